@@ -1,0 +1,83 @@
+//! What the filesystem tells whoever listens.
+
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use crate::agent::AgentName;
+
+/// Sent in the order in which things happened. The filesystem never waits for the receiver.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Notice {
+    /// An agent's first process has started.
+    Joined(AgentName),
+    /// An agent's last process has ended.
+    Left(AgentName),
+    /// A file was saved, deleted or renamed.
+    Changed(Change),
+}
+
+/// One entry of the history.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Change {
+    /// Counts from 1, so that a listener can catch up after a crash.
+    pub number: u64,
+    /// When it happened.
+    pub time: SystemTime,
+    /// Who did it.
+    pub agent: AgentName,
+    /// Relative to the project folder.
+    pub path: PathBuf,
+    /// What was done.
+    pub action: Action,
+    /// What it meant for teammates' work.
+    pub findings: Findings,
+    /// Where a rename led. For a save, where a teammate had moved the file.
+    pub new_path: Option<PathBuf>,
+}
+
+/// What a [`Change`] did to its path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Action {
+    /// Saved or created a file.
+    Write,
+    /// Deleted a file.
+    Delete,
+    /// Renamed a file or a folder.
+    Rename,
+}
+
+/// How a change met the work of others.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Findings {
+    /// The teammates whose changes the writer had not seen, and which were kept.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub merged_with: Vec<AgentName>,
+    /// The first places where both changed the same thing.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub overlaps: Vec<Overlap>,
+    /// The teammates whose recent text was removed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub overwritten: Vec<AgentName>,
+    /// The teammate who had deleted or renamed the file that was saved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub removed_by: Option<AgentName>,
+}
+
+/// Lines that two agents changed in ways that do not combine.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Overlap {
+    /// The first of them, counted from 1.
+    pub line: usize,
+    /// Their start, decoded as UTF-8.
+    pub text: String,
+    /// Both versions are in the file. Otherwise one agent had deleted what the other edited.
+    pub doubled: bool,
+}

@@ -1,0 +1,184 @@
+//! What a daemon can do with the filesystem.
+
+use std::fs::{DirBuilder, File, TryLockError};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::Sender;
+use parking_lot::Mutex;
+use rustix::io::Errno;
+
+use crate::agent::AgentName;
+use crate::change::{Change, Notice};
+use crate::clock::Moment;
+use crate::error::{Error, Result};
+use crate::folder::Folder;
+use crate::fs::{Fs, Kernel, Thread};
+use crate::history::Presence;
+use crate::history::content::Content;
+use crate::identity::Identity;
+use crate::workspace::Workspace;
+
+/// How long writers get to close their files when the mount ends.
+const GRACE: Duration = Duration::from_secs(2);
+/// How long a daemon that is ending gets to let go of its folders.
+const HANDOVER: Duration = Duration::from_millis(500);
+/// Even when asked to settle, a running process gets this long for the next step of its save.
+const STEP: Duration = Duration::from_millis(50);
+const POLL: Duration = Duration::from_millis(10);
+
+/// A project folder with its history. Clones are handles to the same one.
+#[derive(Clone)]
+pub struct Filesystem {
+    fs: Arc<Mutex<Fs>>,
+    _state_lock: Arc<File>,
+}
+
+/// The replicas of one file.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Replicas {
+    /// How many agents' replicas are in memory.
+    pub count: usize,
+    /// Whether, after an exchange, each of them and the project folder hold the shared text.
+    pub converged: bool,
+}
+
+fn lock(folder: &Path) -> Result<File> {
+    let (file, deadline) = (File::open(folder)?, Instant::now() + HANDOVER);
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::WouldBlock) if Instant::now() < deadline => std::thread::sleep(POLL),
+            Err(TryLockError::WouldBlock) => return Err(Error::InUse(folder.into())),
+            Err(TryLockError::Error(error)) => return Err(error.into()),
+        }
+    }
+}
+
+impl Filesystem {
+    /// Opens `project` with its history in the folder `state`, and finishes whatever a crash left
+    /// undone. Only one process at a time can have either open.
+    pub fn open(project: &Path, state: &Path, notices: Sender<Notice>) -> Result<Self> {
+        let folder = Folder::new(lock(project)?);
+        DirBuilder::new().recursive(true).mode(0o700).create(state)?;
+        let state_lock = lock(state)?;
+        let fs = Fs::new(Workspace::open(folder, state, notices)?)?;
+        Ok(Self { fs: Arc::new(Mutex::new(fs)), _state_lock: Arc::new(state_lock) })
+    }
+
+    /// Serves the project at `mountpoint`, which may be the project folder itself, and calls
+    /// `on_end` once the kernel has let go of it. [`label`](crate::label) of any path in the mount
+    /// returns `label`.
+    ///
+    /// This clears the umask of the process, and raises its limit of open files.
+    pub fn mount(
+        &self,
+        mountpoint: &Path,
+        label: Vec<u8>,
+        on_end: impl FnOnce() + Send + 'static,
+    ) -> Result<()> {
+        crate::mount::mount(&self.fs, mountpoint, label, on_end)
+    }
+
+    /// Removes the mount, even if processes still stand in it.
+    pub fn unmount(&self, mountpoint: &Path) -> Result<()> {
+        self.fs.lock().kernel.stop_touching();
+        Ok(crate::mount::detach(mountpoint)?)
+    }
+
+    /// Saves what is still open for writing. Every later request fails.
+    pub fn close(&self) -> Result<()> {
+        let deadline = Instant::now() + GRACE;
+        while self.fs.lock().workspace.is_being_written() && Instant::now() < deadline {
+            std::thread::sleep(POLL);
+        }
+        let mut fs = self.fs.lock();
+        (fs.is_closed, fs.kernel) = (true, Kernel::default());
+        fs.workspace.finish()
+    }
+
+    /// Stops waiting for the further steps of any save, so that all saves so far have been sent
+    /// as notices.
+    pub fn settle(&self) -> Result<()> {
+        let asked = Moment::now();
+        while self.fs.lock().workspace.is_between_steps(Moment::now().minus(STEP)..asked) {
+            std::thread::sleep(POLL);
+        }
+        let mut fs = self.fs.lock();
+        let result = fs.workspace.settle_until(asked);
+        fs.show_saves();
+        result
+    }
+
+    /// The agent for which a process works.
+    pub fn agent_of(&self, pid: u32) -> Result<AgentName> {
+        let mut fs = self.fs.lock();
+        let agent = fs.caller(Thread(pid)).agent;
+        fs.workspace.history.roster.name(agent).ok_or_else(|| Error::History("an agent has no name".into()))
+    }
+
+    /// Makes a process and all its descendants the agent `name`, until it ends.
+    pub fn register(&self, pid: u32, name: &AgentName) -> Result<()> {
+        self.launch(pid, |_| name.clone()).map(drop)
+    }
+
+    /// Like [`register`](Self::register), as the first of `stem-1`, `stem-2` and so on that is not running.
+    pub fn register_numbered(&self, pid: u32, stem: &AgentName) -> Result<AgentName> {
+        self.launch(pid, |fs| fs.workspace.history.roster.free_name(stem))
+    }
+
+    fn launch(&self, pid: u32, choose_name: impl FnOnce(&Fs) -> AgentName) -> Result<AgentName> {
+        let process = Identity::process(pid).ok_or(Errno::SRCH)?;
+        let mut fs = self.fs.lock();
+        let name = choose_name(&fs);
+        fs.workspace.history.launch(&name, process, Moment::now())?;
+        fs.identity.forget();
+        Ok(name)
+    }
+
+    /// Ends a registration ahead of its process.
+    pub fn unregister(&self, pid: u32) -> Result<()> {
+        let process = Identity::process(pid).ok_or(Errno::SRCH)?;
+        self.fs.lock().end_launch(process)
+    }
+
+    /// All agents that have ever been in this room.
+    pub fn agents(&self) -> Vec<Presence> {
+        self.fs.lock().workspace.history.roster.presences()
+    }
+
+    /// The changes from the given number on.
+    pub fn changes_from(&self, number: u64) -> Result<Vec<Change>> {
+        self.fs.lock().workspace.history.store.changes_from(number)
+    }
+
+    /// What `path` held after the change with the given number. `None` for a path that passes
+    /// straight through and so has no history.
+    pub fn content_after(&self, path: &Path, change: u64) -> Result<Option<Content>> {
+        self.fs.lock().workspace.content_after(path, change)
+    }
+
+    /// What `path` holds now.
+    pub fn content(&self, path: &Path) -> Result<Content> {
+        self.fs.lock().workspace.read_disk(path)
+    }
+
+    /// The files whose last save is kept in the state folder because it could not be completed.
+    pub fn unsaved(&self) -> Vec<PathBuf> {
+        self.fs.lock().workspace.unsaved()
+    }
+
+    /// Lets the replicas of `path` exchange updates, and compares them.
+    pub fn replicas(&self, path: &Path) -> Result<Replicas> {
+        let workspace = &mut self.fs.lock().workspace;
+        let on_disk = workspace.read_disk(path)?;
+        let history = &mut workspace.history;
+        let file = history.store.file_at(path)?.ok_or(Errno::NOENT)?;
+        let document = history.documents.get(&history.store, &file)?;
+        let converged = document.replicas_converge()? && document.head().text.bytes() == on_disk.text();
+        Ok(Replicas { count: document.replicas(), converged })
+    }
+}

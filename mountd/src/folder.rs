@@ -1,0 +1,204 @@
+//! The project folder on disk.
+//!
+//! The mount may lie over it, so everything goes through a descriptor that was opened before, and
+//! no symbolic link is ever followed: either would lead into the mount and deadlock.
+
+use std::ffi::OsStr;
+use std::fs::{File, Metadata};
+use std::io::{self, Seek};
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use rustix::fs::{self, AtFlags, Mode, OFlags, RenameFlags, ResolveFlags};
+use serde::{Deserialize, Serialize};
+use xattr::FileExt as _;
+
+/// Where a new version is written before it is renamed into place. One at a time exists.
+pub const SAVE_NAME: &str = ".agentroom-save";
+
+/// Tells cheaply that a file has not changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    inode: u64,
+    size: u64,
+    modified: (i64, i64),
+}
+
+impl From<&Metadata> for Stamp {
+    fn from(meta: &Metadata) -> Self {
+        Self { inode: meta.ino(), size: meta.len(), modified: (meta.mtime(), meta.mtime_nsec()) }
+    }
+}
+
+/// Where `path` is after `from` was renamed to `to`, if that concerns it.
+pub fn moved(path: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
+    Some(to.iter().chain(path.strip_prefix(from).ok()?).collect())
+}
+
+/// Turns "there is nothing at that path" into `None`.
+pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.raw_os_error(), Some(libc::ENOENT | libc::ENOTDIR | libc::ELOOP)) => {
+            Ok(None)
+        }
+        other => other.map(Some),
+    }
+}
+
+/// A path by which calls that take no descriptor reach an open file.
+pub fn proc_path(file: &impl AsRawFd) -> PathBuf {
+    format!("/proc/self/fd/{}", file.as_raw_fd()).into()
+}
+
+pub struct Folder {
+    root: File,
+}
+
+/// A name in an open directory, for the `*at` calls.
+pub struct Entry<'a> {
+    pub dir: OwnedFd,
+    pub name: &'a OsStr,
+}
+
+impl Folder {
+    pub fn new(root: File) -> Self {
+        Self { root }
+    }
+
+    pub fn root(&self) -> &File {
+        &self.root
+    }
+
+    pub fn open(&self, path: &Path, flags: OFlags, mode: Mode) -> io::Result<File> {
+        let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
+        // Without NONBLOCK, a FIFO that appeared in a file's place would stop the filesystem.
+        let wait = if flags.contains(OFlags::PATH) { OFlags::empty() } else { OFlags::NONBLOCK };
+        let flags = flags | wait | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+        Ok(fs::openat2(&self.root, path, flags, mode, ResolveFlags::NO_SYMLINKS)?.into())
+    }
+
+    pub fn open_to_read(&self, path: &Path) -> io::Result<File> {
+        self.open(path, OFlags::RDONLY, Mode::empty())
+    }
+
+    pub fn entry<'a>(&self, path: &'a Path) -> io::Result<Entry<'a>> {
+        let dir =
+            self.open(path.parent().unwrap_or(path), OFlags::PATH | OFlags::DIRECTORY, Mode::empty())?;
+        Ok(Entry { dir: dir.into(), name: path.file_name().unwrap_or(".".as_ref()) })
+    }
+
+    /// A descriptor that names the file itself, also a link, without opening it.
+    pub fn pin(&self, path: &Path) -> io::Result<File> {
+        self.open(path, OFlags::PATH, Mode::empty())
+    }
+
+    pub fn metadata(&self, path: &Path) -> io::Result<Metadata> {
+        self.pin(path)?.metadata()
+    }
+
+    pub fn read_link(&self, path: &Path) -> io::Result<Vec<u8>> {
+        Ok(fs::readlinkat(self.pin(path)?, "", Vec::new())?.into_bytes())
+    }
+
+    pub fn unlink(&self, path: &Path, flags: AtFlags) -> io::Result<()> {
+        let at = self.entry(path)?;
+        Ok(fs::unlinkat(at.dir, at.name, flags)?)
+    }
+
+    pub fn rename(&self, from: &Path, to: &Path, flags: RenameFlags) -> io::Result<()> {
+        let (from, to) = (self.entry(from)?, self.entry(to)?);
+        Ok(fs::renameat_with(from.dir, from.name, to.dir, to.name, flags)?)
+    }
+
+    /// Makes the folders above `path` again, if a teammate removed them.
+    pub fn make_parents(&self, path: &Path) -> io::Result<()> {
+        let Some(parent) = path.parent() else { return Ok(()) };
+        if if_present(self.pin(parent))?.is_none() {
+            self.make_parents(parent)?;
+            let at = self.entry(parent)?;
+            fs::mkdirat(at.dir, at.name, Mode::from_raw_mode(0o755))?;
+        }
+        Ok(())
+    }
+
+    /// Replaces the file in one step, keeping its mode, owner and extended attributes. Readers
+    /// that have the old one open keep it whole.
+    pub fn replace(&self, path: &Path, source: Source, modified: SystemTime) -> io::Result<()> {
+        self.make_parents(path)?;
+        let temporary = path.with_file_name(SAVE_NAME);
+        let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::TRUNC;
+        let new = match self.open(&temporary, flags, Mode::from_raw_mode(0o644)) {
+            // A file may be writable in a folder that is not.
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+                return self.overwrite(path, source, 0, modified);
+            }
+            other => other?,
+        };
+        let replace = || {
+            if let Some(old) = if_present(self.pin(path))? {
+                copy_attributes(&old, &new)?;
+            }
+            source.write_to(&new, 0)?;
+            new.set_modified(modified)?;
+            self.rename(&temporary, path, RenameFlags::empty())
+        };
+        replace().inspect_err(|_| self.remove_leftover(path))
+    }
+
+    /// Writes into the existing file, of which the first `kept` bytes are right already.
+    pub fn overwrite(&self, path: &Path, source: Source, kept: u64, modified: SystemTime) -> io::Result<()> {
+        let file = self.open(path, OFlags::WRONLY, Mode::empty())?;
+        let len = source.write_to(&file, kept)?;
+        if file.metadata()?.len() > len {
+            file.set_len(len)?;
+        }
+        // Only the owner may set a time; for anyone else the write has just set it.
+        let _ = file.set_modified(modified);
+        Ok(())
+    }
+
+    /// Removes what an interrupted `replace` of `path` left behind.
+    pub fn remove_leftover(&self, path: &Path) {
+        let _ = self.unlink(&path.with_file_name(SAVE_NAME), AtFlags::empty());
+    }
+}
+
+/// The bytes of a new version.
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    Bytes(&'a [u8]),
+    File(&'a File),
+}
+
+impl Source<'_> {
+    /// Writes all from `offset` on, and returns the whole length.
+    pub fn write_to(self, mut target: &File, offset: u64) -> io::Result<u64> {
+        match self {
+            Self::Bytes(bytes) => {
+                target.write_all_at(&bytes[offset as usize..], offset).map(|()| bytes.len() as u64)
+            }
+            Self::File(mut file) => {
+                file.seek(io::SeekFrom::Start(offset))?;
+                target.seek(io::SeekFrom::Start(offset))?;
+                Ok(offset + io::copy(&mut file, &mut target)?)
+            }
+        }
+    }
+}
+
+fn copy_attributes(old: &File, new: &File) -> io::Result<()> {
+    let (meta, source) = (old.metadata()?, proc_path(old));
+    if !meta.is_file() {
+        return Ok(());
+    }
+    // As for any editor, an owner or attribute that this user cannot set is no reason to lose a save.
+    let _ = std::os::unix::fs::fchown(new, Some(meta.uid()), Some(meta.gid()));
+    for name in xattr::list_deref(&source).into_iter().flatten() {
+        if let Ok(Some(value)) = xattr::get_deref(&source, &name) {
+            let _ = new.set_xattr(&name, &value);
+        }
+    }
+    new.set_permissions(meta.permissions())
+}

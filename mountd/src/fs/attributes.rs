@@ -1,0 +1,175 @@
+//! Sizes, modes, times and extended attributes.
+
+use std::ffi::OsStr;
+use std::fs::{File, Metadata, Permissions};
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use rustix::fs::{self, Access, AtFlags, Gid, Mode, OFlags, Timestamps, Uid, XattrFlags};
+use rustix::io::Errno;
+
+use super::handles::HandleId;
+use super::nodes::{NodeId, Reservation};
+use super::{Fs, Thread};
+use crate::error::Result;
+use crate::folder::{if_present, proc_path};
+use crate::workspace::Class;
+
+/// Every node answers this with the mount's label, and none lists it.
+pub const LABEL_ATTRIBUTE: &str = "user.agentroom.room";
+
+pub struct Attributes {
+    /// The inode number, which is the same for all nodes and versions of a file.
+    pub number: u64,
+    /// For mode, owner and links.
+    pub file: Metadata,
+    /// For size and times.
+    pub content: Metadata,
+    pub life: Duration,
+}
+
+#[derive(Default)]
+pub struct NewAttributes {
+    pub size: Option<u64>,
+    pub mode: Option<u32>,
+    pub owner: Option<u32>,
+    pub group: Option<u32>,
+    pub times: Option<Timestamps>,
+}
+
+impl Fs {
+    pub fn attributes(&mut self, id: NodeId) -> Result<Attributes> {
+        self.attributes_given(id, None)
+    }
+
+    /// `on_disk` saves asking the disk again.
+    pub(super) fn attributes_given(&mut self, id: NodeId, on_disk: Option<Metadata>) -> Result<Attributes> {
+        let (node, inode) = (self.nodes.node(id)?, self.nodes.inode(id)?);
+        let open = match &node.reservation {
+            Some(Reservation::Reader(version)) => Some(version.metadata()?),
+            _ if node.handles.is_empty() => None,
+            _ => Some(self.open_file(id)?.metadata()?),
+        };
+        let is_own_version =
+            node.draft.is_some() || self.nodes.is_outdated(node) || node.reservation.is_some();
+        let file = match (on_disk, &open) {
+            (Some(meta), _) => Some(meta),
+            (None, Some(open)) if !is_own_version => Some(open.clone()),
+            (None, Some(_)) => {
+                self.path_of_open(id).and_then(|path| self.workspace.folder.metadata(&path).ok())
+            }
+            // A stat that races with a rename over the file gets the new one, never an error.
+            (None, None) => if_present(self.workspace.folder.metadata(&self.nodes.last_path(id)?))?,
+        };
+        let file = file.filter(|meta| meta.file_type() == inode.kind).or(open.clone()).ok_or(Errno::STALE)?;
+        let content = open.unwrap_or_else(|| file.clone());
+        let life = self.life_in(inode.links.first().map_or(id, |link| link.parent));
+        let number = node.home.0;
+        self.nodes.node_mut(id)?.told_size = content.len();
+        Ok(Attributes { number, file, content, life })
+    }
+
+    /// Where a node's file is, or will be once its draft is saved.
+    fn path_of_open(&self, id: NodeId) -> Option<PathBuf> {
+        match self.nodes.node(id).ok()?.draft {
+            Some(draft) => self.workspace.draft(draft).ok()?.path.clone(),
+            None => self.nodes.path(id).ok(),
+        }
+    }
+
+    /// The file that carries a node's mode, owner and extended attributes.
+    fn pin(&self, id: NodeId) -> Result<File> {
+        match self
+            .path_of_open(id)
+            .map(|path| if_present(self.workspace.folder.pin(&path)))
+            .transpose()?
+            .flatten()
+        {
+            Some(file) => Ok(file),
+            None => Ok(self.open_file(id)?.try_clone()?),
+        }
+    }
+
+    pub fn set_attributes(
+        &mut self,
+        thread: Thread,
+        id: NodeId,
+        handle: Option<HandleId>,
+        new: NewAttributes,
+    ) -> Result<Attributes> {
+        if self.kernel.is_toucher(thread) {
+            return self.attributes(id);
+        }
+        match (new.size, handle) {
+            (Some(len), Some(handle)) => self.resize(handle, len)?,
+            (Some(len), None) => self.truncate(thread, id, len)?,
+            (None, _) => {}
+        }
+        if new.owner.is_some() || new.group.is_some() {
+            let (owner, group) = (new.owner.map(Uid::from_raw), new.group.map(Gid::from_raw));
+            fs::chownat(self.pin(id)?, "", owner, group, AtFlags::EMPTY_PATH)?;
+        }
+        if let Some(mode) = new.mode {
+            std::fs::set_permissions(proc_path(&self.pin(id)?), Permissions::from_mode(mode))?;
+        }
+        if let Some(times) = &new.times {
+            fs::utimensat(self.pin(id)?, "", times, AtFlags::EMPTY_PATH)?;
+            if let Some(draft) = self.nodes.node(id)?.draft {
+                fs::futimens(&self.workspace.draft(draft)?.file, times)?;
+            }
+        }
+        self.refresh(self.nodes.node(id)?.home, Some(id));
+        self.attributes(id)
+    }
+
+    /// `truncate(2)`, which is a whole save.
+    fn truncate(&mut self, thread: Thread, id: NodeId, len: u64) -> Result<()> {
+        if let Some(draft) = self.nodes.node(id)?.draft {
+            return self.workspace.resize(draft, len);
+        }
+        let path = self.nodes.path(id)?;
+        if self.workspace.class(&path) == Class::Plain {
+            return Ok(self.workspace.folder.open(&path, OFlags::WRONLY, Mode::empty())?.set_len(len)?);
+        }
+        let writer = self.caller(thread);
+        let draft = match self.needs_in_place(id, &path, OFlags::WRONLY) {
+            true => self.workspace.open_in_place(&path, OFlags::WRONLY, writer)?,
+            false => self.workspace.open_draft(&path, OFlags::WRONLY, writer)?,
+        };
+        let resized = self.workspace.resize(draft, len);
+        resized.and(self.workspace.close(draft))
+    }
+
+    pub fn check_access(&self, id: NodeId, access: Access) -> Result<()> {
+        Ok(fs::access(proc_path(&self.pin(id)?), access)?)
+    }
+
+    pub fn extended_attribute(&self, id: NodeId, name: &OsStr) -> Result<Vec<u8>> {
+        if name == LABEL_ATTRIBUTE {
+            return Ok(self.label.clone());
+        }
+        Ok(xattr::get_deref(proc_path(&self.pin(id)?), name)?.ok_or(Errno::NODATA)?)
+    }
+
+    /// Each name is followed by a NUL.
+    pub fn extended_attribute_names(&self, id: NodeId) -> Result<Vec<u8>> {
+        let names = xattr::list_deref(proc_path(&self.pin(id)?))?;
+        Ok(names.flat_map(|name| name.into_vec().into_iter().chain([0])).collect())
+    }
+
+    pub fn set_extended_attribute(
+        &self,
+        id: NodeId,
+        name: &OsStr,
+        value: &[u8],
+        flags: XattrFlags,
+    ) -> Result<()> {
+        Ok(fs::setxattr(proc_path(&self.pin(id)?), name, value, flags)?)
+    }
+
+    pub fn remove_extended_attribute(&self, id: NodeId, name: &OsStr) -> Result<()> {
+        Ok(fs::removexattr(proc_path(&self.pin(id)?), name)?)
+    }
+}

@@ -1,0 +1,71 @@
+//! Open files.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::sync::Arc;
+
+use rustix::fs::OFlags;
+use rustix::io::Errno;
+
+use super::nodes::{Node, NodeId};
+use crate::folder::Stamp;
+use crate::workspace::DraftId;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct HandleId(pub u64);
+
+pub enum Target {
+    /// A version that is being read, or a plain file, and its state when it was opened.
+    File(Arc<File>, Stamp),
+    Draft(DraftId),
+}
+
+pub struct Handle {
+    pub node: NodeId,
+    pub target: Target,
+    pub flags: OFlags,
+}
+
+pub fn is_writing(flags: OFlags) -> bool {
+    flags.intersects(OFlags::WRONLY | OFlags::RDWR | OFlags::TRUNC)
+}
+
+impl Handle {
+    pub fn draft(&self) -> Option<DraftId> {
+        if let Target::Draft(draft) = self.target { Some(draft) } else { None }
+    }
+}
+
+#[derive(Default)]
+pub struct Handles {
+    open: HashMap<HandleId, Handle>,
+    last: u64,
+}
+
+impl Handles {
+    pub fn add(&mut self, handle: Handle) -> HandleId {
+        self.last += 1;
+        self.open.insert(HandleId(self.last), handle);
+        HandleId(self.last)
+    }
+
+    pub fn get(&self, id: HandleId) -> Result<&Handle, Errno> {
+        self.open.get(&id).ok_or(Errno::BADF)
+    }
+
+    pub fn get_mut(&mut self, id: HandleId) -> Result<&mut Handle, Errno> {
+        self.open.get_mut(&id).ok_or(Errno::BADF)
+    }
+
+    pub fn remove(&mut self, id: HandleId) -> Result<Handle, Errno> {
+        self.open.remove(&id).ok_or(Errno::BADF)
+    }
+
+    pub fn of<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = &'a Handle> {
+        node.handles.iter().filter_map(|id| self.open.get(id))
+    }
+
+    pub fn has_writer(&self, node: &Node) -> bool {
+        self.of(node).any(|handle| is_writing(handle.flags))
+    }
+}

@@ -1,0 +1,100 @@
+//! Tells the kernel, and through it file watchers, what has changed.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crossbeam_channel::Sender;
+use fuser::{INodeNo, Notifier};
+use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, UTIME_OMIT};
+
+use super::Thread;
+use super::nodes::NodeId;
+
+const MOST_WAITING_TOUCHES: usize = 10_000;
+
+/// Does nothing until the filesystem is mounted.
+#[derive(Default)]
+pub struct Kernel {
+    connection: Option<Connection>,
+}
+
+struct Connection {
+    notifier: Notifier,
+    touches: Sender<PathBuf>,
+    toucher: Thread,
+    mountpoint: PathBuf,
+    is_attached: Arc<AtomicBool>,
+}
+
+impl Kernel {
+    pub fn connect(notifier: Notifier, mountpoint: &Path) -> io::Result<Self> {
+        let (touches, paths) = crossbeam_channel::bounded::<PathBuf>(MOST_WAITING_TOUCHES);
+        let (started, toucher) = crossbeam_channel::bounded(1);
+        let is_attached = Arc::new(AtomicBool::new(true));
+        let may_touch = is_attached.clone();
+        std::thread::Builder::new().name("toucher".into()).spawn(move || {
+            let isolated = close_descriptors_in_this_thread();
+            let _ = started.send(isolated.map(|()| Thread(rustix::thread::gettid().as_raw_pid() as u32)));
+            let time = |tv_nsec| Timespec { tv_sec: 0, tv_nsec };
+            let modified = Timestamps { last_access: time(UTIME_OMIT), last_modification: time(UTIME_NOW) };
+            for path in paths.iter().filter(|_| may_touch.load(Ordering::Relaxed)) {
+                // The file may be gone by now, and then there is nothing to tell.
+                let _ = rustix::fs::utimensat(CWD, &path, &modified, AtFlags::SYMLINK_NOFOLLOW);
+            }
+        })?;
+        let toucher = toucher.recv().map_err(io::Error::other)??;
+        Ok(Self {
+            connection: Some(Connection {
+                notifier,
+                touches,
+                toucher,
+                mountpoint: mountpoint.into(),
+                is_attached,
+            }),
+        })
+    }
+
+    pub fn notifier(&self) -> Option<Notifier> {
+        self.connection.as_ref().map(|connection| connection.notifier.clone())
+    }
+
+    /// Takes no lock in the kernel, so it is safe while a request is being answered. The kernel
+    /// drops the node's pages by itself when it then finds a new size or time.
+    pub fn forget_attributes(&self, node: NodeId) {
+        if let Some(connection) = &self.connection {
+            // It fails only for a node that the kernel has forgotten.
+            let _ = connection.notifier.inval_inode(INodeNo(node.0), -1, 0);
+        }
+    }
+
+    /// Makes watchers look again. They hear of a write before it is saved, and only a call through
+    /// the mount can tell them anything, so a thread makes one that the filesystem then ignores.
+    pub fn touch(&self, path: &Path) {
+        if let Some(connection) = &self.connection {
+            let _ = connection.touches.try_send(connection.mountpoint.join(path));
+        }
+    }
+
+    /// Once the mount is detached, a touch would reach whatever lies below it.
+    pub fn stop_touching(&self) {
+        self.connection.iter().for_each(|connection| connection.is_attached.store(false, Ordering::Relaxed));
+    }
+
+    pub fn is_toucher(&self, thread: Thread) -> bool {
+        self.connection.as_ref().is_some_and(|connection| connection.toucher == thread)
+    }
+}
+
+/// A thread that waits for its own mount must not share the descriptor of `/dev/fuse`: after
+/// `kill -9` it would keep the connection open, and wait for ever for an answer.
+#[allow(unsafe_code)]
+fn close_descriptors_in_this_thread() -> io::Result<()> {
+    // SAFETY: UNSHARE first gives this thread a table of its own, so no other thread's descriptor
+    // is closed, and this thread neither owns nor later uses any.
+    match unsafe { libc::syscall(libc::SYS_close_range, 0, libc::c_uint::MAX, libc::CLOSE_RANGE_UNSHARE) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
+}

@@ -1,0 +1,167 @@
+//! Folders, links, deletes and renames.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use rustix::fs::{self, AtFlags, Dir, FileType, Mode, OFlags, RenameFlags};
+
+use super::lookup::Found;
+use super::nodes::{Link, NodeId, ROOT};
+use super::{Fs, Thread};
+use crate::error::Result;
+use crate::folder::{Entry, Folder};
+use crate::workspace::Class;
+
+pub struct Listed<'a> {
+    pub name: &'a OsStr,
+    pub number: u64,
+    pub kind: FileType,
+    /// Where the listing goes on after this entry.
+    pub next: u64,
+}
+
+impl Fs {
+    /// Calls `take` until it is full. The offsets are the disk's own, which stay valid while
+    /// entries come and go, so a listing needs no handle.
+    pub fn list(&self, id: NodeId, offset: u64, mut take: impl FnMut(Listed) -> bool) -> Result<()> {
+        let (path, inode) = (self.nodes.path(id)?, self.nodes.inode(id)?);
+        let mut dir = Dir::new(self.workspace.folder.open(&path, OFlags::DIRECTORY, Mode::empty())?)?;
+        dir.seek(offset as i64)?;
+        while let Some(entry) = dir.read().transpose()? {
+            let name = OsStr::from_bytes(entry.file_name().to_bytes());
+            let known = match name.as_bytes() {
+                b"." => Some(id),
+                b".." => Some(inode.links.first().map_or(ROOT, |link| link.parent)),
+                _ => inode.children.get(name).copied(),
+            };
+            let kind = match entry.file_type() {
+                FileType::Unknown => {
+                    FileType::from_raw_mode(fs::statat(dir.fd()?, name, AtFlags::SYMLINK_NOFOLLOW)?.st_mode)
+                }
+                kind => kind,
+            };
+            if take(Listed {
+                name,
+                number: known.map_or(entry.ino(), |id| id.0),
+                kind,
+                next: entry.offset() as u64,
+            }) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn prepare_folder_sync(&self, id: NodeId) -> Result<Vec<File>> {
+        Ok(self.workspace.files_to_sync(&self.nodes.path(id)?))
+    }
+
+    pub fn read_link(&self, id: NodeId) -> Result<Vec<u8>> {
+        Ok(self.workspace.folder.read_link(&self.nodes.path(id)?)?)
+    }
+
+    pub fn make_folder(&mut self, thread: Thread, link: Link, mode: Mode) -> Result<Found> {
+        let path = self.nodes.path_of(&link)?;
+        let at = self.workspace.folder.entry(&path)?;
+        fs::mkdirat(at.dir, at.name, mode)?;
+        self.introduce(thread, link)
+    }
+
+    pub fn make_node(&mut self, thread: Thread, link: Link, mode: u32, device: u32) -> Result<Found> {
+        let kind = FileType::from_raw_mode(mode);
+        let make = |at: Entry| fs::mknodat(at.dir, at.name, kind, Mode::from_raw_mode(mode), device.into());
+        self.make(thread, link, kind == FileType::RegularFile, make)
+    }
+
+    pub fn make_symlink(&mut self, thread: Thread, link: Link, target: &Path) -> Result<Found> {
+        self.make(thread, link, true, |at| fs::symlinkat(target, at.dir, at.name))
+    }
+
+    pub fn make_hard_link(&mut self, thread: Thread, id: NodeId, link: Link) -> Result<Found> {
+        let node = self.nodes.node(id)?;
+        let (home, drafting) = (node.home, node.draft.and(node.handles.first().copied()));
+        drafting.map_or(Ok(()), |handle| self.share(handle))?;
+        let path = self.nodes.path(id)?;
+        let source = self.workspace.folder.entry(&path)?;
+        let found = self.make(thread, link, true, |at| {
+            fs::linkat(source.dir, source.name, at.dir, at.name, AtFlags::empty())
+        })?;
+        self.refresh(home, Some(found.node));
+        Ok(found)
+    }
+
+    /// Sockets, pipes and devices have no content, and so no history.
+    fn make(
+        &mut self,
+        thread: Thread,
+        link: Link,
+        has_content: bool,
+        make: impl FnOnce(Entry) -> rustix::io::Result<()>,
+    ) -> Result<Found> {
+        let path = self.nodes.path_of(&link)?;
+        let make = |folder: &Folder| -> io::Result<()> { Ok(make(folder.entry(&path)?)?) };
+        if has_content && self.workspace.class(&path) != Class::Plain {
+            let writer = self.caller(thread);
+            self.workspace.add_link(&path, writer, make)?;
+        } else {
+            make(&self.workspace.folder)?;
+        }
+        self.nodes.detach(&link);
+        self.introduce(thread, link)
+    }
+
+    pub fn remove_folder(&mut self, link: &Link) -> Result<()> {
+        self.workspace.folder.unlink(&self.nodes.path_of(link)?, AtFlags::REMOVEDIR)?;
+        self.nodes.detach(link);
+        Ok(())
+    }
+
+    pub fn unlink(&mut self, thread: Thread, link: &Link) -> Result<()> {
+        let path = self.nodes.path_of(link)?;
+        if self.workspace.class(&path) == Class::Plain {
+            self.workspace.unlink_plain(&path)?;
+        } else {
+            let caller = self.caller(thread);
+            self.workspace.unlink(&path, caller)?;
+        }
+        self.note_unlinked(link);
+        self.nodes.detach(link);
+        Ok(())
+    }
+
+    /// The kernel knows that the link count has changed, but only of the node that it went through.
+    fn note_unlinked(&self, link: &Link) {
+        if let Some(home) = self.nodes.child(link).filter(|&home| self.nodes.family(home).count() > 1) {
+            self.nodes.family(home).for_each(|(node, _)| self.kernel.forget_attributes(node));
+        }
+    }
+
+    pub fn rename(&mut self, thread: Thread, from: &Link, to: &Link, flags: RenameFlags) -> Result<()> {
+        let (source, target) = (self.nodes.path_of(from)?, self.nodes.path_of(to)?);
+        let moved = self.nodes.child(from);
+        if moved.is_some() && moved == self.nodes.child(to) {
+            return Ok(());
+        }
+        let is_folder = moved.is_some_and(|id| self.nodes.inode(id).is_ok_and(|inode| inode.kind.is_dir()));
+        let mut is_plain = |path| match is_folder {
+            true => self.workspace.folder_class(path) == Class::Plain,
+            false => self.workspace.class(path) == Class::Plain,
+        };
+        if is_plain(&source) && is_plain(&target) {
+            self.workspace.rename_plain(&source, &target, flags)?;
+        } else {
+            let caller = self.caller(thread);
+            self.workspace.rename(&source, &target, flags, caller)?;
+        }
+        self.note_unlinked(to);
+        self.nodes.rename(from, to, flags.contains(RenameFlags::EXCHANGE));
+        // The rename may have saved drafts under their old paths.
+        for path in self.workspace.take_replaced() {
+            self.note_replaced(&crate::folder::moved(&path, &source, &target).unwrap_or(path));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,358 @@
+//! The files that the kernel knows, and the nodes through which it sees them.
+//!
+//! The kernel keeps one page cache and one size for each node. So that a reader never sees half a
+//! save, a node shows one version for as long as it is open, and a writer gets a node of its own.
+//! Each file has a home node, whose id is its inode number, and stand-ins while it needs them.
+
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::fs::{File, FileType, Metadata};
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use rustix::io::Errno;
+
+use super::handles::HandleId;
+use crate::folder::Stamp;
+use crate::workspace::DraftId;
+
+/// Above the inode numbers of real disks, and still exact as a JavaScript number.
+const FIRST_MADE_UP_ID: u64 = 1 << 48;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct NodeId(pub u64);
+
+pub const ROOT: NodeId = NodeId(1);
+
+/// A file in the project folder. Its birth time tells it from a later one with the same number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Key {
+    device: u64,
+    inode: u64,
+    born: Option<SystemTime>,
+}
+
+impl From<&Metadata> for Key {
+    fn from(meta: &Metadata) -> Self {
+        Self { device: meta.dev(), inode: meta.ino(), born: meta.created().ok() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Link {
+    pub parent: NodeId,
+    pub name: OsString,
+}
+
+impl Link {
+    pub fn new(parent: NodeId, name: &OsStr) -> Self {
+        Self { parent, name: name.into() }
+    }
+}
+
+/// A file as users know it: the same one through all its saves.
+pub struct Inode {
+    /// The file on disk that is its current version.
+    pub key: Key,
+    pub kind: FileType,
+    /// Its state on disk as far as changes through the mount explain it.
+    pub stamp: Stamp,
+    pub links: Vec<Link>,
+    /// Its last name, once it has none.
+    pub former: Option<Link>,
+    pub children: HashMap<OsString, NodeId>,
+    pub stand_ins: Vec<NodeId>,
+    /// Whether the kernel may find the home node without asking.
+    pub is_name_cached: bool,
+    pub watch: Option<i32>,
+}
+
+/// What a stand-in was made for, until it is opened.
+pub enum Reservation {
+    Writer,
+    Reader(File),
+}
+
+pub struct Node {
+    pub home: NodeId,
+    lookups: u64,
+    pub handles: Vec<HandleId>,
+    /// The version that its handles have open.
+    pub holds: Key,
+    /// The private draft that it shows in place of a version.
+    pub draft: Option<DraftId>,
+    pub reservation: Option<Reservation>,
+    /// The size that the kernel was last told.
+    pub told_size: u64,
+    /// The version whose pages the kernel may have.
+    pub cached: Option<Stamp>,
+}
+
+pub struct Nodes {
+    /// By the id of the home node.
+    inodes: HashMap<NodeId, Inode>,
+    nodes: HashMap<NodeId, Node>,
+    by_key: HashMap<Key, NodeId>,
+    last_made_up: u64,
+    /// Names that the kernel still has although they are gone.
+    pub stale_names: Vec<Link>,
+    /// The watches of folders that the kernel has forgotten.
+    pub spent_watches: Vec<i32>,
+}
+
+impl Nodes {
+    pub fn new(root: &Metadata) -> Self {
+        let mut nodes = Self {
+            inodes: HashMap::new(),
+            nodes: HashMap::new(),
+            by_key: HashMap::new(),
+            last_made_up: FIRST_MADE_UP_ID,
+            stale_names: Vec::new(),
+            spent_watches: Vec::new(),
+        };
+        nodes.add_inode(ROOT, root);
+        nodes
+    }
+
+    pub fn node(&self, id: NodeId) -> Result<&Node, Errno> {
+        self.nodes.get(&id).ok_or(Errno::STALE)
+    }
+
+    pub fn node_mut(&mut self, id: NodeId) -> Result<&mut Node, Errno> {
+        self.nodes.get_mut(&id).ok_or(Errno::STALE)
+    }
+
+    /// The file that a node shows.
+    pub fn inode(&self, id: NodeId) -> Result<&Inode, Errno> {
+        self.inodes.get(&self.node(id)?.home).ok_or(Errno::STALE)
+    }
+
+    pub fn inode_mut(&mut self, id: NodeId) -> Result<&mut Inode, Errno> {
+        let home = self.node(id)?.home;
+        self.inodes.get_mut(&home).ok_or(Errno::STALE)
+    }
+
+    /// All nodes of a file, its home first.
+    pub fn family(&self, home: NodeId) -> impl Iterator<Item = (NodeId, &Node)> {
+        let stand_ins = self.inodes.get(&home).into_iter().flat_map(|inode| inode.stand_ins.iter().copied());
+        [home].into_iter().chain(stand_ins).filter_map(|id| Some((id, self.nodes.get(&id)?)))
+    }
+
+    /// Whether the node is open on a version that has since been replaced.
+    pub fn is_outdated(&self, node: &Node) -> bool {
+        !node.handles.is_empty() && self.inodes.get(&node.home).is_some_and(|inode| inode.key != node.holds)
+    }
+
+    pub fn child(&self, link: &Link) -> Option<NodeId> {
+        self.inodes.get(&link.parent)?.children.get(&link.name).copied()
+    }
+
+    pub fn find(&self, path: &std::path::Path) -> Option<NodeId> {
+        path.iter().try_fold(ROOT, |parent, name| self.inodes.get(&parent)?.children.get(name).copied())
+    }
+
+    pub fn path(&self, id: NodeId) -> Result<PathBuf, Errno> {
+        match self.inode(id)?.links.first() {
+            Some(link) => self.path_of(link),
+            None if id == ROOT => Ok(PathBuf::new()),
+            None => Err(Errno::NOENT),
+        }
+    }
+
+    pub fn path_of(&self, link: &Link) -> Result<PathBuf, Errno> {
+        let (mut names, mut parent) = (vec![&link.name], link.parent);
+        while parent != ROOT {
+            let link = self.inode(parent)?.links.first().ok_or(Errno::NOENT)?;
+            // Renames behind the mount's back can leave a loop until the kernel asks again.
+            if names.len() > libc::PATH_MAX as usize {
+                return Err(Errno::NAMETOOLONG);
+            }
+            names.push(&link.name);
+            parent = link.parent;
+        }
+        Ok(names.into_iter().rev().collect())
+    }
+
+    /// Its path, or where it was until another file replaced it.
+    pub fn last_path(&self, id: NodeId) -> Result<PathBuf, Errno> {
+        self.path(id).or_else(|errno| self.path_of(self.inode(id)?.former.as_ref().ok_or(errno)?))
+    }
+
+    /// The file that the disk has under a name.
+    pub fn discover(&mut self, link: Link, meta: &Metadata) -> NodeId {
+        let is_replaced = |id: &NodeId| {
+            meta.is_file() && self.inodes[id].kind.is_file() && self.inodes[id].links.len() == 1
+        };
+        let known =
+            self.by_key.get(&Key::from(meta)).filter(|id| self.inodes[id].kind == meta.file_type()).copied();
+        let id = known.or_else(|| self.child(&link).filter(is_replaced)).unwrap_or_else(|| {
+            let id = Some(NodeId(meta.ino())).filter(|id| id.0 > 0 && !self.nodes.contains_key(id));
+            let id = id.unwrap_or_else(|| self.make_up_id());
+            self.add_inode(id, meta);
+            id
+        });
+        self.rekey(id, meta.into());
+        if self.child(&link) != Some(id) {
+            let has_one_name = meta.is_dir() || meta.nlink() == 1;
+            let others = if has_one_name { self.inodes[&id].links.clone() } else { Vec::new() };
+            self.attach(link, id);
+            for other in others {
+                self.detach(&other);
+                self.stale_names.push(other);
+            }
+        }
+        id
+    }
+
+    fn add_inode(&mut self, id: NodeId, meta: &Metadata) {
+        let inode = Inode {
+            key: meta.into(),
+            kind: meta.file_type(),
+            stamp: meta.into(),
+            links: Vec::new(),
+            former: None,
+            children: HashMap::new(),
+            stand_ins: Vec::new(),
+            is_name_cached: false,
+            watch: None,
+        };
+        self.add_node(id, id, inode.key);
+        self.inodes.insert(id, inode);
+    }
+
+    fn add_node(&mut self, id: NodeId, home: NodeId, holds: Key) {
+        let node = Node {
+            home,
+            lookups: 0,
+            handles: Vec::new(),
+            holds,
+            draft: None,
+            reservation: None,
+            told_size: 0,
+            cached: None,
+        };
+        self.nodes.insert(id, node);
+    }
+
+    fn make_up_id(&mut self) -> NodeId {
+        loop {
+            self.last_made_up += 1;
+            if !self.nodes.contains_key(&NodeId(self.last_made_up)) {
+                return NodeId(self.last_made_up);
+            }
+        }
+    }
+
+    pub fn add_stand_in(&mut self, home: NodeId, reservation: Option<Reservation>) -> Result<NodeId, Errno> {
+        let id = self.make_up_id();
+        let inode = self.inode_mut(home)?;
+        inode.stand_ins.push(id);
+        let key = inode.key;
+        self.add_node(id, home, key);
+        self.node_mut(id)?.reservation = reservation;
+        Ok(id)
+    }
+
+    /// Another file on disk is now the current version.
+    pub fn rekey(&mut self, home: NodeId, key: Key) {
+        let Some(inode) = self.inodes.get_mut(&home) else { return };
+        let old = std::mem::replace(&mut inode.key, key);
+        if old != key {
+            self.unindex(home, old);
+        }
+        self.by_key.insert(key, home);
+    }
+
+    fn unindex(&mut self, home: NodeId, key: Key) {
+        if self.by_key.get(&key) == Some(&home) {
+            self.by_key.remove(&key);
+        }
+    }
+
+    fn attach(&mut self, link: Link, id: NodeId) {
+        let replaced = self
+            .inodes
+            .get_mut(&link.parent)
+            .and_then(|parent| parent.children.insert(link.name.clone(), id));
+        replaced.into_iter().for_each(|replaced| self.drop_link(replaced, &link));
+        if let Some(inode) = self.inodes.get_mut(&id) {
+            inode.links.push(link);
+            inode.former = None;
+        }
+    }
+
+    pub fn detach(&mut self, link: &Link) {
+        let child = self.inodes.get_mut(&link.parent).and_then(|parent| parent.children.remove(&link.name));
+        child.into_iter().for_each(|child| self.drop_link(child, link));
+    }
+
+    fn drop_link(&mut self, home: NodeId, link: &Link) {
+        let Some(inode) = self.inodes.get_mut(&home) else { return };
+        inode.links.retain(|other| other != link);
+        if inode.links.is_empty() {
+            inode.former = Some(link.clone());
+            // Without a birth time, a later file with its number would be taken for it.
+            if let key @ Key { born: None, .. } = inode.key {
+                self.unindex(home, key);
+            }
+            self.collect(home);
+        }
+    }
+
+    pub fn rename(&mut self, from: &Link, to: &Link, exchange: bool) {
+        let mut take = |link: &Link| {
+            let id = self.inodes.get_mut(&link.parent)?.children.remove(&link.name)?;
+            self.inodes.get_mut(&id)?.links.retain(|other| other != link);
+            Some(id)
+        };
+        let (moved, swapped) = (take(from), exchange.then(|| take(to)).flatten());
+        match moved {
+            Some(id) => self.attach(to.clone(), id),
+            None => self.detach(to),
+        }
+        swapped.into_iter().for_each(|id| self.attach(from.clone(), id));
+    }
+
+    pub fn count_lookup(&mut self, id: NodeId) -> Result<(), Errno> {
+        self.node_mut(id).map(|node| node.lookups += 1)
+    }
+
+    pub fn forget(&mut self, id: NodeId, lookups: u64) {
+        if let Some(node) = self.nodes.get_mut(&id) {
+            node.lookups = node.lookups.saturating_sub(lookups);
+            self.collect(id);
+        }
+    }
+
+    /// Drops a node that nothing refers to, and then the same of its file and the folders above.
+    pub fn collect(&mut self, id: NodeId) {
+        let mut unsure = vec![id];
+        while let Some(id) = unsure.pop() {
+            let (Some(node), Ok(inode)) = (self.nodes.get(&id), self.inode(id)) else { continue };
+            if id == ROOT || node.lookups > 0 || !node.handles.is_empty() {
+                continue;
+            }
+            let home = node.home;
+            // A file whose number is not that on disk must be remembered for its number to stay.
+            let keeps_number = inode.key.inode != id.0 && !inode.links.is_empty();
+            if id != home {
+                self.nodes.remove(&id);
+                self.inodes.entry(home).and_modify(|inode| inode.stand_ins.retain(|&other| other != id));
+                unsure.push(home);
+            } else if inode.stand_ins.is_empty()
+                && inode.children.is_empty()
+                && !keeps_number
+                && let Some(inode) = self.inodes.remove(&id)
+            {
+                self.nodes.remove(&id);
+                self.unindex(id, inode.key);
+                self.spent_watches.extend(inode.watch);
+                for link in inode.links {
+                    self.detach(&link);
+                    unsure.push(link.parent);
+                }
+            }
+        }
+    }
+}

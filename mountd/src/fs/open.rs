@@ -1,0 +1,262 @@
+//! Opening and closing files.
+
+use std::fs::File;
+use std::path::Path;
+use std::sync::Arc;
+
+use rustix::fs::{Mode, OFlags};
+use rustix::io::Errno;
+
+use super::handles::{Handle, HandleId, Target, is_writing};
+use super::lookup::{Found, Purpose};
+use super::nodes::{Key, Link, NodeId, Reservation};
+use super::{Fs, Thread};
+use crate::error::{Error, Result};
+use crate::folder::{Stamp, proc_path};
+use crate::workspace::{Class, DraftId, Plan};
+
+/// The flags of an open that matter on the disk below. Appends and syncs arrive as requests.
+const PASSED_ON: OFlags = OFlags::ACCMODE.union(OFlags::TRUNC);
+
+pub struct Opened {
+    pub handle: HandleId,
+    pub caching: Caching,
+    /// Whether the kernel must report each `close()`.
+    pub needs_flush: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Caching {
+    /// The pages that the kernel has are still right.
+    Keep,
+    Drop,
+    Bypass,
+}
+
+/// How far an open has come.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Attempt {
+    First,
+    AfterLookup,
+    /// Repeated with no lookup, so there is no way to another node.
+    OnSameNode,
+}
+
+impl Fs {
+    pub fn open(&mut self, thread: Thread, id: NodeId, flags: OFlags) -> Result<Opened> {
+        let attempt = match self.diversions.remove(&thread) {
+            Some(diversion) if diversion.was_looked_up => Attempt::AfterLookup,
+            Some(diversion) if diversion.refused == id => Attempt::OnSameNode,
+            _ => Attempt::First,
+        };
+        let node = self.nodes.node_mut(id)?;
+        let (reservation, draft) = (node.reservation.take(), node.draft);
+        if let Some(draft) = draft {
+            if flags.contains(OFlags::TRUNC) {
+                self.workspace.resize(draft, 0)?;
+            }
+            return self.add_handle(id, Target::Draft(draft), flags);
+        }
+        let is_gone = self.nodes.path(id).is_err();
+        if is_gone && attempt == Attempt::OnSameNode {
+            let file =
+                File::options().read(true).write(is_writing(flags)).open(proc_path(&*self.open_file(id)?))?;
+            return self.add_file_handle(id, file, flags);
+        }
+        let path = self.nodes.last_path(id)?;
+        let is_plain = self.workspace.class(&path) == Class::Plain;
+        let purpose = match is_writing(flags) {
+            false => Purpose::Reading,
+            true if is_plain || attempt == Attempt::OnSameNode || self.needs_in_place(id, &path, flags) => {
+                Purpose::InPlace
+            }
+            true => Purpose::Drafting,
+        };
+        let is_misplaced = is_gone || self.nodes.is_outdated(self.nodes.node(id)?) || {
+            let shared = self.written_in_place(self.nodes.node(id)?.home);
+            shared.is_some_and(|shared| shared != id)
+        };
+        match (purpose, reservation) {
+            (Purpose::Reading, Some(Reservation::Reader(version))) => {
+                if !is_plain {
+                    let reader = self.caller(thread);
+                    self.workspace.note_read(&path, reader, &version)?;
+                }
+                self.add_file_handle(id, version, flags)
+            }
+            (Purpose::Drafting, Some(Reservation::Writer)) => {
+                let writer = self.caller(thread);
+                let draft = self.workspace.open_draft(&path, flags, writer)?;
+                self.nodes.node_mut(id)?.draft = Some(draft);
+                self.add_handle(id, Target::Draft(draft), flags)
+            }
+            (Purpose::Drafting, _) => Err(self.divert(thread, id, &path, purpose)),
+            _ if is_misplaced && attempt == Attempt::First => Err(self.divert(thread, id, &path, purpose)),
+            (Purpose::InPlace, _) if !is_plain => {
+                let writer = self.caller(thread);
+                let draft = self.workspace.open_in_place(&path, flags, writer)?;
+                self.add_handle(id, Target::Draft(draft), flags)
+            }
+            _ => self.open_current(thread, id, &path, flags, is_plain, attempt),
+        }
+    }
+
+    pub(super) fn needs_in_place(&self, id: NodeId, path: &Path, flags: OFlags) -> bool {
+        self.nodes.node(id).is_ok_and(|node| self.locks.is_in_use(node.home))
+            || self.workspace.needs_in_place(path, flags).unwrap_or(false)
+    }
+
+    /// Opens the current version to read it, or a plain file for anything.
+    fn open_current(
+        &mut self,
+        thread: Thread,
+        id: NodeId,
+        path: &Path,
+        flags: OFlags,
+        is_plain: bool,
+        attempt: Attempt,
+    ) -> Result<Opened> {
+        let file = self.workspace.folder.open(path, flags & PASSED_ON, Mode::empty());
+        let meta = file.as_ref().ok().map(File::metadata).transpose()?;
+        let (node, inode) = (self.nodes.node(id)?, self.nodes.inode(id)?);
+        // The kernel goes by the size that it was told, and that may be another version's.
+        let is_resized =
+            meta.as_ref().is_some_and(|meta| meta.len() != node.told_size) && !flags.contains(OFlags::TRUNC);
+        let is_replaced = meta.as_ref().is_none_or(|meta| Key::from(meta) != inode.key);
+        let is_shared = is_plain || self.written_in_place(node.home).is_some();
+        if is_resized {
+            self.kernel.forget_attributes(id);
+        }
+        if attempt == Attempt::First && (is_replaced || (is_resized && !is_shared)) {
+            return Err(self.divert(
+                thread,
+                id,
+                path,
+                if is_plain { Purpose::InPlace } else { Purpose::Reading },
+            ));
+        }
+        let file = file?;
+        if !is_plain {
+            let reader = self.caller(thread);
+            self.workspace.note_read(path, reader, &file)?;
+        }
+        self.add_file_handle(id, file, flags)
+    }
+
+    pub fn create(
+        &mut self,
+        thread: Thread,
+        link: Link,
+        flags: OFlags,
+        mode: Mode,
+    ) -> Result<(Found, Opened)> {
+        self.diversions.remove(&thread);
+        let path = self.nodes.path_of(&link)?;
+        // A name that the kernel took for free exists after all, so it has to look again.
+        let retry = |error: Error| match error {
+            Error::Io(error)
+                if error.kind() == std::io::ErrorKind::AlreadyExists && !flags.contains(OFlags::EXCL) =>
+            {
+                Errno::STALE.into()
+            }
+            other => other,
+        };
+        if self.workspace.class(&path) == Class::Plain {
+            let create = (flags & OFlags::ACCMODE) | OFlags::CREATE | OFlags::EXCL;
+            let file =
+                self.workspace.folder.open(&path, create, mode).map_err(|error| retry(error.into()))?;
+            let meta = file.metadata()?;
+            self.nodes.detach(&link);
+            let node = self.nodes.discover(link, &meta);
+            return Ok((self.found(node, &path, meta)?, self.add_file_handle(node, file, flags)?));
+        }
+        let writer = self.caller(thread);
+        let draft = self.workspace.create(&path, flags, mode, writer).map_err(retry)?;
+        let meta = self.workspace.folder.metadata(&path)?;
+        self.nodes.detach(&link);
+        let home = self.nodes.discover(link, &meta);
+        let node = self.nodes.add_stand_in(home, None)?;
+        self.nodes.node_mut(node)?.draft = Some(draft);
+        // Even a read-only open that creates the file has saved it once it closes.
+        Ok((self.found(node, &path, meta)?, self.add_handle(node, Target::Draft(draft), flags)?))
+    }
+
+    fn add_file_handle(&mut self, id: NodeId, file: File, flags: OFlags) -> Result<Opened> {
+        let stamp = Stamp::from(&file.metadata()?);
+        self.add_handle(id, Target::File(Arc::new(file), stamp), flags)
+    }
+
+    fn add_handle(&mut self, id: NodeId, target: Target, flags: OFlags) -> Result<Opened> {
+        let handle = self.handles.add(Handle { node: id, target, flags });
+        let key = Key::from(&self.file(handle)?.metadata()?);
+        let (node, target) = (self.nodes.node_mut(id)?, &self.handles.get(handle)?.target);
+        if node.handles.is_empty() {
+            node.holds = key;
+        }
+        node.handles.push(handle);
+        let caching = match target {
+            Target::Draft(draft) if node.draft == Some(*draft) => Caching::Bypass,
+            Target::File(_, stamp) if node.cached == Some(*stamp) => Caching::Keep,
+            Target::Draft(_) | Target::File(..) => Caching::Drop,
+        };
+        // A close drops the process's POSIX locks, and those who lock open for reading and writing.
+        let needs_flush = flags.contains(OFlags::RDWR) || caching == Caching::Bypass;
+        Ok(Opened { handle, caching, needs_flush })
+    }
+
+    pub fn flush(&mut self, id: HandleId, lock_owner: u64) -> Result<()> {
+        let handle = self.handles.get(id)?;
+        self.locks.release_owner(self.nodes.node(handle.node)?.home, lock_owner);
+        handle
+            .draft()
+            .filter(|_| is_writing(handle.flags))
+            .map_or(Ok(()), |draft| self.workspace.flush(draft))
+    }
+
+    pub fn release(&mut self, id: HandleId) -> Result<()> {
+        let handle = self.handles.remove(id)?;
+        let was_outdated = self.nodes.is_outdated(self.nodes.node(handle.node)?);
+        let node = self.nodes.node_mut(handle.node)?;
+        node.handles.retain(|&other| other != id);
+        let (home, is_idle) = (node.home, node.handles.is_empty());
+        let result = handle.draft().map_or(Ok(()), |draft| self.release_draft(&handle, draft));
+        if is_writing(handle.flags) && handle.draft().is_none() {
+            self.nodes.path(home).into_iter().for_each(|path| self.workspace.note_changed(&path));
+        }
+        if was_outdated && is_idle && handle.node == home {
+            // Whoever watches this one file has missed the saves that went to stand-ins.
+            self.kernel.forget_attributes(home);
+            self.nodes.path(home).into_iter().for_each(|path| self.kernel.touch(&path));
+        }
+        self.locks.release_handle(home, id);
+        self.nodes.collect(handle.node);
+        result
+    }
+
+    fn release_draft(&mut self, handle: &Handle, id: DraftId) -> Result<()> {
+        let (node, draft) = (self.nodes.node(handle.node)?, self.workspace.draft(id)?);
+        let others: Vec<OFlags> = self
+            .handles
+            .of(node)
+            .filter(|other| other.draft() == Some(id))
+            .map(|other| other.flags)
+            .collect();
+        let (home, writer, path) = (node.home, draft.writer, draft.path.clone());
+        let wrote_in_place = draft.is_dirty && draft.plan == Plan::InPlace;
+        if !others.is_empty() {
+            let is_whole = matches!(draft.plan, Plan::Append(_)) || !others.into_iter().any(is_writing);
+            return if is_whole { self.workspace.save(id) } else { Ok(()) };
+        }
+        if self.nodes.node_mut(handle.node)?.draft.take_if(|draft| *draft == id).is_some() {
+            self.kernel.forget_attributes(handle.node);
+        }
+        self.workspace.close(id)?;
+        for link in self.nodes.inode(home)?.links.iter().filter(|_| wrote_in_place) {
+            let other = self.nodes.path_of(link)?;
+            if Some(&other) != path.as_ref() {
+                self.workspace.note_written_elsewhere(&other, writer)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,277 @@
+//! Puts one save into the history: chooses its base, merges it, and notes who now knows what.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::History;
+use super::content::{Content, Form};
+use super::seen::{Glance, Seen, View};
+use super::store::{IntentId, Revision, Tracked};
+use crate::agent::AgentId;
+use crate::change::{Action, Change, Findings, Overlap};
+use crate::clock::Moment;
+use crate::error::{Error, Result};
+use crate::identity::{Caller, Role};
+use crate::merge::{Saved, Version, base};
+
+/// Removing text is an overwrite if its author saved the file within this time.
+const RECENT: Duration = Duration::from_secs(24 * 60 * 60);
+const MOST_OVERLAPS: usize = 20;
+const OVERLAP_TEXT: usize = 2000;
+
+/// What a save started from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Basis {
+    /// The file as it is: the save replaces it.
+    Current,
+    /// What the writing process opened, of which it changed only a part.
+    Opened,
+    /// The version that was last put in the project folder.
+    Published,
+    /// To be worked out from what the writer has read.
+    Inferred,
+}
+
+pub struct Save<'a> {
+    pub writer: Caller,
+    pub time: Moment,
+    pub content: &'a Content,
+    pub basis: Basis,
+    /// Whether `content` is in the project folder already.
+    pub on_disk: bool,
+    /// A teammate whose removal of the file this save interrupts.
+    pub removed_by: Option<AgentId>,
+    /// The intents that this save carries out.
+    pub fulfils: &'a [IntentId],
+}
+
+impl<'a> Save<'a> {
+    /// A save that replaced the file on disk with `content`.
+    pub fn exact(writer: Caller, time: Moment, content: &'a Content) -> Self {
+        Self { writer, time, content, basis: Basis::Current, on_disk: true, removed_by: None, fulfils: &[] }
+    }
+}
+
+impl History {
+    /// Adds a version to `file`. It is unpublished unless the disk has exactly the result.
+    /// Returns whether the result differs from what was saved.
+    pub fn record(&mut self, file: &mut Tracked, save: Save) -> Result<bool> {
+        // A defect in the merge must cost this save its merge, not everybody the mount.
+        let result = catch_unwind(AssertUnwindSafe(|| self.try_record(file, &save)));
+        let result = result.unwrap_or_else(|_| Err(Error::History("the merge failed".into())));
+        // A file that was only looked at may never be written.
+        if result.is_err() || save.writer.agent == AgentId::ORIGINAL {
+            self.documents.unload(file.id);
+        }
+        result
+    }
+
+    fn try_record(&mut self, file: &mut Tracked, save: &Save) -> Result<bool> {
+        let (agent, time) = (save.writer.agent, save.time);
+        self.reads.note_saving(&file.path, save.writer, time);
+        self.store_looks(time, |path| path == file.path)?;
+        let previous = self.store.revision(file.id, file.head)?;
+        let seen = self.seen(file, agent)?;
+        let (base, typed) = self.choose_base(file, save, previous, &seen)?;
+        let saved = self.documents.get(&self.store, file)?.save(agent, base, save.content.text())?;
+        let differs = saved.after.bytes() != save.content.text();
+        let victims = self.victims(file, save, previous, &saved)?;
+        let mut change = self.describe(file, save, previous, &saved, &victims)?;
+
+        let mut known = Vec::new();
+        if agent != AgentId::ORIGINAL {
+            known.push((agent, self.learn_own_edits(file, save, seen, &saved, typed)?));
+        }
+        for victim in victims {
+            let seen = self.seen(file, victim)?;
+            let resolve = |view: &View| self.documents.resolve(&self.store, file.id, view);
+            let wipe = |view: &View| Ok(View::Own(saved.without_wiped(&resolve(view)?, victim)));
+            known.push((victim, Seen { view: wipe(&seen.view)?, ..seen }));
+            self.reads.revise((&file.path, victim), time, None, wipe)?;
+        }
+
+        let head = file.head + 1;
+        let published = if save.on_disk && !differs { head } else { file.published };
+        let recorded = Tracked { head, published, stamp: None, ..file.clone() };
+        let blob = if let Content::Blob(bytes) = save.content { Some(&bytes[..]) } else { None };
+        self.store.atomically(|| {
+            if let Some(change) = &mut change {
+                self.store.add_change(change, agent, Some(file.id))?;
+            }
+            let version = Revision { number: head, time, agent, form: save.content.form() };
+            self.store.add_version(
+                file.id,
+                version,
+                change.as_ref().map_or(0, |c| c.number),
+                &saved.entry,
+                blob,
+            )?;
+            known.iter().try_for_each(|(agent, seen)| self.store.put_seen(file.id, *agent, seen))?;
+            self.store.remove_intents(save.fulfils)?;
+            self.store.put_file(&recorded)
+        })?;
+        *file = recorded;
+        change.into_iter().for_each(|change| self.announce(change));
+        Ok(differs)
+    }
+
+    /// The base, and whether the model itself wrote the text.
+    fn choose_base(
+        &mut self,
+        file: &Tracked,
+        save: &Save,
+        previous: Option<Revision>,
+        seen: &Seen,
+    ) -> Result<(Version, bool)> {
+        let head = self.documents.get(&self.store, file)?.head().clone();
+        let new = save.content.text();
+        let both_text =
+            save.content.form() == Form::Text && previous.is_some_and(|last| last.form == Form::Text);
+        if save.basis == Basis::Current
+            || save.writer.role == Role::Git
+            || !both_text
+            || head.text.bytes() == new
+        {
+            return Ok((head, false));
+        }
+        if save.basis == Basis::Published {
+            return Ok((self.documents.version(&self.store, file.id, file.published)?, false));
+        }
+        let glances = self.reads.glances(&file.path, save.writer.agent);
+        let own = glances.iter().filter(|glance| glance.process == save.writer.process);
+        let mut views: Vec<&View> = match save.basis {
+            Basis::Opened => own.map(|glance| &glance.view).next_back().into_iter().collect(),
+            _ if save.writer.role == Role::Cli => Vec::new(),
+            _ => own.filter(|glance| glance.was_read).map(|glance| &glance.view).collect(),
+        };
+        let typed = views.is_empty();
+        if typed {
+            views.push(&seen.view);
+            views
+                .extend(glances.iter().filter(|glance| glance.time > seen.looked).map(|glance| &glance.view));
+        }
+        let candidates = views.into_iter().map(|view| self.documents.resolve(&self.store, file.id, view));
+        Ok((base::closest(candidates.collect::<Result<_>>()?, new).unwrap_or(head), typed))
+    }
+
+    /// Adds the save's edits to all that its agent knows, and returns what that has now seen.
+    fn learn_own_edits(
+        &mut self,
+        file: &Tracked,
+        save: &Save,
+        seen: Seen,
+        saved: &Saved,
+        typed: bool,
+    ) -> Result<Seen> {
+        let Caller { agent, process, .. } = save.writer;
+        let as_view = |version: Version| match version.text.bytes() == saved.after.bytes() {
+            true => View::At(save.time),
+            false => View::Own(version),
+        };
+        let edit = |view: &View| {
+            Ok(as_view(saved.with_own_edits(&self.documents.resolve(&self.store, file.id, view)?, typed)))
+        };
+        let view = if seen.looked > save.time { seen.view } else { edit(&seen.view)? };
+        let was_read =
+            self.reads.glances(&file.path, agent).iter().any(|g| g.process == process && g.was_read);
+        self.reads.revise((&file.path, agent), save.time, Some(process), edit)?;
+        let written =
+            Glance { process, time: save.time, view: as_view(saved.as_written()), was_read, stamp: None };
+        self.reads.add_glance(&file.path, agent, written);
+        Ok(Seen { view, ..seen })
+    }
+
+    /// The teammates of whose recent work the save removes something.
+    fn victims(
+        &self,
+        file: &Tracked,
+        save: &Save,
+        previous: Option<Revision>,
+        saved: &Saved,
+    ) -> Result<Vec<AgentId>> {
+        let mut authors = saved.overwritten();
+        if let Some(last) = previous.filter(|last| matches!(last.form, Form::Blob | Form::Unkept))
+            && last.agent.is_teammate_of(save.writer.agent)
+            && (last.form == Form::Unkept || self.content(file.id, last.number)? != *save.content)
+        {
+            authors.insert(last.agent);
+        }
+        let mut victims = Vec::new();
+        for author in authors {
+            if self.store.has_written_since(file.id, author, save.time.minus(RECENT))? {
+                victims.push(author);
+            }
+        }
+        Ok(victims)
+    }
+
+    /// `None` for the version with which a history begins.
+    fn describe(
+        &self,
+        file: &Tracked,
+        save: &Save,
+        previous: Option<Revision>,
+        saved: &Saved,
+        victims: &[AgentId],
+    ) -> Result<Option<Change>> {
+        let Some(agent) = self.roster.name(save.writer.agent) else { return Ok(None) };
+        let names = |agents: &[AgentId]| agents.iter().filter_map(|&agent| self.roster.name(agent)).collect();
+        let mut findings = Findings {
+            overwritten: names(victims),
+            removed_by: save.removed_by.and_then(|remover| self.roster.name(remover)),
+            ..Findings::default()
+        };
+        if saved.was_stale() {
+            findings.merged_with =
+                names(&self.store.writers_since(file.id, saved.base.revision, saved.writer)?);
+        }
+        for collision in saved.collisions.iter().take(MOST_OVERLAPS) {
+            let (above, rest) = saved.after.bytes().split_at(collision.range.start);
+            let text =
+                String::from_utf8_lossy(&rest[..collision.range.len()]).chars().take(OVERLAP_TEXT).collect();
+            let line = memchr::memchr_iter(b'\n', above).count() + 1;
+            findings.overlaps.push(Overlap { line, text, doubled: collision.doubled });
+        }
+        let action = if *save.content == Content::Absent { Action::Delete } else { Action::Write };
+        let mut change = Change {
+            number: 0,
+            time: save.time.into(),
+            agent,
+            path: file.path.clone(),
+            action,
+            findings,
+            new_path: None,
+        };
+        let creates = action == Action::Write && previous.is_none_or(|last| last.form == Form::Absent);
+        if creates
+            && save.writer.role != Role::Git
+            && let Some(removal) = self.removal_of(&file.path)?
+            && removal.agent != change.agent
+            && Moment::from(removal.time) > self.roster.joined(save.writer.agent)
+        {
+            change.findings.removed_by = Some(removal.agent);
+            change.new_path = removal.new_path;
+        }
+        Ok(Some(change))
+    }
+
+    /// The delete or rename, perhaps of a folder above it, that left nothing at `path`.
+    fn removal_of(&self, path: &Path) -> Result<Option<Change>> {
+        let mut latest: Option<Change> = None;
+        for above in path.ancestors() {
+            let Some((mut change, _)) = self.store.last_change(above, u64::MAX)? else { continue };
+            if above != path {
+                change.new_path = change.new_path.and_then(|to| crate::folder::moved(path, above, &to));
+                let went_along = change.new_path.as_deref().map(|to| self.store.file_at(to)).transpose()?;
+                if change.action != Action::Rename || went_along.flatten().is_none() {
+                    continue;
+                }
+            }
+            latest = latest.into_iter().chain([change]).max_by_key(|change| change.number);
+        }
+        Ok(latest.filter(|change| change.action != Action::Write))
+    }
+}

@@ -1,0 +1,143 @@
+//! The agents of a room: their names, their processes, and since when they are here.
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::{Duration, SystemTime};
+
+use super::store::{AgentRow, Store};
+use crate::agent::{AgentId, AgentName};
+use crate::clock::Moment;
+use crate::error::Result;
+use crate::identity::ProcessId;
+
+/// After this long away, an agent has forgotten what it saw, and joins anew.
+const AWAY: Duration = Duration::from_secs(30 * 60);
+/// How far the stored time of an agent's last presence may lag.
+const HEARTBEAT: Duration = Duration::from_secs(60);
+
+/// An agent that the room knows.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Presence {
+    /// Its name.
+    pub name: AgentName,
+    /// Whether a process stands for it.
+    pub is_running: bool,
+    /// When it last started, or opened or changed a file that merges.
+    pub last_active: SystemTime,
+}
+
+struct Member {
+    row: AgentRow,
+    active: Moment,
+}
+
+pub struct Roster {
+    members: BTreeMap<AgentId, Member>,
+    launches: HashMap<ProcessId, AgentId>,
+}
+
+impl Roster {
+    pub fn load(store: &Store) -> Result<Self> {
+        let members =
+            store.agents()?.into_iter().map(|row| (row.id, Member { active: row.last_present, row }));
+        Ok(Self { members: members.collect(), launches: store.launches()?.into_iter().collect() })
+    }
+
+    pub fn name(&self, agent: AgentId) -> Option<AgentName> {
+        self.members.get(&agent).map(|member| member.row.name.clone())
+    }
+
+    pub fn joined(&self, agent: AgentId) -> Moment {
+        self.members.get(&agent).map_or(Moment::BEGINNING, |member| member.row.joined)
+    }
+
+    pub fn launched_by(&self, process: ProcessId) -> Option<AgentId> {
+        self.launches.get(&process).copied()
+    }
+
+    pub fn processes(&self) -> Vec<ProcessId> {
+        self.launches.keys().copied().collect()
+    }
+
+    pub fn is_running(&self, agent: AgentId) -> bool {
+        self.launches.values().any(|&launched| launched == agent)
+    }
+
+    pub fn presences(&self) -> Vec<Presence> {
+        let presence = |Member { row, active }: &Member| Presence {
+            name: row.name.clone(),
+            is_running: self.is_running(row.id),
+            last_active: (*active).into(),
+        };
+        self.members.values().map(presence).collect()
+    }
+
+    pub fn find(&self, name: &AgentName) -> Option<AgentId> {
+        self.members.values().find(|member| member.row.name == *name).map(|member| member.row.id)
+    }
+
+    /// The first of `stem-1`, `stem-2` and so on that no running agent has.
+    pub fn free_name(&self, stem: &AgentName) -> AgentName {
+        let numbered = (1..).map_while(|number| format!("{stem}-{number}").parse().ok());
+        let mut free = numbered.filter(|name| self.find(name).is_none_or(|agent| !self.is_running(agent)));
+        free.next().unwrap_or_else(|| stem.clone())
+    }
+
+    pub fn launch(
+        &mut self,
+        store: &Store,
+        name: &AgentName,
+        process: ProcessId,
+        at: Moment,
+    ) -> Result<AgentId> {
+        let agent = self.find(name).unwrap_or_else(|| {
+            let id = AgentId(self.members.last_key_value().map_or(AgentId::USER, |(&last, _)| last).0 + 1);
+            let row = AgentRow { id, name: name.clone(), joined: at, last_present: Moment::BEGINNING };
+            self.members.insert(id, Member { row, active: Moment::BEGINNING });
+            id
+        });
+        self.note_activity(store, agent, at)?;
+        store.add_launch(process, agent)?;
+        self.launches.insert(process, agent);
+        Ok(agent)
+    }
+
+    /// Returns the agent if this was its last process. `seen_ending` is false for a process that
+    /// ended while nothing was mounted.
+    pub fn end(&mut self, store: &Store, process: ProcessId, seen_ending: bool) -> Result<Option<AgentId>> {
+        let Some(agent) = self.launched_by(process) else { return Ok(None) };
+        if seen_ending {
+            self.note_activity(store, agent, Moment::now())?;
+        }
+        store.remove_launch(process)?;
+        self.launches.remove(&process);
+        Ok((!self.is_running(agent)).then_some(agent))
+    }
+
+    pub fn note_activity(&mut self, store: &Store, agent: AgentId, at: Moment) -> Result<()> {
+        let is_running = self.is_running(agent);
+        let Some(member) = self.members.get_mut(&agent) else { return Ok(()) };
+        if !is_running && at.since(member.active) > AWAY {
+            member.row.joined = at;
+        }
+        member.active = member.active.max(at);
+        member.note_presence(store, at)
+    }
+
+    /// Records that the running agents are still here, in case the daemon is killed.
+    pub fn heartbeat(&mut self, store: &Store, now: Moment) -> Result<()> {
+        let mut running =
+            self.members.values_mut().filter(|member| self.launches.values().any(|&id| id == member.row.id));
+        running.try_for_each(|member| member.note_presence(store, now))
+    }
+}
+
+impl Member {
+    fn note_presence(&mut self, store: &Store, at: Moment) -> Result<()> {
+        if at.since(self.row.last_present) > HEARTBEAT {
+            self.row.last_present = at;
+            store.put_agent(&self.row)?;
+        }
+        Ok(())
+    }
+}

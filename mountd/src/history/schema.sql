@@ -1,0 +1,67 @@
+-- Format 1 of files.db. Paths are bytes, relative to the project folder. Times are nanoseconds
+-- since 1970. Columns marked "postcard" hold the named Rust type in postcard's wire format.
+
+CREATE TABLE agents (
+    id INTEGER PRIMARY KEY, -- also its yrs client id
+    name TEXT NOT NULL UNIQUE,
+    joined INTEGER NOT NULL,
+    last_present INTEGER NOT NULL
+) STRICT;
+INSERT INTO agents VALUES (2, 'outside', 0, 0), (3, 'user', 0, 0);
+
+-- The processes that stand for an agent.
+CREATE TABLE launches (
+    pid INTEGER NOT NULL,
+    started INTEGER NOT NULL,
+    agent INTEGER NOT NULL,
+    PRIMARY KEY (pid, started)
+) STRICT;
+
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY,
+    path BLOB UNIQUE, -- null once another file was renamed to it
+    head INTEGER NOT NULL, -- its latest revision
+    published INTEGER NOT NULL, -- the revision that was last put in the project folder
+    stamp BLOB -- postcard Stamp of the file there
+) STRICT;
+CREATE INDEX unpublished_files ON files (id) WHERE published <> head;
+
+CREATE TABLE versions (
+    file INTEGER NOT NULL,
+    revision INTEGER NOT NULL, -- from 1
+    change INTEGER NOT NULL, -- 0 for what the file held when its history began
+    time INTEGER NOT NULL,
+    agent INTEGER NOT NULL,
+    form INTEGER NOT NULL, -- Form
+    entry BLOB NOT NULL, -- postcard Entry: the yrs updates
+    blob BLOB, -- the bytes of a version that is no text
+    PRIMARY KEY (file, revision)
+) STRICT;
+CREATE INDEX versions_by_time ON versions (file, time, revision);
+CREATE INDEX versions_by_agent ON versions (file, agent, time);
+
+CREATE TABLE changes (
+    number INTEGER PRIMARY KEY,
+    time INTEGER NOT NULL,
+    agent INTEGER NOT NULL,
+    action TEXT NOT NULL, -- write, delete or rename
+    file INTEGER, -- null for a folder
+    path BLOB NOT NULL,
+    new_path BLOB,
+    findings TEXT NOT NULL -- JSON
+) STRICT;
+CREATE INDEX changes_by_path ON changes (path);
+
+-- What an agent has seen of a file.
+CREATE TABLE seen (
+    file INTEGER NOT NULL,
+    agent INTEGER NOT NULL,
+    seen BLOB NOT NULL, -- postcard Seen
+    PRIMARY KEY (file, agent)
+) STRICT;
+
+-- Work that is not in the history yet, and that the next mount finishes after a crash.
+CREATE TABLE intents (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    intent BLOB NOT NULL -- postcard Intent
+) STRICT;

@@ -1,0 +1,139 @@
+//! From a process to the agent for which it works.
+
+mod process;
+mod program;
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+
+pub use process::ProcessId;
+use process::Task;
+use program::Program;
+
+use crate::agent::AgentId;
+
+const CACHED_TASKS: usize = 4096;
+const DEEPEST_ANCESTRY: usize = 256;
+
+/// Who made a request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Caller {
+    pub agent: AgentId,
+    pub process: ProcessId,
+    pub role: Role,
+}
+
+impl Caller {
+    pub fn nameless(agent: AgentId) -> Self {
+        Self { agent, process: ProcessId::default(), role: Role::Tool }
+    }
+}
+
+/// What a process's reads and writes say about what its agent knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    /// The agent's CLI itself: it writes what the model remembers.
+    Cli,
+    /// Shows what it reads to the model.
+    Viewer,
+    /// Writes exactly what it means to.
+    Git,
+    /// Writes what it read, changed.
+    Tool,
+}
+
+/// The nearest ancestor of a process that stands for an agent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Owner {
+    /// An `agentroom exec`.
+    Launcher(ProcessId),
+    /// A vendor CLI that was started without one.
+    Vendor(ProcessId, &'static str),
+    Nobody,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Lineage {
+    pub process: ProcessId,
+    pub role: Role,
+    pub owner: Owner,
+}
+
+pub struct Identity {
+    /// The mount command's ancestors. A CLI that ran that command does not own all else below it.
+    boundary: Vec<ProcessId>,
+    /// By task, with the task's name at the time.
+    known: HashMap<ProcessId, (Vec<u8>, Lineage)>,
+}
+
+impl Identity {
+    /// Stops its walks at the ancestors of the calling process.
+    pub fn new() -> Self {
+        let ancestry = std::iter::successors(Task::read(std::process::id()), |task| Task::read(task.parent));
+        Self {
+            boundary: ancestry.take(DEEPEST_ANCESTRY).map(|task| task.id).collect(),
+            known: HashMap::new(),
+        }
+    }
+
+    pub fn process(pid: u32) -> Option<ProcessId> {
+        Task::read(pid).map(|task| task.id)
+    }
+
+    /// To be called when the set of launchers changes.
+    pub fn forget(&mut self) {
+        self.known.clear();
+    }
+
+    /// `None` for a thread that is gone or lies outside this pid namespace.
+    pub fn trace(&mut self, tid: u32, is_launcher: &dyn Fn(ProcessId) -> bool) -> Option<Lineage> {
+        if self.known.len() > CACHED_TASKS {
+            self.forget();
+        }
+        self.trace_task(Task::read(tid)?, is_launcher, DEEPEST_ANCESTRY)
+    }
+
+    fn trace_task(
+        &mut self,
+        task: Task,
+        is_launcher: &dyn Fn(ProcessId) -> bool,
+        depth: usize,
+    ) -> Option<Lineage> {
+        if let Some((_, lineage)) = self.known.get(&task.id).filter(|(name, _)| *name == task.name) {
+            return Some(*lineage);
+        }
+        let depth = depth.checked_sub(1)?;
+        let lineage = if task.is_thread {
+            self.trace_task(task.leader()?, is_launcher, depth)?
+        } else if is_launcher(task.id) && !matches!(Program::of(&task.arguments()), Program::Vendor(_)) {
+            Lineage { process: task.id, role: Role::Tool, owner: Owner::Launcher(task.id) }
+        } else if self.boundary.contains(&task.id) {
+            Lineage { process: task.id, role: Role::Tool, owner: Owner::Nobody }
+        } else {
+            let parent =
+                Task::read(task.parent).and_then(|parent| self.trace_task(parent, is_launcher, depth));
+            descend(&task, parent)
+        };
+        self.known.insert(task.id, (task.name, lineage));
+        Some(lineage)
+    }
+}
+
+fn descend(task: &Task, parent: Option<Lineage>) -> Lineage {
+    let program = Program::of(&task.arguments());
+    let owner = match (parent.map_or(Owner::Nobody, |parent| parent.owner), program) {
+        (Owner::Nobody, Program::Vendor(name)) => Owner::Vendor(task.id, name),
+        (inherited, _) => inherited,
+    };
+    let is_launched =
+        || parent.is_some_and(|parent| owner == Owner::Launcher(parent.process)) && task.is_first_child();
+    let role = match program {
+        Program::Git => Role::Git,
+        Program::Viewer => Role::Viewer,
+        Program::Vendor(_) => Role::Cli,
+        Program::Unknown if is_launched() => Role::Cli,
+        Program::Unknown | Program::Utility => Role::Tool,
+    };
+    Lineage { process: task.id, role, owner }
+}

@@ -1,0 +1,49 @@
+//! A FUSE filesystem in which every save is merged with what other agents saved meanwhile.
+//!
+//! ```no_run
+//! # fn main() -> Result<(), mountd::Error> {
+//! let (sender, notices) = crossbeam_channel::unbounded();
+//! let filesystem = mountd::Filesystem::open("project".as_ref(), "state".as_ref(), sender)?;
+//! filesystem.mount("/mnt/project".as_ref(), Vec::new(), || {})?;
+//! for notice in notices {
+//!     println!("{notice:?}");
+//! }
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! It knows files and agents, and nothing of rooms. Each layer uses only those below it:
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `fuse` | Requests in, errnos out. |
+//! | `fs` | Nodes, handles, locks and the kernel's caches. |
+//! | `workspace` | Drafts, saves of several steps, and the project folder. |
+//! | `history` | Versions, and what each agent has seen, in SQLite. |
+//! | `merge` | Edit scripts, yrs replicas and mending, without I/O. |
+//! | `identity` | From a process to its agent. |
+#![warn(missing_docs)]
+
+mod agent;
+mod change;
+mod clock;
+mod database;
+mod error;
+mod filesystem;
+mod folder;
+mod fs;
+mod fuse;
+mod history;
+mod identity;
+mod merge;
+mod mount;
+mod workspace;
+
+pub use agent::{AgentName, BadAgentName};
+pub use change::{Action, Change, Findings, Notice, Overlap};
+pub use database::open_database;
+pub use error::Error;
+pub use filesystem::{Filesystem, Replicas};
+pub use history::Presence;
+pub use history::content::Content;
+pub use mount::{detach, label};

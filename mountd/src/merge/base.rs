@@ -1,0 +1,132 @@
+//! Which version a save started from, and what agents know of a file once it is saved.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::diff::{Differ, Edit};
+use super::document::{Saved, Version};
+use super::lines::{Pieces, has_word};
+use super::text::{Match, Text, gaps};
+use super::weave::{OnCollision, Side, adds_lines, removes_lines, weave};
+use crate::agent::AgentId;
+
+/// The candidate that differs from `new` in the fewest whole lines; the first of equals.
+///
+/// Characters would be the wrong measure: a new route looks like a small edit of a teammate's.
+pub fn closest(candidates: Vec<Version>, new: &[u8]) -> Option<Version> {
+    if candidates.len() < 2 {
+        return candidates.into_iter().next();
+    }
+    let new = Pieces::lines(new);
+    candidates.into_iter().min_by_key(|candidate| {
+        let mut surplus: HashMap<&[u8], isize> = HashMap::new();
+        for (lines, step) in [(&new.items, 1), (&Pieces::lines(candidate.text.bytes()).items, -1)] {
+            lines.iter().for_each(|line| *surplus.entry(line).or_default() += step);
+        }
+        surplus.values().map(|count| count.unsigned_abs()).sum::<usize>()
+    })
+}
+
+impl Saved {
+    /// Whether the writer had not seen all that the file held.
+    pub fn was_stale(&self) -> bool {
+        self.base.text.bytes() != self.before.bytes()
+    }
+
+    /// The writer's text, as a base for its next save.
+    pub fn as_written(&self) -> Version {
+        Version { revision: self.base.revision, text: self.written.clone() }
+    }
+
+    /// `view`, something that the writer knew, with the writer's own edits of this save.
+    ///
+    /// Teammates' text that the save merely carried along stays out. So does what a tool brought
+    /// back for it (`git stash pop`), unless the agent `typed` the save itself.
+    pub fn with_own_edits(&self, view: &Version, typed: bool) -> Version {
+        let own = |edit: &Edit| -> Vec<Edit> {
+            let is_own = |range: &Range<usize>| {
+                typed
+                    || !self.written.runs(range.clone()).any(|run| run.id.author.is_teammate_of(self.writer))
+            };
+            if is_own(&edit.new) {
+                vec![edit.clone()]
+            } else if adds_lines(edit, self.base.text.bytes(), self.written.bytes()) {
+                let lines = Pieces::lines(&self.written.bytes()[edit.new.clone()]);
+                let each =
+                    (0..lines.len()).map(|n| Edit { old: edit.old.clone(), new: lines.span(n..n + 1) });
+                each.map(|line| line.shifted(0, edit.new.start)).filter(|line| is_own(&line.new)).collect()
+            } else {
+                Vec::new()
+            }
+        };
+        let edits: Vec<Edit> = self.script.iter().flat_map(own).collect();
+        if edits == self.script && view.text.bytes() == self.base.text.bytes() {
+            return self.as_written();
+        }
+        overlay(view, &self.base.text, Side { text: &self.written, edits })
+    }
+
+    /// The teammates who lost words of theirs in this save.
+    pub fn overwritten(&self) -> BTreeSet<AgentId> {
+        let runs = self.lost().into_iter().flat_map(|range| self.before.runs(range));
+        runs.filter(|run| {
+            run.id.author.is_teammate_of(self.writer) && has_word(&self.before.bytes()[run.range.clone()])
+        })
+        .map(|run| run.id.author)
+        .collect()
+    }
+
+    /// `view`, something that `author` knew, without the text of theirs that this save wiped out.
+    /// If they save that text again, it then counts as an insertion.
+    ///
+    /// A line that the writer reworded was not wiped out: a stale save must not undo the rewording.
+    pub fn without_wiped(&self, view: &Version, author: AgentId) -> Version {
+        let (before, after, lost) = (&*self.before, &*self.after, self.lost());
+        let wipes = |range: &Range<usize>| {
+            let gone = &lost[lost.partition_point(|gone| gone.end <= range.start)..];
+            let mut within = gone.iter().take_while(|gone| gone.start < range.end);
+            within.any(|gone| {
+                before
+                    .runs(gone.start.max(range.start)..gone.end.min(range.end))
+                    .any(|run| run.id.author == author)
+            })
+        };
+        let is_older =
+            |range: &Range<usize>| !after.runs(range.clone()).any(|run| run.id.author.is_teammate_of(author));
+        let lines = Pieces::lines(before.bytes());
+        let mut edits: Vec<Edit> = Vec::new();
+        for edit in Differ::new().script(before.bytes(), after.bytes()) {
+            let reverts = edits.last().is_some_and(|last| last.old.end == edit.old.start);
+            if removes_lines(&edit, before.bytes(), after.bytes()) {
+                let each = lines.covering(edit.old).map(|n| lines.span(n..n + 1));
+                edits.extend(each.filter(&wipes).map(|old| Edit { old, new: edit.new.clone() }));
+            } else if (reverts || wipes(&edit.old)) && is_older(&edit.new) {
+                edits.push(edit);
+            }
+        }
+        overlay(view, before, Side { text: after, edits })
+    }
+
+    /// The ranges of the earlier shared text that are nowhere in the new one.
+    fn lost(&self) -> Vec<Range<usize>> {
+        let found: Vec<Match> = self
+            .before
+            .find_in(&self.after)
+            .into_iter()
+            .map(|found| Match { new: found.old, ..found })
+            .collect();
+        gaps(&found, self.before.len(), self.before.len()).into_iter().map(|gap| gap.old).collect()
+    }
+}
+
+/// Makes edits of `base` in `view` too, except on lines that `view` has otherwise.
+fn overlay(view: &Version, base: &Text, edits: Side) -> Version {
+    if edits.edits.is_empty() {
+        return view.clone();
+    }
+    let differ = Differ::new();
+    let (text, _) =
+        weave(&differ, base, Side::new(&differ, base, &view.text), edits, OnCollision::KeepTheirs);
+    Version { revision: view.revision, text: Arc::new(text) }
+}

@@ -1,0 +1,229 @@
+//! One file's shared document, and the replicas of the agents who write it.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::diff::{Differ, Edit};
+use super::mend::Exchange;
+use super::removed::{Removed, lost_lines};
+use super::replica::{BadUpdate, Copied, Origins, Replica};
+use super::text::{Match, Text, gaps};
+use super::weave::Collision;
+use crate::agent::AgentId;
+
+/// Replicas and past versions stay in memory up to this many, and fewer of a large file.
+const CACHED: usize = 16;
+const CACHED_BYTES: usize = 4 << 20;
+
+/// A text from which a save can start.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Version {
+    /// The text has all that this many entries of the document's log did, and perhaps an agent's
+    /// own later edits.
+    pub revision: u64,
+    pub text: Arc<Text>,
+}
+
+/// One entry of a document's log: all that one save did.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Entry {
+    /// In yrs' v1 encoding: the writer's update, then the room's if it mended.
+    updates: Vec<Vec<u8>>,
+    copies: Vec<Copied>,
+    removed: Vec<Text>,
+}
+
+/// The outcome of a save.
+pub struct Saved {
+    pub entry: Entry,
+    pub writer: AgentId,
+    pub base: Version,
+    /// The text as the writer saved it, and the edits that led there from the base.
+    pub written: Arc<Text>,
+    pub(super) script: Vec<Edit>,
+    /// The shared text before and after.
+    pub before: Arc<Text>,
+    pub after: Arc<Text>,
+    pub collisions: Vec<Collision>,
+}
+
+struct Writer {
+    agent: AgentId,
+    replica: Replica,
+    /// What the replica holds: the shared text as of their last exchange.
+    holds: Version,
+}
+
+pub struct Document {
+    /// The room's replica, with which all others exchange.
+    shared: Replica,
+    origins: Origins,
+    removed: Removed,
+    head: Version,
+    past: VecDeque<Version>,
+    /// The most recent writer is last.
+    writers: Vec<Writer>,
+}
+
+impl Document {
+    pub fn new() -> Self {
+        Self {
+            shared: Replica::new(AgentId::ROOM),
+            origins: Origins::default(),
+            removed: Removed::default(),
+            head: Version::default(),
+            past: VecDeque::new(),
+            writers: Vec::new(),
+        }
+    }
+
+    /// Rebuilds a document from its log, or from the start of it.
+    pub fn replay<E: From<BadUpdate>>(log: impl Iterator<Item = Result<Entry, E>>) -> Result<Self, E> {
+        let mut document = Self::new();
+        for entry in log {
+            let entry = entry?;
+            entry.updates.iter().try_for_each(|update| document.shared.receive(update))?;
+            document.origins.extend(&entry.copies);
+            entry.removed.into_iter().for_each(|block| document.removed.add(block));
+            document.head.revision += 1;
+        }
+        document.head.text = Arc::new(document.shared.read(&document.origins));
+        Ok(document)
+    }
+
+    pub fn head(&self) -> &Version {
+        &self.head
+    }
+
+    /// An earlier version, if it is still in memory.
+    pub fn cached(&self, revision: u64) -> Option<&Version> {
+        self.past.iter().chain([&self.head]).find(|version| version.revision == revision)
+    }
+
+    /// Roughly how many bytes of memory this takes.
+    pub fn weight(&self) -> usize {
+        4096 + self.removed.bytes() + self.head.text.len() * (2 + self.past.len() + 2 * self.writers.len())
+    }
+
+    /// Merges `new`, which `agent` wrote starting from `base`.
+    pub fn save(&mut self, agent: AgentId, base: Version, new: &[u8]) -> Result<Saved, BadUpdate> {
+        let mut writer = self.take_writer(agent, base.revision)?;
+        let script = Differ::new().script(base.text.bytes(), new);
+        let known = self.removed.recognise(&base.text, new, &script);
+        let insertions = script.iter().map(|edit| known.slice(edit.new.clone()));
+        let splices = carry_forward(&script, insertions, &base.text.align(&writer.holds.text));
+        let applied = writer.replica.apply(&splices);
+        let mut inserted = applied.inserted.into_iter().filter(|text| !text.is_empty());
+        let written = base.text.spliced(script.iter().map(|edit| {
+            let text = if edit.new.is_empty() { None } else { inserted.next() };
+            (edit.old.clone(), text.unwrap_or_default())
+        }));
+
+        self.shared.receive(&applied.update)?;
+        self.origins.extend(&applied.copies);
+        let mut entry = Entry { updates: vec![applied.update], copies: applied.copies, removed: Vec::new() };
+        let before = self.head.text.clone();
+        let mut after = self.shared.read(&self.origins);
+        let mut collisions = Vec::new();
+        if base.text != before || after.bytes() != new {
+            let exchange = Exchange { base: &base.text, theirs: &before, mine: &written, merged: &after };
+            let mended;
+            (mended, collisions) = exchange.mend(&Differ::new());
+            if mended.bytes() != after.bytes() {
+                after = self.repair(&after, &mended, &mut entry);
+            }
+        }
+
+        entry.removed = lost_lines(&before, &after);
+        entry.removed.iter().for_each(|block| self.removed.add(block.clone()));
+        let after = Arc::new(after);
+        let head = Version { revision: self.head.revision + 1, text: after.clone() };
+        self.past.push_back(std::mem::replace(&mut self.head, head));
+        if writer.holds.revision + 1 < self.head.revision || entry.updates.len() > 1 {
+            writer.replica.pull(&self.shared)?;
+        }
+        self.writers.push(Writer { holds: self.head.clone(), ..writer });
+        self.shrink();
+        Ok(Saved {
+            entry,
+            writer: agent,
+            base,
+            written: Arc::new(written),
+            script,
+            before,
+            after,
+            collisions,
+        })
+    }
+
+    /// Whether every replica, brought up to date, holds the shared text.
+    pub fn replicas_converge(&mut self) -> Result<bool, BadUpdate> {
+        for writer in &mut self.writers {
+            writer.replica.pull(&self.shared)?;
+            writer.holds = self.head.clone();
+        }
+        let replicas = self.writers.iter().map(|writer| &writer.replica);
+        Ok(replicas.chain([&self.shared]).all(|replica| replica.read(&self.origins) == *self.head.text))
+    }
+
+    pub fn replicas(&self) -> usize {
+        self.writers.len()
+    }
+
+    /// The agent's replica. It lags behind the shared document, as the agent does, unless the
+    /// save starts from something newer. It is never rewound: that would reuse its clock.
+    fn take_writer(&mut self, agent: AgentId, needs: u64) -> Result<Writer, BadUpdate> {
+        let known = self.writers.iter().position(|writer| writer.agent == agent);
+        let mut writer = match known {
+            Some(index) => self.writers.remove(index),
+            None => Writer { agent, replica: Replica::new(agent), holds: Version::default() },
+        };
+        if known.is_none() || writer.holds.revision < needs {
+            writer.replica.pull(&self.shared)?;
+            writer.holds = self.head.clone();
+        }
+        Ok(writer)
+    }
+
+    /// Turns the shared text into `mended`, in a transaction of the room's own.
+    fn repair(&mut self, merged: &Text, mended: &Text, entry: &mut Entry) -> Text {
+        let edits = gaps(&merged.align(mended), merged.len(), mended.len());
+        let splices: Vec<_> = edits.into_iter().map(|edit| (edit.old, mended.slice(edit.new))).collect();
+        let applied = self.shared.apply(&splices);
+        self.origins.extend(&applied.copies);
+        entry.updates.push(applied.update);
+        entry.copies.extend(applied.copies);
+        self.shared.read(&self.origins)
+    }
+
+    fn shrink(&mut self) {
+        let most = (CACHED_BYTES / self.head.text.len().max(1)).clamp(2, CACHED);
+        self.past.drain(..self.past.len().saturating_sub(most));
+        self.writers.drain(..self.writers.len().saturating_sub(most));
+    }
+}
+
+/// Restates edits of the base for a later text, given the bytes that both have. Only those are
+/// removed, and an insertion goes behind the last of them that preceded it.
+fn carry_forward(
+    script: &[Edit],
+    insertions: impl Iterator<Item = Text>,
+    kept: &[Match],
+) -> Vec<(Range<usize>, Text)> {
+    let mut splices = Vec::new();
+    for (Edit { old, .. }, insertion) in script.iter().zip(insertions) {
+        let first = kept.partition_point(|found| found.old + found.len <= old.start);
+        let last = kept.partition_point(|found| found.old < old.end);
+        let moved = |found: &Match, at: usize| found.new + at.saturating_sub(found.old).min(found.len);
+        for found in kept.get(first..last).unwrap_or_default() {
+            splices.push((moved(found, old.start)..moved(found, old.end), Text::default()));
+        }
+        let at = kept[..last].last().map_or(0, |found| moved(found, old.end));
+        splices.push((at..at, insertion));
+    }
+    splices.retain(|(range, insertion)| !range.is_empty() || !insertion.is_empty());
+    splices
+}

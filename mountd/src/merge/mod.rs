@@ -1,0 +1,25 @@
+//! How saves combine. Nothing here does I/O.
+//!
+//! A [`Document`] is one file's shared yrs document and its agents' replicas. A save is compared
+//! with its base (`script`), applied to the writer's replica (`replica`) and exchanged with the
+//! shared document. `mend` then repairs the stretches that both sides touched. `base` keeps track
+//! of the version from which an agent's next save starts.
+
+pub mod base;
+mod diff;
+mod document;
+mod join;
+mod lines;
+mod mend;
+mod moves;
+mod removed;
+mod replica;
+mod script;
+mod text;
+mod weave;
+
+#[cfg(test)]
+mod tests;
+
+pub use document::{Document, Entry, Saved, Version};
+pub use replica::BadUpdate;

@@ -1,0 +1,150 @@
+//! A yrs document that holds bytes.
+//!
+//! Each byte is one character from U+0000 to U+00FF, so any encoding passes through unchanged,
+//! and offsets in UTF-16 units are offsets in bytes.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+use yrs::types::Delta;
+use yrs::updates::decoder::Decode;
+use yrs::{
+    Any, ClientID, Doc, OffsetKind, Options, Out, ReadTxn, Snapshot, Text as _, TextRef, Transact, Update,
+};
+
+use super::text::{CharId, Text};
+use crate::agent::AgentId;
+
+/// yrs copies a whole item to split it, so editing every line of one long item takes quadratic
+/// time. A deleted character after every chunk keeps the items this short.
+const CHUNK: usize = 2048;
+
+#[derive(Debug, thiserror::Error)]
+#[error("a yrs update does not apply: {0}")]
+pub struct BadUpdate(String);
+
+/// Says that `len` bytes from `id` on are a copy of those from `origin` on.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Copied {
+    id: CharId,
+    len: usize,
+    origin: CharId,
+}
+
+/// The first ids of all text that was inserted a second time: moved, mended or brought back.
+#[derive(Default)]
+pub struct Origins(BTreeMap<CharId, Copied>);
+
+impl Origins {
+    pub fn extend(&mut self, copies: &[Copied]) {
+        self.0.extend(copies.iter().map(|copy| (copy.id, *copy)));
+    }
+
+    fn push_to(&self, text: &mut Text, mut bytes: &[u8], mut id: CharId) {
+        while !bytes.is_empty() {
+            let copy = self.0.range(..=id).next_back().map(|(_, copy)| copy);
+            let (origin, len) = match copy.filter(|copy| id < copy.id.plus(copy.len)) {
+                Some(copy) => {
+                    let skipped = (id.clock - copy.id.clock) as usize;
+                    (copy.origin.plus(skipped), bytes.len().min(copy.len - skipped))
+                }
+                None => {
+                    let next = self.0.range(id..id.plus(bytes.len())).next();
+                    (id, next.map_or(bytes.len(), |(next, _)| (next.clock - id.clock) as usize))
+                }
+            };
+            text.push(&bytes[..len], origin);
+            (bytes, id) = (&bytes[len..], id.plus(len));
+        }
+    }
+}
+
+pub struct Replica {
+    agent: AgentId,
+    doc: Doc,
+    text: TextRef,
+}
+
+/// What one transaction did.
+pub struct Applied {
+    pub update: Vec<u8>,
+    pub copies: Vec<Copied>,
+    /// Each splice's insertion, with the ids that it now has.
+    pub inserted: Vec<Text>,
+}
+
+impl Replica {
+    pub fn new(agent: AgentId) -> Self {
+        let options = Options::with_client_id(ClientID::new(agent.0.into()));
+        let doc = Doc::with_options(Options { offset_kind: OffsetKind::Utf16, ..options });
+        Self { agent, text: doc.get_or_insert_text("text"), doc }
+    }
+
+    /// Replaces ordered, disjoint ranges in one transaction.
+    pub fn apply(&mut self, splices: &[(Range<usize>, Text)]) -> Applied {
+        let mut txn = self.doc.transact_mut();
+        let mut id = CharId { author: self.agent, clock: txn.state_vector().get(&self.doc.client_id()) };
+        let (mut delta, mut unstitch) = (Vec::new(), Vec::<Delta<Any>>::new());
+        let (mut copies, mut inserted, mut done) = (Vec::new(), Vec::new(), 0);
+        let retain = |len: usize| Delta::Retain(len as u32, None);
+        let insert = |text: String| Delta::Inserted(Any::from(text), None);
+        for (range, new) in splices {
+            delta.extend([retain(range.start - done), Delta::Deleted(range.len() as u32)]);
+            unstitch.push(retain(range.start - done));
+            done = range.end;
+            let mut placed = Text::default();
+            for (number, chunk) in new.bytes().chunks(CHUNK).enumerate() {
+                if number > 0 {
+                    delta.push(insert("\0".into()));
+                    unstitch.push(Delta::Deleted(1));
+                    id = id.plus(1);
+                }
+                delta.push(insert(chunk.iter().copied().map(char::from).collect()));
+                unstitch.push(retain(chunk.len()));
+                for run in new.runs(number * CHUNK..number * CHUNK + chunk.len()) {
+                    let len = run.range.len();
+                    if run.id.is_written() {
+                        copies.push(Copied { id, len, origin: run.id });
+                    }
+                    placed.push(&new.bytes()[run.range], if run.id.is_written() { run.id } else { id });
+                    id = id.plus(len);
+                }
+            }
+            inserted.push(placed);
+        }
+        self.text.apply_delta(&mut txn, delta);
+        if splices.iter().any(|(_, new)| new.len() > CHUNK) {
+            self.text.apply_delta(&mut txn, unstitch);
+        }
+        Applied { update: txn.encode_update_v1(), copies, inserted }
+    }
+
+    pub fn receive(&mut self, update: &[u8]) -> Result<(), BadUpdate> {
+        let update = Update::decode_v1(update).map_err(|error| BadUpdate(error.to_string()))?;
+        self.doc.transact_mut().apply_update(update).map_err(|error| BadUpdate(error.to_string()))
+    }
+
+    /// Takes over all that `other` has and this replica lacks.
+    pub fn pull(&mut self, other: &Replica) -> Result<(), BadUpdate> {
+        let known = self.doc.transact().state_vector();
+        let missing = other.doc.transact().encode_diff_v1(&known);
+        self.receive(&missing)
+    }
+
+    pub fn read(&self, origins: &Origins) -> Text {
+        let mut txn = self.doc.transact_mut();
+        let now = txn.snapshot();
+        let mut text = Text::default();
+        // Compared with the empty snapshot, every item is an addition and so reports its id.
+        for item in self.text.diff_range(&mut txn, Some(&now), Some(&Snapshot::default()), |change| change.id)
+        {
+            if let (Out::Any(Any::String(chars)), Some(id)) = (item.insert, item.ychange) {
+                let bytes: Vec<u8> = chars.chars().map(|c| c as u8).collect();
+                let id = CharId { author: AgentId(id.client.get() as u32), clock: id.clock };
+                origins.push_to(&mut text, &bytes, id);
+            }
+        }
+        text
+    }
+}

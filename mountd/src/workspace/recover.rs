@@ -1,0 +1,79 @@
+//! Finishes what the last mount left undone.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use super::Workspace;
+use super::draft::{Draft, DraftId};
+use super::intent::{Intent, Work};
+use super::sequence::{Sequence, Step};
+use crate::error::Result;
+use crate::folder::if_present;
+use crate::history::IntentId;
+
+impl Workspace {
+    pub(super) fn recover(&mut self) -> Result<()> {
+        for id in self.history.store.intents()? {
+            if let Some(intent) = self.history.store.intent(id)? {
+                self.resume(id, intent)?;
+            }
+        }
+        self.unpublished.extend(self.history.store.unpublished()?);
+        self.unpublished.iter().for_each(|path| self.folder.remove_leftover(path));
+
+        let created = self.sequences.iter().filter(|(_, sequence)| sequence.step == Step::Created);
+        for path in created.map(|(path, _)| path.clone()).collect::<Vec<PathBuf>>() {
+            match if_present(self.folder.pin(&path))? {
+                Some(_) => self.conclude_unplaced(&path)?,
+                None => self.abandon(&path)?,
+            }
+        }
+        // What fails here is kept, and tried again while the mount runs.
+        if let Err(error) = self.retry().and(self.settle_all(|_, _| true)) {
+            tracing::error!("a save of the last mount is not finished yet: {error}");
+        }
+
+        // Drafts that were never closed are half written.
+        let kept: Vec<PathBuf> = self.drafts.open.keys().map(|&id| self.draft_path(id)).collect();
+        for entry in self.state.join("drafts").read_dir()? {
+            let path = entry?.path();
+            if !kept.contains(&path) {
+                std::fs::remove_file(path)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn resume(&mut self, id: IntentId, Intent { path, writer, time, work }: Intent) -> Result<()> {
+        let path = Path::new(&path);
+        self.folder.remove_leftover(path);
+        let step = match work {
+            Work::Draft(number, plan) => {
+                let Some(file) = if_present(File::open(self.draft_path(DraftId(number))))? else {
+                    return self.history.store.remove_intents(&[id]);
+                };
+                let has_placeholder = self.folder.metadata(path).is_ok_and(|meta| meta.len() == 0);
+                let draft = Draft::new(path, writer, file, plan);
+                let draft =
+                    Draft { is_dirty: true, is_stranded: true, has_placeholder, intent: Some(id), ..draft };
+                self.drafts.open.insert(DraftId(number), draft);
+                let is_new = has_placeholder
+                    && self.step(path).is_none()
+                    && self.history.store.file_at(path)?.is_none();
+                return if is_new {
+                    self.begin(path, writer, Step::Replacing { removed_by: None })
+                } else {
+                    Ok(())
+                };
+            }
+            Work::Created(_) => Step::Created,
+            Work::Vacated => Step::Replacing { removed_by: None },
+            Work::Moved(to) => Step::Moved(to.into()),
+        };
+        let sequence = Sequence { writer, since: time, step: step.clone(), intents: Vec::new() };
+        let sequence = self.sequences.entry(path.into()).or_insert(sequence);
+        sequence.step = step;
+        sequence.intents.push(id);
+        Ok(())
+    }
+}

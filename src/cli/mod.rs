@@ -1,0 +1,92 @@
+//! The command line, with one file for each command.
+
+mod claim;
+mod exec;
+mod log;
+mod mcp;
+mod mount;
+mod release;
+mod say;
+mod selftest;
+mod show;
+mod status;
+mod unmount;
+
+use std::fmt::Display;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+use serde::Serialize;
+
+use crate::client::Client;
+use crate::failure::Result;
+
+/// A filesystem that merges the saves of coding agents, and a room in which they coordinate.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    /// Any path in the room's mount [default: the working directory]
+    #[arg(long, global = true, value_name = "PATH")]
+    room: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Mount(mount::Mount),
+    Unmount(unmount::Unmount),
+    Status(status::Status),
+    Exec(exec::Exec),
+    Mcp(mcp::Mcp),
+    Claim(claim::Claim),
+    Release(release::Release),
+    Say(say::Say),
+    Log(log::Log),
+    Show(show::Show),
+    Selftest(selftest::Selftest),
+}
+
+pub fn run() -> Result<ExitCode> {
+    let Cli { room, command } = Cli::parse();
+    let client = || Client::find(room.as_deref());
+    match command {
+        Command::Exec(exec) => return exec.run(&client()?),
+        Command::Claim(claim) => return claim.run(&client()?),
+        Command::Selftest(selftest) => return selftest.run(),
+        Command::Mount(mount) => return mount.run(),
+        Command::Unmount(unmount) => unmount.run(room),
+        Command::Status(status) => status.run(room),
+        Command::Mcp(mcp) => mcp.run(client()?),
+        Command::Release(release) => release.run(&client()?),
+        Command::Say(say) => say.run(&client()?),
+        Command::Log(log) => log.run(&client()?),
+        Command::Show(show) => show.run(&client()?),
+    }
+    .map(|()| ExitCode::SUCCESS)
+}
+
+#[derive(Args)]
+struct Output {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Output {
+    fn print(&self, data: &impl Serialize, text: impl Display) -> Result<()> {
+        let line = if self.json { serde_json::to_string(data)? } else { text.to_string() };
+        Ok(writeln!(std::io::stdout(), "{line}")?)
+    }
+}
+
+/// Runs a future on this thread, and does not wait for blocking work that it leaves behind.
+fn block_on<T>(future: impl Future<Output = Result<T>>) -> Result<T> {
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(16).build()?;
+    let result = runtime.block_on(future);
+    runtime.shutdown_background();
+    result
+}

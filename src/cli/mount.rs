@@ -1,0 +1,96 @@
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode, Stdio};
+use std::time::Duration;
+
+use super::block_on;
+use crate::daemon::{self, places};
+use crate::failure::Result;
+use crate::protocol::Label;
+use crate::text::printable;
+
+/// Serve a project folder, so that saves in it merge
+///
+/// It runs until SIGINT, SIGTERM or `agentroom unmount`. After a crash it clears the dead mount
+/// and recovers every save that was closed.
+#[derive(clap::Args)]
+pub struct Mount {
+    /// The project folder
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+    /// An empty folder at which to serve it [default: DIR itself]
+    mountpoint: Option<PathBuf>,
+    /// Return once it is mounted, and go on in the background
+    #[arg(long)]
+    detach: bool,
+    /// Keep the history below this folder [default: ~/.local/state/agentroom]
+    #[arg(long, value_name = "DIR")]
+    state: Option<PathBuf>,
+    /// How long an idle agent keeps its claims
+    #[arg(long, value_name = "DURATION", default_value = "30m", value_parser = duration)]
+    lease: Duration,
+}
+
+/// Set for the process that `--detach` starts.
+const IS_DETACHED: &str = "AGENTROOM_DETACHED";
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let parsed = text.parse::<jiff::SignedDuration>().ok().filter(jiff::SignedDuration::is_positive);
+    parsed.map(jiff::SignedDuration::unsigned_abs).ok_or("give a duration such as 90s, 30m or 2h")
+}
+
+impl Mount {
+    pub fn run(self) -> Result<ExitCode> {
+        if self.detach && std::env::var_os(IS_DETACHED).is_none() {
+            return start_in_background();
+        }
+        let stood_in = std::env::current_dir().ok();
+        let label = places::choose(&self.dir, self.mountpoint.as_deref(), self.state.as_deref())?;
+        // The daemon must keep no folder busy, least of all its own mount.
+        std::env::set_current_dir("/")?;
+        tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).init();
+        block_on(daemon::run(label, self.lease, |label| {
+            let Label { project, mountpoint, .. } = label;
+            let mut greeting =
+                printable(&format!("Mounted {} at {}.", project.display(), mountpoint.display()));
+            if project == mountpoint || stood_in.is_some_and(|here| here.starts_with(mountpoint)) {
+                greeting += "\nA shell that is already in there must run `cd \"$PWD\"` to enter the mount.";
+            }
+            // The mount is of use even if nobody reads this.
+            let _ = writeln!(io::stdout(), "{greeting}");
+            if self.detach { leave_terminal(label) } else { Ok(()) }
+        }))?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Runs this command again, and passes on what it says until it has mounted or failed.
+fn start_in_background() -> Result<ExitCode> {
+    let mut daemon = Command::new(std::env::current_exe()?)
+        .args(std::env::args_os().skip(1))
+        .env(IS_DETACHED, "1")
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()?;
+    let mut greeting = Vec::new();
+    daemon.stderr.take().map(|mut errors| io::copy(&mut errors, &mut io::stderr())).transpose()?;
+    daemon.stdout.take().map(|mut output| output.read_to_end(&mut greeting)).transpose()?;
+    if greeting.is_empty() {
+        daemon.wait()?;
+        return Ok(ExitCode::FAILURE);
+    }
+    io::stdout().write_all(&greeting)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn leave_terminal(label: &Label) -> Result<()> {
+    let log = File::options().append(true).create(true).mode(0o600).open(label.state.join("daemon.log"))?;
+    rustix::process::setsid()
+        .and(rustix::stdio::dup2_stdout(&log))
+        .and(rustix::stdio::dup2_stderr(&log))
+        .map_err(io::Error::from)?;
+    Ok(())
+}

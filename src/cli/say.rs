@@ -1,0 +1,25 @@
+use super::Output;
+use crate::client::Client;
+use crate::failure::Result;
+use crate::protocol::Request;
+use crate::room::{Said, Status};
+
+/// Tell everybody in the room something
+#[derive(clap::Args)]
+pub struct Say {
+    #[arg(required_unless_present = "status")]
+    message: Vec<String>,
+    /// Your status from now on
+    #[arg(long)]
+    status: Option<Status>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Say {
+    pub fn run(self, client: &Client) -> Result<()> {
+        let said: Said = client
+            .call(&Request::Broadcast { message: Some(self.message.join(" ")), status: self.status })?;
+        self.output.print(&said, format!("Sent as event {}.", said.seq))
+    }
+}

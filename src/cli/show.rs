@@ -1,0 +1,24 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use crate::client::Client;
+use crate::failure::Result;
+use crate::protocol::Request;
+
+/// Print a file as it stood after an event
+#[derive(clap::Args)]
+pub struct Show {
+    path: PathBuf,
+    /// The event's number in `agentroom log`, or 0 for the time before the first
+    #[arg(long, value_name = "SEQ")]
+    at: u64,
+}
+
+impl Show {
+    pub fn run(self, client: &Client) -> Result<()> {
+        let ((), bytes) =
+            client.call_for_bytes(&Request::Show { path: client.resolve(&self.path)?, at: self.at })?;
+        let mut stdout = std::io::stdout();
+        Ok(stdout.write_all(&bytes).and_then(|()| stdout.flush())?)
+    }
+}

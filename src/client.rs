@@ -1,0 +1,136 @@
+//! Finds the room in which a command stands, and talks to its daemon.
+
+use std::io::{self, Read, Write};
+use std::os::unix::net::UnixStream;
+use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+
+use crate::failure::{Failure, Result};
+use crate::protocol::{LONGEST_REQUEST, Label, Request, with_socket_path};
+use crate::room::{RoomPath, Target};
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Clone)]
+pub struct Client {
+    pub label: Label,
+    /// Where relative paths start: the working directory if that is in the room, else its top.
+    pub here: PathBuf,
+}
+
+/// `path` from the root, by way of the working directory's name. A shell that stood in a folder
+/// before it was mounted over still sees what lies below, but the name leads into the mount.
+pub fn absolute(path: &Path) -> Result<PathBuf> {
+    std::path::absolute(path).map_err(|error| {
+        Failure::new(
+            format!("cannot locate {path:?}: {error}"),
+            "If its mount is gone, run `cd \"$PWD\"` first.",
+        )
+    })
+}
+
+impl Client {
+    /// Asks the mount, and not the environment: Codex clears that for MCP servers.
+    pub fn find(room: Option<&Path>) -> Result<Self> {
+        let place = absolute(room.unwrap_or(".".as_ref()))?;
+        let label = read_label(&place)?;
+        let here = std::env::current_dir().ok().filter(|here| here.starts_with(&label.mountpoint));
+        Ok(Self { here: here.unwrap_or_else(|| label.mountpoint.clone()), label })
+    }
+
+    pub fn call<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
+        self.call_for_bytes(request).map(|(reply, _)| reply)
+    }
+
+    /// The reply, and the bytes that follow it.
+    pub fn call_for_bytes<T: DeserializeOwned>(&self, request: &Request) -> Result<(T, Vec<u8>)> {
+        let line = serde_json::to_string(request)? + "\n";
+        if line.len() > LONGEST_REQUEST {
+            return Err(Failure::new(
+                format!("the request is over {LONGEST_REQUEST} bytes long"),
+                "Send less at once.",
+            ));
+        }
+        // Asking the mount again also waits for every save that was closed before this call.
+        let label = read_label(&self.label.mountpoint)?;
+        let exchange = || {
+            let mut stream = with_socket_path(&label.state, |path| UnixStream::connect(path))?;
+            stream.set_read_timeout(Some(PATIENCE))?;
+            stream.write_all(line.as_bytes())?;
+            let mut answer = Vec::new();
+            stream.read_to_end(&mut answer)?;
+            let end = answer.iter().position(|&byte| byte == b'\n').ok_or(io::ErrorKind::UnexpectedEof)?;
+            Ok((answer.split_off(end + 1), answer))
+        };
+        let (bytes, reply) = exchange().map_err(|error: io::Error| {
+            let cause = format!("the room at {} does not answer: {error}", label.mountpoint.display());
+            Failure::new(
+                cause,
+                "Only the user who mounted it can reach it, and a sandbox may forbid its socket.",
+            )
+        })?;
+        Ok((serde_json::from_slice::<Result<T>>(&reply)??, bytes))
+    }
+
+    /// A path as the user gave it, from the top of the room. It need not exist.
+    pub fn resolve(&self, given: &Path) -> Result<RoomPath> {
+        if given.as_os_str().is_empty() || given.as_os_str().as_encoded_bytes().contains(&0) {
+            return Err(Failure::new(
+                format!("{given:?} is no path"),
+                "Give one such as src/app.ts, or . for everything.",
+            ));
+        }
+        let mut whole = PathBuf::new();
+        for part in self.here.join(given).components() {
+            match part {
+                Component::ParentDir => drop(whole.pop()),
+                other => whole.push(other),
+            }
+        }
+        // Saves are recorded under the path that symbolic links lead to.
+        let real = whole
+            .ancestors()
+            .find_map(|start| Some(start.canonicalize().ok()?.join(whole.strip_prefix(start).ok()?)));
+        let is_link = whole.is_symlink();
+        let tops = [&self.label.mountpoint, &self.label.project];
+        let mut inside = real
+            .iter()
+            .chain(is_link.then_some(&whole))
+            .flat_map(|path| tops.map(|top| path.strip_prefix(top)));
+        inside.find_map(Result::ok).map(RoomPath::new).ok_or_else(|| {
+            let fix = format!("Give a path inside {}.", self.label.mountpoint.display());
+            Failure::new(format!("{} is outside the room", given.display()), fix)
+        })
+    }
+
+    /// Files, folders or globs to claim or release.
+    pub fn targets(&self, given: &[impl AsRef<Path>]) -> Result<Vec<Target>> {
+        let target = |given: &Path| {
+            let path = self.resolve(given)?;
+            let on_disk = self.label.mountpoint.join(&path).metadata().ok().map(|meta| meta.is_dir());
+            let says_folder = given.as_os_str().as_encoded_bytes().ends_with(b"/");
+            Ok(Target { is_folder: on_disk.or(says_folder.then_some(true)), path })
+        };
+        given.iter().map(|given| target(given.as_ref())).collect()
+    }
+}
+
+fn read_label(place: &Path) -> Result<Label> {
+    let shown = place.display();
+    match mountd::label(place) {
+        Ok(Some(label)) => Ok(serde_json::from_slice(&label)?),
+        Ok(None) => Err(Failure::new(
+            format!("{shown} is not in a room"),
+            "Start one with `agentroom mount` and change to its mountpoint, or pass --room MOUNTPOINT.",
+        )),
+        Err(error) if error.kind() == io::ErrorKind::NotConnected => Err(Failure::new(
+            format!("the mount at {shown} has lost its daemon"),
+            "Run the same `agentroom mount` again: it recovers every closed save.",
+        )),
+        Err(error) => {
+            Err(Failure::new(format!("cannot read {shown}: {error}"), "Give the path of a mounted room."))
+        }
+    }
+}

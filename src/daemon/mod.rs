@@ -1,0 +1,93 @@
+//! Wires the filesystem, the room and the control socket together.
+
+mod control;
+pub mod places;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use crossbeam_channel::{Receiver, Select};
+use mountd::{Filesystem, Notice};
+use parking_lot::Mutex;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::Notify;
+
+use crate::failure::{Failure, Result};
+use crate::protocol::Label;
+use crate::room::Room;
+
+const LEASE_CHECK: Duration = Duration::from_secs(1);
+
+struct Daemon {
+    label: Label,
+    files: Filesystem,
+    room: Mutex<Room>,
+    is_mounted: AtomicBool,
+    ended: Notify,
+}
+
+/// Serves the room until it is unmounted or the process is told to end.
+pub async fn run(label: Label, lease: Duration, on_mounted: impl FnOnce(&Label) -> Result<()>) -> Result<()> {
+    let [interrupt, terminate, hangup] =
+        [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(signal);
+    let (mut interrupt, mut terminate, mut hangup) = (interrupt?, terminate?, hangup?);
+    let (sender, notices) = crossbeam_channel::unbounded();
+    let files = Filesystem::open(&label.project, &label.state, sender).map_err(|error| match error {
+        mountd::Error::Io(cause) => Failure::new(
+            format!("cannot open the room's state in {}: {cause}", label.state.display()),
+            "Pass --state with a folder that you may write to.",
+        ),
+        other => other.into(),
+    })?;
+    let room = Mutex::new(Room::open(&label.state, files.clone(), notices.clone(), lease)?);
+    let listener = control::listen(&label.state)?;
+    let daemon =
+        Arc::new(Daemon { label, files, room, is_mounted: AtomicBool::new(true), ended: Notify::new() });
+
+    let (fed, watched) = (daemon.clone(), daemon.clone());
+    std::thread::Builder::new().name("room".into()).spawn(move || fed.feed_room(&notices))?;
+    daemon.files.mount(&daemon.label.mountpoint, serde_json::to_vec(&daemon.label)?, move || {
+        watched.is_mounted.store(false, Ordering::SeqCst);
+        watched.ended.notify_one();
+    })?;
+    let served = on_mounted(&daemon.label);
+    if served.is_ok() {
+        tokio::select! {
+            () = control::serve(listener, daemon.clone()) => {}
+            () = daemon.ended.notified() => {}
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+            _ = hangup.recv() => {}
+        }
+    }
+    let unmounted = daemon.unmount();
+    let closed = daemon.files.close();
+    let logged = daemon.room.lock().catch_up();
+    served.and(unmounted).and(closed.map_err(Failure::from)).and(logged)
+}
+
+impl Daemon {
+    fn feed_room(&self, notices: &Receiver<Notice>) {
+        // Notices are only taken with the room locked, so that a request finds none under way.
+        let mut waiting = Select::new();
+        waiting.recv(notices);
+        loop {
+            let is_quiet = waiting.ready_timeout(LEASE_CHECK).is_err();
+            let mut room = self.room.lock();
+            if let Err(failure) = if is_quiet { room.expire_claims() } else { room.catch_up() } {
+                tracing::error!("the room's log is behind: {failure}");
+            }
+        }
+    }
+
+    /// At most once: afterwards the mountpoint may be another daemon's.
+    fn unmount(&self) -> Result<()> {
+        if self.is_mounted.swap(false, Ordering::SeqCst) {
+            self.files
+                .unmount(&self.label.mountpoint)
+                .inspect_err(|_| self.is_mounted.store(true, Ordering::SeqCst))?;
+        }
+        Ok(())
+    }
+}

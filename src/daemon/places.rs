@@ -1,0 +1,127 @@
+//! Checks the folders of a mount, and clears a dead mount out of the way.
+
+use std::io::ErrorKind;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use uuid::Uuid;
+
+use crate::client::absolute;
+use crate::failure::{Failure, Result};
+use crate::protocol::Label;
+use crate::text::shell_word;
+
+/// Decides where the mount of `project` and its state lie.
+pub fn choose(project: &Path, mountpoint: Option<&Path>, states: Option<&Path>) -> Result<Label> {
+    let given = (absolute(project)?, absolute(mountpoint.unwrap_or(project))?);
+    clear_dead_mount(&given.0)?;
+    clear_dead_mount(&given.1)?;
+    let project = free_folder(&given.0, "Check the path of the project.")?;
+    let mountpoint =
+        free_folder(&given.1, &format!("Create it: mkdir {}", shell_word(given.1.as_os_str().as_bytes())))?;
+    if mountpoint != project {
+        let fix = "Choose an empty folder elsewhere, or leave it out to mount over the project itself.";
+        if mountpoint.starts_with(&project) {
+            return Err(Failure::new(
+                format!("the mountpoint {} is inside the project", mountpoint.display()),
+                fix,
+            ));
+        }
+        if mountpoint.read_dir()?.next().is_some() {
+            return Err(Failure::new(format!("the mountpoint {} is not empty", mountpoint.display()), fix));
+        }
+    }
+    let states = states.map_or_else(default_states, absolute)?;
+    let real = states
+        .ancestors()
+        .find_map(|start| Some(start.canonicalize().ok()?.join(states.strip_prefix(start).ok()?)));
+    let state = real.unwrap_or(states).join(state_name(&project));
+    if state.starts_with(&project) || state.starts_with(&mountpoint) {
+        let cause = format!("the state folder {} is inside the project or its mount", state.display());
+        return Err(Failure::new(cause, "Pass --state with a folder elsewhere."));
+    }
+    Ok(Label { project, mountpoint, state, pid: std::process::id() })
+}
+
+/// Removes the mount of ours in which `path` lies, if its daemon is gone. Returns where it was.
+pub fn clear_dead_mount(path: &Path) -> Result<Option<PathBuf>> {
+    let is_dead =
+        |path: &&Path| mountd::label(path).is_err_and(|error| error.kind() == ErrorKind::NotConnected);
+    let Some(top) = path.ancestors().take_while(is_dead).last() else { return Ok(None) };
+    let refusal = |cause| {
+        Failure::new(
+            format!("{} is a dead mount {cause}", top.display()),
+            "Remove it with `fusermount3 -uz`.",
+        )
+    };
+    if !is_agentroom_mount(top)? {
+        return Err(refusal("of another program".into()));
+    }
+    mountd::detach(top).map_err(|error| refusal(format!("that cannot be removed: {error}")))?;
+    Ok(Some(top.into()))
+}
+
+fn is_agentroom_mount(path: &Path) -> Result<bool> {
+    // The kernel knows where a descriptor leads without asking the dead filesystem.
+    let pinned = rustix::fs::open(path, rustix::fs::OFlags::PATH, rustix::fs::Mode::empty())
+        .map_err(std::io::Error::from)?;
+    let info =
+        std::fs::read_to_string(format!("/proc/self/fdinfo/{}", std::os::fd::AsRawFd::as_raw_fd(&pinned)))?;
+    let id = info.lines().find_map(|line| line.strip_prefix("mnt_id:")).unwrap_or_default().trim();
+    let mounts = String::from_utf8_lossy(&std::fs::read("/proc/self/mountinfo")?).into_owned();
+    let mount = mounts.lines().find(|line| line.split(' ').next() == Some(id));
+    Ok(mount
+        .and_then(|line| line.split_once(" - "))
+        .is_some_and(|(_, kind)| kind.split(' ').nth(1) == Some("agentroom")))
+}
+
+fn free_folder(path: &Path, fix_if_missing: &str) -> Result<PathBuf> {
+    let shown = path.display();
+    let real =
+        path.canonicalize().and_then(|real| real.read_dir().map(|_| real)).map_err(|error| {
+            match error.kind() {
+                ErrorKind::NotFound => {
+                    Failure::new(format!("the folder {shown} does not exist"), fix_if_missing)
+                }
+                ErrorKind::NotADirectory => {
+                    Failure::new(format!("{shown} is not a folder"), "Give the path of a folder.")
+                }
+                _ => {
+                    Failure::new(format!("cannot open {shown}: {error}"), "Give a folder that you may read.")
+                }
+            }
+        })?;
+    match mountd::label(&real)? {
+        Some(_) => Err(Failure::new(
+            format!("{shown} is mounted already"),
+            "Use that mount, or run `agentroom unmount` in it first.",
+        )),
+        None => Ok(real),
+    }
+}
+
+fn default_states() -> Result<PathBuf> {
+    let from_xdg = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let base = from_xdg.or_else(|| Some(std::env::home_dir()?.join(".local/state")));
+    base.map(|base| base.join("agentroom"))
+        .ok_or_else(|| Failure::new("there is no home folder", "Pass --state DIR."))
+}
+
+/// Part of the stored format: a project finds its history again by this name.
+fn state_name(project: &Path) -> String {
+    let name = project.file_name().unwrap_or_default().as_bytes();
+    let readable: String = name
+        .iter()
+        .take(32)
+        .map(|&byte| if byte.is_ascii_alphanumeric() { byte.into() } else { '_' })
+        .collect();
+    format!("{readable}-{}", Uuid::new_v5(&Uuid::NAMESPACE_URL, project.as_os_str().as_bytes()).simple())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_project_keeps_the_name_of_its_state_folder() {
+        assert_eq!(super::state_name("/srv/my app".as_ref()), "my_app-f5a06883619b55b9ba887cb987b5ec9e");
+    }
+}

@@ -1,0 +1,85 @@
+//! An error as a user or a model reads it: what went wrong, and what to do.
+
+use std::fmt::{self, Display};
+use std::io;
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::printable;
+
+pub type Result<T, E = Failure> = std::result::Result<T, E>;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Failure {
+    cause: String,
+    fix: Option<String>,
+    pub exit_code: u8,
+    #[serde(skip)]
+    kind: Option<io::ErrorKind>,
+}
+
+impl Failure {
+    pub fn new(cause: impl Display, fix: impl Display) -> Self {
+        Self { fix: Some(fix.to_string()), ..Self::internal(cause) }
+    }
+
+    /// Nothing that the user did, so there is no fix to name.
+    pub fn internal(cause: impl Display) -> Self {
+        Self { cause: cause.to_string(), fix: None, exit_code: 1, kind: None }
+    }
+
+    pub fn with_exit_code(self, exit_code: u8) -> Self {
+        Self { exit_code, ..self }
+    }
+
+    /// Whether the reader of the output has gone, as in `agentroom log | head`.
+    pub fn is_closed_output(&self) -> bool {
+        self.kind == Some(io::ErrorKind::BrokenPipe)
+    }
+}
+
+impl Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.", printable(&self.cause))?;
+        self.fix.iter().try_for_each(|fix| write!(f, " {}", printable(fix)))
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self { kind: Some(error.kind()), ..Self::internal(error) }
+    }
+}
+
+impl From<rusqlite::Error> for Failure {
+    fn from(error: rusqlite::Error) -> Self {
+        mountd::Error::from(error).into()
+    }
+}
+
+impl From<serde_json::Error> for Failure {
+    fn from(error: serde_json::Error) -> Self {
+        Self { kind: error.io_error_kind(), ..Self::internal(error) }
+    }
+}
+
+impl From<mountd::Error> for Failure {
+    fn from(error: mountd::Error) -> Self {
+        use mountd::Error::{Damaged, Fuse, InUse, Store, TooNew};
+        let fix = match &error {
+            Damaged { .. } => {
+                "Your files in the project folder are not affected. Restore the store's folder from a backup, \
+                 or move it away to begin a new history."
+            }
+            TooNew { .. } => "Upgrade agentroom, or pass another --state folder.",
+            InUse(_) => "It is mounted already: use that mount, or run `agentroom unmount` in it first.",
+            Fuse(_) => {
+                "Install FUSE 3 (`apt install fuse3`, `dnf install fuse3`) and check that you may open /dev/fuse. \
+                 A container needs `--device /dev/fuse --cap-add SYS_ADMIN`."
+            }
+            Store(_) => "Check that the disk of the state folder has room.",
+            _ => return Self::internal(error),
+        };
+        Self::new(error, fix)
+    }
+}

@@ -1,0 +1,23 @@
+//! The `agentroom` command.
+
+mod cli;
+mod client;
+mod daemon;
+mod failure;
+mod mcp;
+mod protocol;
+mod room;
+mod supervise;
+mod text;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    cli::run().unwrap_or_else(|failure| {
+        if failure.is_closed_output() {
+            return ExitCode::SUCCESS;
+        }
+        eprintln!("agentroom: {failure}");
+        ExitCode::from(failure.exit_code)
+    })
+}

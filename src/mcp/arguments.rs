@@ -1,0 +1,61 @@
+//! The arguments of the tools. Their comments are the descriptions that a model reads.
+//!
+//! An unknown field is refused: a misspelt `path` must not release every claim.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::room::{RoomPath, Status};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "`path` must be a string or a list of strings")]
+#[schemars(inline)]
+pub enum Paths {
+    One(String),
+    Several(Vec<String>),
+}
+
+impl Paths {
+    pub fn into_list(self) -> Vec<PathBuf> {
+        match self {
+            Self::One(path) => vec![RoomPath::unescape(&path)],
+            Self::Several(paths) => paths.iter().map(|path| RoomPath::unescape(path)).collect(),
+        }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ClaimArguments {
+    /// A file, a folder or a glob such as src/**/*.ts, or a list of them.
+    #[serde(alias = "paths")]
+    pub path: Paths,
+    /// What you are doing there. Teammates who want it too will see this.
+    pub note: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReleaseArguments {
+    /// What you claimed, or a list of it. Leave it out to release everything.
+    #[serde(alias = "paths")]
+    pub path: Option<Paths>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BroadcastArguments {
+    /// What teammates need to know, in a few sentences.
+    pub message: Option<String>,
+    /// Your status from now on.
+    pub status: Option<Status>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReadArguments {
+    /// Read again from this earlier cursor. Leave it out to go on from your last read.
+    pub cursor: Option<u64>,
+}

@@ -1,0 +1,113 @@
+//! What commands and sidecars ask of the daemon over its socket.
+//!
+//! A connection carries one request as a line of JSON. The answer is a line of JSON, a `Result`,
+//! which the bytes of a file may follow. The daemon knows who asks from the peer's pid.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
+
+use mountd::AgentName;
+use serde::{Deserialize, Serialize};
+
+use crate::room::{Event, RoomPath, State, Status, Target};
+
+pub const LONGEST_REQUEST: usize = 1 << 20;
+
+/// What a mount answers when it is asked which room it is.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Label {
+    #[serde(with = "any_path")]
+    pub project: PathBuf,
+    #[serde(with = "any_path")]
+    pub mountpoint: PathBuf,
+    #[serde(with = "any_path")]
+    pub state: PathBuf,
+    pub pid: u32,
+}
+
+/// JSON has no way to write a path that is not UTF-8 as a string.
+mod any_path {
+    use std::ffi::OsString;
+    use std::path::{Path, PathBuf};
+
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+        path.as_os_str().serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+        OsString::deserialize(deserializer).map(PathBuf::from)
+    }
+}
+
+/// Calls `use_it` with a path of the socket in `state` that is short enough for a socket address.
+pub fn with_socket_path<T>(state: &Path, use_it: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
+    let folder = File::open(state)?;
+    use_it(format!("/proc/self/fd/{}/control.sock", folder.as_raw_fd()).as_ref())
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Request {
+    /// Makes the asking process an agent. With `numbered`, the name is a stem such as `claude`.
+    Join {
+        name: AgentName,
+        numbered: bool,
+    },
+    Leave,
+    Claim {
+        targets: Vec<Target>,
+        note: Option<String>,
+    },
+    /// Without targets, all of the asker's claims.
+    Release {
+        targets: Vec<Target>,
+    },
+    Broadcast {
+        message: Option<String>,
+        status: Option<Status>,
+    },
+    Read {
+        cursor: Option<u64>,
+    },
+    State,
+    /// `settle` is false for a follower, whose polling must not cut saves of several steps short.
+    Log {
+        path: Option<RoomPath>,
+        after: u64,
+        settle: bool,
+    },
+    Show {
+        path: RoomPath,
+        at: u64,
+    },
+    Replicas {
+        path: RoomPath,
+    },
+    /// The daemon keeps the connection until it has ended.
+    Unmount,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StateReply {
+    pub you: AgentName,
+    #[serde(flatten)]
+    pub state: State,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct LogPage {
+    pub events: Vec<Event>,
+    /// The last event that was looked at, whether it matched or not.
+    pub through: u64,
+    pub is_last: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ReplicasReply {
+    pub count: usize,
+    pub converged: bool,
+}

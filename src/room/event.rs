@@ -1,0 +1,149 @@
+//! The entries of the room's log. Their JSON is both what is stored and what `log --json` prints.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use mountd::{AgentName, Overlap};
+use serde::{Deserialize, Serialize};
+
+use super::RoomPath;
+use crate::text::{listed, quoted};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Event {
+    pub seq: u64,
+    pub time: Timestamp,
+    pub agent: AgentName,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<RoomPath>,
+    #[serde(flatten)]
+    pub kind: Kind,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Kind {
+    Join,
+    Leave,
+    Claim {
+        note: Option<String>,
+    },
+    Release {
+        reason: Reason,
+    },
+    Message {
+        message: String,
+        status: Option<Status>,
+    },
+    Write,
+    Delete,
+    Rename {
+        to: RoomPath,
+    },
+    Merge {
+        with: Vec<AgentName>,
+    },
+    /// Either `places` in the file, or the file itself, which `removed_by` had deleted or moved.
+    Overlap {
+        with: Vec<AgentName>,
+        places: Vec<Overlap>,
+        removed_by: Option<AgentName>,
+        moved_to: Option<RoomPath>,
+    },
+    Overwrite {
+        author: AgentName,
+        restore: String,
+    },
+    Violation {
+        holder: Option<AgentName>,
+    },
+}
+
+/// Why a claim ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    Released,
+    Left,
+    Expired,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema, clap::ValueEnum,
+)]
+#[serde(rename_all = "snake_case")]
+#[schemars(inline)]
+pub enum Status {
+    Working,
+    Blocked,
+    Done,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Working => "working",
+            Self::Blocked => "blocked",
+            Self::Done => "done",
+        })
+    }
+}
+
+impl Event {
+    /// Without its number, which the log gives it.
+    pub fn now(agent: &AgentName, path: Option<&RoomPath>, kind: Kind) -> Self {
+        Self { seq: 0, time: Timestamp::now(), agent: agent.clone(), path: path.cloned(), kind }
+    }
+}
+
+impl Kind {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Join => "join",
+            Self::Leave => "leave",
+            Self::Claim { .. } => "claim",
+            Self::Release { .. } => "release",
+            Self::Message { .. } => "message",
+            Self::Write => "write",
+            Self::Delete => "delete",
+            Self::Rename { .. } => "rename",
+            Self::Merge { .. } => "merge",
+            Self::Overlap { .. } => "overlap",
+            Self::Overwrite { .. } => "overwrite",
+            Self::Violation { .. } => "violation",
+        }
+    }
+
+    /// What there is to say beyond kind, agent and path.
+    pub fn detail(&self) -> String {
+        match self {
+            Self::Join
+            | Self::Leave
+            | Self::Write
+            | Self::Delete
+            | Self::Release { reason: Reason::Released } => String::new(),
+            Self::Claim { note } => note.as_deref().map(quoted).unwrap_or_default(),
+            Self::Release { reason: Reason::Left } => "on leaving".into(),
+            Self::Release { reason: Reason::Expired } => "idle past the lease".into(),
+            Self::Message { message, status: None } => quoted(message),
+            Self::Message { message, status: Some(status) } => format!("({status}) {}", quoted(message)),
+            Self::Rename { to } => format!("to {to}"),
+            Self::Merge { with } => format!("with the changes of {}", listed(with, 5)),
+            Self::Overlap { removed_by: Some(remover), moved_to: Some(to), .. } => {
+                format!("{remover} had renamed it to {to}")
+            }
+            Self::Overlap { removed_by: Some(remover), .. } => format!("{remover} had deleted it"),
+            Self::Overlap { with, places, .. } => {
+                let lines: Vec<usize> = places.iter().map(|place| place.line).collect();
+                let kept = match places.iter().any(|place| place.doubled) {
+                    true => "both versions are in the file",
+                    false => "lines that one deleted and the other edited are still in the file",
+                };
+                format!("with {} at line {}: {kept}", listed(with, 5), listed(&lines, 5))
+            }
+            Self::Overwrite { author, restore } => format!("removed text by {author}; `{restore}` prints it"),
+            Self::Violation { holder: Some(holder) } => format!("claimed by {holder}"),
+            Self::Violation { holder: None } => "not claimed".into(),
+        }
+    }
+}

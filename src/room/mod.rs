@@ -1,0 +1,130 @@
+//! Claims, the channel and the news, over one log of events.
+//!
+//! The filesystem feeds the room and never waits for it. Its changes are numbered, so the room
+//! takes up where it stopped after a crash.
+
+mod changes;
+mod channel;
+mod claims;
+mod event;
+mod history;
+mod log;
+mod path;
+mod pattern;
+mod state;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use crossbeam_channel::Receiver;
+use jiff::Timestamp;
+use mountd::{AgentName, Filesystem, Notice, Presence};
+
+pub use self::channel::{News, Said};
+use self::claims::Claim;
+pub use self::claims::{Claimed, Released};
+use self::event::Reason;
+pub use self::event::{Event, Kind, Status};
+use self::log::{End, Log};
+pub use self::path::RoomPath;
+pub use self::pattern::Target;
+pub use self::state::State;
+use crate::failure::{Failure, Result};
+
+pub struct Room {
+    files: Filesystem,
+    notices: Receiver<Notice>,
+    log: Log,
+    end: End,
+    claims: Vec<Claim>,
+    lease: Duration,
+    opened: SystemTime,
+    last_calls: HashMap<AgentName, SystemTime>,
+    /// When each agent's current minute of messages began, and how many it has sent since.
+    sent: HashMap<AgentName, (Timestamp, u32)>,
+}
+
+impl Room {
+    pub fn open(state: &Path, files: Filesystem, notices: Receiver<Notice>, lease: Duration) -> Result<Self> {
+        let log = Log::open(&state.join("room.db"))?;
+        let (end, claims) = (log.end()?, log.claims()?);
+        let (opened, last_calls, sent) = (SystemTime::now(), HashMap::new(), HashMap::new());
+        let mut room = Self { files, notices, log, end, claims, lease, opened, last_calls, sent };
+        let changes = room.files.changes_from(end.change)?;
+        if end.change > 0 && changes.is_empty() {
+            let cause = "it lacks saves that the room's log has".into();
+            return Err(mountd::Error::Damaged { path: state.join("files.db"), cause }.into());
+        }
+        changes
+            .into_iter()
+            .filter(|change| change.number > end.change)
+            .try_for_each(|change| room.take_change(change))?;
+        for agent in room.files.agents() {
+            let is_logged_in =
+                room.log.last_seq_by(&agent.name, "join")? > room.log.last_seq_by(&agent.name, "leave")?;
+            if is_logged_in && !agent.is_running {
+                room.take(Notice::Left(agent.name))?;
+            }
+        }
+        Ok(room)
+    }
+
+    /// Takes all that the filesystem has sent.
+    pub fn catch_up(&mut self) -> Result<()> {
+        while let Ok(notice) = self.notices.try_recv() {
+            self.take(notice)?;
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, notice: Notice) -> Result<()> {
+        match notice {
+            Notice::Joined(agent) => {
+                self.commit(vec![Event::now(&agent, None, Kind::Join)], self.end.change, None)
+            }
+            Notice::Left(agent) => {
+                self.end_claims(Reason::Left, |claim| claim.holder == agent)?;
+                self.commit(vec![Event::now(&agent, None, Kind::Leave)], self.end.change, None)
+            }
+            Notice::Changed(change) if change.number == self.end.change + 1 => self.take_change(change),
+            // An earlier one could not be stored.
+            Notice::Changed(change) if change.number > self.end.change => {
+                let missed = self.files.changes_from(self.end.change + 1)?;
+                missed.into_iter().try_for_each(|change| self.take_change(change))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Numbers and stores events. Memory follows only once the disk has them.
+    fn commit(&mut self, mut events: Vec<Event>, change: u64, claims: Option<Vec<Claim>>) -> Result<()> {
+        events.iter_mut().zip(self.end.seq + 1..).for_each(|(event, seq)| event.seq = seq);
+        self.log.append(&events, change, claims.as_deref())?;
+        self.end = End { seq: self.end.seq + events.len() as u64, change };
+        if let Some(claims) = claims {
+            self.claims = claims;
+        }
+        Ok(())
+    }
+
+    /// A call of the room renews the caller's lease.
+    pub fn note_call(&mut self, agent: &AgentName) {
+        self.last_calls.insert(agent.clone(), SystemTime::now());
+    }
+
+    fn idle_time(&self, agent: &Presence) -> Duration {
+        let called = self.last_calls.get(&agent.name).copied().unwrap_or(self.opened);
+        called.max(agent.last_active).elapsed().unwrap_or_default()
+    }
+}
+
+fn check_length(what: &str, text: &str, most: usize) -> Result<()> {
+    match text.chars().count() {
+        length if length > most => Err(Failure::new(
+            format!("the {what} has {length} characters, and the limit is {most}"),
+            "Shorten it, or put the details in a file.",
+        )),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,24 @@
+-- Format 1 of room.db. Paths are written as in JSON.
+
+CREATE TABLE events (
+    seq INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    path TEXT,
+    change INTEGER NOT NULL, -- the last change in files.db that the log had taken by then
+    event TEXT NOT NULL -- JSON, as `log --json` prints it
+) STRICT;
+CREATE INDEX events_by_kind ON events (kind, seq);
+CREATE INDEX events_by_agent ON events (agent, kind, seq);
+CREATE INDEX events_by_path ON events (path, kind, seq);
+
+CREATE TABLE claims (
+    id INTEGER PRIMARY KEY,
+    claim TEXT NOT NULL -- JSON
+) STRICT;
+
+-- The last event that `room_read` has dealt with for an agent.
+CREATE TABLE cursors (
+    agent TEXT PRIMARY KEY,
+    seq INTEGER NOT NULL
+) STRICT;

@@ -1,0 +1,84 @@
+//! Stays above a program without getting between it and its terminal, signals and exit code.
+
+use std::io::{self, IsTerminal};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitCode};
+
+use libc::{SIGALRM, SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH};
+use rustix::process::{self, Pid, Resource, Rlimit, Signal, WaitOptions};
+use signal_hook::iterator::SignalsInfo;
+use signal_hook::iterator::exfiltrator::WithOrigin;
+
+const FORWARDED: [i32; 9] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH, SIGCONT];
+
+pub struct Supervisor {
+    signals: SignalsInfo<WithOrigin>,
+}
+
+pub enum Ending {
+    Exited(u8),
+    Killed(i32),
+}
+
+impl Supervisor {
+    pub fn new() -> io::Result<Self> {
+        // Children that detach themselves stay descendants, and so stay the same agent.
+        process::set_child_subreaper(Some(process::getpid()))?;
+        // A handler would undo `nohup` for the program, since only ignoring is inherited.
+        let status = std::fs::read_to_string("/proc/self/status")?;
+        let ignored = status
+            .lines()
+            .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+        let handled = FORWARDED.into_iter().filter(|signal| ignored.unwrap_or(0) & (1 << (signal - 1)) == 0);
+        Ok(Self { signals: SignalsInfo::new(handled.chain([SIGCHLD]))? })
+    }
+
+    pub fn run(mut self, command: &mut Command) -> io::Result<Ending> {
+        let child = Pid::from_child(&die_with_parent(command).spawn()?);
+        loop {
+            for origin in self.signals.wait() {
+                // The terminal signals the whole process group, but hangs up on its leader alone.
+                let is_only_mine = origin.process.is_some_and(|sender| sender.pid != child.as_raw_pid())
+                    || origin.signal == SIGHUP;
+                if let Some(signal) =
+                    Signal::from_named_raw(origin.signal).filter(|_| is_only_mine && origin.signal != SIGCHLD)
+                {
+                    // It fails only if the program has just ended.
+                    let _ = process::kill_process(child, signal);
+                }
+            }
+            while let Some((pid, status)) = process::wait(WaitOptions::NOHANG | WaitOptions::UNTRACED)? {
+                match (status.exit_status(), status.terminating_signal()) {
+                    _ if pid != child => {}
+                    (Some(code), _) => return Ok(Ending::Exited(code as u8)),
+                    (_, Some(signal)) => return Ok(Ending::Killed(signal)),
+                    // A program that suspends itself expects the shell to take over.
+                    _ if io::stdin().is_terminal() => process::kill_process(process::getpid(), Signal::TSTP)?,
+                    _ => {}
+                }
+            }
+        }
+    }
+}
+
+impl Ending {
+    /// Ends this process in the same way.
+    pub fn repeat(self) -> ExitCode {
+        match self {
+            Self::Exited(code) => code.into(),
+            Self::Killed(signal) => {
+                // Only the program's own core dump is of interest.
+                let _ = process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+                let _ = signal_hook::low_level::emulate_default_handler(signal);
+                (128 + signal as u8).into()
+            }
+        }
+    }
+}
+
+/// SIGKILL cannot be forwarded, so the kernel is asked to.
+#[allow(unsafe_code)]
+fn die_with_parent(command: &mut Command) -> &mut Command {
+    // SAFETY: between fork and exec the closure makes one system call, and neither allocates nor locks.
+    unsafe { command.pre_exec(|| Ok(process::set_parent_process_death_signal(Some(Signal::KILL))?)) }
+}

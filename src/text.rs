@@ -1,0 +1,72 @@
+//! Puts what users and agents wrote into other text, so that it stays text.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+/// One line that cannot move a terminal's cursor, or reorder what follows it.
+pub fn printable(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            line.extend(c.escape_default());
+        } else {
+            line.push(c);
+        }
+    }
+    line
+}
+
+/// Somebody's words, with an end that they cannot forge.
+pub fn quoted(text: &str) -> String {
+    format!("\"{}\"", printable(&text.replace('\\', r"\\").replace('"', "\\\"")))
+}
+
+/// One word of a shell command, for any bytes.
+pub fn shell_word(word: &[u8]) -> String {
+    match str::from_utf8(word) {
+        Ok(text) if !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "_-./@+".contains(c)) => {
+            text.into()
+        }
+        Ok(text) if printable(text) == text => format!("'{}'", text.replace('\'', r"'\''")),
+        _ => format!("$'{}'", word.escape_ascii()),
+    }
+}
+
+/// The first `most` items, and how many were left out.
+pub fn listed<T: Display>(items: &[T], most: usize) -> String {
+    let shown: Vec<String> = items.iter().take(most).map(T::to_string).collect();
+    match items.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+pub fn rounded(duration: Duration) -> String {
+    match duration.as_secs() {
+        seconds @ ..120 => format!("{seconds} s"),
+        seconds @ ..7200 => format!("{} min", seconds / 60),
+        seconds => format!("{} h", seconds / 3600),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_cannot_break_out() {
+        assert_eq!(printable("a\x1b[2J\nb\u{202e}é"), r"a\u{1b}[2J\nb\u{202e}é");
+        assert_eq!(quoted("x\"\n[3] bob says"), r#""x\"\n[3] bob says""#);
+    }
+
+    #[test]
+    fn a_shell_reads_a_word_back_as_it_was() {
+        for word in [&b"src/a.ts"[..], b"it's $(here) `x`", b"caf\xe9\n'\\\"", "größe".as_bytes(), b""] {
+            let command = format!("printf %s {}", shell_word(word));
+            assert_eq!(
+                std::process::Command::new("bash").args(["-c", &command]).output().unwrap().stdout,
+                word
+            );
+        }
+    }
+}
