@@ -1,0 +1,3 @@
+//! Tests through a real mount and the real binary.
+
+mod support;

@@ -1,0 +1,63 @@
+// Stands in for a vendor CLI: one long-lived process with file tools, a shell and an MCP sidecar.
+// Each line of input is a call, [name, ...arguments]; each line of output is {ok} or {error}.
+import { execFileSync, spawn } from 'node:child_process'
+import fs from 'node:fs'
+import { createInterface } from 'node:readline'
+
+const styles = {
+  truncate: (path, text) => fs.writeFileSync(path, text),
+  append: (path, text) => fs.appendFileSync(path, text),
+  rename(path, text) {
+    const temporary = `${path}.tmp.${process.pid}`
+    fs.writeFileSync(temporary, text, { flag: 'wx' })
+    fs.renameSync(temporary, path)
+  },
+  overwrite(path, text) {
+    const file = fs.openSync(path, 'r+')
+    fs.ftruncateSync(file, fs.writeSync(file, text))
+    fs.closeSync(file)
+  },
+  backup(path, text) {
+    fs.renameSync(path, `${path}.bak`)
+    fs.writeFileSync(path, text)
+    fs.unlinkSync(`${path}.bak`)
+  },
+  unlink(path, text) {
+    fs.unlinkSync(path)
+    fs.writeFileSync(path, text)
+  },
+}
+
+let sidecar
+let replies
+
+const calls = {
+  read: (path) => fs.readFileSync(path, 'utf8'),
+  write: (path, text, style) => styles[style](path, text),
+  size: (path) => String(fs.statSync(path).size),
+  edit(path, old, replacement, style) {
+    const text = calls.read(path)
+    if (!text.includes(old)) throw new Error(`${JSON.stringify(old)} is not in ${JSON.stringify(text)}`)
+    styles[style](path, text.replace(old, () => replacement))
+  },
+  sh: (script, input) => execFileSync('bash', ['-ec', script], { input, encoding: 'utf8', maxBuffer: 1 << 28 }),
+  async send(line, awaitsReply) {
+    sidecar ??= spawn('agentroom', ['mcp'], { stdio: ['pipe', 'pipe', 'inherit'], env: { PATH: process.env.PATH } })
+    replies ??= createInterface({ input: sidecar.stdout })[Symbol.asyncIterator]()
+    sidecar.stdin.write(`${line}\n`)
+    return awaitsReply ? (await replies.next()).value : ''
+  },
+  signalSidecar: (signal) => String(sidecar.kill(signal)),
+}
+
+console.log('ready')
+for await (const line of createInterface({ input: process.stdin })) {
+  const [name, ...args] = JSON.parse(line)
+  try {
+    console.log(JSON.stringify({ ok: (await calls[name](...args)) ?? '' }))
+  } catch (error) {
+    console.log(JSON.stringify({ error: String(error) }))
+  }
+}
+sidecar?.kill('SIGKILL')
+process.exit()

@@ -1,0 +1,196 @@
+//! A real mount of a fresh project, driven through the real binary.
+
+mod agent;
+
+use std::ffi::OsStr;
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Output, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+pub use agent::{Agent, Mcp};
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_agentroom");
+/// Longer than a CLI's read may precede its save and still not be a look.
+pub const THINK: Duration = Duration::from_millis(1300);
+const DEADLINE: Duration = Duration::from_secs(120);
+
+pub struct Room {
+    pub root: PathBuf,
+    pub project: PathBuf,
+    pub mount: PathBuf,
+    pub home: PathBuf,
+    flags: Vec<String>,
+    daemon: Arc<Mutex<Option<Child>>>,
+    /// Dropping it calls off the watchdog.
+    _alive: mpsc::Sender<()>,
+    _folder: tempfile::TempDir,
+}
+
+impl Room {
+    /// A project with these files, mounted at a second path.
+    pub fn with(files: &[(&str, &str)]) -> Self {
+        Self::unmounted(files).mounted()
+    }
+
+    /// The same, with the files committed to git.
+    pub fn with_git(files: &[(&str, &str)]) -> Self {
+        Self::unmounted(files).committed().mounted()
+    }
+
+    pub fn unmounted(files: &[(&str, &str)]) -> Self {
+        let folder = tempfile::Builder::new().prefix("agentroom-test-").tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        let [project, mount, home] = ["project", "mount", "home"].map(|name| root.join(name));
+        [&project, &mount, &home].into_iter().for_each(|folder| fs::create_dir(folder).unwrap());
+        for (name, text) in files {
+            fs::create_dir_all(project.join(name).parent().unwrap()).unwrap();
+            fs::write(project.join(name), text).unwrap();
+        }
+        let daemon = Arc::new(Mutex::new(None::<Child>));
+        let (alive, ended) = mpsc::channel::<()>();
+        let watched = daemon.clone();
+        // Without its daemon every call into the mount fails, so a test that hangs ends.
+        std::thread::spawn(move || {
+            if ended.recv_timeout(DEADLINE) == Err(RecvTimeoutError::Timeout) {
+                eprintln!("the test is past its deadline of {DEADLINE:?}");
+                watched.lock().unwrap().iter_mut().for_each(|daemon| drop(daemon.kill()));
+            }
+        });
+        Self { root, project, mount, home, flags: Vec::new(), daemon, _alive: alive, _folder: folder }
+    }
+
+    pub fn committed(self) -> Self {
+        let script = "git init -q -b main && git add -A && git commit -q --allow-empty -m start";
+        succeed(self.command("sh").args(["-c", script]).current_dir(&self.project));
+        self
+    }
+
+    pub fn over_itself(mut self) -> Self {
+        self.mount = self.project.clone();
+        self
+    }
+
+    pub fn flags(mut self, flags: &[&str]) -> Self {
+        self.flags = flags.iter().map(|flag| flag.to_string()).collect();
+        self
+    }
+
+    pub fn mounted(self) -> Self {
+        self.start();
+        self
+    }
+
+    pub fn start(&self) {
+        let mut command = self.command(BINARY);
+        command.arg("mount").args([&self.project, &self.mount]).args(&self.flags).current_dir(&self.root);
+        let mut daemon = command.stdout(Stdio::piped()).spawn().unwrap();
+        let output = daemon.stdout.take().unwrap();
+        *self.daemon.lock().unwrap() = Some(daemon);
+        let greeting = BufReader::new(output).lines().next();
+        assert!(greeting.is_some(), "no mount: these tests need FUSE, and the daemon has said why above");
+    }
+
+    /// Signals the daemon and waits for its end.
+    pub fn stop(&self, signal: Signal) {
+        let Some(pid) = self.daemon.lock().unwrap().as_ref().map(Pid::from_child) else { return };
+        kill_process(pid, signal).unwrap();
+        while self.daemon.lock().unwrap().as_mut().unwrap().try_wait().unwrap().is_none() {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        *self.daemon.lock().unwrap() = None;
+    }
+
+    /// A command in the mount, as the user, with an environment and a home of its own.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        command.env_clear().env("PATH", path).env("HOME", &self.home).env("LANG", "C.UTF-8");
+        for name in ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"] {
+            command.env(name, "test");
+        }
+        command.current_dir(&self.mount).stdin(Stdio::null());
+        command
+    }
+
+    /// The output of `agentroom ARGS`, which must succeed.
+    pub fn cli(&self, args: &[&str]) -> String {
+        succeed(self.command(BINARY).args(args))
+    }
+
+    /// The message of `agentroom ARGS`, which must fail.
+    pub fn refusal(&self, args: &[&str]) -> String {
+        fail(self.command(BINARY).args(args))
+    }
+
+    /// The output of a script that the user runs in the mount.
+    pub fn sh(&self, script: &str) -> String {
+        succeed(self.command("bash").args(["-ec", script]))
+    }
+
+    pub fn join<const N: usize>(&self, names: [&str; N]) -> [Agent; N] {
+        names.map(|name| Agent::start(self, name))
+    }
+
+    pub fn text(&self, path: &str) -> String {
+        fs::read_to_string(self.mount.join(path)).unwrap()
+    }
+
+    pub fn events(&self, kind: &str) -> Vec<Value> {
+        let all = self.cli(&["log", "--json"]);
+        all.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).filter(|event| event["kind"] == kind).collect()
+    }
+
+    /// The given fields of each event of a kind, joined by spaces.
+    pub fn logged(&self, kind: &str, fields: &[&str]) -> Vec<String> {
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+        let row = |event: Value| fields.iter().map(|&field| text(&event[field])).collect::<Vec<_>>().join(" ");
+        self.events(kind).into_iter().map(row).collect()
+    }
+}
+
+impl Drop for Room {
+    fn drop(&mut self) {
+        self.stop(Signal::KILL);
+        while mountd::detach(&self.mount).is_ok() {}
+    }
+}
+
+fn describe(command: &Command, output: &Output) -> String {
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    format!("{:?} {:?}: {}\n{stdout}{stderr}", command.get_program(), command.get_args(), output.status)
+}
+
+#[track_caller]
+pub fn succeed(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}", describe(command, &output));
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
+
+#[track_caller]
+pub fn fail(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(matches!(output.status.code(), Some(1 | 2 | 126 | 127)), "{}", describe(command, &output));
+    String::from_utf8_lossy(&output.stderr).into_owned()
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in:\n{text}");
+}
+
+/// Waits for what happens in the background.
+#[track_caller]
+pub fn eventually(what: &str, mut has_happened: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(20);
+    while !has_happened() {
+        assert!(Instant::now() < deadline, "still waiting until {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
