@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::room::{Event, RoomPath, State, Status, Target};
 
-pub const LONGEST_REQUEST: usize = 1 << 20;
+pub const LONGEST_REQUEST: usize = 8 << 20;
 
 /// What a mount answers when it is asked which room it is.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -74,6 +74,11 @@ pub enum Request {
         cursor: Option<u64>,
     },
     State,
+    /// From a CLI's hook. The reply is the news for the model, if there are any and it `takes_news`.
+    Hook {
+        steps: Vec<ToolStep>,
+        takes_news: bool,
+    },
     /// `settle` is false for a follower, whose polling must not cut saves of several steps short.
     Log {
         path: Option<RoomPath>,
@@ -89,6 +94,24 @@ pub enum Request {
     },
     /// The daemon keeps the connection until it has ended.
     Unmount,
+}
+
+/// What a hook knows about a tool call of the model.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolStep {
+    /// A tool is about to run. From the first step on, reads are looks only if a step says so.
+    Starts,
+    /// An edit tool is about to change part of the file, as it then finds it.
+    Edits { path: RoomPath },
+    /// A tool is about to replace the whole file with text from the model.
+    Overwrites { path: RoomPath },
+    /// A read tool has shown the model this text, with or without line numbers.
+    Read { path: RoomPath, shown: String },
+    /// A shell command has ended, and the model was shown this output.
+    Ran { shown: String },
+    /// Any other tool has ended, or a tool has failed.
+    Ends,
 }
 
 #[derive(Serialize, Deserialize)]

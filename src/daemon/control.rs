@@ -117,6 +117,8 @@ impl Daemon {
                 json(room().and_then(|(me, mut room)| room.broadcast(&me, message, status))?)
             }
             Request::Read { cursor } => json(room().and_then(|(me, mut room)| room.read(&me, cursor))?),
+            Request::Hook { takes_news: false, .. } => json(None::<String>),
+            Request::Hook { .. } => json(room().and_then(|(me, mut room)| room.read(&me, None))?.into_text()),
             Request::State => {
                 json(room().and_then(|(you, room)| Ok(StateReply { you, state: room.state()? }))?)
             }

@@ -15,7 +15,7 @@ use crate::protocol::{Request, StateReply};
 use crate::room::{Claimed, News, Released, Said};
 
 /// Some models see nothing of a server but its name and this.
-const INSTRUCTIONS: &str = "\
+pub const INSTRUCTIONS: &str = "\
 Other agents work in this folder at the same time as you. Every save is merged with theirs, so a file may hold more than you wrote.
 1. Call room_state to see who is here and what they hold.
 2. Call room_claim before you change a file. If it is refused, work elsewhere or ask the holder.

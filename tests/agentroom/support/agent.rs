@@ -25,7 +25,10 @@ pub struct Mcp {
 impl Agent {
     pub fn start(room: &Room, name: &str) -> Self {
         let mut command = room.command(BINARY);
-        command.args(["exec", "--agent", name, "--", "node", SCRIPT]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command
+            .args(["exec", "--agent", name, "--", "node", SCRIPT])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped());
         let mut child = command.spawn().unwrap();
         let mut replies = BufReader::new(child.stdout.take().unwrap()).lines();
         assert!(replies.next().is_some(), "{name} did not start: these tests need Node.js");
@@ -80,12 +83,16 @@ impl Agent {
     /// Sends a JSON-RPC request through the agent's sidecar, and returns the whole response.
     pub fn rpc(&self, method: &str, params: Value) -> Value {
         let send = |method: &str, params: Value| {
-            let request = json!({"jsonrpc": "2.0", "id": fastrand::u32(..), "method": method, "params": params});
+            let request =
+                json!({"jsonrpc": "2.0", "id": fastrand::u32(..), "method": method, "params": params});
             serde_json::from_str(&self.call(json!(["send", request.to_string(), true]))).unwrap()
         };
         self.greeting.call_once(|| {
             let client = json!({"name": "test", "version": "1"});
-            send("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}));
+            send(
+                "initialize",
+                json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}),
+            );
             self.call(json!(["send", r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#, false]));
         });
         send(method, params)
@@ -94,8 +101,12 @@ impl Agent {
     pub fn tool(&self, name: &str, arguments: Value) -> Mcp {
         let response = self.rpc("tools/call", json!({"name": name, "arguments": arguments}));
         let parts = response["result"]["content"].as_array().into_iter().flatten().map(|part| &part["text"]);
-        let text: Vec<&str> = parts.chain([&response["error"]["message"]]).filter_map(Value::as_str).collect();
-        Mcp { text: text.join("\n"), is_error: response["result"]["isError"] == true || response["error"].is_object() }
+        let text: Vec<&str> =
+            parts.chain([&response["error"]["message"]]).filter_map(Value::as_str).collect();
+        Mcp {
+            text: text.join("\n"),
+            is_error: response["result"]["isError"] == true || response["error"].is_object(),
+        }
     }
 }
 

@@ -109,7 +109,8 @@ impl Room {
     /// A command in the mount, as the user, with an environment and a home of its own.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let path =
+            format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
         command.env_clear().env("PATH", path).env("HOME", &self.home).env("LANG", "C.UTF-8");
         for name in ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"] {
             command.env(name, "test");
@@ -143,13 +144,17 @@ impl Room {
 
     pub fn events(&self, kind: &str) -> Vec<Value> {
         let all = self.cli(&["log", "--json"]);
-        all.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).filter(|event| event["kind"] == kind).collect()
+        all.lines()
+            .map(|line| serde_json::from_str::<Value>(line).unwrap())
+            .filter(|event| event["kind"] == kind)
+            .collect()
     }
 
     /// The given fields of each event of a kind, joined by spaces.
     pub fn logged(&self, kind: &str, fields: &[&str]) -> Vec<String> {
         let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
-        let row = |event: Value| fields.iter().map(|&field| text(&event[field])).collect::<Vec<_>>().join(" ");
+        let row =
+            |event: Value| fields.iter().map(|&field| text(&event[field])).collect::<Vec<_>>().join(" ");
         self.events(kind).into_iter().map(row).collect()
     }
 }
