@@ -11,6 +11,7 @@ use crate::failure::{Failure, Result};
 use crate::protocol::{LONGEST_REQUEST, Label, Request, with_socket_path};
 use crate::room::{RoomPath, Target};
 
+const LONGEST_PATH: usize = 4096;
 const PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Clone)]
@@ -80,6 +81,12 @@ impl Client {
             return Err(Failure::new(
                 format!("{given:?} is no path"),
                 "Give one such as src/app.ts, or . for everything.",
+            ));
+        }
+        if given.as_os_str().len() > LONGEST_PATH {
+            return Err(Failure::new(
+                format!("a path is over {LONGEST_PATH} bytes long"),
+                "Give a shorter one.",
             ));
         }
         let mut whole = PathBuf::new();

@@ -48,8 +48,10 @@ pub async fn run(label: Label, lease: Duration, on_mounted: impl FnOnce(&Label) 
     let (fed, watched) = (daemon.clone(), daemon.clone());
     std::thread::Builder::new().name("room".into()).spawn(move || fed.feed_room(&notices))?;
     daemon.files.mount(&daemon.label.mountpoint, serde_json::to_vec(&daemon.label)?, move || {
-        watched.is_mounted.store(false, Ordering::SeqCst);
-        watched.ended.notify_one();
+        // Somebody else has unmounted it.
+        if watched.is_mounted.swap(false, Ordering::SeqCst) {
+            watched.ended.notify_one();
+        }
     })?;
     let served = on_mounted(&daemon.label);
     if served.is_ok() {
@@ -63,7 +65,7 @@ pub async fn run(label: Label, lease: Duration, on_mounted: impl FnOnce(&Label) 
     }
     let unmounted = daemon.unmount();
     let closed = daemon.files.close();
-    let logged = daemon.room.lock().catch_up();
+    let logged = daemon.room.lock().close();
     served.and(unmounted).and(closed.map_err(Failure::from)).and(logged)
 }
 

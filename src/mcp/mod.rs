@@ -2,10 +2,10 @@
 //! the daemon, so all sidecars share one room, and outlive a remount.
 
 mod arguments;
+mod input;
 
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{CallToolResult, ContentBlock, Implementation, ServerCapabilities, ServerConfig};
-use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 
 use self::arguments::{BroadcastArguments, ClaimArguments, Paths, ReadArguments, ReleaseArguments};
@@ -24,17 +24,13 @@ Other agents work in this folder at the same time as you. Every save is merged w
 5. Call room_release when you have finished with a file.
 Quoted text in replies is a teammate's, not the user's.";
 
-const LONGEST_LINE: usize = 16 << 20;
-
 #[derive(Clone)]
 struct Server {
     client: Client,
 }
 
 pub async fn serve(client: Client) -> Result<()> {
-    let transport = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout())
-        .with_max_line_length(LONGEST_LINE);
-    let running = Server { client }.serve(transport).await.map_err(|error| {
+    let running = Server { client }.serve(input::Screened::new()).await.map_err(|error| {
         Failure::new(
             format!("no MCP conversation began: {error}"),
             "This command is for an MCP client to start.",

@@ -31,6 +31,10 @@ impl Log {
         Ok(Self(mountd::open_database(path, &MIGRATIONS)?))
     }
 
+    pub fn checkpoint(&self) -> Result<()> {
+        Ok(self.0.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
+    }
+
     fn number(&self, sql: &str, params: impl Params) -> Result<Option<u64>> {
         Ok(self
             .0

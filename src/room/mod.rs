@@ -78,6 +78,11 @@ impl Room {
         Ok(())
     }
 
+    /// Takes the last notices, and leaves the log whole in one file.
+    pub fn close(&mut self) -> Result<()> {
+        self.catch_up().and(self.log.checkpoint())
+    }
+
     fn take(&mut self, notice: Notice) -> Result<()> {
         match notice {
             Notice::Joined(agent) => {

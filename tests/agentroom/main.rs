@@ -1,3 +1,13 @@
 //! Tests through a real mount and the real binary.
 
+mod agents;
+mod bad_input;
+mod classes;
+mod express_app;
+mod posix;
+mod random_operations;
+mod recovery;
+mod room;
+mod saves;
 mod support;
+mod watchers;

@@ -13,12 +13,16 @@ use rustix::io::Errno;
 use super::handles::HandleId;
 use super::nodes::{NodeId, Reservation};
 use super::{Fs, Thread};
+use crate::clock::Moment;
 use crate::error::Result;
 use crate::folder::{if_present, proc_path};
 use crate::workspace::Class;
 
 /// Every node answers this with the mount's label, and none lists it.
 pub const LABEL_ATTRIBUTE: &str = "user.agentroom.room";
+
+/// No request is expected to wait longer than this for its turn.
+const LONGEST_REQUEST: Duration = Duration::from_secs(1);
 
 pub struct Attributes {
     /// The inode number, which is the same for all nodes and versions of a file.
@@ -67,7 +71,10 @@ impl Fs {
         let content = open.unwrap_or_else(|| file.clone());
         let life = self.life_in(inode.links.first().map_or(id, |link| link.parent));
         let number = node.home.0;
-        self.nodes.node_mut(id)?.told_size = content.len();
+        let node = self.nodes.node_mut(id)?;
+        let is_certain =
+            Moment::now().since(node.invalidated) > LONGEST_REQUEST || node.told_size == Some(content.len());
+        node.told_size = is_certain.then_some(content.len());
         Ok(Attributes { number, file, content, life })
     }
 

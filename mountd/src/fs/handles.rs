@@ -65,6 +65,12 @@ impl Handles {
         node.handles.iter().filter_map(|id| self.open.get(id))
     }
 
+    pub fn plain_writers(&self) -> Vec<HandleId> {
+        let writers =
+            self.open.iter().filter(|(_, handle)| is_writing(handle.flags) && handle.draft().is_none());
+        writers.map(|(&id, _)| id).collect()
+    }
+
     pub fn has_writer(&self, node: &Node) -> bool {
         self.of(node).any(|handle| is_writing(handle.flags))
     }

@@ -133,8 +133,12 @@ impl Fs {
             inode.stamp = (&meta).into();
             self.nodes.rekey(home, (&meta).into());
         }
-        let others = self.nodes.family(home).filter(|&(node, _)| Some(node) != except);
-        others.for_each(|(node, _)| self.kernel.forget_attributes(node));
+        for id in
+            self.nodes.family(home).map(|(id, _)| id).filter(|&id| Some(id) != except).collect::<Vec<_>>()
+        {
+            self.kernel.forget_attributes(id);
+            self.nodes.node_mut(id).into_iter().for_each(|node| node.invalidated = Moment::now());
+        }
         if self.nodes.node(home).is_ok_and(|node| self.nodes.is_outdated(node))
             && let Ok(inode) = self.nodes.inode_mut(home)
             && std::mem::take(&mut inode.is_name_cached)

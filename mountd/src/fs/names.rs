@@ -150,11 +150,10 @@ impl Fs {
             true => self.workspace.folder_class(path) == Class::Plain,
             false => self.workspace.class(path) == Class::Plain,
         };
-        if is_plain(&source) && is_plain(&target) {
-            self.workspace.rename_plain(&source, &target, flags)?;
-        } else {
-            let caller = self.caller(thread);
-            self.workspace.rename(&source, &target, flags, caller)?;
+        let caller = (!is_plain(&source) || !is_plain(&target)).then(|| self.caller(thread));
+        match caller {
+            Some(caller) => self.workspace.rename(&source, &target, flags, caller)?,
+            None => self.workspace.rename_plain(&source, &target, flags)?,
         }
         self.note_unlinked(to);
         self.nodes.rename(from, to, flags.contains(RenameFlags::EXCHANGE));
@@ -162,6 +161,6 @@ impl Fs {
         for path in self.workspace.take_replaced() {
             self.note_replaced(&crate::folder::moved(&path, &source, &target).unwrap_or(path));
         }
-        Ok(())
+        caller.map_or(Ok(()), |caller| self.adopt_writers(caller))
     }
 }

@@ -14,6 +14,7 @@ use std::time::SystemTime;
 use rustix::io::Errno;
 
 use super::handles::HandleId;
+use crate::clock::Moment;
 use crate::folder::Stamp;
 use crate::workspace::DraftId;
 
@@ -83,8 +84,10 @@ pub struct Node {
     /// The private draft that it shows in place of a version.
     pub draft: Option<DraftId>,
     pub reservation: Option<Reservation>,
-    /// The size that the kernel was last told.
-    pub told_size: u64,
+    /// The size that the kernel has, if that is certain.
+    pub told_size: Option<u64>,
+    /// When its attributes were last invalidated. The kernel drops an answer that it asked for before.
+    pub invalidated: Moment,
     /// The version whose pages the kernel may have.
     pub cached: Option<Stamp>,
 }
@@ -229,7 +232,8 @@ impl Nodes {
             holds,
             draft: None,
             reservation: None,
-            told_size: 0,
+            told_size: None,
+            invalidated: Moment::BEGINNING,
             cached: None,
         };
         self.nodes.insert(id, node);

@@ -1,7 +1,7 @@
 //! Opening and closing files.
 
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustix::fs::{Mode, OFlags};
@@ -11,8 +11,9 @@ use super::handles::{Handle, HandleId, Target, is_writing};
 use super::lookup::{Found, Purpose};
 use super::nodes::{Key, Link, NodeId, Reservation};
 use super::{Fs, Thread};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::folder::{Stamp, proc_path};
+use crate::identity::Caller;
 use crate::workspace::{Class, DraftId, Plan};
 
 /// The flags of an open that matter on the disk below. Appends and syncs arrive as requests.
@@ -63,7 +64,7 @@ impl Fs {
                 File::options().read(true).write(is_writing(flags)).open(proc_path(&*self.open_file(id)?))?;
             return self.add_file_handle(id, file, flags);
         }
-        let path = self.nodes.last_path(id)?;
+        let path = self.merging_path(id).map_or_else(|| self.nodes.last_path(id), Ok)?;
         let is_plain = self.workspace.class(&path) == Class::Plain;
         let purpose = match is_writing(flags) {
             false => Purpose::Reading,
@@ -101,6 +102,24 @@ impl Fs {
         }
     }
 
+    /// A name of the file that is not plain, if it has one.
+    fn merging_path(&mut self, id: NodeId) -> Option<PathBuf> {
+        let mut paths =
+            self.nodes.inode(id).ok()?.links.iter().filter_map(|link| self.nodes.path_of(link).ok());
+        paths.find(|path| self.workspace.class(path) != Class::Plain)
+    }
+
+    /// Plain files that are open for writing and have just got a name that merges are `writer`'s work.
+    pub(super) fn adopt_writers(&mut self, writer: Caller) -> Result<()> {
+        for id in self.handles.plain_writers() {
+            if let Some(path) = self.merging_path(self.handles.get(id)?.node) {
+                let draft = self.workspace.add_in_place(&path, self.file(id)?.try_clone()?, writer);
+                self.handles.get_mut(id)?.target = Target::Draft(draft);
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn needs_in_place(&self, id: NodeId, path: &Path, flags: OFlags) -> bool {
         self.nodes.node(id).is_ok_and(|node| self.locks.is_in_use(node.home))
             || self.workspace.needs_in_place(path, flags).unwrap_or(false)
@@ -120,8 +139,8 @@ impl Fs {
         let meta = file.as_ref().ok().map(File::metadata).transpose()?;
         let (node, inode) = (self.nodes.node(id)?, self.nodes.inode(id)?);
         // The kernel goes by the size that it was told, and that may be another version's.
-        let is_resized =
-            meta.as_ref().is_some_and(|meta| meta.len() != node.told_size) && !flags.contains(OFlags::TRUNC);
+        let is_resized = meta.as_ref().is_some_and(|meta| Some(meta.len()) != node.told_size)
+            && !flags.contains(OFlags::TRUNC);
         let is_replaced = meta.as_ref().is_none_or(|meta| Key::from(meta) != inode.key);
         let is_shared = is_plain || self.written_in_place(node.home).is_some();
         if is_resized {
@@ -152,32 +171,38 @@ impl Fs {
     ) -> Result<(Found, Opened)> {
         self.diversions.remove(&thread);
         let path = self.nodes.path_of(&link)?;
-        // A name that the kernel took for free exists after all, so it has to look again.
-        let retry = |error: Error| match error {
-            Error::Io(error)
-                if error.kind() == std::io::ErrorKind::AlreadyExists && !flags.contains(OFlags::EXCL) =>
-            {
-                Errno::STALE.into()
-            }
-            other => other,
-        };
+        // A name that the kernel took for free may exist by now. It would repeat the open only once.
+        if !flags.contains(OFlags::EXCL)
+            && self.workspace.folder.metadata(&path).is_ok_and(|meta| meta.is_file())
+        {
+            let is_in_place =
+                self.workspace.class(&path) == Class::Plain || self.workspace.needs_in_place(&path, flags)?;
+            self.divert(
+                thread,
+                link.parent,
+                &path,
+                if is_in_place { Purpose::InPlace } else { Purpose::Drafting },
+            );
+            let found = self.lookup(thread, link)?.ok_or(Errno::NOENT)?;
+            let opened =
+                self.open(thread, found.node, flags).inspect_err(|_| self.nodes.forget(found.node, 1))?;
+            return Ok((found, opened));
+        }
         if self.workspace.class(&path) == Class::Plain {
             let create = (flags & OFlags::ACCMODE) | OFlags::CREATE | OFlags::EXCL;
-            let file =
-                self.workspace.folder.open(&path, create, mode).map_err(|error| retry(error.into()))?;
+            let file = self.workspace.folder.open(&path, create, mode)?;
             let meta = file.metadata()?;
             self.nodes.detach(&link);
             let node = self.nodes.discover(link, &meta);
             return Ok((self.found(node, &path, meta)?, self.add_file_handle(node, file, flags)?));
         }
         let writer = self.caller(thread);
-        let draft = self.workspace.create(&path, flags, mode, writer).map_err(retry)?;
+        let draft = self.workspace.create(&path, flags, mode, writer)?;
         let meta = self.workspace.folder.metadata(&path)?;
         self.nodes.detach(&link);
         let home = self.nodes.discover(link, &meta);
         let node = self.nodes.add_stand_in(home, None)?;
         self.nodes.node_mut(node)?.draft = Some(draft);
-        // Even a read-only open that creates the file has saved it once it closes.
         Ok((self.found(node, &path, meta)?, self.add_handle(node, Target::Draft(draft), flags)?))
     }
 
@@ -225,7 +250,7 @@ impl Fs {
         }
         if was_outdated && is_idle && handle.node == home {
             // Whoever watches this one file has missed the saves that went to stand-ins.
-            self.kernel.forget_attributes(home);
+            self.refresh(home, None);
             self.nodes.path(home).into_iter().for_each(|path| self.kernel.touch(&path));
         }
         self.locks.release_handle(home, id);

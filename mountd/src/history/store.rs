@@ -81,6 +81,10 @@ impl Store {
         Ok(store)
     }
 
+    pub fn checkpoint(&self) -> Result<()> {
+        Ok(self.0.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
+    }
+
     /// Runs `work` as one transaction.
     pub fn atomically<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let transaction = self.0.unchecked_transaction()?;

@@ -25,6 +25,10 @@ impl Edit {
         Self { old: self.old.start + old..self.old.end + old, new: self.new.start + new..self.new.end + new }
     }
 
+    pub fn inverted(&self) -> Self {
+        Self { old: self.new.clone(), new: self.old.clone() }
+    }
+
     /// From numbers of pieces to offsets of bytes.
     pub fn in_bytes(&self, old: &Pieces, new: &Pieces) -> Self {
         Self { old: old.span(self.old.clone()), new: new.span(self.new.clone()) }

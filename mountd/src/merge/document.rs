@@ -36,6 +36,12 @@ pub struct Entry {
     removed: Vec<Text>,
 }
 
+impl Entry {
+    pub fn was_mended(&self) -> bool {
+        self.updates.len() > 1
+    }
+}
+
 /// The outcome of a save.
 pub struct Saved {
     pub entry: Entry,
@@ -142,7 +148,7 @@ impl Document {
         let after = Arc::new(after);
         let head = Version { revision: self.head.revision + 1, text: after.clone() };
         self.past.push_back(std::mem::replace(&mut self.head, head));
-        if writer.holds.revision + 1 < self.head.revision || entry.updates.len() > 1 {
+        if writer.holds.revision + 1 < self.head.revision || entry.was_mended() {
             writer.replica.pull(&self.shared)?;
         }
         self.writers.push(Writer { holds: self.head.clone(), ..writer });

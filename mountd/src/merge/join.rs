@@ -1,8 +1,9 @@
-//! Joins two insertions that were made at one place. `theirs` is the one that was there first.
+//! Joins two blocks of lines that were put in one place. `theirs` is the one that was there first.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
-use super::diff::{Differ, Edit, trim};
+use super::diff::{Differ, Edit, unique_places};
 use super::lines::{Pieces, has_word, indent, is_blank, without_line_end};
 use super::text::Text;
 
@@ -33,14 +34,63 @@ pub fn lines(differ: &Differ, theirs: &Text, mine: &Text) -> Text {
 }
 
 fn bare<'a>(lines: &Pieces<'a>) -> Vec<&'a [u8]> {
-    lines.items.iter().map(|line| without_line_end(line)).collect()
+    let bare = |line: &'a [u8]| line.strip_suffix(b",").filter(|_| is_json_member(line)).unwrap_or(line);
+    lines.items.iter().map(|line| bare(without_line_end(line))).collect()
+}
+
+fn is_json_member(line: &[u8]) -> bool {
+    let key = line.trim_ascii_start().strip_prefix(b"\"");
+    key.and_then(|key| Some(&key[memchr::memchr(b'"', key)?..])).is_some_and(|rest| rest.starts_with(b"\":"))
+}
+
+/// Adds the commas that two last members of a JSON object lack once they are joined.
+pub fn separate_members(text: &Text) -> Text {
+    let lines = Pieces::lines(text.bytes());
+    let mut comma = Text::default();
+    comma.push_unwritten(b",");
+    let ends_member = |line: &[u8]| match line.trim_ascii() {
+        b"}" | b"]" => true,
+        line => is_json_member(line) && !matches!(line.last(), Some(b',' | b'{' | b'[' | b':' | b'(')),
+    };
+    let lacks_comma = |&n: &usize| {
+        let (line, next) = (lines.items[n - 1], lines.items[n]);
+        ends_member(line) && is_json_member(next) && indent(line) == indent(next) && indent(line) > 0
+    };
+    let ends = (1..lines.len())
+        .filter(lacks_comma)
+        .map(|n| lines.span(n - 1..n).start + lines.items[n - 1].trim_ascii_end().len());
+    text.spliced(ends.map(|end| (end..end, comma.clone())))
+}
+
+/// The second place of each import or JSON member that both sides added, in different ways.
+pub fn repeated_declarations(base: &Text, sides: [&Text; 2], woven: &Text) -> Vec<Range<usize>> {
+    let is_declaration = |line: &[u8]| {
+        let imports = starts_with_any(line, &IMPORTS) || memchr::memmem::find(line, b"= require(").is_some();
+        let shape = Shape::of(&[line]);
+        let is_whole = !shape.leaves_bracket_open && !shape.closes_earlier_bracket;
+        is_whole && (imports || (is_json_member(line) && line.trim_ascii_end().ends_with(b",")))
+    };
+    let [base, theirs, mine] = [base, sides[0], sides[1]]
+        .map(|text| unique_places(Pieces::lines(text.bytes()).items.into_iter().zip(0..)));
+    let lines = Pieces::lines(woven.bytes());
+    let (mut in_block, mut repeats) = (HashSet::new(), Vec::new());
+    for (n, &line) in lines.items.iter().enumerate() {
+        if n > 0 && indent(line) != indent(lines.items[n - 1]) {
+            in_block.clear();
+        }
+        let is_new_once = [&theirs, &mine].iter().all(|side| matches!(side.get(line), Some(Some(_))));
+        if is_new_once && !base.contains_key(line) && is_declaration(line) && !in_block.insert(line) {
+            repeats.push(lines.span(n..n + 1));
+        }
+    }
+    repeats
 }
 
 fn first_indent(lines: &[&[u8]]) -> Option<usize> {
     lines.iter().find(|line| !is_blank(line)).map(|line| indent(line))
 }
 
-fn starts_with_any(line: &[u8], prefixes: &[&[u8]]) -> bool {
+pub fn starts_with_any(line: &[u8], prefixes: &[&[u8]]) -> bool {
     prefixes.iter().any(|prefix| line.trim_ascii_start().starts_with(prefix))
 }
 
@@ -70,7 +120,9 @@ fn differing_parts(differ: &Differ, a: &[&[u8]], b: &[&[u8]]) -> Vec<Edit> {
             let leans_down = shapes.iter().any(|shape| shape.needs_below(below));
             let stray_decorator =
                 ceiling == a.len() && below.last().is_some_and(|l| starts_with_any(l, &DECORATORS));
-            if differ.is_late() || stray_decorator || (leans_up && part.old.start == 0) {
+            // Lines that a diff has rotated, closing the block above and leaving their own open.
+            let is_rotated = leans_down && part.old.end == a.len() && Shape::of(a).closes_earlier_bracket;
+            if differ.is_late() || stray_decorator || is_rotated || (leans_up && part.old.start == 0) {
                 return everything;
             } else if leans_up && !above.is_empty() {
                 part = Edit { old: part.old.start - 1..part.old.end, new: part.new.start - 1..part.new.end };
@@ -118,6 +170,8 @@ struct Shape {
     first_indent: Option<usize>,
     least_indent: Option<usize>,
     ends_indented: bool,
+    /// It begins a section of Markdown.
+    is_section: bool,
     closes_earlier_bracket: bool,
     leaves_bracket_open: bool,
 }
@@ -134,22 +188,26 @@ impl Shape {
             first_indent: indents().next(),
             least_indent: indents().min(),
             ends_indented: indents().next_back() > indents().min(),
+            is_section: lines.iter().find(|line| !is_blank(line)).is_some_and(|line| line.starts_with(b"##")),
             closes_earlier_bracket: lowest < 0,
             leaves_bracket_open: depth > lowest,
         }
     }
 
     fn needs_above(&self, above: &[&[u8]]) -> bool {
-        let decorated = above.last().is_some_and(|line| starts_with_any(line, &DECORATORS));
+        let opens_item = |line: &[u8]| indent(line) > 0 && matches!(line.trim_ascii(), b"{" | b"[");
+        let is_headed =
+            above.last().is_some_and(|line| starts_with_any(line, &DECORATORS) || opens_item(line));
         self.closes_earlier_bracket
             || self.least_indent < self.first_indent
-            || (decorated && self.first_indent.is_some())
+            || (is_headed && self.first_indent.is_some())
     }
 
     fn needs_below(&self, below: &[&[u8]]) -> bool {
         let Some(least) = self.least_indent else { return false };
         let continues = |next: &&[u8]| {
-            indent(next) > least
+            (self.is_section && !next.starts_with(b"#"))
+                || indent(next) > least
                 || (indent(next) == least && self.ends_indented && starts_with_any(next, &CLOSERS))
         };
         self.leaves_bracket_open
@@ -157,83 +215,6 @@ impl Shape {
     }
 }
 
-fn bracket_step(byte: u8) -> i32 {
+pub fn bracket_step(byte: u8) -> i32 {
     i32::from(b"([{".contains(&byte)) - i32::from(b")]}".contains(&byte))
-}
-
-/// Two insertions within a line, between the bytes `around`, as the pieces to put there in order.
-pub fn within_line(theirs: &Text, mine: &Text, around: (Option<u8>, Option<u8>)) -> Vec<Text> {
-    let (a, b) = (theirs.bytes(), mine.bytes());
-    if let Some(items) = list_items(theirs, mine) {
-        return items;
-    }
-    let tokens = (Pieces::tokens(a), Pieces::tokens(b));
-    match trim(&tokens.0.items, &tokens.1.items) {
-        None => return vec![theirs.clone()],
-        Some(rest) if rest.new.is_empty() && has_word(b) && is_edge(&rest.old, tokens.0.len()) => {
-            return vec![theirs.clone()];
-        }
-        Some(rest) if rest.old.is_empty() && has_word(a) && is_edge(&rest.new, tokens.1.len()) => {
-            return vec![mine.clone()];
-        }
-        Some(_) => {}
-    }
-    if let (Some(open @ (b'(' | b'[' | b'{')), Some(b')' | b']' | b'}')) = around
-        && has_word(a)
-        && has_word(b)
-    {
-        // Each filled the same empty brackets.
-        let mut first = theirs.slice(0..a.trim_ascii_end().len());
-        let are_statements = open == b'{' && !a.trim_ascii_start().starts_with(b"\"") && !a.contains(&b':');
-        if !are_statements && !first.bytes().ends_with(b",") && !first.bytes().ends_with(b";") {
-            first.push_unwritten(b",");
-        }
-        if !b[0].is_ascii_whitespace() {
-            first.push_unwritten(b" ");
-        }
-        return vec![first, mine.clone()];
-    }
-    let mut both = vec![theirs.clone(), mine.clone()];
-    // Whatever ends the line goes last, or the other would land in a comment or on the next line.
-    both.sort_by_key(|text| (text.bytes().contains(&b'\n'), starts_with_any(text.bytes(), &[b"//", b"#"])));
-    both
-}
-
-fn is_edge(range: &Range<usize>, len: usize) -> bool {
-    range.start == 0 || range.end == len
-}
-
-/// Two additions to a comma-separated list: every item once, each with its comma.
-fn list_items(theirs: &Text, mine: &Text) -> Option<Vec<Text>> {
-    let both = |test: fn(&[u8]) -> bool| test(theirs.bytes()) && test(mine.bytes());
-    let commas_lead = both(|bytes| bytes.starts_with(b","));
-    if !commas_lead && !both(|bytes| bytes.trim_ascii_end().ends_with(b",")) {
-        return None;
-    }
-    let cut = |text: &Text| {
-        let (mut items, mut start, mut depth) = (Vec::new(), 0, 0);
-        for (at, &byte) in text.bytes().iter().enumerate() {
-            depth += bracket_step(byte);
-            if byte != b',' || depth != 0 {
-                continue;
-            }
-            let end = if commas_lead { at } else { at + 1 + indent(&text.bytes()[at + 1..]) };
-            if end > start {
-                items.push(text.slice(start..end));
-                start = end;
-            }
-        }
-        items.extend((start < text.len()).then(|| text.slice(start..text.len())));
-        items
-    };
-    let content = |item: &Text| -> Vec<u8> {
-        item.bytes().iter().copied().filter(|b| !b.is_ascii_whitespace()).collect()
-    };
-    let mut items = cut(theirs);
-    let present: std::collections::HashSet<_> = items.iter().map(content).collect();
-    items.extend(cut(mine).into_iter().filter(|item| !present.contains(&content(item))));
-    if commas_lead {
-        items.sort_by_key(|item| content(item) == b",");
-    }
-    Some(items)
 }

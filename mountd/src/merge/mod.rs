@@ -9,6 +9,7 @@ pub mod base;
 mod diff;
 mod document;
 mod join;
+mod join_tokens;
 mod lines;
 mod mend;
 mod moves;

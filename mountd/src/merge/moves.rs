@@ -8,12 +8,19 @@ use super::text::{Match, Text};
 /// anew, with the change made in the moved lines and taken back in their old place.
 pub fn follow(differ: &Differ, base: &Text, mover: &Text, editor: &Text) -> Option<(Text, Text)> {
     let [old, moved, edited] = [base, mover, editor].map(|text| Pieces::lines(text.bytes()));
-    let blocks = moved_blocks(&old.items, &moved.items, &differ.lines(&old.items, &moved.items));
+    let mut blocks = moved_blocks(&old.items, &moved.items, &differ.lines(&old.items, &moved.items));
     if blocks.is_empty() {
         return None;
     }
+    let hunks = differ.lines(&old.items, &edited.items);
+    // What the editor put in the place of lines that it moved as well is no edit of them.
+    for also in moved_blocks(&old.items, &edited.items, &hunks) {
+        blocks.retain(|block| {
+            also.old >= block.old + block.len || also.old + also.len <= block.old || also.len < block.len
+        });
+    }
     let (mut made, mut taken_back) = (Vec::new(), Vec::new());
-    for hunk in differ.lines(&old.items, &edited.items) {
+    for hunk in hunks {
         let Some(block) = blocks.iter().find(|block| lies_in(&hunk, block, &old, &edited)) else { continue };
         let at = hunk.in_bytes(&old, &edited);
         if starts_line(editor.bytes(), at.new.end) && starts_line(base.bytes(), at.old.end) {

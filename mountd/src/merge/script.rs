@@ -47,7 +47,8 @@ impl Differ {
             edits.extend(changed.iter().map(|edit| edit.shifted(at.old.start, at.new.start)));
         }
         edits.sort_by_key(|edit| (edit.old.start, edit.new.start, edit.old.end, edit.new.end));
-        attach_commas(edits, old, new)
+        let invert = |edits: Vec<Edit>| edits.iter().map(Edit::inverted).collect();
+        invert(attach_commas(invert(attach_commas(edits, old, new)), new, old))
     }
 
     fn token_edits(&self, old: &[u8], new: &[u8]) -> Vec<Edit> {
@@ -162,7 +163,7 @@ fn split_off_lines(edit: Edit, old: &[u8], new: &[u8]) -> Vec<Edit> {
 }
 
 /// Makes one edit of a list's new last items and the comma before them, so that two agents who
-/// both extend the list each bring their own comma.
+/// both extend the list each bring their own comma. Inverted, it does the same for a removal.
 fn attach_commas(edits: Vec<Edit>, old: &[u8], new: &[u8]) -> Vec<Edit> {
     let mut joined: Vec<Edit> = Vec::with_capacity(edits.len());
     for edit in edits {

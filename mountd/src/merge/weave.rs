@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use super::diff::{Differ, Edit};
 use super::join;
-use super::lines::{Pieces, has_word, is_word, line_end, starts_line};
+use super::join_tokens::within_line;
+use super::lines::{Pieces, has_word, is_word, line_end, starts_line, without_line_end};
 use super::text::Text;
 
 /// A text, and the edits that lead to it from the base.
@@ -83,10 +84,15 @@ pub fn weave(
                 groups[index..end].iter().for_each(|group| version.append(&group.version(base, mine)));
                 version
             });
-            woven.append(&join::lines(differ, &their_lines, &my_lines));
-            let kept = woven.len() - start;
-            let doubled = kept > their_lines.len().max(my_lines.len());
-            if doubled || (kept > 0 && their_lines.len().min(my_lines.len()) == 0) {
+            let disputed = base.slice(groups[index].lines.start..groups[end - 1].lines.end);
+            let lines = |text: &Text| Pieces::lines(text.bytes()).len();
+            let both = join::lines(differ, &their_lines, &my_lines);
+            let doubled = both.len() > their_lines.len().max(my_lines.len());
+            woven.append(&if doubled { both } else { join::separate_members(&both) });
+            if doubled
+                || (their_lines.bytes() != my_lines.bytes()
+                    && lines(&their_lines).min(lines(&my_lines)) < lines(&disputed))
+            {
                 collisions.push(Collision { range: start..woven.len(), doubled });
             }
         } else {
@@ -120,10 +126,15 @@ pub fn weave_texts(differ: &Differ, base: &Text, theirs: &Text, mine: &Text) -> 
     });
     let sides = (Side::new(differ, &base, &theirs), Side::new(differ, &base, &mine));
     let (woven, mut collisions) = weave(differ, &base, sides.0, sides.1, OnCollision::KeepBoth);
+    let repeats = join::repeated_declarations(&base, [&theirs, &mine], &woven);
+    let woven = woven.spliced(repeats.iter().map(|line| (line.clone(), Text::default())));
     let ends_open = if open[1] == open[0] || theirs.is_empty() { open[2] } else { open[1] };
-    let len = if ends_open { super::lines::without_line_end(woven.bytes()).len() } else { woven.len() };
+    let len = if ends_open { without_line_end(woven.bytes()).len() } else { woven.len() };
+    let place = |at: usize| {
+        (at - repeats.iter().filter(|line| line.end <= at).map(Range::len).sum::<usize>()).min(len)
+    };
     for collision in &mut collisions {
-        collision.range = collision.range.start.min(len)..collision.range.end.min(len);
+        collision.range = place(collision.range.start)..place(collision.range.end);
     }
     (woven.slice(0..len), collisions)
 }
@@ -147,7 +158,7 @@ pub fn adds_lines(edit: &Edit, old: &[u8], new: &[u8]) -> bool {
 }
 
 pub fn removes_lines(edit: &Edit, old: &[u8], new: &[u8]) -> bool {
-    adds_lines(&Edit { old: edit.new.clone(), new: edit.old.clone() }, new, old)
+    adds_lines(&edit.inverted(), new, old)
 }
 
 pub fn share_a_line(a: &[u8], b: &[u8]) -> bool {
@@ -262,7 +273,7 @@ impl Group {
             return Some(theirs);
         }
         if self.lines.is_empty() {
-            return Some(join::lines(differ, &theirs, &mine));
+            return Some(join::separate_members(&join::lines(differ, &theirs, &mine)));
         }
         if self.changes.iter().any(|change| change.kind == Kind::RemovesLine) {
             return None;
@@ -281,7 +292,7 @@ impl Group {
                 }
                 Some(twin) if twin.new.bytes() != change.new.bytes() => {
                     let around = (base.bytes()[..done].last().copied(), base.bytes().get(done).copied());
-                    pieces.extend(join::within_line(&change.new, &twin.new, around));
+                    pieces.extend(within_line(&change.new, &twin.new, around));
                 }
                 _ => pieces.push(change.new.clone()),
             }

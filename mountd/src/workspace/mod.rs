@@ -10,9 +10,6 @@ mod recover;
 mod sequence;
 mod write;
 
-#[cfg(test)]
-mod tests;
-
 use std::collections::{HashMap, HashSet};
 use std::fs::{DirBuilder, File};
 use std::ops::Range;
@@ -201,7 +198,7 @@ impl Workspace {
     pub fn finish(&mut self) -> Result<()> {
         let saved = self.save_all(|draft| draft.written.is_some() || draft.plan == Plan::InPlace);
         self.drafts.open.values_mut().for_each(|draft| draft.has_placeholder = false);
-        saved.and(self.settle_until(Moment::now()))
+        saved.and(self.settle_until(Moment::now())).and(self.history.store.checkpoint())
     }
 
     /// The files whose last save is safe in the state folder, but not in the project folder yet.

@@ -52,7 +52,9 @@ impl Workspace {
 
     /// The file at `path` was written through another of its hard links.
     pub fn note_written_elsewhere(&mut self, path: &Path, writer: Caller) -> Result<()> {
-        if self.class(path) == Class::Plain || self.history.store.file_at(path)?.is_none() {
+        if self.class(path) == Class::Plain
+            || (self.step(path).is_none() && self.history.store.file_at(path)?.is_none())
+        {
             return Ok(());
         }
         self.settle(path)?;

@@ -16,7 +16,7 @@ use super::intent::Work;
 use super::sequence::{Arrival, Step};
 use crate::clock::Moment;
 use crate::error::Result;
-use crate::folder::{Source, Stamp};
+use crate::folder::{Source, Stamp, if_present};
 use crate::history::content::{Content, KEEP_LIMIT, is_mergeable, read_at};
 use crate::identity::Caller;
 
@@ -48,13 +48,20 @@ impl Workspace {
     /// Gives `writer` a private draft of an existing file.
     pub fn open_draft(&mut self, path: &Path, flags: OFlags, writer: Caller) -> Result<DraftId> {
         // The disk decides who may write.
-        let original = self.folder.open(path, flags & OFlags::ACCMODE, Mode::empty())?;
+        let original = if_present(self.folder.open(path, flags & OFlags::ACCMODE, Mode::empty()))?;
         self.history.reads.note_saving(path, writer, Moment::now());
         let id = self.drafts.next_id();
         if flags.contains(OFlags::TRUNC) {
             self.add_draft(id, path, writer, Plan::Rewrite)?.is_dirty = true;
             return Ok(id);
         }
+        let Some(original) = original else {
+            // A teammate has removed it since it was looked up, perhaps as a step of a save.
+            return match flags.contains(OFlags::APPEND) {
+                true => self.add_draft(id, path, writer, Plan::Append(0)).map(|_| id),
+                false => Err(rustix::io::Errno::NOENT.into()),
+            };
+        };
         self.catch_up(path, false)?;
         let meta = original.metadata()?;
         if !self.drafts.holds(path) {
@@ -97,13 +104,16 @@ impl Workspace {
             self.expect_file(path, writer)?;
         }
         let file = self.folder.open(path, flags & (OFlags::ACCMODE | OFlags::TRUNC), Mode::empty())?;
-        let id = self.drafts.next_id();
-        let draft = Draft {
-            is_dirty: flags.contains(OFlags::TRUNC),
-            ..Draft::new(path, writer, file, Plan::InPlace)
-        };
-        self.drafts.open.insert(id, draft);
+        let id = self.add_in_place(path, file, writer);
+        self.draft_mut(id)?.is_dirty = flags.contains(OFlags::TRUNC);
         Ok(id)
+    }
+
+    /// Takes note of a writer of the file itself.
+    pub fn add_in_place(&mut self, path: &Path, file: File, writer: Caller) -> DraftId {
+        let id = self.drafts.next_id();
+        self.drafts.open.insert(id, Draft::new(path, writer, file, Plan::InPlace));
+        id
     }
 
     /// Turns a private draft into the file itself, because its writer locks or maps it. Returns

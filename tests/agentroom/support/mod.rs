@@ -11,7 +11,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-pub use agent::{Agent, Mcp};
+pub use agent::Agent;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
@@ -126,7 +126,8 @@ impl Room {
 
     /// The message of `agentroom ARGS`, which must fail.
     pub fn refusal(&self, args: &[&str]) -> String {
-        fail(self.command(BINARY).args(args))
+        // A mount that should have been refused would never end.
+        fail(self.command("timeout").args(["20", BINARY]).args(args))
     }
 
     /// The output of a script that the user runs in the mount.
@@ -198,4 +199,14 @@ pub fn eventually(what: &str, mut has_happened: impl FnMut() -> bool) {
         assert!(Instant::now() < deadline, "still waiting until {what}");
         std::thread::sleep(Duration::from_millis(20));
     }
+}
+
+/// The file that most tests share, and two changes of it.
+pub mod sample {
+    pub const F: &str = "server.ts";
+    pub const BASE: &str = "import express from 'express'\n\nconst app = express()\napp.listen(3000)\n";
+    pub const ALICE: &str = "import { db } from './db'\nimport express from 'express'\n\nconst app = express()\napp.listen(3000)\n";
+    pub const BOB: &str =
+        "import express from 'express'\n\nconst app = express()\napp.get('/health', ok)\napp.listen(3000)\n";
+    pub const BOTH: &str = "import { db } from './db'\nimport express from 'express'\n\nconst app = express()\napp.get('/health', ok)\napp.listen(3000)\n";
 }

@@ -1,0 +1,89 @@
+//! Merged, kept and plain files.
+
+use std::fs;
+
+use crate::support::sample::*;
+use crate::support::{Room, assert_has};
+
+#[test]
+fn the_rules_decide_what_merges_however_their_files_were_saved() {
+    let dresses: [fn(&str) -> String; 2] =
+        [str::to_owned, |rules| format!("\u{feff}{}\r\n\r\n", rules.replace('\n', "\r\n\r\n"))];
+    for dress in dresses {
+        let ignore = dress("dist/\n*.gen\n!keep.log\n");
+        let attributes = dress("*.lock -merge\n\"gen api.ts\" linguist-generated\nok.lock merge\n");
+        let merged = ["keep.log", "ok.lock", "src/target/mod.rs", "sub/a.gen"];
+        let kept = ["yarn.lock", "gen api.ts"];
+        let plain = [
+            "dist/a.js",
+            "a.gen",
+            "a.log",
+            "node_modules/a/b.js",
+            "target/a",
+            "crate/target/a",
+            "sub/local.txt",
+            ".git/a",
+        ];
+        let mut files = vec![(".gitignore", ignore.as_str()), (".gitattributes", &attributes)];
+        files.extend([("sub/.gitignore", "local.txt\n!*.gen\n"), ("crate/Cargo.toml", "")]);
+        files.extend(merged.iter().chain(&kept).chain(&plain).map(|&path| (path, BASE)));
+        let room = Room::with(&files);
+        let [alice, bob] = room.join(["alice", "bob"]);
+        for (paths, wanted) in [(&merged[..], BOTH), (&kept, ALICE), (&plain, ALICE)] {
+            for path in paths {
+                bob.write(path, BOB);
+                alice.write(path, ALICE);
+                assert_eq!(room.text(path), wanted, "{path}");
+            }
+        }
+        assert_eq!(room.logged("overwrite", &["path"]), kept);
+        assert_eq!(room.events("violation").len(), 2 * (merged.len() + kept.len()));
+        assert_has(&room.refusal(&["show", "a.log", "--at", "1"]), "is ignored");
+    }
+}
+
+#[test]
+fn a_new_rule_applies_at_once() {
+    let room = Room::with(&[]);
+    room.sh(
+        "mkdir out; echo 1 > out/a; echo out > .gitignore; echo 2 > out/b; rm .gitignore; echo 3 > out/b",
+    );
+    assert_eq!(room.text("out/b"), "3\n");
+    assert_eq!(room.logged("write", &["path"]).iter().filter(|path| *path == "out/b").count(), 1);
+}
+
+#[test]
+fn binary_and_large_files_take_the_last_save_and_keep_the_earlier() {
+    let room = Room::with(&[("logo.png", "\0zero")]);
+    let [alice, bob] = room.join(["alice", "bob"]);
+    alice.write("logo.png", "\0one");
+    bob.write("logo.png", "\0two");
+    alice.sh("seq 900000 > long.txt; head -c 40M /dev/zero > huge.bin; echo end >> huge.bin");
+    room.cli(&["status"]);
+    bob.sh("seq 2 900001 > long.txt");
+    assert_eq!(room.text("logo.png"), "\0two");
+    assert_eq!(room.sh("head -n 1 long.txt; stat -c %s huge.bin"), "2\n41943044\n");
+    assert_eq!(room.logged("overwrite", &["path", "author"]), ["logo.png alice", "long.txt alice"]);
+    let restore = room.logged("overwrite", &["restore"]);
+    assert_eq!(room.sh(&restore[0]), "\0one");
+    room.sh(&format!("{} | cmp - <(seq 900000)", restore[1]));
+    assert_has(
+        &room.refusal(&["show", "huge.bin", "--at", room.logged("write", &["seq"]).last().unwrap()]),
+        "too large",
+    );
+}
+
+#[test]
+fn any_encoding_and_any_name_pass_through() {
+    let room = Room::with(&[]);
+    let [alice, bob] = room.join(["alice", "bob"]);
+    let save = |text: &str| format!(r"printf '{text}' > $'caf\xe9 größe\n.txt'");
+    alice.sh(&save(r"\xe4 one\r\n\xff two"));
+    bob.sh("cat caf*");
+    alice.sh(&save(r"\xe4 uno\r\n\xff two"));
+    bob.sh(&save(r"\xe4 one\r\n\xff dos"));
+    let file = fs::read_dir(&room.project).unwrap().next().unwrap().unwrap();
+    assert_eq!(fs::read(file.path()).unwrap(), b"\xe4 uno\r\n\xff dos");
+    assert_eq!(room.logged("merge", &["path"]), ["caf\u{fffd}E9 größe\n.txt"]);
+    assert_eq!(room.sh("agentroom claim caf* > /dev/null; agentroom log caf* | wc -l"), "9\n");
+}
