@@ -9,6 +9,7 @@ mod protocol;
 mod room;
 mod supervise;
 mod text;
+mod vendors;
 
 use std::process::ExitCode;
 

@@ -1,5 +1,6 @@
+use std::env;
 use std::ffi::OsString;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
@@ -8,11 +9,13 @@ use mountd::AgentName;
 use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::protocol::Request;
-use crate::supervise::Supervisor;
+use crate::supervise::{Ending, Supervisor};
+use crate::vendors::{self, Agentroom, Launch, Vendor};
 
 /// Run a program, and all that it starts, as an agent
 ///
-/// The program keeps the terminal, gets the signals, and gives the exit code.
+/// The program keeps the terminal, gets the signals, and gives the exit code. Claude Code, Codex,
+/// Gemini CLI and opencode also get the room's tools, its hooks and the collaboration protocol.
 #[derive(clap::Args)]
 pub struct Exec {
     /// The agent's name, which keeps what it has seen across launches [default: the program's, numbered]
@@ -24,29 +27,43 @@ pub struct Exec {
 
 impl Exec {
     pub fn run(self, client: &Client) -> Result<ExitCode> {
-        let (program, arguments) = (Path::new(&self.command[0]), &self.command[1..]);
+        let program = Path::new(&self.command[0]);
         let stem = program.file_stem().and_then(|stem| stem.to_str()?.parse().ok());
         let name =
             self.agent.clone().or(stem).map_or_else(|| "agent".parse().map_err(Failure::internal), Ok)?;
         let supervisor = Supervisor::new()?;
+        let vendor = vendors::of_program(program);
+        let mut launch = Launch::new(&self.command[1..]);
+        if let Some(vendor) = vendor {
+            // Before anything is prepared, and before teammates hear of an agent that never came.
+            which::which_in(program, env::var_os("PATH"), &client.here)
+                .map_err(|_| missing(vendor, program))?;
+            vendor.attach(&Agentroom::locate()?, &mut launch)?;
+        }
         client.call::<AgentName>(&Request::Join { name, numbered: self.agent.is_none() })?;
         // By its name, the working directory leads into the mount even from below it.
         let mut command = Command::new(program);
-        command.args(arguments).current_dir(&client.here);
-        if std::env::current_dir().ok().as_ref() != Some(&client.here) {
+        command.args(&launch.arguments).envs(launch.environment.iter().cloned()).current_dir(&client.here);
+        if env::current_dir().ok().as_ref() != Some(&client.here) {
             command.env("PWD", &client.here);
         }
         let ending = supervisor.run(&mut command);
         // Without this the daemon still notices the end, only a moment later.
         let _ = client.call::<()>(&Request::Leave);
-        ending.map(|ending| ending.repeat()).map_err(|error| {
-            let cause = format!("cannot run {}: {error}", program.display());
-            match error.kind() {
-                ErrorKind::NotFound => {
-                    Failure::new(cause, "Check its name and your PATH.").with_exit_code(127)
-                }
-                _ => Failure::new(cause, "Check that it is a program that you may run.").with_exit_code(126),
-            }
-        })
+        launch.finish()?;
+        ending.map(Ending::repeat).map_err(|error| cannot_run(program, &error))
+    }
+}
+
+fn missing(vendor: &dyn Vendor, program: &Path) -> Failure {
+    let fix = format!("Install it with `npm install -g {}`, or check your PATH.", vendor.package());
+    Failure::new(format!("cannot find {}", program.display()), fix).with_exit_code(127)
+}
+
+fn cannot_run(program: &Path, error: &io::Error) -> Failure {
+    let cause = format!("cannot run {}: {error}", program.display());
+    match error.kind() {
+        ErrorKind::NotFound => Failure::new(cause, "Check its name and your PATH.").with_exit_code(127),
+        _ => Failure::new(cause, "Check that it is a program that you may run.").with_exit_code(126),
     }
 }

@@ -2,12 +2,14 @@
 
 mod claim;
 mod exec;
+mod hook;
 mod log;
 mod mcp;
 mod mount;
 mod release;
 mod say;
 mod selftest;
+mod setup;
 mod show;
 mod status;
 mod unmount;
@@ -40,6 +42,9 @@ enum Command {
     Unmount(unmount::Unmount),
     Status(status::Status),
     Exec(exec::Exec),
+    Setup(setup::Setup),
+    #[command(hide = true)]
+    Hook(hook::Hook),
     Mcp(mcp::Mcp),
     Claim(claim::Claim),
     Release(release::Release),
@@ -57,6 +62,8 @@ pub fn run() -> Result<ExitCode> {
         Command::Claim(claim) => return claim.run(&client()?),
         Command::Selftest(selftest) => return selftest.run(),
         Command::Mount(mount) => return mount.run(),
+        Command::Hook(hook) => return Ok(hook.run(room)),
+        Command::Setup(setup) => setup.run(),
         Command::Unmount(unmount) => unmount.run(room),
         Command::Status(status) => status.run(room),
         Command::Mcp(mcp) => mcp.run(client()?),

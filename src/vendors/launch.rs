@@ -1,0 +1,98 @@
+//! The parts from which an adapter builds the start of its CLI.
+
+use std::ffi::OsString;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::Vendor;
+use crate::failure::{Failure, Result};
+use crate::text::shell_word;
+
+/// How long a CLI waits for a hook. The hook gives up on the daemon well before that.
+pub const HOOK_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// This program, as a CLI's configuration names it.
+pub struct Agentroom {
+    pub(super) path: String,
+}
+
+impl Agentroom {
+    pub fn locate() -> Result<Self> {
+        Ok(Self { path: as_text(&std::env::current_exe()?)?.into() })
+    }
+
+    /// The hooks in the form that Claude Code, Codex and Gemini CLI share, but for the timeout's unit.
+    pub(super) fn hooks(&self, vendor: &dyn Vendor, timeout: impl Into<u128>) -> Value {
+        let command = format!("{} hook {}", shell_word(self.path.as_bytes()), vendor.name());
+        let groups = json!([{"hooks": [{"type": "command", "command": command, "timeout": timeout.into()}]}]);
+        vendor.events().iter().map(|&(event, _)| (event, groups.clone())).collect()
+    }
+}
+
+/// The arguments and the environment with which a program starts.
+pub struct Launch {
+    pub arguments: Vec<OsString>,
+    pub environment: Vec<(&'static str, OsString)>,
+    folder: Option<TempDir>,
+    rescue: Option<Box<dyn FnOnce() -> Result<()>>>,
+}
+
+impl Launch {
+    pub fn new(arguments: &[OsString]) -> Self {
+        Self { arguments: arguments.into(), environment: Vec::new(), folder: None, rescue: None }
+    }
+
+    /// The arguments before any `--`. One that is not UTF-8 is no option, and stands as empty.
+    pub(super) fn options(&self) -> impl Iterator<Item = &str> {
+        self.arguments.iter().map(|word| word.to_str().unwrap_or_default()).take_while(|&word| word != "--")
+    }
+
+    pub(super) fn insert(&mut self, at: usize, arguments: impl IntoIterator<Item = String>) {
+        self.arguments.splice(at..at, arguments.into_iter().map(OsString::from));
+    }
+
+    /// A folder that only the user can enter, and that lasts as long as the program.
+    pub(super) fn folder(&mut self) -> Result<&Path> {
+        let create = || {
+            tempfile::Builder::new().prefix("agentroom-").permissions(Permissions::from_mode(0o700)).tempdir()
+        };
+        let folder = self.folder.take().map_or_else(create, Ok).map_err(|error| {
+            Failure::new(format!("cannot create a temporary folder: {error}"), "Set TMPDIR to one of yours.")
+        })?;
+        Ok(self.folder.insert(folder).path())
+    }
+
+    /// Writes a file into the [`folder`](Self::folder).
+    pub(super) fn file(&mut self, name: &str, text: &str) -> Result<PathBuf> {
+        let path = self.folder()?.join(name);
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::write(&path, text)?;
+        Ok(path)
+    }
+
+    /// Has `rescue` take what is worth keeping from the folder before that is removed.
+    pub(super) fn before_removal(&mut self, rescue: impl FnOnce() -> Result<()> + 'static) {
+        self.rescue = Some(Box::new(rescue));
+    }
+
+    /// Tidies up after the program's end. If something could not be rescued, the folder stays.
+    pub fn finish(self) -> Result<()> {
+        let rescued = self.rescue.map_or(Ok(()), |rescue| rescue());
+        if let Some(mut folder) = self.folder {
+            folder.disable_cleanup(rescued.is_err());
+        }
+        rescued
+    }
+}
+
+/// JSON and TOML have no way to write a path that is not UTF-8.
+pub fn as_text(path: &Path) -> Result<&str> {
+    path.to_str().ok_or_else(|| {
+        Failure::new(format!("{path:?} cannot stand in a CLI's configuration"), "Use a path that is UTF-8.")
+    })
+}

@@ -1,0 +1,74 @@
+//! One adapter for each vendor's CLI: how the room is attached to it, and what its hooks say.
+
+mod claude;
+mod codex;
+mod gemini;
+mod hook;
+mod jsonc;
+mod launch;
+mod opencode;
+mod patch;
+
+use std::path::Path;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+pub use self::hook::Hook;
+use self::hook::{Moment, Shown, ToolCall, Write};
+pub use self::launch::{Agentroom, Launch};
+use crate::failure::Result;
+
+const ALL: [&dyn Vendor; 4] = [&claude::Claude, &codex::Codex, &gemini::Gemini, &opencode::Opencode];
+
+/// The MCP server's name in every CLI.
+const SERVER: &str = "room";
+
+pub trait Vendor: Sync {
+    /// The CLI's command, which is also its name on our command line.
+    fn name(&self) -> &'static str;
+
+    /// The npm package that installs it.
+    fn package(&self) -> &'static str;
+
+    /// Adds the MCP server and the hooks to one launch, beside whatever the user has configured.
+    fn attach(&self, agentroom: &Agentroom, launch: &mut Launch) -> Result<()>;
+
+    /// What a user adds by hand for the same effect on every launch.
+    fn setup(&self, agentroom: &Agentroom) -> Result<Vec<Snippet>>;
+
+    /// The hook events that the room listens to.
+    fn events(&self) -> &'static [(&'static str, Moment)];
+
+    /// The files that a call is about to write.
+    fn writes(&self, call: &ToolCall) -> Result<Vec<Write>>;
+
+    /// What a call that has ended showed the model. In doubt that is less, so that more is kept.
+    fn shown(&self, call: &ToolCall) -> Result<Shown>;
+}
+
+/// Text that belongs in one of the user's files.
+#[derive(serde::Serialize)]
+pub struct Snippet {
+    pub file: &'static str,
+    pub text: String,
+}
+
+impl Snippet {
+    fn json(file: &'static str, value: &serde_json::Value) -> Self {
+        Self { file, text: format!("{value:#}\n") }
+    }
+}
+
+/// The vendor of a program such as `claude`, `/opt/bin/claude.exe` or `bundle/gemini.js`.
+pub fn of_program(program: &Path) -> Option<&'static dyn Vendor> {
+    ALL.into_iter().find(|vendor| program.file_stem().is_some_and(|stem| stem == vendor.name()))
+}
+
+/// Reads a vendor's name on the command line.
+pub fn parser() -> impl TypedValueParser<Value = &'static dyn Vendor> {
+    PossibleValuesParser::new(ALL.map(Vendor::name))
+        .try_map(|name| of_program(name.as_ref()).ok_or("no such vendor"))
+}
+
+#[cfg(test)]
+mod tests;

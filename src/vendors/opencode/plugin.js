@@ -1,0 +1,71 @@
+// Tells the room of opencode's tool calls, and adds the room's news to their results.
+import { execFile } from 'node:child_process'
+
+const AGENTROOM = 'agentroom'
+const TIMEOUT_MS = 5000
+
+/**
+ * @typedef {{ tool: string, args?: unknown }} Call
+ * @typedef {{ output?: string, content?: object[] }} Result An MCP tool has `content`, any other `output`.
+ * @typedef {{ type: string, tool: string, state: { status: string, input: unknown } }} Part
+ * @typedef {{ app: { log(request: { body: object }): Promise<unknown> } }} Client
+ */
+
+/** @param {{ directory: string, client: Client }} context */
+export async function Agentroom({ directory: cwd, client }) {
+  /**
+   * Runs the hook and resolves to its news. It never rejects, since that would fail the tool.
+   * @param {'before' | 'after' | 'failed'} event
+   * @param {Call} call
+   * @param {string} [output]
+   * @returns {Promise<string | undefined>}
+   */
+  async function tell(event, { tool, args = {} }, output) {
+    const payload = { cwd, hook_event_name: event, tool_name: tool, tool_input: args, tool_response: output }
+    try {
+      const answer = await runHook(cwd, JSON.stringify(payload))
+      return answer ? JSON.parse(answer).hookSpecificOutput.additionalContext : undefined
+    } catch (error) {
+      // Standard error would land in the middle of the terminal interface.
+      client.app.log({ body: { service: 'agentroom', level: 'warn', message: String(error) } }).catch(() => {})
+      return undefined
+    }
+  }
+
+  return {
+    /** @type {(call: Call, input: { args: unknown }) => Promise<void>} */
+    'tool.execute.before': async ({ tool }, { args }) => {
+      await tell('before', { tool, args })
+    },
+
+    /** @type {(call: Call, result: Result | undefined) => Promise<void>} */
+    'tool.execute.after': async (call, result) => {
+      const news = await tell(result ? 'after' : 'failed', call, result?.output)
+      if (!result || !news) return
+      // An MCP tool's result is still to be cut at its end.
+      if (result.content) result.content.unshift({ type: 'text', text: news })
+      else result.output += `\n\n${news}`
+    },
+
+    /** @type {(input: { event: { properties?: { part?: Part } } }) => Promise<void>} */
+    event: async ({ event }) => {
+      const part = event.properties?.part
+      if (part?.type !== 'tool' || part.state.status !== 'error') return
+      await tell('failed', { tool: part.tool, args: part.state.input })
+    },
+  }
+}
+
+/**
+ * @param {string} cwd
+ * @param {string} payload
+ * @returns {Promise<string>}
+ */
+function runHook(cwd, payload) {
+  return new Promise((resolve, reject) => {
+    const hook = execFile(AGENTROOM, ['hook', 'opencode'], { cwd, timeout: TIMEOUT_MS }, (error, stdout, stderr) =>
+      error || stderr ? reject(stderr || error) : resolve(stdout),
+    )
+    hook.stdin?.on('error', reject).end(payload)
+  })
+}
