@@ -82,8 +82,8 @@ fn any_encoding_and_any_name_pass_through() {
     bob.sh("cat caf*");
     alice.sh(&save(r"\xe4 uno\r\n\xff two"));
     bob.sh(&save(r"\xe4 one\r\n\xff dos"));
+    assert_eq!(room.logged("merge", &["path"]), ["caf\u{fffd}E9 größe\n.txt"]);
     let file = fs::read_dir(&room.project).unwrap().next().unwrap().unwrap();
     assert_eq!(fs::read(file.path()).unwrap(), b"\xe4 uno\r\n\xff dos");
-    assert_eq!(room.logged("merge", &["path"]), ["caf\u{fffd}E9 größe\n.txt"]);
     assert_eq!(room.sh("agentroom claim caf* > /dev/null; agentroom log caf* | wc -l"), "9\n");
 }

@@ -34,6 +34,11 @@ impl Handle {
     pub fn draft(&self) -> Option<DraftId> {
         if let Target::Draft(draft) = self.target { Some(draft) } else { None }
     }
+
+    /// Whether it was opened as a database opens its files, which others may have open too.
+    pub fn is_updating(&self) -> bool {
+        self.flags.contains(OFlags::RDWR) && !self.flags.intersects(OFlags::TRUNC | OFlags::EXCL)
+    }
 }
 
 #[derive(Default)]

@@ -48,7 +48,9 @@ impl Fs {
 
     /// Writes at `offset`, or at the end if there is none.
     pub fn write(&mut self, id: HandleId, offset: Option<u64>, data: &[u8], via: Via) -> Result<()> {
-        if via == Via::Cache {
+        // SQLite neither locks nor maps its write-ahead log, so only its bytes give it away.
+        let is_database = self.handles.get(id)?.is_updating() && data.contains(&0);
+        if via == Via::Cache || is_database {
             self.share(id)?;
         }
         match &self.handles.get(id)?.target {
@@ -106,6 +108,9 @@ impl Fs {
                 let shared = self.nodes.node_mut(node)?;
                 (shared.draft, shared.holds) = (None, key);
                 self.kernel.forget_attributes(node);
+                for other in self.idle_updaters(self.nodes.node(node)?.home) {
+                    self.share(other)?;
+                }
             }
         } else if self.nodes.is_outdated(self.nodes.node(node)?)
             && let Ok(path) = self.nodes.path(node)
@@ -122,6 +127,16 @@ impl Fs {
             self.kernel.forget_attributes(node);
         }
         Ok(())
+    }
+
+    /// Handles that have a file open to update it, and have written nothing to their drafts.
+    fn idle_updaters(&self, home: NodeId) -> Vec<HandleId> {
+        let is_idle = |id: &HandleId| {
+            let handle = self.handles.get(*id).ok().filter(|handle| handle.is_updating());
+            let draft = handle.and_then(|handle| self.workspace.draft(handle.draft()?).ok());
+            draft.is_some_and(|draft| draft.written.is_none() && !draft.was_saved)
+        };
+        self.nodes.family(home).flat_map(|(_, node)| node.handles.iter().copied()).filter(is_idle).collect()
     }
 
     /// Saves a draft, and returns the files to sync. That is slow, so the caller does it elsewhere.
