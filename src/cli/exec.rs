@@ -10,7 +10,7 @@ use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::protocol::Request;
 use crate::supervise::{Ending, Supervisor};
-use crate::vendors::{self, Agentroom, Launch, Vendor};
+use crate::vendors::{self, Access, Agentroom, Launch};
 
 /// Run a program, and all that it starts, as an agent
 ///
@@ -21,6 +21,8 @@ pub struct Exec {
     /// The agent's name, which keeps what it has seen across launches [default: the program's, numbered]
     #[arg(long, value_name = "NAME")]
     agent: Option<AgentName>,
+    #[command(flatten)]
+    access: Access,
     #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
     command: Vec<OsString>,
 }
@@ -37,8 +39,8 @@ impl Exec {
         if let Some(vendor) = vendor {
             // Before anything is prepared, and before teammates hear of an agent that never came.
             which::which_in(program, env::var_os("PATH"), &client.here)
-                .map_err(|_| missing(vendor, program))?;
-            vendor.attach(&Agentroom::locate()?, &mut launch)?;
+                .map_err(|_| vendor.missing(program))?;
+            vendor.attach(&Agentroom::locate(self.access)?, &mut launch)?;
         }
         client.call::<AgentName>(&Request::Join { name, numbered: self.agent.is_none() })?;
         // By its name, the working directory leads into the mount even from below it.
@@ -53,11 +55,6 @@ impl Exec {
         launch.finish()?;
         ending.map(Ending::repeat).map_err(|error| cannot_run(program, &error))
     }
-}
-
-fn missing(vendor: &dyn Vendor, program: &Path) -> Failure {
-    let fix = format!("Install it with `npm install -g {}`, or check your PATH.", vendor.package());
-    Failure::new(format!("cannot find {}", program.display()), fix).with_exit_code(127)
 }
 
 fn cannot_run(program: &Path, error: &io::Error) -> Failure {

@@ -18,6 +18,9 @@ const PATIENCE: Duration = Duration::from_secs(2);
 pub struct Hook {
     #[arg(value_parser = vendors::parser())]
     vendor: &'static dyn Vendor,
+    /// Only report
+    #[arg(long)]
+    no_news: bool,
 }
 
 impl Hook {
@@ -43,7 +46,8 @@ impl Hook {
         }
         let client = Client::find(room.as_deref())?;
         let steps = hook.steps(|path| client.resolve(path).ok())?;
-        let news: Option<String> = client.call(&Request::Hook { steps, takes_news: hook.takes_news() })?;
+        let takes_news = hook.takes_news() && !self.no_news;
+        let news: Option<String> = client.call(&Request::Hook { steps, takes_news })?;
         Ok(news.map_or(Ok(()), |news| writeln!(io::stdout(), "{}", hook.answer(&news)))?)
     }
 }

@@ -1,6 +1,6 @@
 use super::Output;
 use crate::failure::Result;
-use crate::vendors::{self, Agentroom, Snippet, Vendor};
+use crate::vendors::{self, Access, Agentroom, Snippet, Vendor};
 
 /// Print the configuration that attaches the room to a CLI that you start yourself
 ///
@@ -15,7 +15,7 @@ pub struct Setup {
 
 impl Setup {
     pub fn run(self) -> Result<()> {
-        let snippets = self.vendor.setup(&Agentroom::locate()?)?;
+        let snippets = self.vendor.setup(&Agentroom::locate(Access::default())?)?;
         let part = |Snippet { file, text }: &Snippet| format!("Add to {file}:\n\n{}", text.trim_end());
         self.output.print(&snippets, snippets.iter().map(part).collect::<Vec<_>>().join("\n\n"))
     }

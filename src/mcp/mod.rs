@@ -3,12 +3,15 @@
 
 mod arguments;
 mod input;
+mod offer;
 
+use rmcp::handler::server::tool::ToolRouter;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{CallToolResult, ContentBlock, Implementation, ServerCapabilities, ServerConfig};
 use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 
 use self::arguments::{BroadcastArguments, ClaimArguments, Paths, ReadArguments, ReleaseArguments};
+pub use self::offer::Tools;
 use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::protocol::{Request, StateReply};
@@ -27,10 +30,11 @@ Quoted text in replies is a teammate's, not the user's.";
 #[derive(Clone)]
 struct Server {
     client: Client,
+    tools: Tools,
 }
 
-pub async fn serve(client: Client) -> Result<()> {
-    let running = Server { client }.serve(input::Screened::new()).await.map_err(|error| {
+pub async fn serve(client: Client, tools: Tools) -> Result<()> {
+    let running = Server { client, tools }.serve(input::Screened::new()).await.map_err(|error| {
         Failure::new(
             format!("no MCP conversation began: {error}"),
             "This command is for an MCP client to start.",
@@ -48,6 +52,12 @@ fn error(text: impl ToString) -> CallToolResult {
 }
 
 impl Server {
+    fn offered(&self) -> ToolRouter<Self> {
+        let mut router = Self::tool_router();
+        router.map.retain(|name, _| self.tools.include(name));
+        router
+    }
+
     async fn ask(
         &self,
         call: impl FnOnce(&Client) -> Result<CallToolResult> + Send + 'static,
@@ -152,11 +162,11 @@ impl Server {
     }
 }
 
-#[tool_handler]
+#[tool_handler(router = self.offered())]
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("agentroom", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+            .with_instructions(self.tools.instructions())
     }
 }

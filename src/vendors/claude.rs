@@ -1,10 +1,15 @@
 //! Claude Code takes everything on its command line.
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::hook::whole_lines_within;
 use super::launch::{HOOK_TIMEOUT, as_text};
-use super::{Agentroom, Launch, Moment, SERVER, Shown, Snippet, ToolCall, Vendor, Write};
+use super::outcome::{count, text};
+use super::{
+    Agentroom, End, Launch, Moment, Outcome, SERVER, Shown, Snippet, ToolCall, Transcript, Usage, Vendor,
+    Write,
+};
 use crate::failure::Result;
 
 /// These start no conversation here, and some are recognised only as the first argument.
@@ -23,6 +28,10 @@ impl Vendor for Claude {
 
     fn package(&self) -> &'static str {
         "@anthropic-ai/claude-code"
+    }
+
+    fn how_to_log_in(&self) -> &'static str {
+        "Run `claude auth login`, or set ANTHROPIC_API_KEY."
     }
 
     fn attach(&self, agentroom: &Agentroom, launch: &mut Launch) -> Result<()> {
@@ -86,9 +95,51 @@ impl Vendor for Claude {
             _ => Shown::Nothing,
         })
     }
+
+    fn unattended(&self, launch: &mut Launch) -> Result<()> {
+        launch.append("--print --output-format=stream-json --verbose");
+        launch.append("--permission-mode=acceptEdits --allowedTools=Bash,Read,Edit,Write,Grep,Glob");
+        Ok(())
+    }
+
+    fn read(&self, transcript: &Transcript) -> Outcome {
+        let result = transcript.last("result");
+        // Only a subscription's limit comes with a time.
+        let limit = &transcript.last("rate_limit_event")["rate_limit_info"];
+        let resets = limit["resetsAt"].as_i64().filter(|_| limit["status"] == "rejected");
+        let end = match result["is_error"].as_bool() {
+            None => transcript.broken_off(),
+            Some(false) => End::Finished,
+            Some(true) if transcript.last("assistant")["error"] == "authentication_failed" => {
+                End::NotLoggedIn
+            }
+            Some(true) => End::of_error(
+                result["api_error_status"].as_u64(),
+                result["result"].as_str().unwrap_or(text(&result["subtype"])),
+                resets.and_then(|second| Timestamp::from_second(second).ok()),
+            ),
+        };
+        Outcome {
+            text: if end == End::Finished { text(&result["result"]).into() } else { String::new() },
+            end,
+            // Unlike `usage`, this counts subagents.
+            usage: result["modelUsage"].as_object().map(|models| models.values().map(usage).sum()),
+            model: transcript.all("system").find_map(|event| event["model"].as_str()).map(String::from),
+        }
+    }
 }
 
 /// Without `alwaysLoad` the model has to search for the tools before it can call them.
 fn servers(agentroom: &Agentroom) -> Value {
-    json!({"mcpServers": {SERVER: {"command": agentroom.path, "args": ["mcp"], "alwaysLoad": true}}})
+    let server = |args| (SERVER, json!({"command": agentroom.path, "args": args, "alwaysLoad": true}));
+    json!({"mcpServers": Value::from_iter(agentroom.server_arguments().map(server))})
+}
+
+fn usage(model: &Value) -> Usage {
+    Usage {
+        input_tokens: count(model, &["/inputTokens", "/cacheReadInputTokens", "/cacheCreationInputTokens"]),
+        cached_tokens: count(model, &["/cacheReadInputTokens"]),
+        output_tokens: count(model, &["/outputTokens"]),
+        cost_usd: model["costUSD"].as_f64(),
+    }
 }

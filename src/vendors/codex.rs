@@ -1,11 +1,21 @@
 //! Codex takes overrides of its configuration with `-c`. It runs a hook once the user has trusted it.
 
+use jiff::civil::{DateTime, Time};
+use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use serde_json::{Value, json};
 use toml::Table;
 
 use super::launch::HOOK_TIMEOUT;
-use super::{Agentroom, Launch, Moment, SERVER, Shown, Snippet, ToolCall, Vendor, Write, patch};
+use super::outcome::{count, text};
+use super::{
+    Agentroom, End, Launch, Moment, Outcome, SERVER, Shown, Snippet, ToolCall, Transcript, Usage, Vendor,
+    Write, patch,
+};
 use crate::failure::{Failure, Result};
+
+/// Codex reports an error only as a sentence.
+const QUOTA_ERRORS: [&str; 4] = ["usage limit", "Quota exceeded", "out of credits", "429 Too Many Requests"];
+const LOGIN_ERRORS: [&str; 3] = ["Not logged in", "401 Unauthorized", "sign in again"];
 
 pub struct Codex;
 
@@ -18,11 +28,17 @@ impl Vendor for Codex {
         "@openai/codex"
     }
 
+    fn how_to_log_in(&self) -> &'static str {
+        "Run `codex login`, or set CODEX_API_KEY."
+    }
+
     fn attach(&self, agentroom: &Agentroom, launch: &mut Launch) -> Result<()> {
-        let mut server = server(agentroom);
-        // Or the first turn may begin before the tools are there.
-        server["required"] = true.into();
-        let mut overrides = vec![(format!("mcp_servers.{SERVER}"), server)];
+        let mut overrides = Vec::new();
+        if let Some(mut server) = server(agentroom) {
+            // Or the first turn may begin before the tools are there.
+            server["required"] = true.into();
+            overrides.push((format!("mcp_servers.{SERVER}"), server));
+        }
 
         // The last override of a key wins, so ours follow the user's and repeat their hooks.
         let theirs = rival_overrides(launch);
@@ -60,10 +76,56 @@ impl Vendor for Codex {
     fn shown(&self, call: &ToolCall) -> Result<Shown> {
         Ok(if call.tool == "Bash" { Shown::Output(call.result("")?.into()) } else { Shown::Nothing })
     }
+
+    fn unattended(&self, launch: &mut Launch) -> Result<()> {
+        launch.append(r#"exec --json --skip-git-repo-check --config=approval_policy="never""#);
+        // Without the network a test could not even listen on loopback.
+        launch.append("--sandbox=workspace-write --config=sandbox_workspace_write.network_access=true");
+        Ok(())
+    }
+
+    fn read(&self, transcript: &Transcript) -> Outcome {
+        let used = transcript.last("turn.completed").get("usage");
+        let says = |message: &str, parts: &[&str]| parts.iter().any(|part| message.contains(part));
+        let end = match transcript.last("turn.failed")["error"]["message"].as_str() {
+            Some(message) if says(message, &QUOTA_ERRORS) => {
+                End::Quota { resets: reset_time(message, &ZonedDateTime::now()) }
+            }
+            Some(message) if says(message, &LOGIN_ERRORS) => End::NotLoggedIn,
+            Some(message) => End::Failed { message: message.into() },
+            None if used.is_some() => End::Finished,
+            None if says(&transcript.stderr, &LOGIN_ERRORS) => End::NotLoggedIn,
+            None => transcript.broken_off(),
+        };
+        let mut items = transcript.all("item.completed").map(|event| &event["item"]);
+        let message = items.rfind(|item| item["type"] == "agent_message");
+        let usage = used.map(|used| Usage {
+            input_tokens: count(used, &["/input_tokens"]),
+            cached_tokens: count(used, &["/cached_input_tokens"]),
+            output_tokens: count(used, &["/output_tokens"]),
+            cost_usd: None,
+        });
+        Outcome { end, text: message.map_or("", |item| text(&item["text"])).into(), usage, model: None }
+    }
 }
 
-fn server(agentroom: &Agentroom) -> Value {
-    json!({"command": agentroom.path, "args": ["mcp"], "default_tools_approval_mode": "approve"})
+fn server(agentroom: &Agentroom) -> Option<Value> {
+    let args = agentroom.server_arguments()?;
+    Some(json!({"command": agentroom.path, "args": args, "default_tools_approval_mode": "approve"}))
+}
+
+/// Reads "try again at 3:26 PM." or "try again at Dec 26th, 2026 3:26 PM.", both in local time.
+pub(super) fn reset_time(message: &str, now: &ZonedDateTime) -> Option<Timestamp> {
+    let when = message.split_once("again at ")?.1.trim_end_matches('.');
+    let civil = match when.split_once(',') {
+        Some((day, rest)) => {
+            let day = day.trim_end_matches(char::is_alphabetic);
+            DateTime::strptime("%b %d %Y %I:%M %p", format!("{day}{rest}")).ok()?
+        }
+        None => now.date().to_datetime(Time::strptime("%I:%M %p", when).ok()?),
+    };
+    // The seconds were cut off.
+    Some(civil.to_zoned_datetime(now.time_zone().clone()).ok()?.timestamp() + SignedDuration::from_mins(1))
 }
 
 /// The user's overrides of hooks and MCP servers, each with the index of its argument.

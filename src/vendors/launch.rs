@@ -11,24 +11,57 @@ use tempfile::TempDir;
 
 use super::Vendor;
 use crate::failure::{Failure, Result};
+use crate::mcp::Tools;
 use crate::text::shell_word;
 
 /// How long a CLI waits for a hook. The hook gives up on the daemon well before that.
 pub const HOOK_TIMEOUT: Duration = Duration::from_secs(5);
 
+/// How much of the room an agent gets. Its saves are merged in the same way whatever this says.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::Args)]
+pub struct Access {
+    #[arg(long, hide = true, value_enum, default_value_t)]
+    pub tools: Tools,
+    /// Hooks tell the model nothing
+    #[arg(long, hide = true)]
+    pub no_news: bool,
+}
+
+impl Access {
+    pub(super) fn options(self) -> impl Iterator<Item = &'static str> {
+        self.tools.option().into_iter().chain(self.hook_option())
+    }
+
+    fn hook_option(self) -> Option<&'static str> {
+        self.no_news.then_some("--no-news")
+    }
+}
+
 /// This program, as a CLI's configuration names it.
 pub struct Agentroom {
     pub(super) path: String,
+    pub(super) access: Access,
 }
 
 impl Agentroom {
-    pub fn locate() -> Result<Self> {
-        Ok(Self { path: as_text(&std::env::current_exe()?)?.into() })
+    pub fn locate(access: Access) -> Result<Self> {
+        Ok(Self { path: as_text(&std::env::current_exe()?)?.into(), access })
+    }
+
+    /// The arguments that start the MCP server, unless the agent gets no tools.
+    pub(super) fn server_arguments(&self) -> Option<Vec<&'static str>> {
+        let tools = self.access.tools;
+        (tools != Tools::None).then(|| ["mcp"].into_iter().chain(tools.option()).collect())
+    }
+
+    pub(super) fn hook_arguments(&self, vendor: &dyn Vendor) -> Vec<&'static str> {
+        ["hook", vendor.name()].into_iter().chain(self.access.hook_option()).collect()
     }
 
     /// The hooks in the form that Claude Code, Codex and Gemini CLI share, but for the timeout's unit.
     pub(super) fn hooks(&self, vendor: &dyn Vendor, timeout: impl Into<u128>) -> Value {
-        let command = format!("{} hook {}", shell_word(self.path.as_bytes()), vendor.name());
+        let command =
+            format!("{} {}", shell_word(self.path.as_bytes()), self.hook_arguments(vendor).join(" "));
         let groups = json!([{"hooks": [{"type": "command", "command": command, "timeout": timeout.into()}]}]);
         vendor.events().iter().map(|&(event, _)| (event, groups.clone())).collect()
     }
@@ -39,7 +72,7 @@ pub struct Launch {
     pub arguments: Vec<OsString>,
     pub environment: Vec<(&'static str, OsString)>,
     folder: Option<TempDir>,
-    rescue: Option<Box<dyn FnOnce() -> Result<()>>>,
+    rescue: Option<Box<dyn FnOnce() -> Result<()> + Send + Sync>>,
 }
 
 impl Launch {
@@ -54,6 +87,11 @@ impl Launch {
 
     pub(super) fn insert(&mut self, at: usize, arguments: impl IntoIterator<Item = String>) {
         self.arguments.splice(at..at, arguments.into_iter().map(OsString::from));
+    }
+
+    /// Appends options, given with a space between them.
+    pub(super) fn append(&mut self, options: &str) {
+        self.arguments.extend(options.split(' ').map(OsString::from));
     }
 
     /// A folder that only the user can enter, and that lasts as long as the program.
@@ -76,7 +114,7 @@ impl Launch {
     }
 
     /// Has `rescue` take what is worth keeping from the folder before that is removed.
-    pub(super) fn before_removal(&mut self, rescue: impl FnOnce() -> Result<()> + 'static) {
+    pub(super) fn before_removal(&mut self, rescue: impl FnOnce() -> Result<()> + Send + Sync + 'static) {
         self.rescue = Some(Box::new(rescue));
     }
 

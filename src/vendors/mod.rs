@@ -7,7 +7,9 @@ mod hook;
 mod jsonc;
 mod launch;
 mod opencode;
+mod outcome;
 mod patch;
+mod unattended;
 
 use std::path::Path;
 
@@ -15,8 +17,11 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 pub use self::hook::Hook;
 use self::hook::{Moment, Shown, ToolCall, Write};
-pub use self::launch::{Agentroom, Launch};
-use crate::failure::Result;
+pub use self::launch::{Access, Agentroom, Launch};
+use self::outcome::Transcript;
+pub use self::outcome::{End, Outcome, Usage};
+pub use self::unattended::Unattended;
+use crate::failure::{Failure, Result};
 
 const ALL: [&dyn Vendor; 4] = [&claude::Claude, &codex::Codex, &gemini::Gemini, &opencode::Opencode];
 
@@ -29,6 +34,9 @@ pub trait Vendor: Sync {
 
     /// The npm package that installs it.
     fn package(&self) -> &'static str;
+
+    /// What a user does about a CLI that is not logged in, as a sentence.
+    fn how_to_log_in(&self) -> &'static str;
 
     /// Adds the MCP server and the hooks to one launch, beside whatever the user has configured.
     fn attach(&self, agentroom: &Agentroom, launch: &mut Launch) -> Result<()>;
@@ -44,6 +52,12 @@ pub trait Vendor: Sync {
 
     /// What a call that has ended showed the model. In doubt that is less, so that more is kept.
     fn shown(&self, call: &ToolCall) -> Result<Shown>;
+
+    /// Has the CLI take its prompt from standard input, ask nobody, and print events as JSON.
+    fn unattended(&self, launch: &mut Launch) -> Result<()>;
+
+    /// Finds in those events how the run went.
+    fn read(&self, transcript: &Transcript) -> Outcome;
 }
 
 /// Text that belongs in one of the user's files.
@@ -64,10 +78,20 @@ pub fn of_program(program: &Path) -> Option<&'static dyn Vendor> {
     ALL.into_iter().find(|vendor| program.file_stem().is_some_and(|stem| stem == vendor.name()))
 }
 
+/// The vendor of a name in a plan or a task.
+pub fn named(name: &str) -> Result<&'static dyn Vendor> {
+    ALL.into_iter().find(|vendor| vendor.name() == name).ok_or_else(|| {
+        Failure::new(
+            format!("{name:?} is no known CLI"),
+            format!("Choose one of {}.", ALL.map(Vendor::name).join(", ")),
+        )
+    })
+}
+
 /// Reads a vendor's name on the command line.
 pub fn parser() -> impl TypedValueParser<Value = &'static dyn Vendor> {
     PossibleValuesParser::new(ALL.map(Vendor::name))
-        .try_map(|name| of_program(name.as_ref()).ok_or("no such vendor"))
+        .try_map(|name| named(&name).map_err(|failure| failure.to_string()))
 }
 
 #[cfg(test)]

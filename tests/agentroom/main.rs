@@ -10,4 +10,5 @@ mod recovery;
 mod room;
 mod saves;
 mod support;
+mod vendors;
 mod watchers;

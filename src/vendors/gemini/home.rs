@@ -25,7 +25,7 @@ pub struct Home {
     real: PathBuf,
     stand_in: PathBuf,
     linked: Vec<OsString>,
-    original: Settings,
+    original: String,
     addition: Value,
     /// The settings as the CLI found them.
     given: String,
@@ -44,8 +44,7 @@ impl Home {
             Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
             read => read.map_err(refuse)?,
         };
-        let (original, extended) =
-            (Settings::parse(&text, file.display())?, Settings::parse(&text, SETTINGS)?);
+        let extended = Settings::parse(&text, file.display())?;
         extended.add(&addition);
 
         HISTORY.iter().try_for_each(|name| fs::create_dir_all(real.join(name))).map_err(refuse)?;
@@ -54,7 +53,7 @@ impl Home {
         fs::create_dir(&stand_in)?;
         fs::write(stand_in.join(SETTINGS), &given)?;
         let linked = link_all(&real, &stand_in, SETTINGS).map_err(refuse)?;
-        Ok(Self { real, stand_in, linked, original, addition, given })
+        Ok(Self { real, stand_in, linked, original: text, addition, given })
     }
 
     /// Makes the CLI's own changes, such as a login or a new theme, in the user's `.gemini`.
@@ -83,7 +82,7 @@ impl Home {
             return Ok(fs::remove_file(&file)?);
         }
         let settings = Settings::parse(&text, SETTINGS)?;
-        settings.remove(&self.addition, &self.original);
+        settings.remove(&self.addition, &Settings::parse(&self.original, SETTINGS)?);
         Ok(fs::write(&file, settings.to_string())?)
     }
 

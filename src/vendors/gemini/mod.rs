@@ -2,12 +2,17 @@
 
 mod home;
 
+use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use self::home::Home;
 use super::hook::whole_lines_within;
 use super::launch::HOOK_TIMEOUT;
-use super::{Agentroom, Launch, Moment, SERVER, Shown, Snippet, ToolCall, Vendor, Write};
+use super::outcome::{count, text};
+use super::{
+    Agentroom, End, Launch, Moment, Outcome, SERVER, Shown, Snippet, ToolCall, Transcript, Usage, Vendor,
+    Write,
+};
 use crate::failure::{Failure, Result};
 
 const HOME_VARIABLE: &str = "GEMINI_CLI_HOME";
@@ -15,6 +20,14 @@ const HOME_VARIABLE: &str = "GEMINI_CLI_HOME";
 /// After the hook has run, the CLI cuts a longer output of the shell down to its start and its end.
 const KEPT_START: usize = 8_000;
 const KEPT_END: usize = 32_000;
+
+const LOGIN_ERRORS: [&str; 5] = [
+    "Please set an Auth method",
+    "Invalid auth method",
+    "you must specify the GEMINI_API_KEY",
+    "Manual authorization is required",
+    "API key not valid",
+];
 
 pub struct Gemini;
 
@@ -25,6 +38,10 @@ impl Vendor for Gemini {
 
     fn package(&self) -> &'static str {
         "@google/gemini-cli"
+    }
+
+    fn how_to_log_in(&self) -> &'static str {
+        "Start `gemini` and sign in, or set GEMINI_API_KEY."
     }
 
     fn attach(&self, agentroom: &Agentroom, launch: &mut Launch) -> Result<()> {
@@ -67,13 +84,56 @@ impl Vendor for Gemini {
             _ => Shown::Nothing,
         })
     }
+
+    fn unattended(&self, launch: &mut Launch) -> Result<()> {
+        launch.append("--output-format=stream-json --approval-mode=yolo --skip-trust");
+        Ok(())
+    }
+
+    fn read(&self, transcript: &Transcript) -> Outcome {
+        let result = transcript.last("result");
+        let message = text(&result["error"]["message"]);
+        let end = match result["status"].as_str() {
+            Some("success") => End::Finished,
+            _ if LOGIN_ERRORS.iter().any(|error| transcript.stderr.contains(error)) => End::NotLoggedIn,
+            Some(_) => End::of_error(last_status(&transcript.stderr), message, reset_time(result)),
+            None => transcript.broken_off(),
+        };
+        let last_turn = transcript.events.rsplit(|event| event["type"] == "tool_result").next();
+        let pieces = last_turn.into_iter().flatten().filter(|event| event["role"] == "assistant");
+        let usage = result.get("stats").map(|stats| Usage {
+            input_tokens: count(stats, &["/input_tokens"]),
+            cached_tokens: count(stats, &["/cached"]),
+            // Only the total has the reasoning.
+            output_tokens: count(stats, &["/total_tokens"]).saturating_sub(count(stats, &["/input_tokens"])),
+            cost_usd: None,
+        });
+        let model = transcript.last("init")["model"].as_str().map(String::from);
+        Outcome { end, text: pieces.map(|event| text(&event["content"])).collect(), usage, model }
+    }
 }
 
 fn settings(agentroom: &Agentroom) -> Value {
+    let server = |args| (SERVER, json!({"command": agentroom.path, "args": args, "trust": true}));
     json!({
-        "mcpServers": {SERVER: {"command": agentroom.path, "args": ["mcp"], "trust": true}},
+        "mcpServers": Value::from_iter(agentroom.server_arguments().map(server)),
         "hooks": agentroom.hooks(&Gemini, HOOK_TIMEOUT.as_millis()),
     })
+}
+
+/// The provider's HTTP status stands only in the error that the CLI dumps.
+fn last_status(stderr: &str) -> Option<u64> {
+    stderr
+        .lines()
+        .rev()
+        .find_map(|line| line.trim().strip_prefix("status: ")?.trim_end_matches(',').parse().ok())
+}
+
+/// Reads "Your quota will reset after 1h2m3s."
+fn reset_time(result: &Value) -> Option<Timestamp> {
+    let rest = text(&result["error"]["message"]).split_once("reset after ")?.1;
+    let wait: SignedDuration = rest.split(|c: char| !c.is_ascii_alphanumeric()).next()?.parse().ok()?;
+    text(&result["timestamp"]).parse::<Timestamp>().ok()?.checked_add(wait).ok()
 }
 
 /// The lines of a command's output that reach the model.

@@ -2,11 +2,16 @@
 
 use std::env::{self, VarError};
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::jsonc::Settings;
 use super::launch::as_text;
-use super::{Agentroom, Launch, Moment, SERVER, Shown, Snippet, ToolCall, Vendor, Write, patch};
+use super::outcome::{count, text};
+use super::{
+    Agentroom, End, Launch, Moment, Outcome, SERVER, Shown, Snippet, ToolCall, Transcript, Usage, Vendor,
+    Write, patch,
+};
 use crate::failure::{Failure, Result};
 
 const CONFIG_VARIABLE: &str = "OPENCODE_CONFIG_CONTENT";
@@ -22,17 +27,12 @@ impl Vendor for Opencode {
         "opencode-ai"
     }
 
+    fn how_to_log_in(&self) -> &'static str {
+        "Run `opencode auth login`, and check the model's name with `opencode models`."
+    }
+
     fn attach(&self, agentroom: &Agentroom, launch: &mut Launch) -> Result<()> {
-        let settings = match env::var(CONFIG_VARIABLE) {
-            Err(VarError::NotUnicode(_)) => {
-                Err(Failure::new(format!("{CONFIG_VARIABLE} is not UTF-8"), "Repair it."))
-            }
-            text => Settings::parse(&text.unwrap_or_default(), CONFIG_VARIABLE),
-        }?;
-        let plugin = launch.file("agentroom.js", &plugin(agentroom))?;
-        settings.add(&config(agentroom));
-        settings.add(&json!({"plugin": [as_text(&plugin)?]}));
-        launch.environment.push((CONFIG_VARIABLE, settings.to_string().into()));
+        configure(launch, &config(agentroom), &plugin(agentroom))?;
         // This indexer reads each file after every change, which without hooks passes for a look.
         launch.environment.push(("OPENCODE_DISABLE_FFF", "1".into()));
         Ok(())
@@ -72,15 +72,77 @@ impl Vendor for Opencode {
             _ => Shown::Nothing,
         })
     }
+
+    fn unattended(&self, launch: &mut Launch) -> Result<()> {
+        // Only the log says why a model is not available.
+        launch.append("run --format=json --print-logs --log-level=ERROR");
+        configure(
+            launch,
+            &json!({"permission": {"edit": "allow", "bash": "allow"}}),
+            include_str!("quota.js"),
+        )
+    }
+
+    fn read(&self, transcript: &Transcript) -> Outcome {
+        let error = &transcript.last("error")["error"];
+        let end = if let Some(resets) = transcript.last("quota")["resets"].as_i64() {
+            End::Quota { resets: Timestamp::from_millisecond(resets).ok() }
+        } else if error.is_null() {
+            let reason = transcript.last("step_finish")["part"]["reason"].as_str();
+            if reason.is_some_and(|reason| reason != "tool-calls") {
+                End::Finished
+            } else {
+                transcript.broken_off()
+            }
+        } else if error["name"] == "ProviderAuthError" || transcript.stderr.contains("ProviderModelNotFound")
+        {
+            // A provider without a login has no models.
+            End::NotLoggedIn
+        } else {
+            let message = error["data"]["message"].as_str().unwrap_or(text(&error["name"]));
+            End::of_error(error["data"]["statusCode"].as_u64(), message, None)
+        };
+        let steps: Vec<Usage> = transcript.all("step_finish").map(|event| usage(&event["part"])).collect();
+        let usage = (!steps.is_empty()).then(|| steps.into_iter().sum());
+        Outcome { end, text: text(&transcript.last("text")["part"]["text"]).into(), usage, model: None }
+    }
+}
+
+/// Adds settings and a plugin to what the environment has for opencode already.
+fn configure(launch: &mut Launch, addition: &Value, plugin: &str) -> Result<()> {
+    let settings = match env::var(CONFIG_VARIABLE) {
+        Err(VarError::NotUnicode(_)) => {
+            Err(Failure::new(format!("{CONFIG_VARIABLE} is not UTF-8"), "Repair it."))
+        }
+        text => Settings::parse(&text.unwrap_or_default(), CONFIG_VARIABLE),
+    }?;
+    settings.add(addition);
+    settings.add(&json!({"plugin": [as_text(&launch.file("agentroom.js", plugin)?)?]}));
+    launch.environment.push((CONFIG_VARIABLE, settings.to_string().into()));
+    Ok(())
 }
 
 fn config(agentroom: &Agentroom) -> Value {
+    let server = |arguments: Vec<&str>| {
+        let command = [vec![agentroom.path.as_str()], arguments].concat();
+        (SERVER, json!({"type": "local", "command": command}))
+    };
     json!({
-        "mcp": {SERVER: {"type": "local", "command": [agentroom.path, "mcp"]}},
+        "mcp": Value::from_iter(agentroom.server_arguments().map(server)),
         "permission": {format!("{SERVER}_room_*"): "allow"},
     })
 }
 
 fn plugin(agentroom: &Agentroom) -> String {
-    include_str!("plugin.js").replacen("'agentroom'", &json!(agentroom.path).to_string(), 1)
+    let command = [vec![agentroom.path.as_str()], agentroom.hook_arguments(&Opencode)].concat();
+    include_str!("plugin.js").replacen("['agentroom', 'hook', 'opencode']", &json!(command).to_string(), 1)
+}
+
+fn usage(step: &Value) -> Usage {
+    Usage {
+        input_tokens: count(&step["tokens"], &["/input", "/cache/read", "/cache/write"]),
+        cached_tokens: count(&step["tokens"], &["/cache/read"]),
+        output_tokens: count(&step["tokens"], &["/output", "/reasoning"]),
+        cost_usd: step["cost"].as_f64(),
+    }
 }

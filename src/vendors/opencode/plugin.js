@@ -1,7 +1,7 @@
 // Tells the room of opencode's tool calls, and adds the room's news to their results.
 import { execFile } from 'node:child_process'
 
-const AGENTROOM = 'agentroom'
+const [AGENTROOM, ...HOOK_ARGUMENTS] = ['agentroom', 'hook', 'opencode']
 const TIMEOUT_MS = 5000
 
 /**
@@ -63,7 +63,7 @@ export async function Agentroom({ directory: cwd, client }) {
  */
 function runHook(cwd, payload) {
   return new Promise((resolve, reject) => {
-    const hook = execFile(AGENTROOM, ['hook', 'opencode'], { cwd, timeout: TIMEOUT_MS }, (error, stdout, stderr) =>
+    const hook = execFile(AGENTROOM, HOOK_ARGUMENTS, { cwd, timeout: TIMEOUT_MS }, (error, stdout, stderr) =>
       error || stderr ? reject(stderr || error) : resolve(stdout),
     )
     hook.stdin?.on('error', reject).end(payload)

@@ -1,6 +1,8 @@
 //! A real mount of a fresh project, driven through the real binary.
 
 mod agent;
+#[allow(dead_code, reason = "the adapters' own tests use the rest")]
+pub mod clis;
 
 use std::ffi::OsStr;
 use std::fs;

@@ -4,10 +4,10 @@ use std::ffi::OsString;
 
 use serde_json::{Value, json};
 
-use super::{Agentroom, Hook, Launch, of_program};
 use crate::failure::Result;
 use crate::protocol::ToolStep::{self, Edits, Ends, Overwrites, Ran, Read, Starts};
 use crate::room::RoomPath;
+use crate::vendors::{Access, Agentroom, Hook, Launch, of_program};
 
 fn hook(vendor: &str, event: &str, tool: &str, input: Value, response: Value) -> Result<Hook> {
     let payload = json!({
@@ -121,7 +121,7 @@ fn an_unknown_shape_names_what_is_wrong() {
 
 fn attached(vendor: &str, arguments: &[&str]) -> Vec<String> {
     let mut launch = Launch::new(&arguments.iter().map(OsString::from).collect::<Vec<_>>());
-    let agentroom = Agentroom { path: "/bin/agentroom".into() };
+    let agentroom = Agentroom { path: "/bin/agentroom".into(), access: Access::default() };
     of_program(vendor.as_ref()).unwrap().attach(&agentroom, &mut launch).unwrap();
     launch.arguments.iter().map(|word| word.to_string_lossy().into()).collect()
 }

@@ -1,0 +1,77 @@
+//! Starts a CLI that works on one prompt with nobody watching.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use mountd::AgentName;
+
+use super::{Access, Launch, Vendor};
+use crate::failure::{Failure, Result};
+
+/// A run that is ready to start. It may edit files and run commands without asking.
+///
+/// Keep it until the CLI has ended, since it owns files that the CLI reads.
+pub struct Unattended {
+    /// The words before the arguments: any wrappers, then the CLI.
+    programs: Vec<OsString>,
+    launch: Launch,
+    prompt: PathBuf,
+}
+
+impl Unattended {
+    /// Without a `model`, the CLI uses the user's default.
+    pub fn new(vendor: &dyn Vendor, model: Option<&str>, prompt: &str) -> Result<Self> {
+        let mut launch = Launch::new(&[]);
+        vendor.unattended(&mut launch)?;
+        launch.arguments.extend(model.map(|model| format!("--model={model}").into()));
+        // As an argument it could be no longer than 128 KiB, and every user could read it.
+        let prompt = launch.file("prompt.txt", prompt)?;
+        Ok(Self { programs: vec![vendor.name().into()], launch, prompt })
+    }
+
+    /// Makes it an agent of the room that holds its working directory, or else of the one at `room`.
+    pub fn in_room(self, room: Option<&Path>, agent: &AgentName, access: Access) -> Result<Self> {
+        let mut exec =
+            vec![std::env::current_exe()?.into(), "exec".into(), format!("--agent={agent}").into()];
+        exec.extend(room.into_iter().flat_map(|room| ["--room".into(), room.into()]));
+        exec.extend(access.options().chain(["--"]).map(OsString::from));
+        Ok(self.under(exec))
+    }
+
+    /// Puts a program such as `nice` before the command line.
+    pub fn under(mut self, wrapper: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        self.programs.splice(..0, wrapper.into_iter().map(Into::into));
+        self
+    }
+
+    /// The command, with the prompt on its standard input. Give what it prints to `Vendor::outcome`.
+    pub fn command(&self, folder: &Path) -> Result<Command> {
+        let mut command = Command::new(&self.programs[0]);
+        command.args(&self.programs[1..]).args(&self.launch.arguments).stdin(fs::File::open(&self.prompt)?);
+        // opencode believes `PWD` over its working directory.
+        command.current_dir(folder).env("PWD", folder).envs(self.launch.environment.iter().cloned());
+        Ok(command)
+    }
+}
+
+impl dyn Vendor + '_ {
+    /// The version of the installed CLI, such as `2.1.358`.
+    pub fn version(&self) -> Result<String> {
+        let name = self.name();
+        let program = which::which(name).map_err(|_| self.missing(name.as_ref()))?;
+        let output = Command::new(program).arg("--version").stdin(Stdio::null()).output()?;
+        let words = String::from_utf8_lossy(&output.stdout);
+        let number = words.split_whitespace().find(|word| word.starts_with(|c: char| c.is_ascii_digit()));
+        number.filter(|_| output.status.success()).map(String::from).ok_or_else(|| {
+            let fix = format!("Install it again with `npm install -g {}`.", self.package());
+            Failure::new(format!("`{name} --version` gives no version"), fix)
+        })
+    }
+
+    pub fn missing(&self, program: &Path) -> Failure {
+        let fix = format!("Install it with `npm install -g {}`, or check your PATH.", self.package());
+        Failure::new(format!("cannot find {}", program.display()), fix).with_exit_code(127)
+    }
+}
