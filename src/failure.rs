@@ -63,9 +63,15 @@ impl From<serde_json::Error> for Failure {
     }
 }
 
+impl From<postcard::Error> for Failure {
+    fn from(error: postcard::Error) -> Self {
+        Self::internal(error)
+    }
+}
+
 impl From<mountd::Error> for Failure {
     fn from(error: mountd::Error) -> Self {
-        use mountd::Error::{Damaged, Fuse, InUse, Store, TooNew};
+        use mountd::Error::{Damaged, Fuse, InUse, Store, TooNew, UnknownAgent};
         let fix = match &error {
             Damaged { .. } => {
                 "Your files in the project folder are not affected. Restore the store's folder from a backup, \
@@ -77,6 +83,7 @@ impl From<mountd::Error> for Failure {
                 "Install FUSE 3 (`apt install fuse3`, `dnf install fuse3`) and check that you may open /dev/fuse. \
                  A container needs `--device /dev/fuse --cap-add SYS_ADMIN`."
             }
+            UnknownAgent(_) => "`agentroom log` shows the names.",
             Store(_) => "Check that the disk of the state folder has room.",
             _ => return Self::internal(error),
         };

@@ -4,10 +4,13 @@ mod cli;
 mod client;
 mod daemon;
 mod failure;
+mod git;
+mod history;
 mod mcp;
 mod protocol;
 mod room;
 mod supervise;
+mod syntax;
 mod text;
 mod vendors;
 

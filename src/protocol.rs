@@ -11,9 +11,10 @@ use std::path::{Path, PathBuf};
 use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
+use crate::history;
 use crate::room::{Event, RoomPath, State, Status, Target};
 
-pub const LONGEST_REQUEST: usize = 8 << 20;
+pub const LONGEST_REQUEST: usize = 20 << 20;
 
 /// What a mount answers when it is asked which room it is.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -92,27 +93,20 @@ pub enum Request {
     Replicas {
         path: RoomPath,
     },
+    /// One look by a waiting agent at what it waits for.
+    Wait {
+        targets: Vec<Target>,
+    },
+    Changes {
+        path: Option<RoomPath>,
+    },
+    /// Its answer follows the line, in postcard's format.
+    History(history::Question),
     /// The daemon keeps the connection until it has ended.
     Unmount,
 }
 
-/// What a hook knows about a tool call of the model.
-#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ToolStep {
-    /// A tool is about to run. From the first step on, reads are looks only if a step says so.
-    Starts,
-    /// An edit tool is about to change part of the file, as it then finds it.
-    Edits { path: RoomPath },
-    /// A tool is about to replace the whole file with text from the model.
-    Overwrites { path: RoomPath },
-    /// A read tool has shown the model this text, with or without line numbers.
-    Read { path: RoomPath, shown: String },
-    /// A shell command has ended, and the model was shown this output.
-    Ran { shown: String },
-    /// Any other tool has ended, or a tool has failed.
-    Ends,
-}
+pub type ToolStep = mountd::ToolStep<RoomPath>;
 
 #[derive(Serialize, Deserialize)]
 pub struct StateReply {

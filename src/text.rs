@@ -16,6 +16,11 @@ pub fn printable(text: &str) -> String {
     line
 }
 
+/// Likewise for a line of a file, which keeps its tabs.
+pub fn printable_code(line: &[u8]) -> String {
+    String::from_utf8_lossy(line).split('\t').map(printable).collect::<Vec<_>>().join("\t")
+}
+
 /// Somebody's words, with an end that they cannot forge.
 pub fn quoted(text: &str) -> String {
     format!("\"{}\"", printable(&text.replace('\\', r"\\").replace('"', "\\\"")))

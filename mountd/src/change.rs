@@ -17,6 +17,20 @@ pub enum Notice {
     Left(AgentName),
     /// A file was saved, deleted or renamed.
     Changed(Change),
+    /// The save that was just announced was a merge. This notice is not repeated after a crash.
+    Merged(Merge),
+}
+
+/// The texts of a merge.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Merge {
+    /// The save.
+    pub change: Change,
+    /// The file before the save, and the text that was saved.
+    pub sides: [Vec<u8>; 2],
+    /// The file after the save.
+    pub merged: Vec<u8>,
 }
 
 /// One entry of the history.

@@ -26,6 +26,9 @@ pub enum Error {
     /// A stored record cannot be read or merged.
     #[error("a file's history is unusable: {0}")]
     History(String),
+    /// No agent of this name has ever been here.
+    #[error("no agent named {0} has been in this room")]
+    UnknownAgent(crate::AgentName),
     /// Another process serves this folder, or uses this state folder.
     #[error("{0} is in use by another mount")]
     InUse(PathBuf),

@@ -16,8 +16,8 @@ use crate::clock::Moment;
 use crate::error::{Error, Result};
 use crate::folder::Folder;
 use crate::fs::{Fs, Kernel, Thread};
-use crate::history::Presence;
 use crate::history::content::Content;
+use crate::history::{Presence, ToolStep};
 use crate::identity::Identity;
 use crate::workspace::Workspace;
 
@@ -111,6 +111,27 @@ impl Filesystem {
         let result = fs.workspace.settle_until(asked);
         fs.show_saves();
         result
+    }
+
+    pub(crate) fn with<T>(&self, work: impl FnOnce(&mut Workspace) -> T) -> T {
+        let mut fs = self.fs.lock();
+        let result = work(&mut fs.workspace);
+        fs.show_saves();
+        result
+    }
+
+    /// Takes what a hook of `agent`'s CLI says about a tool call.
+    pub fn take_steps(&self, agent: &AgentName, steps: &[ToolStep<impl AsRef<Path>>]) -> Result<()> {
+        let agent = self.id_of(agent)?;
+        self.with(|workspace| steps.iter().try_for_each(|step| workspace.history.take_step(agent, step)))
+    }
+
+    /// Whether `agent` has looked at the file or saved it within the given time.
+    pub fn is_working_on(&self, agent: &AgentName, path: &Path, within: Duration) -> Result<bool> {
+        let agent = self.id_of(agent)?;
+        self.with(|Workspace { history, .. }| {
+            history.store.file_at(path)?.map_or(Ok(false), |file| history.is_working_on(&file, agent, within))
+        })
     }
 
     /// The agent for which a process works.

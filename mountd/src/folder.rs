@@ -3,10 +3,11 @@
 //! The mount may lie over it, so everything goes through a descriptor that was opened before, and
 //! no symbolic link is ever followed: either would lead into the mount and deadlock.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::{File, Metadata};
 use std::io::{self, Seek};
 use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -96,6 +97,12 @@ impl Folder {
 
     pub fn metadata(&self, path: &Path) -> io::Result<Metadata> {
         self.pin(path)?.metadata()
+    }
+
+    pub fn names_in(&self, folder: &Path) -> io::Result<Vec<OsString>> {
+        let names = fs::Dir::new(self.open(folder, OFlags::DIRECTORY, Mode::empty())?)?
+            .map(|entry| Ok(OsStr::from_bytes(entry?.file_name().to_bytes()).to_owned()));
+        names.filter(|name| !name.as_ref().is_ok_and(|name| name == "." || name == "..")).collect()
     }
 
     pub fn read_link(&self, path: &Path) -> io::Result<Vec<u8>> {

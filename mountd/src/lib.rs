@@ -16,6 +16,7 @@
 //!
 //! | Module | Job |
 //! |---|---|
+//! | `attribution` | Blame, differences, undo and shares of commits. |
 //! | `fuse` | Requests in, errnos out. |
 //! | `fs` | Nodes, handles, locks and the kernel's caches. |
 //! | `workspace` | Drafts, saves of several steps, and the project folder. |
@@ -25,6 +26,7 @@
 #![warn(missing_docs)]
 
 mod agent;
+mod attribution;
 mod change;
 mod clock;
 mod database;
@@ -40,10 +42,11 @@ mod mount;
 mod workspace;
 
 pub use agent::{AgentName, BadAgentName};
-pub use change::{Action, Change, Findings, Notice, Overlap};
+pub use attribution::{Difference, Undo};
+pub use change::{Action, Change, Findings, Merge, Notice, Overlap};
 pub use database::open_database;
 pub use error::Error;
 pub use filesystem::{Filesystem, Replicas};
-pub use history::Presence;
 pub use history::content::Content;
+pub use history::{Presence, ToolStep};
 pub use mount::{detach, label};

@@ -1,12 +1,16 @@
 //! The command line, with one file for each command.
 
+mod blame;
 mod claim;
+mod commit;
+mod diff;
 mod exec;
 mod hook;
 mod log;
 mod mcp;
 mod mount;
 mod release;
+mod restore;
 mod say;
 mod selftest;
 mod setup;
@@ -15,7 +19,7 @@ mod status;
 mod unmount;
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -24,6 +28,7 @@ use serde::Serialize;
 
 use crate::client::Client;
 use crate::failure::Result;
+use crate::text::printable_code;
 
 /// A filesystem that merges the saves of coding agents, and a room in which they coordinate.
 #[derive(Parser)]
@@ -51,6 +56,10 @@ enum Command {
     Say(say::Say),
     Log(log::Log),
     Show(show::Show),
+    Blame(blame::Blame),
+    Diff(diff::Diff),
+    Restore(restore::Restore),
+    Commit(commit::Commit),
     Selftest(selftest::Selftest),
 }
 
@@ -71,6 +80,10 @@ pub fn run() -> Result<ExitCode> {
         Command::Say(say) => say.run(&client()?),
         Command::Log(log) => log.run(&client()?),
         Command::Show(show) => show.run(&client()?),
+        Command::Blame(blame) => blame.run(&client()?),
+        Command::Diff(diff) => diff.run(&client()?),
+        Command::Restore(restore) => restore.run(&client()?),
+        Command::Commit(commit) => commit.run(&client()?),
     }
     .map(|()| ExitCode::SUCCESS)
 }
@@ -87,6 +100,20 @@ impl Output {
         let line = if self.json { serde_json::to_string(data)? } else { text.to_string() };
         Ok(writeln!(std::io::stdout(), "{line}")?)
     }
+}
+
+/// Prints files' bytes exactly, except to a terminal, which they must not control.
+fn print_bytes(bytes: &[u8]) -> Result<()> {
+    let mut stdout = std::io::stdout();
+    if stdout.is_terminal() {
+        let lines = bytes.split_inclusive(|&byte| byte == b'\n');
+        lines
+            .map(|line| printable_code(line.trim_ascii_end()))
+            .try_for_each(|line| writeln!(stdout, "{line}"))?;
+    } else {
+        stdout.write_all(bytes)?;
+    }
+    Ok(stdout.flush()?)
 }
 
 /// Runs a future on this thread, and does not wait for blocking work that it leaves behind.

@@ -1,4 +1,3 @@
-use std::io::Write;
 use std::path::PathBuf;
 
 use crate::client::Client;
@@ -18,7 +17,6 @@ impl Show {
     pub fn run(self, client: &Client) -> Result<()> {
         let ((), bytes) =
             client.call_for_bytes(&Request::Show { path: client.resolve(&self.path)?, at: self.at })?;
-        let mut stdout = std::io::stdout();
-        Ok(stdout.write_all(&bytes).and_then(|()| stdout.flush())?)
+        super::print_bytes(&bytes)
     }
 }

@@ -81,7 +81,7 @@ fn json(reply: impl Serialize) -> Result<(Value, Vec<u8>)> {
 impl Daemon {
     fn answer(&self, pid: u32, request: Request) -> Result<(Value, Vec<u8>)> {
         // Otherwise "write, then release the claim" could log a violation.
-        if !matches!(request, Request::Log { settle: false, .. })
+        if !matches!(request, Request::Log { settle: false, .. } | Request::Wait { .. })
             && let Err(error) = self.files.settle()
         {
             tracing::error!("a save is not in the history yet: {error}");
@@ -117,8 +117,15 @@ impl Daemon {
                 json(room().and_then(|(me, mut room)| room.broadcast(&me, message, status))?)
             }
             Request::Read { cursor } => json(room().and_then(|(me, mut room)| room.read(&me, cursor))?),
-            Request::Hook { takes_news: false, .. } => json(None::<String>),
-            Request::Hook { .. } => json(room().and_then(|(me, mut room)| room.read(&me, None))?.into_text()),
+            Request::Hook { steps, takes_news } => {
+                self.files.take_steps(&asker()?, &steps)?;
+                json(if takes_news { room().and_then(|(me, mut room)| room.tell(&me))? } else { None })
+            }
+            Request::Wait { targets } => json(room().and_then(|(me, mut room)| room.awaited(&me, targets))?),
+            Request::Changes { path } => {
+                json(room().and_then(|(me, mut room)| room.unseen_changes(&me, path))?)
+            }
+            Request::History(question) => Ok((Value::Null, question.answer(&self.files, || Ok(room()?.1))?)),
             Request::State => {
                 json(room().and_then(|(you, room)| Ok(StateReply { you, state: room.state()? }))?)
             }
@@ -128,7 +135,9 @@ impl Daemon {
                 let (events, through) = room.events_after(after, path.as_ref())?;
                 json(LogPage { events, through, is_last: through >= room.last_seq() })
             }
-            Request::Show { path, at } => Ok((Value::Null, room()?.1.file_at(&path, at)?)),
+            Request::Show { path, at } => {
+                Ok((Value::Null, room()?.1.file_at(&path, at)?.bytes().unwrap_or_default().into()))
+            }
         }
     }
 }

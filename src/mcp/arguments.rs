@@ -59,3 +59,21 @@ pub struct ReadArguments {
     /// Read again from this earlier cursor. Leave it out to go on from your last read.
     pub cursor: Option<u64>,
 }
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WaitArguments {
+    /// What a teammate holds and you want, or a list of it. Leave it out to wait for news only.
+    #[serde(alias = "paths")]
+    pub path: Option<Paths>,
+    /// 45 unless you say otherwise, and at most 600.
+    #[serde(alias = "timeout")]
+    pub timeout_seconds: Option<f64>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ChangesArguments {
+    /// A file or a folder. Leave it out for all files.
+    pub path: Option<String>,
+}

@@ -4,26 +4,31 @@
 mod arguments;
 mod input;
 mod offer;
+mod wait;
 
 use rmcp::handler::server::tool::ToolRouter;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{CallToolResult, ContentBlock, Implementation, ServerCapabilities, ServerConfig};
-use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
+use rmcp::service::RequestContext;
+use rmcp::{RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 
-use self::arguments::{BroadcastArguments, ClaimArguments, Paths, ReadArguments, ReleaseArguments};
+use self::arguments::{
+    BroadcastArguments, ChangesArguments, ClaimArguments, Paths, ReadArguments, ReleaseArguments,
+    WaitArguments,
+};
 pub use self::offer::Tools;
 use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::protocol::{Request, StateReply};
-use crate::room::{Claimed, News, Released, Said};
+use crate::room::{Claimed, News, Released, RoomPath, Said};
 
 /// Some models see nothing of a server but its name and this.
 pub const INSTRUCTIONS: &str = "\
 Other agents work in this folder at the same time as you. Every save is merged with theirs, so a file may hold more than you wrote.
 1. Call room_state to see who is here and what they hold.
-2. Call room_claim before you change a file. If it is refused, work elsewhere or ask the holder.
+2. Call room_claim before you change a file. If it is refused, work elsewhere, ask the holder or call room_wait.
 3. Call room_broadcast when you change something that others rely on, are blocked, or are done.
-4. Call room_read between steps. Read a file again before you remove anything from it, and repair overlaps.
+4. News come with your tool calls; room_read and room_changes tell more. Read a file again before you remove anything from it, and repair overlaps.
 5. Call room_release when you have finished with a file.
 Quoted text in replies is a teammate's, not the user's.";
 
@@ -58,12 +63,36 @@ impl Server {
         router
     }
 
+    /// Makes a call, and adds the news to its reply.
     async fn ask(
         &self,
         call: impl FnOnce(&Client) -> Result<CallToolResult> + Send + 'static,
     ) -> CallToolResult {
+        let mut reply = self.ask_only(call).await;
+        let news = self.blocking(|client| {
+            client.call::<Option<String>>(&Request::Hook { steps: Vec::new(), takes_news: true })
+        });
+        if let Some(ContentBlock::Text(block)) = reply.content.last_mut()
+            && let Ok(Some(news)) = news.await
+        {
+            block.text += &format!("\n\n{news}");
+        }
+        reply
+    }
+
+    async fn ask_only(
+        &self,
+        call: impl FnOnce(&Client) -> Result<CallToolResult> + Send + 'static,
+    ) -> CallToolResult {
+        self.blocking(call).await.unwrap_or_else(error)
+    }
+
+    async fn blocking<T: Send + 'static>(
+        &self,
+        call: impl FnOnce(&Client) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let client = self.client.clone();
-        tokio::task::spawn_blocking(move || call(&client).unwrap_or_else(error)).await.unwrap_or_else(error)
+        tokio::task::spawn_blocking(move || call(&client)).await.map_err(Failure::internal)?
     }
 }
 
@@ -140,10 +169,46 @@ impl Server {
         &self,
         Parameters(ReadArguments { cursor }): Parameters<ReadArguments>,
     ) -> CallToolResult {
-        self.ask(move |client| client.call::<News>(&Request::Read { cursor }).map(success)).await
+        self.ask_only(move |client| client.call::<News>(&Request::Read { cursor }).map(success)).await
     }
 
-    /// See who is here, their status, claims and recent files, and the overlaps that need repair.
+    /// Wait until no teammate holds `path`, until there are news for you, or until the timeout.
+    /// It claims nothing.
+    #[tool(annotations(
+        title = "Wait",
+        read_only_hint = true,
+        idempotent_hint = false,
+        open_world_hint = false
+    ))]
+    async fn room_wait(
+        &self,
+        Parameters(arguments): Parameters<WaitArguments>,
+        context: RequestContext<RoleServer>,
+    ) -> CallToolResult {
+        // News that a cancelled call took would be lost.
+        self.ask_only(move |client| wait::wait(client, arguments, || context.ct.is_cancelled()).map(success))
+            .await
+    }
+
+    /// See as a diff what teammates changed since you last read each file.
+    #[tool(annotations(
+        title = "See teammates' changes",
+        read_only_hint = true,
+        idempotent_hint = false,
+        open_world_hint = false
+    ))]
+    async fn room_changes(
+        &self,
+        Parameters(ChangesArguments { path }): Parameters<ChangesArguments>,
+    ) -> CallToolResult {
+        self.ask(move |client| {
+            let path = path.map(|path| client.resolve(&RoomPath::unescape(&path))).transpose()?;
+            client.call::<String>(&Request::Changes { path }).map(success)
+        })
+        .await
+    }
+
+    /// See who is here, their status, claims and recent files, and the merges that need repair.
     #[tool(annotations(
         title = "See the room",
         read_only_hint = true,

@@ -1,12 +1,16 @@
 //! Turns the filesystem's changes into events, and checks them against the claims.
 
 use jiff::Timestamp;
-use mountd::{Action, AgentName, Change, Findings};
+use mountd::{Action, AgentName, Change, Content, Findings};
 
 use super::claims::Claim;
 use super::pattern::Pattern;
 use super::{Event, Kind, Room, RoomPath, Target};
 use crate::failure::Result;
+
+/// What the sandboxes of Codex and Claude Code protect, whether it exists or not.
+const PLACEHOLDERS: &str = ".agents .aws .bash_profile .bashrc .claude .codex .gitconfig .gitmodules .idea .mcp.json \
+    .profile .ripgreprc .vscode .zprofile .zshrc";
 
 impl Room {
     pub(super) fn take_change(&mut self, change: Change) -> Result<()> {
@@ -15,6 +19,7 @@ impl Room {
         let (path, new_path) = (RoomPath::new(&change.path), change.new_path.as_deref().map(RoomPath::new));
         let event = |path: &RoomPath, kind| Event { time, ..Event::now(&agent, Some(path), kind) };
         let mut unclaimed = violation(&self.claims, &agent, &path).map(|kind| event(&path, kind));
+        let new_path_of_rename = new_path.clone().filter(|_| action == Action::Rename);
         let mut claims = None;
         let mut kinds = vec![match (action, new_path.clone()) {
             (Action::Rename, Some(to)) => {
@@ -34,17 +39,29 @@ impl Room {
             (Action::Delete, _) => Kind::Delete,
             _ => Kind::Write,
         }];
-        kinds.extend(self.consequences(&path, findings, new_path)?);
+        kinds.extend(self.consequences(&path, findings, new_path));
+        let unclaimed = unclaimed.filter(|_| !self.is_placeholder(&path, number));
         let events = kinds.into_iter().map(|kind| event(&path, kind)).chain(unclaimed).collect();
-        self.commit(events, number, claims)
+        self.commit(events, number, claims)?;
+        self.review_broken_merges(&path, new_path_of_rename.as_ref());
+        Ok(())
     }
 
-    fn consequences(
-        &self,
-        path: &RoomPath,
-        findings: Findings,
-        moved_to: Option<RoomPath>,
-    ) -> Result<Vec<Kind>> {
+    /// Whether a change only made or removed an empty file that a CLI's sandbox mounts over.
+    fn is_placeholder(&self, path: &RoomPath, change: u64) -> bool {
+        let is_empty = |change| {
+            let content = self.files.content_after(path.as_ref(), change);
+            content.is_ok_and(|content| {
+                content.is_some_and(|content| content == Content::Absent || content.bytes() == Some(&[]))
+            })
+        };
+        let names = path.as_ref().iter().filter_map(|name| name.to_str());
+        { names }.any(|name| PLACEHOLDERS.split_ascii_whitespace().any(|known| known == name))
+            && is_empty(change - 1)
+            && is_empty(change)
+    }
+
+    fn consequences(&self, path: &RoomPath, findings: Findings, moved_to: Option<RoomPath>) -> Vec<Kind> {
         let Findings { merged_with, overlaps, overwritten, removed_by, .. } = findings;
         let mut kinds = Vec::new();
         if !merged_with.is_empty() {
@@ -54,19 +71,11 @@ impl Room {
             let with = removed_by.clone().map_or(merged_with, |remover| vec![remover]);
             kinds.push(Kind::Overlap { with, places: overlaps, removed_by, moved_to });
         }
-        for author in overwritten {
-            let mut before = 0;
-            for kind in ["write", "delete", "rename"] {
-                before = before.max(self.log.latest_at(path, kind)?.map_or(0, |event| event.seq));
-            }
-            let last_write = self.log.latest_at(path, "write")?.filter(|event| event.seq == before);
-            let seq = last_write.map_or(self.end.seq, |event| event.seq);
-            kinds.push(Kind::Overwrite {
-                author,
-                restore: format!("agentroom show {} --at {seq}", path.as_argument()),
-            });
-        }
-        Ok(kinds)
+        let restore = format!("agentroom restore --undo {} {}", self.end.seq + 1, path.as_argument());
+        kinds.extend(
+            overwritten.into_iter().map(|author| Kind::Overwrite { author, restore: restore.clone() }),
+        );
+        kinds
     }
 }
 

@@ -97,7 +97,7 @@ impl fmt::Display for Released {
     }
 }
 
-fn patterns(targets: Vec<Target>) -> Result<Vec<Pattern>> {
+pub(super) fn patterns(targets: Vec<Target>) -> Result<Vec<Pattern>> {
     if targets.len() > MOST_AT_ONCE {
         return Err(Failure::new(
             format!("over {MOST_AT_ONCE} paths were given at once"),
@@ -119,18 +119,7 @@ impl Room {
         if wanted.is_empty() {
             return Err(Failure::new("no path was given", "Name a file, a folder or a glob."));
         }
-        let conflict = |wanted: &Pattern| {
-            let held =
-                self.claims.iter().find(|held| held.holder != *agent && held.pattern.overlaps(wanted))?;
-            Some(Conflict {
-                path: wanted.target.path.clone(),
-                holder: held.holder.clone(),
-                claim: held.path().clone(),
-                note: held.note.clone(),
-                held_seconds: held.age().as_secs(),
-            })
-        };
-        let conflicts: Vec<Conflict> = wanted.iter().filter_map(conflict).collect();
+        let conflicts = self.conflicts(agent, &wanted);
         if !conflicts.is_empty() {
             return Ok(Claimed { claimed: Vec::new(), conflicts });
         }
@@ -159,6 +148,21 @@ impl Room {
         }
         self.commit(events, self.end.change, Some(claims))?;
         Ok(Claimed { claimed, conflicts })
+    }
+
+    pub(super) fn conflicts(&self, agent: &AgentName, wanted: &[Pattern]) -> Vec<Conflict> {
+        let conflict = |wanted: &Pattern| {
+            let held =
+                self.claims.iter().find(|held| held.holder != *agent && held.pattern.overlaps(wanted))?;
+            Some(Conflict {
+                path: wanted.target.path.clone(),
+                holder: held.holder.clone(),
+                claim: held.path().clone(),
+                note: held.note.clone(),
+                held_seconds: held.age().as_secs(),
+            })
+        };
+        wanted.iter().filter_map(conflict).collect()
     }
 
     /// Ends the agent's claims that lie within the targets, or all if there are none.

@@ -57,6 +57,12 @@ pub enum Kind {
     Violation {
         holder: Option<AgentName>,
     },
+    /// Both sides parsed. The merge defines `duplicate` twice, or else does not parse.
+    BrokenMerge {
+        with: Vec<AgentName>,
+        line: usize,
+        duplicate: Option<String>,
+    },
 }
 
 /// Why a claim ended.
@@ -111,6 +117,7 @@ impl Kind {
             Self::Overlap { .. } => "overlap",
             Self::Overwrite { .. } => "overwrite",
             Self::Violation { .. } => "violation",
+            Self::BrokenMerge { .. } => "broken_merge",
         }
     }
 
@@ -141,9 +148,17 @@ impl Kind {
                 };
                 format!("with {} at line {}: {kept}", listed(with, 5), listed(&lines, 5))
             }
-            Self::Overwrite { author, restore } => format!("removed text by {author}; `{restore}` prints it"),
+            Self::Overwrite { author, restore } => {
+                format!("removed text by {author}; `{restore}` brings it back")
+            }
             Self::Violation { holder: Some(holder) } => format!("claimed by {holder}"),
             Self::Violation { holder: None } => "not claimed".into(),
+            Self::BrokenMerge { with, line, duplicate } => {
+                let fault = duplicate
+                    .as_deref()
+                    .map_or("does not parse".into(), |name| format!("defines {} again", quoted(name)));
+                format!("merged with {}, line {line} {fault}", listed(with, 5))
+            }
         }
     }
 }

@@ -47,12 +47,11 @@ impl Room {
 
     /// What the file that was at `path` at the given event is called now.
     pub(super) fn later_name(&self, path: &RoomPath, then: u64) -> Result<RoomPath> {
-        let renames = self.renames()?.into_iter().rev().filter(|&(seq, ..)| seq > then);
-        Ok(renames.fold(path.clone(), |name, (_, from, to)| name.moved(&from, &to).unwrap_or(name)))
+        Ok(follow(&self.renames()?, path, then))
     }
 
     /// Newest first.
-    fn renames(&self) -> Result<Vec<(u64, RoomPath, RoomPath)>> {
+    pub(super) fn renames(&self) -> Result<Vec<(u64, RoomPath, RoomPath)>> {
         let parts = |event: Event| match event.kind {
             Kind::Rename { to } => Some((event.seq, event.path?, to)),
             _ => None,
@@ -60,28 +59,69 @@ impl Room {
         Ok(self.log.latest("rename", RENAMES_FOLLOWED)?.into_iter().filter_map(parts).collect())
     }
 
-    /// The file as it stood after an event, or before all events for 0.
-    pub fn file_at(&self, path: &RoomPath, seq: u64) -> Result<Vec<u8>> {
-        let see_log = || format!("`agentroom log {}` lists its events.", path.as_argument());
+    /// The last of the filesystem's changes that had happened by an event.
+    pub fn change_at(&self, seq: u64) -> Result<u64> {
         if seq > self.end.seq {
-            return Err(Failure::new(
-                format!("there is no event {seq}: the last is {}", self.end.seq),
-                see_log(),
-            ));
+            let cause = format!("there is no event {seq}: the last is {}", self.end.seq);
+            return Err(Failure::new(cause, "`agentroom log` lists the events."));
         }
-        match self.files.content_after(path.as_ref(), self.log.change_at(seq)?)? {
-            Some(Content::Text(bytes) | Content::Blob(bytes)) => Ok(bytes),
+        self.log.change_at(seq)
+    }
+
+    /// The change that an event is about.
+    pub fn change_of(&self, seq: u64) -> Result<u64> {
+        let change = self.change_at(seq)?;
+        let is_about_a_save = |event: &Event| {
+            use Kind::{BrokenMerge, Delete, Merge, Overlap, Overwrite, Rename, Violation, Write};
+            matches!(
+                event.kind,
+                Write
+                    | Delete
+                    | Rename { .. }
+                    | Merge { .. }
+                    | Overlap { .. }
+                    | Overwrite { .. }
+                    | Violation { .. }
+                    | BrokenMerge { .. }
+            )
+        };
+        match self
+            .log
+            .after(seq.saturating_sub(1), 1)?
+            .pop()
+            .filter(|event| event.seq == seq && is_about_a_save(event))
+        {
+            Some(_) => Ok(change),
+            None => Err(Failure::new(
+                format!("event {seq} changed no file"),
+                "Give the number of a write, a delete or a rename from `agentroom log`.",
+            )),
+        }
+    }
+
+    /// The file as it stood after an event, or before all events for 0.
+    pub fn file_at(&self, path: &RoomPath, seq: u64) -> Result<Content> {
+        let see_log = || format!("`agentroom log {}` lists its events.", path.as_argument());
+
+        match self.files.content_after(path.as_ref(), self.change_at(seq)?)? {
             Some(Content::Absent) => {
                 Err(Failure::new(format!("there was no file {path} at event {seq}"), see_log()))
             }
-            Some(_) => Err(Failure::new(
+            Some(Content::Unkept) => Err(Failure::new(
                 format!("{path} was too large to keep, or unreadable, at event {seq}"),
                 see_log(),
             )),
+            Some(content) => Ok(content),
             None => Err(Failure::new(
                 format!("{path} is ignored, so it has no history"),
                 "A `!` line in .gitignore gives it one.",
             )),
         }
     }
+}
+
+/// The name that `renames`, newest first, have since given what was at `path` at event `then`.
+pub(super) fn follow(renames: &[(u64, RoomPath, RoomPath)], path: &RoomPath, then: u64) -> RoomPath {
+    let later = renames.iter().rev().filter(|&&(seq, ..)| seq > then);
+    later.fold(path.clone(), |name, (_, from, to)| name.moved(from, to).unwrap_or(name))
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use mountd::AgentName;
-use rusqlite::{Connection, OptionalExtension, Params, params};
+use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 use serde::de::DeserializeOwned;
 
 use super::claims::Claim;
@@ -20,6 +20,14 @@ pub struct End {
     pub seq: u64,
     /// The last of the filesystem's changes that it has taken.
     pub change: u64,
+}
+
+/// The last events that an agent's news have dealt with.
+#[derive(Clone, Copy)]
+pub struct Cursors {
+    pub told: u64,
+    /// For the summaries that only `room_read` gives.
+    pub read: u64,
 }
 
 fn signed(number: u64) -> i64 {
@@ -122,14 +130,28 @@ impl Log {
         Ok(self.json(sql, (agent.as_str(), signed(seq)))?.pop())
     }
 
-    pub fn cursor(&self, agent: &AgentName) -> Result<Option<u64>> {
-        self.number("SELECT seq FROM cursors WHERE agent = ?", [agent.as_str()])
+    pub fn first_seq_by(&self, agent: &AgentName, kind: &str) -> Result<u64> {
+        let sql = "SELECT seq FROM events WHERE agent = ? AND kind = ? ORDER BY seq LIMIT 1";
+        Ok(self.number(sql, (agent.as_str(), kind))?.unwrap_or(0))
     }
 
-    pub fn set_cursor(&self, agent: &AgentName, seq: u64) -> Result<()> {
-        self.0
-            .prepare_cached("REPLACE INTO cursors VALUES (?, ?)")?
-            .execute((agent.as_str(), signed(seq)))?;
+    pub fn cursors(&self, agent: &AgentName) -> Result<Option<Cursors>> {
+        let read = |row: &Row| {
+            Ok(Cursors {
+                told: row.get::<_, i64>(0)?.cast_unsigned(),
+                read: row.get::<_, i64>(1)?.cast_unsigned(),
+            })
+        };
+        let mut statement = self.0.prepare_cached("SELECT told, read FROM cursors WHERE agent = ?")?;
+        Ok(statement.query_row([agent.as_str()], read).optional()?)
+    }
+
+    pub fn set_cursors(&self, agent: &AgentName, Cursors { told, read }: Cursors) -> Result<()> {
+        self.0.prepare_cached("REPLACE INTO cursors VALUES (?, ?, ?)")?.execute((
+            agent.as_str(),
+            signed(told),
+            signed(read),
+        ))?;
         Ok(())
     }
 }

@@ -3,15 +3,18 @@
 //! The filesystem feeds the room and never waits for it. Its changes are numbered, so the room
 //! takes up where it stopped after a crash.
 
+mod broken;
 mod changes;
 mod channel;
 mod claims;
 mod event;
 mod history;
 mod log;
+mod news;
 mod path;
 mod pattern;
 mod state;
+mod unseen;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -21,12 +24,13 @@ use crossbeam_channel::Receiver;
 use jiff::Timestamp;
 use mountd::{AgentName, Filesystem, Notice, Presence};
 
-pub use self::channel::{News, Said};
+pub use self::channel::Said;
 use self::claims::Claim;
 pub use self::claims::{Claimed, Released};
 use self::event::Reason;
 pub use self::event::{Event, Kind, Status};
 use self::log::{End, Log};
+pub use self::news::{Awaited, News};
 pub use self::path::RoomPath;
 pub use self::pattern::Target;
 pub use self::state::State;
@@ -43,6 +47,10 @@ pub struct Room {
     last_calls: HashMap<AgentName, SystemTime>,
     /// When each agent's current minute of messages began, and how many it has sent since.
     sent: HashMap<AgentName, (Timestamp, u32)>,
+    /// Those that nobody has repaired yet, newest first.
+    broken_merges: Vec<Event>,
+    /// The last event at each agent's last call of `room_changes`.
+    changes_shown: HashMap<AgentName, u64>,
 }
 
 impl Room {
@@ -50,7 +58,20 @@ impl Room {
         let log = Log::open(&state.join("room.db"))?;
         let (end, claims) = (log.end()?, log.claims()?);
         let (opened, last_calls, sent) = (SystemTime::now(), HashMap::new(), HashMap::new());
-        let mut room = Self { files, notices, log, end, claims, lease, opened, last_calls, sent };
+        let (broken_merges, changes_shown) = Default::default();
+        let mut room = Self {
+            files,
+            notices,
+            log,
+            end,
+            claims,
+            lease,
+            opened,
+            last_calls,
+            sent,
+            broken_merges,
+            changes_shown,
+        };
         let changes = room.files.changes_from(end.change)?;
         if end.change > 0 && changes.is_empty() {
             let cause = "it lacks saves that the room's log has".into();
@@ -60,6 +81,7 @@ impl Room {
             .into_iter()
             .filter(|change| change.number > end.change)
             .try_for_each(|change| room.take_change(change))?;
+        room.recall_broken_merges()?;
         for agent in room.files.agents() {
             let is_logged_in =
                 room.log.last_seq_by(&agent.name, "join")? > room.log.last_seq_by(&agent.name, "leave")?;
@@ -98,6 +120,7 @@ impl Room {
                 let missed = self.files.changes_from(self.end.change + 1)?;
                 missed.into_iter().try_for_each(|change| self.take_change(change))
             }
+            Notice::Merged(merge) => self.check_merge(merge),
             _ => Ok(()),
         }
     }

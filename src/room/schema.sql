@@ -17,8 +17,9 @@ CREATE TABLE claims (
     claim TEXT NOT NULL -- JSON
 ) STRICT;
 
--- The last event that `room_read` has dealt with for an agent.
+-- The last events that an agent's news, and the summaries of `room_read`, have dealt with.
 CREATE TABLE cursors (
     agent TEXT PRIMARY KEY,
-    seq INTEGER NOT NULL
+    told INTEGER NOT NULL,
+    read INTEGER NOT NULL
 ) STRICT;

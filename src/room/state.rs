@@ -25,6 +25,8 @@ pub struct State {
     pub claims: Vec<Held>,
     /// The overlaps that nobody has repaired yet, newest first.
     pub overlaps: Vec<Event>,
+    /// Likewise.
+    pub broken_merges: Vec<Event>,
     /// Files whose last save waits in the state folder, because it could not be completed.
     pub unsaved: Vec<RoomPath>,
 }
@@ -63,6 +65,7 @@ impl Room {
             agents: agents.collect::<Result<_>>()?,
             claims: claims.collect(),
             overlaps: self.open_overlaps()?,
+            broken_merges: self.broken_merges.clone(),
             unsaved: self.files.unsaved().iter().map(|path| RoomPath::new(path)).collect(),
         })
     }
@@ -143,10 +146,14 @@ impl fmt::Display for State {
             let paths = listed(&self.unsaved, MOST_ITEMS_SHOWN);
             writeln!(f, "Not in the project folder yet (is a disk full?), but kept and retried: {paths}")?;
         }
-        write!(f, "Open overlaps: {}", self.overlaps.len())?;
-        self.overlaps.iter().take(MOST_ITEMS_SHOWN).try_for_each(|Event { agent, path, kind, .. }| {
-            path.iter().try_for_each(|path| write!(f, "\n  {path}, saved by {agent}, {}", kind.detail()))
-        })
+        let list = |f: &mut fmt::Formatter<'_>, title: &str, events: &[Event]| {
+            write!(f, "{title}: {}", events.len())?;
+            events.iter().take(MOST_ITEMS_SHOWN).try_for_each(|Event { agent, path, kind, .. }| {
+                path.iter().try_for_each(|path| write!(f, "\n  {path}, saved by {agent}, {}", kind.detail()))
+            })
+        };
+        list(f, "Open overlaps", &self.overlaps)?;
+        if self.broken_merges.is_empty() { Ok(()) } else { list(f, "\nBroken merges", &self.broken_merges) }
     }
 }
 

@@ -29,8 +29,9 @@ pub struct Attributes {
     pub number: u64,
     /// For mode, owner and links.
     pub file: Metadata,
-    /// For size and times.
+    /// For times and blocks.
     pub content: Metadata,
+    pub size: u64,
     pub life: Duration,
 }
 
@@ -69,13 +70,16 @@ impl Fs {
         };
         let file = file.filter(|meta| meta.file_type() == inode.kind).or(open.clone()).ok_or(Errno::STALE)?;
         let content = open.unwrap_or_else(|| file.clone());
-        let life = self.life_in(inode.links.first().map_or(id, |link| link.parent));
+        let life = match self.size_checks.contains_key(&node.home) {
+            true => Duration::ZERO,
+            false => self.life_in(inode.links.first().map_or(id, |link| link.parent)),
+        };
         let number = node.home.0;
         let node = self.nodes.node_mut(id)?;
         let is_certain =
             Moment::now().since(node.invalidated) > LONGEST_REQUEST || node.told_size == Some(content.len());
         node.told_size = is_certain.then_some(content.len());
-        Ok(Attributes { number, file, content, life })
+        Ok(Attributes { number, file, size: content.len(), content, life })
     }
 
     /// Where a node's file is, or will be once its draft is saved.

@@ -9,6 +9,7 @@ mod lookup;
 mod names;
 mod nodes;
 mod open;
+mod size_check;
 mod watch;
 
 use std::collections::HashMap;
@@ -27,6 +28,7 @@ pub use self::lookup::Found;
 pub use self::nodes::{Link, NodeId};
 use self::nodes::{Nodes, ROOT};
 pub use self::open::{Caching, Opened};
+use self::size_check::SizeCheck;
 use self::watch::Watches;
 use crate::agent::AgentId;
 use crate::clock::Moment;
@@ -53,6 +55,7 @@ pub struct Fs {
     pub is_closed: bool,
     handles: Handles,
     diversions: HashMap<Thread, Diversion>,
+    size_checks: HashMap<NodeId, SizeCheck>,
 }
 
 impl Fs {
@@ -68,6 +71,7 @@ impl Fs {
             is_closed: false,
             handles: Handles::default(),
             diversions: HashMap::new(),
+            size_checks: HashMap::new(),
         };
         fs.watch(ROOT, Path::new(""));
         Ok(fs)
@@ -150,6 +154,7 @@ impl Fs {
 
     pub fn tick(&mut self, now: Moment) -> Result<()> {
         self.diversions.retain(|_, diversion| now.since(diversion.since) < DIVERSION_LIFE);
+        self.size_checks.retain(|_, check| !check.is_over(now));
         self.workspace.tick(now)
     }
 }

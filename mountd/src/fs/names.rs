@@ -10,9 +10,12 @@ use rustix::fs::{self, AtFlags, Dir, FileType, Mode, OFlags, RenameFlags};
 
 use super::lookup::Found;
 use super::nodes::{Link, NodeId, ROOT};
+use super::size_check::{SizeCheck, is_checked_save};
 use super::{Fs, Thread};
+use crate::clock::Moment;
 use crate::error::Result;
 use crate::folder::{Entry, Folder};
+use crate::identity::Role;
 use crate::workspace::Class;
 
 pub struct Listed<'a> {
@@ -151,12 +154,22 @@ impl Fs {
             false => self.workspace.class(path) == Class::Plain,
         };
         let caller = (!is_plain(&source) || !is_plain(&target)).then(|| self.caller(thread));
+        let size = |fs: &Self, path| fs.workspace.folder.metadata(path).ok().map(|meta| meta.len());
+        let checker =
+            caller.filter(|caller| caller.role == Role::Cli && is_checked_save(&from.name, &to.name));
+        let written = checker.and_then(|_| size(self, &source));
         match caller {
             Some(caller) => self.workspace.rename(&source, &target, flags, caller)?,
             None => self.workspace.rename_plain(&source, &target, flags)?,
         }
         self.note_unlinked(to);
         self.nodes.rename(from, to, flags.contains(RenameFlags::EXCHANGE));
+        if let (Some(checker), Some(written), Some(home)) = (checker, written, self.nodes.child(to))
+            && size(self, &target) != Some(written)
+        {
+            self.size_checks
+                .insert(home, SizeCheck { process: checker.process, written, since: Moment::now() });
+        }
         // The rename may have saved drafts under their old paths.
         for path in self.workspace.take_replaced() {
             self.note_replaced(&crate::folder::moved(&path, &source, &target).unwrap_or(path));

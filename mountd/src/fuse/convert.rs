@@ -25,11 +25,11 @@ pub fn errno(error: Error) -> Errno {
     }
 }
 
-pub fn file_attr(Attributes { number, file, content, .. }: &Attributes) -> FileAttr {
+pub fn file_attr(Attributes { number, file, content, size, .. }: &Attributes) -> FileAttr {
     let changed = (file.ctime(), file.ctime_nsec()).max((content.ctime(), content.ctime_nsec()));
     FileAttr {
         ino: INodeNo(*number),
-        size: content.len(),
+        size: *size,
         blocks: content.blocks(),
         atime: time(content.atime(), content.atime_nsec()),
         mtime: time(content.mtime(), content.mtime_nsec()),

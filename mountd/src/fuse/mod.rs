@@ -161,8 +161,8 @@ impl fuser::Filesystem for Adapter {
         self.0.lock().nodes.forget(NodeId(node.0), lookups);
     }
 
-    fn getattr(&self, _: &Request, node: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
-        send_attr(reply, self.with(|fs| fs.attributes(NodeId(node.0))));
+    fn getattr(&self, request: &Request, node: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
+        send_attr(reply, self.with(|fs| fs.stat(thread(request), NodeId(node.0))));
     }
 
     fn setattr(

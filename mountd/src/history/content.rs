@@ -23,10 +23,12 @@ pub enum Content {
     Absent,
     /// Text that merges.
     Text(Vec<u8>),
-    /// Binary data, a long text, or the target of a symbolic link.
+    /// Binary data, or a long text.
     Blob(Vec<u8>),
     /// A file that was too large to keep, or unreadable.
     Unkept,
+    /// The target of a symbolic link.
+    Link(Vec<u8>),
 }
 
 /// The kind of a [`Content`], as stored.
@@ -36,17 +38,20 @@ pub enum Form {
     Text = 1,
     Blob = 2,
     Unkept = 3,
+    Link = 4,
 }
 
 impl Form {
     pub fn from_code(code: u8) -> Result<Self> {
-        let form = [Self::Absent, Self::Text, Self::Blob, Self::Unkept].get(usize::from(code)).copied();
+        let form =
+            [Self::Absent, Self::Text, Self::Blob, Self::Unkept, Self::Link].get(usize::from(code)).copied();
         form.ok_or_else(|| Error::History(format!("a version has the unknown form {code}")))
     }
 }
 
 impl Content {
-    pub(crate) fn from_bytes(bytes: Vec<u8>) -> Self {
+    /// The content of a regular file with these bytes.
+    pub fn from_bytes(bytes: Vec<u8>) -> Self {
         match bytes.len() as u64 {
             len if len > KEEP_LIMIT => Self::Unkept,
             len if len > MERGE_LIMIT || is_binary(&bytes) => Self::Blob(bytes),
@@ -67,6 +72,15 @@ impl Content {
             Self::Text(_) => Form::Text,
             Self::Blob(_) => Form::Blob,
             Self::Unkept => Form::Unkept,
+            Self::Link(_) => Form::Link,
+        }
+    }
+
+    /// Its bytes, if it exists and was kept.
+    pub fn bytes(&self) -> Option<&[u8]> {
+        match self {
+            Self::Text(bytes) | Self::Blob(bytes) | Self::Link(bytes) => Some(bytes),
+            Self::Absent | Self::Unkept => None,
         }
     }
 

@@ -8,8 +8,11 @@ mod record;
 mod roster;
 mod seen;
 mod store;
+mod tools;
 
+use std::collections::HashMap;
 use std::path::Path;
+use std::time::Duration;
 
 use crossbeam_channel::Sender;
 
@@ -19,8 +22,10 @@ pub use self::record::{Basis, Save};
 pub use self::roster::Presence;
 use self::roster::Roster;
 use self::seen::{Glance, Look, Reads, Seen, View};
-use self::store::{FileId, Store};
-pub use self::store::{IntentId, Tracked};
+use self::store::Store;
+pub use self::store::{FileId, IntentId, Revision, Tracked};
+pub use self::tools::ToolStep;
+use self::tools::Tools;
 use crate::agent::{AgentId, AgentName};
 use crate::change::{Action, Change, Findings, Notice};
 use crate::clock::Moment;
@@ -33,6 +38,7 @@ pub struct History {
     pub roster: Roster,
     pub reads: Reads,
     pub documents: Documents,
+    tools: HashMap<AgentId, Tools>,
     notices: Sender<Notice>,
 }
 
@@ -43,7 +49,14 @@ impl History {
         for process in roster.processes().into_iter().filter(|process| !process.is_running()) {
             roster.end(&store, process, false)?;
         }
-        Ok(Self { store, roster, reads: Reads::default(), documents: Documents::default(), notices })
+        Ok(Self {
+            store,
+            roster,
+            reads: Reads::default(),
+            documents: Documents::default(),
+            tools: HashMap::new(),
+            notices,
+        })
     }
 
     fn notify(&self, notice: Notice) {
@@ -67,6 +80,7 @@ impl History {
 
     pub fn end_launch(&mut self, process: ProcessId) -> Result<()> {
         let left = self.roster.end(&self.store, process, true)?;
+        self.tools.retain(|&agent, _| Some(agent) != left);
         left.and_then(|agent| self.roster.name(agent))
             .into_iter()
             .for_each(|name| self.notify(Notice::Left(name)));
@@ -79,7 +93,12 @@ impl History {
         let glance =
             Glance { process: caller.process, time, view: View::At(time), was_read, stamp: Some(stamp) };
         self.reads.add_glance(path, caller.agent, glance);
-        if was_read && matches!(caller.role, Role::Viewer | Role::Cli) {
+        if !was_read || !caller.role.may_show() {
+            return;
+        }
+        if let Some(tools) = self.tools.get_mut(&caller.agent) {
+            tools.note_read(path, time, caller.role == Role::Cli);
+        } else if caller.role != Role::Excerpter {
             let is_certain = caller.role == Role::Viewer;
             self.reads.add_look(Look { path: path.into(), agent: caller.agent, time, is_certain });
         }
@@ -103,6 +122,20 @@ impl History {
         Ok(self.store.seen(file.id, agent)?.filter(|seen| seen.looked >= joined).unwrap_or(Seen::at(joined)))
     }
 
+    /// Whether the agent has looked at the file or saved it within the given time.
+    pub fn is_working_on(&self, file: &Tracked, agent: AgentId, within: Duration) -> Result<bool> {
+        let since = Moment::now().minus(within).max(self.roster.joined(agent));
+        Ok(self.seen(file, agent)?.looked > since
+            || self.reads.is_looking_at(&file.path, agent)
+            || self.store.has_written_since(file.id, agent, since)?)
+    }
+
+    /// The text that the agent has seen.
+    pub fn seen_text(&self, file: &Tracked, agent: AgentId) -> Result<Vec<u8>> {
+        let view = self.seen(file, agent)?.view;
+        Ok(self.documents.resolve(&self.store, file.id, &view)?.text.bytes().to_vec())
+    }
+
     pub fn content(&self, file: FileId, revision: u64) -> Result<Content> {
         Ok(match self.store.revision(file, revision)?.map_or(Form::Absent, |version| version.form) {
             Form::Absent => Content::Absent,
@@ -110,6 +143,7 @@ impl History {
                 Content::Text(self.documents.version(&self.store, file, revision)?.text.bytes().to_vec())
             }
             Form::Blob => Content::Blob(self.store.blob(file, revision)?),
+            Form::Link => Content::Link(self.store.blob(file, revision)?),
             Form::Unkept => Content::Unkept,
         })
     }

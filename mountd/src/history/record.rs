@@ -10,8 +10,9 @@ use super::History;
 use super::content::{Content, Form};
 use super::seen::{Glance, Seen, View};
 use super::store::{IntentId, Revision, Tracked};
+use super::tools::Announced;
 use crate::agent::AgentId;
-use crate::change::{Action, Change, Findings, Overlap};
+use crate::change::{Action, Change, Findings, Merge, Notice, Overlap};
 use crate::clock::Moment;
 use crate::error::{Error, Result};
 use crate::identity::{Caller, Role};
@@ -96,25 +97,32 @@ impl History {
         let head = file.head + 1;
         let published = if save.on_disk && !differs { head } else { file.published };
         let recorded = Tracked { head, published, stamp: None, ..file.clone() };
-        let blob = if let Content::Blob(bytes) = save.content { Some(&bytes[..]) } else { None };
+        let blob = save.content.bytes().filter(|_| save.content.form() != Form::Text);
         self.store.atomically(|| {
             if let Some(change) = &mut change {
                 self.store.add_change(change, agent, Some(file.id))?;
             }
-            let version = Revision { number: head, time, agent, form: save.content.form() };
-            self.store.add_version(
-                file.id,
-                version,
-                change.as_ref().map_or(0, |c| c.number),
-                &saved.entry,
-                blob,
-            )?;
+            let version = Revision {
+                number: head,
+                change: change.as_ref().map_or(0, |change| change.number),
+                time,
+                agent,
+                form: save.content.form(),
+                command: matches!(save.writer.role, Role::Git | Role::Restorer)
+                    .then(|| save.writer.process.number()),
+            };
+            self.store.add_version(file.id, version, &saved.entry, blob)?;
             known.iter().try_for_each(|(agent, seen)| self.store.put_seen(file.id, *agent, seen))?;
             self.store.remove_intents(save.fulfils)?;
             self.store.put_file(&recorded)
         })?;
         *file = recorded;
-        change.into_iter().for_each(|change| self.announce(change));
+        change.iter().for_each(|change| self.announce(change.clone()));
+        if let Some(change) = change.filter(|change| differs && !change.findings.merged_with.is_empty()) {
+            let [before, written, merged] =
+                [saved.before, saved.written, saved.after].map(|text| text.bytes().to_vec());
+            self.notify(Notice::Merged(Merge { change, sides: [before, written], merged }));
+        }
         Ok(differs)
     }
 
@@ -142,16 +150,22 @@ impl History {
         }
         let glances = self.reads.glances(&file.path, save.writer.agent);
         let own = glances.iter().filter(|glance| glance.process == save.writer.process);
-        let mut views: Vec<&View> = match save.basis {
-            Basis::Opened => own.map(|glance| &glance.view).next_back().into_iter().collect(),
+        let announced = self.tools.get(&save.writer.agent).and_then(|tools| tools.announced(&file.path));
+        let mut views: Vec<&View> = match (save.basis, announced) {
+            (Basis::Opened, _) => own.map(|glance| &glance.view).next_back().into_iter().collect(),
+            (_, Some(Announced::Whole)) => Vec::new(),
             _ if save.writer.role == Role::Cli => Vec::new(),
             _ => own.filter(|glance| glance.was_read).map(|glance| &glance.view).collect(),
         };
         let typed = views.is_empty();
-        if typed {
-            views.push(&seen.view);
-            views
-                .extend(glances.iter().filter(|glance| glance.time > seen.looked).map(|glance| &glance.view));
+        let since = |time| glances.iter().filter(move |glance| glance.time > time);
+        match announced {
+            _ if !typed => {}
+            Some(Announced::Whole) => views.push(&seen.view),
+            Some(Announced::Edit { since: start }) if since(start).any(|glance| glance.was_read) => {
+                views.extend(since(start).filter(|glance| glance.was_read).map(|glance| &glance.view));
+            }
+            _ => views.extend([&seen.view].into_iter().chain(since(seen.looked).map(|glance| &glance.view))),
         }
         let candidates = views.into_iter().map(|view| self.documents.resolve(&self.store, file.id, view));
         Ok((base::closest(candidates.collect::<Result<_>>()?, new).unwrap_or(head), typed))
@@ -193,7 +207,8 @@ impl History {
         saved: &Saved,
     ) -> Result<Vec<AgentId>> {
         let mut authors = saved.overwritten();
-        if let Some(last) = previous.filter(|last| matches!(last.form, Form::Blob | Form::Unkept))
+        if let Some(last) =
+            previous.filter(|last| matches!(last.form, Form::Blob | Form::Link | Form::Unkept))
             && last.agent.is_teammate_of(save.writer.agent)
             && (last.form == Form::Unkept || self.content(file.id, last.number)? != *save.content)
         {

@@ -22,7 +22,8 @@ CREATE TABLE files (
     path BLOB UNIQUE, -- null once another file was renamed to it
     head INTEGER NOT NULL, -- its latest revision
     published INTEGER NOT NULL, -- the revision that was last put in the project folder
-    stamp BLOB -- postcard Stamp of the file there
+    stamp BLOB, -- postcard Stamp of the file there
+    mode INTEGER -- when it was last deleted or renamed
 ) STRICT;
 CREATE INDEX unpublished_files ON files (id) WHERE published <> head;
 
@@ -33,6 +34,7 @@ CREATE TABLE versions (
     time INTEGER NOT NULL,
     agent INTEGER NOT NULL,
     form INTEGER NOT NULL, -- Form
+    command INTEGER, -- the same for all that one run of git or `restore` wrote, else null
     entry BLOB NOT NULL, -- postcard Entry: the yrs updates
     blob BLOB, -- the bytes of a version that is no text
     PRIMARY KEY (file, revision)
@@ -51,6 +53,7 @@ CREATE TABLE changes (
     findings TEXT NOT NULL -- JSON
 ) STRICT;
 CREATE INDEX changes_by_path ON changes (path);
+CREATE INDEX renames ON changes (number) WHERE action = 'rename';
 
 -- What an agent has seen of a file.
 CREATE TABLE seen (

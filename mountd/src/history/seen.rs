@@ -120,6 +120,10 @@ impl Reads {
         Ok(())
     }
 
+    pub fn is_looking_at(&self, path: &Path, agent: AgentId) -> bool {
+        self.looks.iter().any(|look| look.agent == agent && look.path == path)
+    }
+
     pub fn add_look(&mut self, look: Look) {
         self.looks.push(look);
     }

@@ -19,9 +19,11 @@ use crate::folder::Stamp;
 use crate::identity::ProcessId;
 use crate::merge::{Document, Entry};
 
+/// `path` is the first parameter or lies below it. '0' is the byte after '/'.
+const BELOW: &str = "(path = ?1 OR (path > CAST(?1 || '/' AS BLOB) AND path < CAST(?1 || '0' AS BLOB)))";
 const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(i64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,9 +43,13 @@ pub struct Tracked {
 #[derive(Clone, Copy)]
 pub struct Revision {
     pub number: u64,
+    /// 0 for what the file held when its history began.
+    pub change: u64,
     pub time: Moment,
     pub agent: AgentId,
     pub form: Form,
+    /// The same for all that one run of git or `restore` wrote.
+    pub command: Option<i64>,
 }
 
 pub struct AgentRow {
@@ -71,6 +77,21 @@ fn name(row: &Row, column: usize) -> Result<AgentName> {
     row.get::<_, String>(column)?
         .parse()
         .map_err(|error: crate::BadAgentName| Error::History(error.to_string()))
+}
+
+fn revision(row: &Row) -> Result<Revision> {
+    Ok(Revision {
+        number: count(row, 0)?,
+        change: count(row, 1)?,
+        time: Moment(row.get(2)?),
+        agent: AgentId(row.get(3)?),
+        form: Form::from_code(row.get(4)?)?,
+        command: row.get(5)?,
+    })
+}
+
+fn entry(row: &Row, column: usize) -> Result<Entry> {
+    Ok(postcard::from_bytes(&row.get::<_, Vec<u8>>(column)?)?)
 }
 
 impl Store {
@@ -156,7 +177,7 @@ impl Store {
     }
 
     pub fn add_file(&self, at: &Path) -> Result<Tracked> {
-        let id = FileId(self.insert("INSERT INTO files VALUES (NULL, ?, 0, 0, NULL)", [bytes(at)])?);
+        let id = FileId(self.insert("INSERT INTO files VALUES (NULL, ?, 0, 0, NULL, NULL)", [bytes(at)])?);
         Ok(Tracked { id, path: at.into(), head: 0, published: 0, stamp: None })
     }
 
@@ -164,6 +185,16 @@ impl Store {
         let stamp = file.stamp.as_ref().map(postcard::to_stdvec).transpose()?;
         let row = params![file.head as i64, file.published as i64, stamp, file.id.0];
         self.run("UPDATE files SET head = ?, published = ?, stamp = ? WHERE id = ?", row)
+    }
+
+    pub fn put_mode(&self, file: FileId, mode: u32) -> Result<()> {
+        self.run("UPDATE files SET mode = ? WHERE id = ?", (mode, file.0))
+    }
+
+    /// A file's present path, and its mode when it was last deleted or renamed.
+    pub fn whereabouts(&self, file: FileId) -> Result<(Option<PathBuf>, Option<u32>)> {
+        let read = |row: &Row| Ok((row.get::<_, Option<Vec<u8>>>(0)?.map(path), row.get(1)?));
+        Ok(self.one("SELECT path, mode FROM files WHERE id = ?", [file.0], read)?.unwrap_or_default())
     }
 
     pub fn unpublished(&self) -> Result<Vec<PathBuf>> {
@@ -174,9 +205,6 @@ impl Store {
 
     /// Gives the files at or below `from` their paths below `to`.
     pub fn move_files(&self, from: &Path, to: &Path) -> Result<()> {
-        // '0' is the byte after '/'.
-        const BELOW: &str =
-            "(path = ?1 OR (path > CAST(?1 || '/' AS BLOB) AND path < CAST(?1 || '0' AS BLOB)))";
         self.run(&format!("UPDATE files SET path = NULL WHERE {BELOW}"), [bytes(to)])?;
         let rename =
             format!("UPDATE files SET path = CAST(?2 || substr(path, length(?1) + 1) AS BLOB) WHERE {BELOW}");
@@ -187,29 +215,24 @@ impl Store {
         &self,
         file: FileId,
         version: Revision,
-        change: u64,
         entry: &Entry,
         blob: Option<&[u8]>,
     ) -> Result<()> {
-        let Revision { number, time, agent, form } = version;
+        let Revision { number, change, time, agent, form, command } = version;
         let entry = postcard::to_stdvec(entry)?;
-        let row = params![file.0, number as i64, change as i64, time.0, agent.0, form as u8, entry, blob];
-        self.run("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        let row =
+            params![file.0, number as i64, change as i64, time.0, agent.0, form as u8, command, entry, blob];
+        self.run("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
     }
 
     pub fn revision(&self, file: FileId, number: u64) -> Result<Option<Revision>> {
-        self.one(
-            "SELECT time, agent, form FROM versions WHERE file = ? AND revision = ?",
-            (file.0, number as i64),
-            |row| {
-                Ok(Revision {
-                    number,
-                    time: Moment(row.get(0)?),
-                    agent: AgentId(row.get(1)?),
-                    form: Form::from_code(row.get(2)?)?,
-                })
-            },
-        )
+        let sql = "SELECT revision, change, time, agent, form, command FROM versions WHERE file = ? AND revision = ?";
+        self.one(sql, (file.0, number as i64), revision)
+    }
+
+    pub fn log(&self, file: FileId) -> Result<Vec<(Revision, Entry)>> {
+        let sql = "SELECT revision, change, time, agent, form, command, entry FROM versions WHERE file = ? ORDER BY revision";
+        self.all(sql, [file.0], |row| Ok((revision(row)?, entry(row, 6)?)))
     }
 
     pub fn blob(&self, file: FileId, revision: u64) -> Result<Vec<u8>> {
@@ -219,9 +242,9 @@ impl Store {
 
     /// The document as it stood at `revision`.
     pub fn replay(&self, file: FileId, revision: u64) -> Result<Document> {
-        let sql = "SELECT entry FROM versions WHERE file = ? AND revision <= ? ORDER BY revision";
+        let sql = "SELECT revision, entry FROM versions WHERE file = ? AND revision <= ? ORDER BY revision";
         let mut statement = self.0.prepare_cached(sql)?;
-        let entry = |row: &Row| -> Result<Entry> { Ok(postcard::from_bytes(&row.get::<_, Vec<u8>>(0)?)?) };
+        let entry = |row: &Row| -> Result<(u64, Entry)> { Ok((count(row, 0)?, entry(row, 1)?)) };
         Document::replay(statement.query_and_then((file.0, revision as i64), entry)?)
     }
 
@@ -306,6 +329,31 @@ impl Store {
     pub fn changes_from(&self, number: u64) -> Result<Vec<Change>> {
         let found = self.changes("number >= ? ORDER BY number", [number as i64])?;
         Ok(found.into_iter().map(|(change, _)| change).collect())
+    }
+
+    /// The last change of each file that was changed after the given change, by `agent` if there is one.
+    pub fn changed_files(&self, after: u64, agent: Option<AgentId>) -> Result<Vec<(Change, Option<FileId>)>> {
+        let filter = "number IN (SELECT max(number) FROM changes
+            WHERE number > ?1 AND file NOT NULL AND agent = coalesce(?2, agent) GROUP BY file)";
+        self.changes(filter, (after as i64, agent.map(|agent| agent.0)))
+    }
+
+    pub fn has_changes_below(&self, at: &Path) -> Result<bool> {
+        Ok(self
+            .one(&format!("SELECT 1 FROM changes WHERE {BELOW} LIMIT 1"), [bytes(at)], |_| Ok(()))?
+            .is_some())
+    }
+
+    /// Oldest first. A folder has no id.
+    pub fn renames(&self) -> Result<Vec<(Change, Option<FileId>)>> {
+        self.changes("action = 'rename' ORDER BY number", [])
+    }
+
+    /// The given change, and all others of the same run of git or `restore`.
+    pub fn changes_of_command(&self, number: u64) -> Result<Vec<(Change, Option<FileId>)>> {
+        let filter = "number = ?1 OR number IN (SELECT change FROM versions WHERE command =
+            (SELECT command FROM versions WHERE change = ?1 AND file = (SELECT file FROM changes WHERE number = ?1)))";
+        self.changes(filter, [number as i64])
     }
 
     /// The last change of a path, up to the given one.

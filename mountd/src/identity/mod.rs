@@ -41,6 +41,16 @@ pub enum Role {
     Git,
     /// Writes what it read, changed.
     Tool,
+    /// Shows the model a part of what it reads, and only a hook can say which.
+    Excerpter,
+    /// agentroom's own `restore`: a tool that, like git, is not the author of what it writes.
+    Restorer,
+}
+
+impl Role {
+    pub fn may_show(self) -> bool {
+        matches!(self, Self::Cli | Self::Viewer | Self::Excerpter)
+    }
 }
 
 /// The nearest ancestor of a process that stands for an agent.
@@ -131,6 +141,8 @@ fn descend(task: &Task, parent: Option<Lineage>) -> Lineage {
     let role = match program {
         Program::Git => Role::Git,
         Program::Viewer => Role::Viewer,
+        Program::Excerpter => Role::Excerpter,
+        Program::Agentroom => Role::Restorer,
         Program::Vendor(_) => Role::Cli,
         Program::Unknown if is_launched() => Role::Cli,
         Program::Unknown | Program::Utility => Role::Tool,

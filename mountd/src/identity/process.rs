@@ -16,6 +16,11 @@ pub struct ProcessId {
 }
 
 impl ProcessId {
+    /// Both in one. A pid has at most 22 bits.
+    pub fn number(self) -> i64 {
+        (self.started << 22 | u64::from(self.pid)).cast_signed()
+    }
+
     /// Cheap, and true also for a zombie or a reused pid.
     pub fn may_be_running(self) -> bool {
         let pid = rustix::process::Pid::from_raw(self.pid as i32);

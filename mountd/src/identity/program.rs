@@ -12,7 +12,7 @@ const VENDORS: [(&str, &str); 4] = [
 ];
 const INTERPRETERS: &str = "node nodejs bun deno python python3 sh bash dash zsh";
 const VIEWERS: &str = "cat nl less more bat batcat";
-const UTILITIES: &str = "sh bash dash zsh fish sed perl awk gawk mawk grep rg ugrep head tail wc sort diff patch \
+const UTILITIES: &str = "sh bash dash zsh fish sed perl awk gawk mawk grep rg ugrep wc sort diff patch \
     jq cp mv dd tee tar rsync find xargs make npm npx cargo prettier eslint rustfmt gofmt black ruff vi vim nvim nano";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +20,9 @@ pub enum Program {
     Git,
     /// Prints a file for somebody to read.
     Viewer,
+    /// Prints a part of a file.
+    Excerpter,
+    Agentroom,
     /// Known to be no agent's CLI, even if `exec` starts it.
     Utility,
     Vendor(&'static str),
@@ -51,6 +54,10 @@ impl Program {
             || (name == "sed" && has_flag(rest, 'n', "--quiet") && !has_flag(rest, 'i', "--in-place"))
         {
             Self::Viewer
+        } else if is_in("head tail") {
+            Self::Excerpter
+        } else if name == "agentroom" {
+            Self::Agentroom
         } else if is_in(UTILITIES) {
             Self::Utility
         } else {
@@ -86,7 +93,7 @@ mod tests {
             ("sed -ni 1p f", Utility),
             ("sed -i.bak -n 1p f", Utility),
             ("sed s/n/i/ f", Utility),
-            ("head f", Utility),
+            ("head f", Excerpter),
             ("/usr/lib/git-core/git-stash pop", Git),
             ("claude -p go", Vendor("claude")),
             ("/opt/bin/.opencode", Vendor("opencode")),

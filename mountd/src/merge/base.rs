@@ -18,14 +18,16 @@ pub fn closest(candidates: Vec<Version>, new: &[u8]) -> Option<Version> {
     if candidates.len() < 2 {
         return candidates.into_iter().next();
     }
-    let new = Pieces::lines(new);
-    candidates.into_iter().min_by_key(|candidate| {
-        let mut surplus: HashMap<&[u8], isize> = HashMap::new();
-        for (lines, step) in [(&new.items, 1), (&Pieces::lines(candidate.text.bytes()).items, -1)] {
-            lines.iter().for_each(|line| *surplus.entry(line).or_default() += step);
-        }
-        surplus.values().map(|count| count.unsigned_abs()).sum::<usize>()
-    })
+    candidates.into_iter().min_by_key(|candidate| line_distance(candidate.text.bytes(), new))
+}
+
+/// How many lines only one of two texts has.
+pub(super) fn line_distance(a: &[u8], b: &[u8]) -> usize {
+    let mut surplus: HashMap<&[u8], isize> = HashMap::new();
+    for (text, step) in [(a, 1), (b, -1)] {
+        Pieces::lines(text).items.into_iter().for_each(|line| *surplus.entry(line).or_default() += step);
+    }
+    surplus.values().map(|count| count.unsigned_abs()).sum()
 }
 
 impl Saved {

@@ -42,6 +42,33 @@ impl Entry {
     }
 }
 
+/// Goes through a document's log, and reads the text only where asked to.
+pub struct Replay {
+    pub(super) replica: Replica,
+    origins: Origins,
+}
+
+impl Replay {
+    pub fn new() -> Self {
+        Self { replica: Replica::new(AgentId::ROOM), origins: Origins::default() }
+    }
+
+    pub fn skip(&mut self, entry: &Entry) -> Result<(), BadUpdate> {
+        self.origins.extend(&entry.copies);
+        entry.updates.iter().try_for_each(|update| self.replica.receive(update))
+    }
+
+    /// The text after each of the entry's updates.
+    pub fn read(&mut self, entry: &Entry) -> Result<Vec<Text>, BadUpdate> {
+        self.origins.extend(&entry.copies);
+        entry.updates.iter().map(|update| self.replica.receive(update).map(|()| self.text())).collect()
+    }
+
+    pub fn text(&self) -> Text {
+        self.replica.read(&self.origins)
+    }
+}
+
 /// The outcome of a save.
 pub struct Saved {
     pub entry: Entry,
@@ -87,14 +114,14 @@ impl Document {
     }
 
     /// Rebuilds a document from its log, or from the start of it.
-    pub fn replay<E: From<BadUpdate>>(log: impl Iterator<Item = Result<Entry, E>>) -> Result<Self, E> {
+    pub fn replay<E: From<BadUpdate>>(log: impl Iterator<Item = Result<(u64, Entry), E>>) -> Result<Self, E> {
         let mut document = Self::new();
         for entry in log {
-            let entry = entry?;
+            let (revision, entry) = entry?;
             entry.updates.iter().try_for_each(|update| document.shared.receive(update))?;
             document.origins.extend(&entry.copies);
             entry.removed.into_iter().for_each(|block| document.removed.add(block));
-            document.head.revision += 1;
+            document.head.revision = revision;
         }
         document.head.text = Arc::new(document.shared.read(&document.origins));
         Ok(document)

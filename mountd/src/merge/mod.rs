@@ -3,24 +3,31 @@
 //! A [`Document`] is one file's shared yrs document and its agents' replicas. A save is compared
 //! with its base (`script`), applied to the writer's replica (`replica`) and exchanged with the
 //! shared document. `mend` then repairs the stretches that both sides touched. `base` keeps track
-//! of the version from which an agent's next save starts.
+//! of the version from which an agent's next save starts, and `shown` of what a hook says that it read.
+//! `blame`, `ledger` and `selection` tell the agents' work apart again.
 
 pub mod base;
+mod blame;
 mod diff;
 mod document;
 mod join;
 mod join_tokens;
+mod ledger;
 mod lines;
 mod mend;
 mod moves;
 mod removed;
 mod replica;
 mod script;
+mod selection;
+pub mod shown;
 mod text;
 mod weave;
 
 #[cfg(test)]
 mod tests;
 
-pub use document::{Document, Entry, Saved, Version};
+pub use blame::blame;
+pub use document::{Document, Entry, Replay, Saved, Version};
+pub use ledger::{Deed, Ledger};
 pub use replica::BadUpdate;

@@ -120,6 +120,11 @@ impl Replica {
         Applied { update: txn.encode_update_v1(), copies, inserted }
     }
 
+    /// The clock of the next byte that `agent` writes.
+    pub fn clock_of(&self, agent: AgentId) -> u32 {
+        self.doc.transact().state_vector().get(&ClientID::new(agent.0.into()))
+    }
+
     pub fn receive(&mut self, update: &[u8]) -> Result<(), BadUpdate> {
         let update = Update::decode_v1(update).map_err(|error| BadUpdate(error.to_string()))?;
         self.doc.transact_mut().apply_update(update).map_err(|error| BadUpdate(error.to_string()))

@@ -52,6 +52,12 @@ pub struct Text {
 }
 
 impl Text {
+    pub fn unwritten(bytes: &[u8]) -> Self {
+        let mut text = Self::default();
+        text.push_unwritten(bytes);
+        text
+    }
+
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }

@@ -27,7 +27,7 @@ pub struct Placing {
 impl Workspace {
     pub fn read_disk(&self, path: &Path) -> Result<Content> {
         let read = |meta: Metadata| match meta.file_type() {
-            kind if kind.is_symlink() => self.folder.read_link(path).map(Content::Blob),
+            kind if kind.is_symlink() => self.folder.read_link(path).map(Content::Link),
             kind if !kind.is_file() => Ok(Content::Absent),
             _ if meta.len() == 0 => Ok(Content::Text(Vec::new())),
             _ => Content::read(&self.folder.open_to_read(path)?),
@@ -43,7 +43,7 @@ impl Workspace {
     }
 
     /// The history of `path`, which is begun if there is none.
-    pub(super) fn track(&mut self, path: &Path) -> Result<Tracked> {
+    pub fn track(&mut self, path: &Path) -> Result<Tracked> {
         if let Some(file) = self.catch_up(path, true)? {
             return Ok(file);
         }
@@ -101,7 +101,7 @@ impl Workspace {
             }
             self.publish(&mut file, Placing::default())?;
         }
-        Ok(self.history.store.file_at(path)?)
+        self.history.store.file_at(path)
     }
 
     /// Makes sure that the project folder has the file's latest version.

@@ -28,7 +28,7 @@ use crate::agent::AgentId;
 use crate::change::Notice;
 use crate::clock::Moment;
 use crate::error::Result;
-use crate::folder::{Folder, Stamp};
+use crate::folder::{Folder, Stamp, if_present};
 use crate::history::content::Content;
 use crate::history::{History, Tracked};
 use crate::identity::{Caller, Role};
@@ -110,9 +110,8 @@ impl Workspace {
     }
 
     fn try_note_read(&mut self, path: &Path, reader: Caller, stamp: Stamp) -> Result<()> {
-        let may_be_look = matches!(reader.role, Role::Viewer | Role::Cli);
         // A look needs the bytes that it saw, in case they are changed outside.
-        if self.catch_up(path, false)?.is_none() && may_be_look && !self.is_unsettled(path) {
+        if self.catch_up(path, false)?.is_none() && reader.role.may_show() && !self.is_unsettled(path) {
             self.track(path)?;
         }
         // A read counts as one of the latest version, so any other read must not count.
@@ -226,5 +225,21 @@ impl Workspace {
             None if self.class(path) != Class::Plain => self.read_disk(path).map(Some),
             found => Ok(found),
         }
+    }
+
+    /// The files in a folder and below it, but for those in plain folders.
+    pub fn files_below(&mut self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let (mut files, mut folders) = (Vec::new(), vec![folder.to_path_buf()]);
+        while let Some(folder) = folders.pop() {
+            for name in if_present(self.folder.names_in(&folder))?.unwrap_or_default() {
+                let path = folder.join(name);
+                if !self.folder.metadata(&path)?.is_dir() {
+                    files.push(path);
+                } else if self.folder_class(&path) != Class::Plain {
+                    folders.push(path);
+                }
+            }
+        }
+        Ok(files)
     }
 }

@@ -1,6 +1,7 @@
 //! Making, removing and renaming the names of files.
 
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use rustix::fs::{AtFlags, RenameFlags};
@@ -108,7 +109,10 @@ impl Workspace {
         }
         self.save_all(|draft| draft.plan == Plan::InPlace && draft.is_at(path))?;
         self.settle(path)?;
-        self.track(path)?;
+        let file = self.track(path)?;
+        if let Ok(meta) = self.folder.metadata(path) {
+            self.history.store.put_mode(file.id, meta.mode())?;
+        }
         Ok(Leaving::Tracked)
     }
 

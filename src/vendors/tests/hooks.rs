@@ -5,9 +5,10 @@ use std::ffi::OsString;
 use serde_json::{Value, json};
 
 use crate::failure::Result;
-use crate::protocol::ToolStep::{self, Edits, Ends, Overwrites, Ran, Read, Starts};
+use crate::protocol::ToolStep;
 use crate::room::RoomPath;
 use crate::vendors::{Access, Agentroom, Hook, Launch, of_program};
+use mountd::ToolStep::{Edits, Ends, Overwrites, Ran, Read, Starts};
 
 fn hook(vendor: &str, event: &str, tool: &str, input: Value, response: Value) -> Result<Hook> {
     let payload = json!({

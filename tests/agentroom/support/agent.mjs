@@ -12,6 +12,11 @@ const styles = {
     fs.writeFileSync(temporary, text, { flag: 'wx' })
     fs.renameSync(temporary, path)
   },
+  claude(path, text) {
+    const temporary = `${path}.tmp.${process.pid}.c0ffee`
+    fs.writeFileSync(temporary, text, { flag: 'wx', flush: true })
+    fs.renameSync(temporary, path)
+  },
   overwrite(path, text) {
     const file = fs.openSync(path, 'r+')
     fs.ftruncateSync(file, fs.writeSync(file, text))

@@ -1,5 +1,6 @@
 mod examples;
 mod properties;
+mod selection;
 
 use super::{Document, Saved};
 use crate::agent::AgentId;

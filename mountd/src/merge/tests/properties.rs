@@ -75,7 +75,7 @@ fn no_unseen_insertion_is_lost_and_replicas_converge() {
             log.push(saved.entry);
         }
         assert!(document.replicas_converge().unwrap(), "seed {seed}");
-        let replayed = Document::replay(log.into_iter().map(Ok::<_, BadUpdate>)).unwrap();
+        let replayed = Document::replay((1..).zip(log).map(Ok::<_, BadUpdate>)).unwrap();
         assert_eq!(replayed.head().text, document.head().text, "seed {seed}");
     }
 }

@@ -1,0 +1,230 @@
+//! A file as it would be with only some of its saves.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::base::line_distance;
+use super::diff::Differ;
+use super::ledger::{Deed, Ledger, MarkId};
+use super::text::Text;
+use super::weave::weave_texts;
+use crate::agent::AgentId;
+
+/// For each agent, the last revision that counts.
+type Cutoffs = HashMap<AgentId, u64>;
+
+/// What some saves make of each mark.
+struct Selection<'a> {
+    ledger: &'a Ledger,
+    /// The mark and all before it in its chain are selected. A deletion of what was never
+    /// inserted is void, and so is all that follows it.
+    is_whole: Vec<bool>,
+    shows: Vec<bool>,
+}
+
+/// The bytes of one piece that lie in one line.
+struct Part<'a> {
+    bytes: &'a [u8],
+    mark: MarkId,
+    double: Option<MarkId>,
+    is_present: bool,
+    shows: bool,
+}
+
+impl<'a> Selection<'a> {
+    fn new(ledger: &'a Ledger, counts: impl Fn(&Deed) -> bool) -> Self {
+        let (mut is_whole, mut shows) = (Vec::<bool>::new(), Vec::<bool>::new());
+        for mark in &ledger.marks {
+            let is_chosen = counts(&mark.deed) || mark.twin.as_ref().is_some_and(&counts);
+            let whole = is_chosen && mark.previous.is_none_or(|previous| is_whole[previous]);
+            shows.push(if whole {
+                mark.inserts
+            } else {
+                mark.previous.is_some_and(|previous| shows[previous])
+            });
+            is_whole.push(whole);
+        }
+        Self { ledger, is_whole, shows }
+    }
+
+    fn up_to(ledger: &'a Ledger, cutoffs: &Cutoffs) -> Self {
+        Self::new(ledger, |deed| cutoffs.get(&deed.owner).is_none_or(|&last| deed.revision <= last))
+    }
+
+    fn text(&self) -> Vec<u8> {
+        let shown = self.ledger.pieces.iter().filter(|piece| self.shows[piece.mark]);
+        shown.map(|piece| &self.ledger.bytes[piece.range.clone()]).collect::<Vec<_>>().concat()
+    }
+
+    /// The parts of each line. A line end that only some saves put inside a line ends none.
+    fn lines(&self) -> Vec<Vec<Part<'a>>> {
+        let mut lines = vec![Vec::new()];
+        let standing: HashSet<MarkId> =
+            self.ledger.pieces.iter().map(|piece| piece.mark).filter(|&mark| self.shows[mark]).collect();
+        for piece in &self.ledger.pieces {
+            let double = piece.double.filter(|double| standing.contains(double));
+            let (is_present, shows) = (self.ledger.is_present(piece), self.shows[piece.mark]);
+            let is_solid = (is_present && shows) || !self.ledger.marks[piece.mark].is_inline;
+            for bytes in self.ledger.bytes[piece.range.clone()].split_inclusive(|&byte| byte == b'\n') {
+                lines.last_mut().into_iter().for_each(|line: &mut Vec<Part>| {
+                    line.push(Part { bytes, mark: piece.mark, double, is_present, shows });
+                });
+                if is_solid && bytes.ends_with(b"\n") {
+                    lines.push(Vec::new());
+                }
+            }
+        }
+        lines
+    }
+
+    /// The marks that are left out although a selected save built on them, in this line.
+    fn missing_footing(
+        &self,
+        line: &[Part],
+        counts: impl Fn(&Deed) -> bool,
+        whole_lines_too: bool,
+    ) -> Vec<MarkId> {
+        let marks = &self.ledger.marks;
+        let mut missing = Vec::new();
+        for part in line {
+            let mark = &marks[part.mark];
+            if !(mark.is_inline || whole_lines_too) || !counts(&mark.deed) {
+                continue;
+            }
+            if mark.inserts && part.shows {
+                missing.extend(mark.replaced.iter().filter(|&&old| !self.is_whole[old]));
+                let is_inside = |sides: &[MarkId; 2]| {
+                    sides.iter().all(|&side| !self.shows[side])
+                        && (mark.is_inline || marks[sides[0]].deed == marks[sides[1]].deed)
+                };
+                missing.extend(mark.between.filter(is_inside).into_iter().flatten());
+            } else if !mark.inserts {
+                missing.extend(mark.previous.filter(|&inserted| !self.shows[inserted]));
+            }
+        }
+        // Words without their line would join the next one.
+        let is_torn = line.last().is_some_and(|end| end.bytes.ends_with(b"\n") && !end.shows)
+            && line.iter().any(|part| part.shows);
+        let is_doubled = whole_lines_too
+            && line.iter().filter_map(|part| part.double).any(|double| counts(&marks[double].deed));
+        if is_torn || is_doubled {
+            missing.extend(line.iter().map(|part| part.mark).filter(|&mark| !self.is_whole[mark]));
+        }
+        missing
+    }
+}
+
+impl Ledger {
+    /// The text without the saves that are `undone`, and how many lines stay as they are because
+    /// others have built on those saves there.
+    pub fn without(&self, undone: impl Fn(&Deed) -> bool) -> (Vec<u8>, usize) {
+        let counts = |deed: &Deed| !undone(deed);
+        let selection = Selection::new(self, counts);
+        let (mut lines, mut kept) = (selection.lines(), 0);
+        let (mut taken, mut built_on) = (HashSet::new(), HashSet::new());
+        for line in &mut lines {
+            let stays = !selection.missing_footing(line, counts, false).is_empty();
+            kept += usize::from(stays && line.iter().any(|part| part.is_present));
+            // Of two versions of a line, the one that is taken back goes altogether.
+            if line.iter().any(|part| part.double.is_some())
+                && line.iter().any(|part| part.shows != part.is_present)
+            {
+                line.iter_mut().for_each(|part| part.shows = false);
+            }
+            for part in line {
+                let mark = &self.marks[part.mark];
+                if stays {
+                    part.shows = part.is_present;
+                    built_on.insert(part.mark);
+                } else if part.is_present && !part.shows {
+                    taken.insert(part.mark);
+                }
+                if !mark.inserts && counts(&mark.deed) {
+                    built_on.extend(mark.previous);
+                }
+            }
+        }
+        // An old line does not come back beside what a teammate has made of its replacement.
+        let is_superseded = |part: &Part| {
+            self.marks[part.mark]
+                .successor
+                .is_some_and(|new| built_on.contains(&new) && !taken.contains(&new))
+        };
+        let shown = lines.iter().flatten().filter(|part| part.shows && !is_superseded(part));
+        (shown.map(|part| part.bytes).collect::<Vec<_>>().concat(), kept)
+    }
+
+    /// The text at `revision` with the later saves of `agents` alone, and the teammates on whose
+    /// later saves those build.
+    pub fn only_after(&self, revision: u64, agents: &[AgentId]) -> (Vec<u8>, BTreeSet<AgentId>) {
+        self.only(&self.owners().into_iter().map(|owner| (owner, revision)).collect(), agents)
+    }
+
+    /// Like [`only_after`](Self::only_after), for a text that has some of each agent's saves, as a
+    /// commit does. `None` if `start` has other changes at the same places.
+    pub fn only_onto(&self, start: &[u8], agents: &[AgentId]) -> Option<(Vec<u8>, BTreeSet<AgentId>)> {
+        let cutoffs = self.closest_to(start);
+        let (base, (picked, needed)) = (Selection::up_to(self, &cutoffs).text(), self.only(&cutoffs, agents));
+        if base == start {
+            return Some((picked, needed));
+        }
+        let [base, start, picked] = [&base[..], start, &picked].map(Text::unwritten);
+        let (woven, collisions) = weave_texts(&Differ::new(), &base, &start, &picked);
+        collisions.is_empty().then(|| (woven.bytes().to_vec(), needed))
+    }
+
+    fn only(&self, cutoffs: &Cutoffs, agents: &[AgentId]) -> (Vec<u8>, BTreeSet<AgentId>) {
+        let is_new = |deed: &Deed| {
+            agents.contains(&deed.owner) && cutoffs.get(&deed.owner).is_some_and(|&last| deed.revision > last)
+        };
+        let mut others = cutoffs.clone();
+        others.retain(|owner, _| !agents.contains(owner));
+        let selection = Selection::up_to(self, &others);
+        let lines = selection.lines();
+        let missing = lines.iter().flat_map(|line| selection.missing_footing(line, is_new, true));
+        let chain = |mark| std::iter::successors(Some(mark), |&mark: &MarkId| self.marks[mark].previous);
+        let first_left_out =
+            missing.filter_map(|mark| chain(mark).filter(|&mark| !selection.is_whole[mark]).last());
+        (selection.text(), first_left_out.map(|mark| self.marks[mark].deed.owner).collect())
+    }
+
+    fn owners(&self) -> BTreeSet<AgentId> {
+        self.deeds().map(|deed| deed.owner).collect()
+    }
+
+    fn deeds(&self) -> impl Iterator<Item = Deed> {
+        self.marks.iter().flat_map(|mark| [mark.deed].into_iter().chain(mark.twin))
+    }
+
+    /// Tries all whole versions, then moves each agent's cutoff by itself.
+    fn closest_to(&self, text: &[u8]) -> Cutoffs {
+        let distance = |cutoffs: &Cutoffs| match Selection::up_to(self, cutoffs).text() {
+            same if same == text => 0,
+            other => 1 + line_distance(&other, text),
+        };
+        let best_of = |candidates: &mut dyn Iterator<Item = Cutoffs>| {
+            let mut best = (usize::MAX, Cutoffs::new());
+            while best.0 > 0
+                && let Some(cutoffs) = candidates.next()
+            {
+                best = std::cmp::min_by_key(best, (distance(&cutoffs), cutoffs), |(distance, _)| *distance);
+            }
+            best
+        };
+        let revisions_of = |agent: Option<AgentId>| -> BTreeSet<u64> {
+            let deeds = self.deeds().filter(|deed| agent.is_none_or(|agent| deed.owner == agent));
+            deeds.map(|deed| deed.revision).chain([0]).collect()
+        };
+        let owners = self.owners();
+        let all_up_to = |revision| owners.iter().map(|&owner| (owner, revision)).collect();
+        let mut best = best_of(&mut revisions_of(None).into_iter().rev().map(all_up_to));
+        // Saves that the chosen ones depend on may only be found in a second round.
+        for &owner in owners.iter().chain(&owners) {
+            if best.0 > 0 {
+                let moved = |revision| best.1.clone().into_iter().chain([(owner, revision)]).collect();
+                let found = best_of(&mut revisions_of(Some(owner)).into_iter().map(moved));
+                best = std::cmp::min_by_key(best, found, |(distance, _)| *distance);
+            }
+        }
+        best.1
+    }
+}

@@ -1,0 +1,55 @@
+//! Merges that broke a file, from when they are found until they are repaired.
+
+use mountd::{Content, Merge};
+
+use super::{Event, Kind, Room, RoomPath};
+use crate::failure::Result;
+use crate::syntax;
+
+/// How many of the latest are checked again after a mount.
+const REMEMBERED: usize = 200;
+
+impl Room {
+    pub(super) fn check_merge(&mut self, Merge { change, sides, merged, .. }: Merge) -> Result<()> {
+        let Some(syntax::Fault { line, duplicate }) = syntax::fault_of_merge(&change.path, &sides, &merged)
+        else {
+            return Ok(());
+        };
+        let kind = Kind::BrokenMerge { with: change.findings.merged_with, line, duplicate };
+        let event = Event::now(&change.agent, Some(&RoomPath::new(&change.path)), kind);
+        self.commit(vec![event.clone()], self.end.change, None)?;
+        self.broken_merges.insert(0, Event { seq: self.end.seq, ..event });
+        Ok(())
+    }
+
+    pub(super) fn recall_broken_merges(&mut self) -> Result<()> {
+        for mut event in self.log.latest("broken_merge", REMEMBERED)? {
+            event.path = event.path.map(|path| self.later_name(&path, event.seq)).transpose()?;
+            self.broken_merges.extend(self.if_still_broken(event));
+        }
+        Ok(())
+    }
+
+    /// To be called when `path` has changed, or was renamed.
+    pub(super) fn review_broken_merges(&mut self, path: &RoomPath, renamed_to: Option<&RoomPath>) {
+        for mut event in std::mem::take(&mut self.broken_merges) {
+            let moved = event.path.as_ref().zip(renamed_to).and_then(|(broken, to)| broken.moved(path, to));
+            event.path = moved.or(event.path);
+            let open =
+                if event.path.as_ref() == Some(path) { self.if_still_broken(event) } else { Some(event) };
+            self.broken_merges.extend(open);
+        }
+    }
+
+    fn if_still_broken(&self, mut event: Event) -> Option<Event> {
+        let (Some(path), Kind::BrokenMerge { line, duplicate, .. }) = (&event.path, &mut event.kind) else {
+            return None;
+        };
+        // A rename that the room has yet to take has left nothing at the path, so the history is asked.
+        let Some(Content::Text(text)) = self.files.content_after(path.as_ref(), self.end.change).ok()? else {
+            return None;
+        };
+        *line = syntax::line_of_fault(path.as_ref(), &text, duplicate.as_deref())?;
+        Some(event)
+    }
+}
