@@ -65,8 +65,8 @@ fn binary_and_large_files_take_the_last_save_and_keep_the_earlier() {
     assert_eq!(room.sh("head -n 1 long.txt; stat -c %s huge.bin"), "2\n41943044\n");
     assert_eq!(room.logged("overwrite", &["path", "author"]), ["logo.png alice", "long.txt alice"]);
     let restore = room.logged("overwrite", &["restore"]);
-    assert_eq!(room.sh(&restore[0]), "\0one");
-    room.sh(&format!("{} | cmp - <(seq 900000)", restore[1]));
+    room.sh(&format!("{}; {}; cmp long.txt <(seq 900000)", restore[0], restore[1]));
+    assert_eq!(room.text("logo.png"), "\0one");
     assert_has(
         &room.refusal(&["show", "huge.bin", "--at", room.logged("write", &["seq"]).last().unwrap()]),
         "too large",

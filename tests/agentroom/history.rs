@@ -166,6 +166,7 @@ fn a_commit_that_cannot_be_made_says_why() {
     room.sh("git init -q; git add -A; git commit -qm start");
     assert_has(&refusal("carol"), "no agent named carol");
     alice.edit(F, "app.listen", "app.use(first)\napp.listen");
+    bob.look(F);
     bob.edit(F, "first", "second");
     assert_has(&refusal("bob"), "depend on uncommitted text by alice");
     room.sh("GIT_SEQUENCE_EDITOR='sed -i 1s/pick/edit/' git rebase -q --autostash -i --root");

@@ -66,7 +66,8 @@ fn a_look_lets_a_save_remove_a_teammates_line_and_that_is_logged() {
     alice.write(F, ALICE);
     assert_eq!(room.text(F), ALICE);
     assert_eq!(room.logged("overwrite", &["agent", "author"]), ["alice bob"]);
-    assert_eq!(room.sh(&room.logged("overwrite", &["restore"])[0]), BOB);
+    room.sh(&room.logged("overwrite", &["restore"])[0]);
+    assert_eq!(room.text(F), BOTH);
 }
 
 #[test]

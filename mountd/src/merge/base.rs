@@ -18,14 +18,15 @@ pub fn closest(candidates: Vec<Version>, new: &[u8]) -> Option<Version> {
     if candidates.len() < 2 {
         return candidates.into_iter().next();
     }
-    candidates.into_iter().min_by_key(|candidate| line_distance(candidate.text.bytes(), new))
+    let new = Pieces::lines(new);
+    candidates.into_iter().min_by_key(|candidate| distance(&Pieces::lines(candidate.text.bytes()), &new))
 }
 
-/// How many lines only one of two texts has.
-pub(super) fn line_distance(a: &[u8], b: &[u8]) -> usize {
+/// How many pieces only one of two texts has.
+pub(super) fn distance(a: &Pieces, b: &Pieces) -> usize {
     let mut surplus: HashMap<&[u8], isize> = HashMap::new();
-    for (text, step) in [(a, 1), (b, -1)] {
-        Pieces::lines(text).items.into_iter().for_each(|line| *surplus.entry(line).or_default() += step);
+    for (pieces, step) in [(a, 1), (b, -1)] {
+        pieces.items.iter().for_each(|piece| *surplus.entry(piece).or_default() += step);
     }
     surplus.values().map(|count| count.unsigned_abs()).sum()
 }

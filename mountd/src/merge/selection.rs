@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::base::line_distance;
+use super::base;
 use super::diff::Differ;
 use super::ledger::{Deed, Ledger, MarkId};
+use super::lines::Pieces;
 use super::text::Text;
 use super::weave::weave_texts;
 use crate::agent::AgentId;
@@ -197,9 +198,13 @@ impl Ledger {
 
     /// Tries all whole versions, then moves each agent's cutoff by itself.
     fn closest_to(&self, text: &[u8]) -> Cutoffs {
+        let (lines, tokens) = (Pieces::lines(text), Pieces::tokens(text));
         let distance = |cutoffs: &Cutoffs| match Selection::up_to(self, cutoffs).text() {
             same if same == text => 0,
-            other => 1 + line_distance(&other, text),
+            other => {
+                1 + base::distance(&Pieces::lines(&other), &lines)
+                    + base::distance(&Pieces::tokens(&other), &tokens)
+            }
         };
         let best_of = |candidates: &mut dyn Iterator<Item = Cutoffs>| {
             let mut best = (usize::MAX, Cutoffs::new());
