@@ -65,13 +65,7 @@ fn a_damaged_or_newer_store_is_refused_and_left_alone() {
         let room = Room::with(&[]);
         room.sh("echo work > a.txt");
         room.stop(Signal::TERM);
-        let path = fs::read_dir(room.home.join(".local/state/agentroom"))
-            .unwrap()
-            .next()
-            .unwrap()
-            .unwrap()
-            .path()
-            .join(database);
+        let path = room.state().join(database);
         let damaged = damage(fs::read(&path).unwrap());
         fs::write(&path, &damaged).unwrap();
         assert_has(&room.refusal(&["mount", "../project", "."]), cause);

@@ -1,5 +1,6 @@
 //! After `kill -9`, the next mount recovers by itself.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::Write;
 use std::thread::{scope, sleep};
@@ -9,7 +10,7 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use crate::support::sample::*;
-use crate::support::{BINARY, Room, assert_has, fail};
+use crate::support::{Agent, BINARY, Room, assert_has, fail, rounds};
 
 fn crash_and_remount(room: &Room) {
     room.stop(Signal::KILL);
@@ -38,7 +39,97 @@ fn history_looks_and_claims_survive() {
     assert_eq!(room.text(F), BOTH);
     carol.write(F, BASE);
     assert_eq!(room.text(F), ALICE);
-    // A file that was created and never written is left empty, and nobody knows by whom.
+    assert_eq!(room.logged("write", &["agent", "path"])[..2], ["bob server.ts", "bob new.ts"]);
+    assert_eq!(room.logged("release", &["agent", "reason"]), ["alice left"]);
+    assert_has(&alice.tool("room_claim", json!({"path": "docs/a.md"})).text, "user has held docs");
+}
+
+#[test]
+fn a_closed_draft_is_merged_and_a_half_written_one_is_dropped() {
+    let room = Room::with(&[(F, BASE), ("half.ts", BASE), ("replaced.ts", BASE)]);
+    let [bob] = room.join(["bob"]);
+    room.text(F);
+    bob.write(F, BOB);
+    fs::remove_file(room.mount.join("replaced.ts")).unwrap();
+    let mut files =
+        [F, "new.ts", "half.ts", "replaced.ts"].map(|path| File::create(room.mount.join(path)).unwrap());
+    files.iter_mut().for_each(|file| file.write_all(ALICE.as_bytes()).unwrap());
+    // The copies are closed and the originals are not, as if the report of the last close were late.
+    files[..2].iter().for_each(|file| drop(file.try_clone().unwrap()));
+    crash_and_remount(&room);
+    assert_eq!(
+        [F, "new.ts", "half.ts", "replaced.ts"].map(|path| room.text(path)),
+        [BOTH, ALICE, BASE, BASE]
+    );
+}
+
+#[test]
+fn a_running_agent_and_its_sidecar_outlive_a_remount() {
+    let room = Room::with(&[(F, BASE)]);
+    let [alice] = room.join(["alice"]);
+    alice.tool("room_claim", json!({"path": F}));
+    crash_and_remount(&room);
+    alice.write(room.mount.join(F).to_str().unwrap(), ALICE);
+    assert_has(&alice.tool("room_state", json!({})).text, "claims: server.ts");
+    assert_eq!(
+        (room.logged("write", &["agent"]), room.events("violation").len()),
+        (vec!["alice".to_owned()], 0)
+    );
+}
+
+/// Adds lines to the shared file, and a new file for each, until the mount fails. Returns the lines.
+fn write_until_the_crash(room: &Room, agent: &Agent, n: usize, round: u32) -> Vec<String> {
+    let (style, path) = (["truncate", "rename", "append", "claude"][n % 4], room.mount.join(F));
+    let save = |line: &String| {
+        let edit = match style {
+            "append" => json!(["write", path, line, style]),
+            _ => json!(["edit", path, format!("// {n}\n"), format!("// {n}\n{line}"), style]),
+        };
+        let create = json!(["write", room.mount.join(line.trim()), line, style]);
+        agent.try_call(edit).and_then(|_| agent.try_call(create)).is_ok()
+    };
+    (0..).map(|count| format!("line_{n}_{round}_{count}_end\n")).take_while(save).collect()
+}
+
+#[test]
+fn no_closed_save_is_lost_when_the_daemon_dies_among_writers() {
+    let start: String = (0..8).map(|n| format!("// {n}\n")).collect();
+    let room = Room::with(&[(F, &start)]);
+    let agents = room.join(["a0", "a1", "a2", "a3", "a4", "a5", "a6", "a7"]);
+    let (mut rng, mut closed) = (fastrand::Rng::with_seed(7), Vec::new());
+    for round in 0..rounds().unwrap_or(12) {
+        scope(|threads| {
+            let room = &room;
+            let write = |(n, agent)| threads.spawn(move || write_until_the_crash(room, agent, n, round));
+            let writers: Vec<_> = agents.iter().enumerate().map(write).collect();
+            sleep(Duration::from_millis(rng.u64(5..250)));
+            room.stop(Signal::KILL);
+            closed.extend(writers.into_iter().flat_map(|writer| writer.join().unwrap()));
+        });
+        room.start();
+        room.sh("rm -f *.tmp.*");
+
+        let (text, mut lines) = (room.text(F), HashSet::new());
+        for line in text.split_inclusive('\n') {
+            let is_whole = (line.starts_with("line_") && line.ends_with("_end\n")) || start.contains(line);
+            assert!(is_whole && lines.insert(line), "round {round}: {line:?} is torn or doubled in\n{text}");
+        }
+        for line in closed.iter().map(String::as_str).chain(start.split_inclusive('\n')) {
+            assert!(lines.contains(line), "round {round}: {line:?} is not in\n{text}");
+        }
+        let on_disk = |name: &str| fs::read_to_string(room.project.join(name)).unwrap();
+        assert_eq!(on_disk(F), text, "round {round}");
+        closed.iter().for_each(|line| assert_eq!(on_disk(line.trim()), *line, "round {round}"));
+        for entry in fs::read_dir(&room.project).unwrap() {
+            let name = entry.unwrap().file_name().into_string().unwrap();
+            // As on a disk, a file that was created and never written is left empty.
+            let is_whole = ["", &format!("{name}\n")].contains(&on_disk(&name).as_str());
+            assert!(name == F || (name.starts_with("line_") && is_whole), "round {round}: {name} is left");
+        }
+    }
+    assert!(!closed.is_empty());
+    println!("{} pairs of saves were closed", closed.len());
+    // Nobody knows who made a temporary file that was never written.
     let by_nobody = |write: &&String| write.starts_with("outside") && !write.contains(".tmp.");
     assert_eq!(room.logged("write", &["agent", "path"]).iter().find(by_nobody), None);
 }

@@ -6,8 +6,9 @@ pub mod clis;
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
@@ -20,7 +21,23 @@ use serde_json::Value;
 pub const BINARY: &str = env!("CARGO_BIN_EXE_agentroom");
 /// Longer than a CLI's read may precede its save and still not be a look.
 pub const THINK: Duration = Duration::from_millis(1300);
+const NOBODY: u32 = 65534;
 const DEADLINE: Duration = Duration::from_secs(120);
+
+/// How many rounds a long run asks of the tests that have rounds.
+pub fn rounds() -> Option<u32> {
+    std::env::var("ROUNDS").ok().map(|rounds| rounds.parse().expect("ROUNDS is a number"))
+}
+
+/// Says so, past the capture of output, if the test cannot run.
+pub fn is_root() -> bool {
+    let is_root = rustix::process::geteuid().is_root();
+    if !is_root {
+        let test = std::thread::current();
+        writeln!(std::io::stderr(), "NOT RUN: {} needs root", test.name().unwrap_or("a test")).unwrap();
+    }
+    is_root
+}
 
 pub struct Room {
     pub root: PathBuf,
@@ -28,6 +45,9 @@ pub struct Room {
     pub mount: PathBuf,
     pub home: PathBuf,
     flags: Vec<String>,
+    binary: PathBuf,
+    /// Who runs the commands, if not whoever runs the tests.
+    user: Option<u32>,
     daemon: Arc<Mutex<Option<Child>>>,
     /// Dropping it calls off the watchdog.
     _alive: mpsc::Sender<()>,
@@ -59,12 +79,14 @@ impl Room {
         let watched = daemon.clone();
         // Without its daemon every call into the mount fails, so a test that hangs ends.
         std::thread::spawn(move || {
-            if ended.recv_timeout(DEADLINE) == Err(RecvTimeoutError::Timeout) {
-                eprintln!("the test is past its deadline of {DEADLINE:?}");
+            let deadline = DEADLINE + Duration::from_secs(10) * rounds().unwrap_or(0);
+            if ended.recv_timeout(deadline) == Err(RecvTimeoutError::Timeout) {
+                eprintln!("the test is past its deadline of {deadline:?}");
                 watched.lock().unwrap().iter_mut().for_each(|daemon| drop(daemon.kill()));
             }
         });
-        Self { root, project, mount, home, flags: Vec::new(), daemon, _alive: alive, _folder: folder }
+        let (flags, binary) = (Vec::new(), BINARY.into());
+        Self { root, project, mount, home, flags, binary, user: None, daemon, _alive: alive, _folder: folder }
     }
 
     pub fn committed(self) -> Self {
@@ -78,6 +100,26 @@ impl Room {
         self
     }
 
+    /// Gives everything to a user without privileges, who cannot start an [`Agent`].
+    pub fn of_a_normal_user(mut self) -> Self {
+        if rustix::process::geteuid().is_root() {
+            succeed(self.command("chown").args(["-R", &format!("{NOBODY}:{NOBODY}")]).arg(&self.root));
+            // The checkout may be closed to that user.
+            (self.binary, self.user) = (self.root.join("bin/agentroom"), Some(NOBODY));
+            fs::create_dir(self.root.join("bin")).unwrap();
+            fs::hard_link(BINARY, &self.binary)
+                .or_else(|_| fs::copy(BINARY, &self.binary).map(drop))
+                .unwrap();
+        }
+        self
+    }
+
+    /// The folder that holds the history.
+    pub fn state(&self) -> PathBuf {
+        let states = fs::read_dir(self.home.join(".local/state/agentroom")).unwrap();
+        states.map(|entry| entry.unwrap().path()).find(|path| path.is_dir()).unwrap()
+    }
+
     pub fn flags(mut self, flags: &[&str]) -> Self {
         self.flags = flags.iter().map(|flag| flag.to_string()).collect();
         self
@@ -89,9 +131,13 @@ impl Room {
     }
 
     pub fn start(&self) {
-        let mut command = self.command(BINARY);
+        self.start_with_log(Stdio::inherit());
+    }
+
+    pub fn start_with_log(&self, log: impl Into<Stdio>) {
+        let mut command = self.command(&self.binary);
         command.arg("mount").args([&self.project, &self.mount]).args(&self.flags).current_dir(&self.root);
-        let mut daemon = command.stdout(Stdio::piped()).spawn().unwrap();
+        let mut daemon = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let output = daemon.stdout.take().unwrap();
         *self.daemon.lock().unwrap() = Some(daemon);
         let greeting = BufReader::new(output).lines().next();
@@ -111,11 +157,13 @@ impl Room {
     /// A command in the mount, as the user, with an environment and a home of its own.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        let path =
-            format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let path = format!("{}:{}", self.binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
         command.env_clear().env("PATH", path).env("HOME", &self.home).env("LANG", "C.UTF-8");
         for name in ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"] {
             command.env(name, "test");
+        }
+        if let Some(user) = self.user {
+            command.uid(user).gid(user);
         }
         command.current_dir(&self.mount).stdin(Stdio::null());
         command
@@ -123,13 +171,13 @@ impl Room {
 
     /// The output of `agentroom ARGS`, which must succeed.
     pub fn cli(&self, args: &[&str]) -> String {
-        succeed(self.command(BINARY).args(args))
+        succeed(self.command(&self.binary).args(args))
     }
 
     /// The message of `agentroom ARGS`, which must fail.
     pub fn refusal(&self, args: &[&str]) -> String {
         // A mount that should have been refused would never end.
-        fail(self.command("timeout").args(["20", BINARY]).args(args))
+        fail(self.command("timeout").arg("20").arg(&self.binary).args(args))
     }
 
     /// The output of a script that the user runs in the mount.
