@@ -84,7 +84,7 @@ impl From<mountd::Error> for Failure {
                  A container needs `--device /dev/fuse --cap-add SYS_ADMIN`."
             }
             UnknownAgent(_) => "`agentroom log` shows the names.",
-            Store(_) => "Check that the disk of the state folder has room.",
+            Store(_) => "Check that the disk of the state folder has room, and that you may write to it.",
             _ => return Self::internal(error),
         };
         Self::new(error, fix)

@@ -14,11 +14,20 @@ use crate::error::{Error, Result};
 pub fn open_database(path: &Path, migrations: &[&str]) -> Result<Connection> {
     std::fs::File::options().append(true).create(true).mode(0o600).open(path)?;
     migrate(path, migrations).map_err(|error| match error {
-        Error::Store(cause) if cause.sqlite_error_code() != Some(ErrorCode::DiskFull) => {
+        Error::Store(cause) if !is_fault_of_the_disk(&cause) => {
             Error::Damaged { path: path.into(), cause: cause.to_string() }
         }
         other => other,
     })
+}
+
+/// Nobody must be told to give up a history for these.
+fn is_fault_of_the_disk(error: &rusqlite::Error) -> bool {
+    use ErrorCode::{CannotOpen, DatabaseBusy, DiskFull, ReadOnly, SystemIoFailure};
+    matches!(
+        error.sqlite_error_code(),
+        Some(CannotOpen | DatabaseBusy | DiskFull | ReadOnly | SystemIoFailure)
+    )
 }
 
 fn migrate(path: &Path, migrations: &[&str]) -> Result<Connection> {
