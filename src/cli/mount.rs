@@ -50,7 +50,12 @@ impl Mount {
         let label = places::choose(&self.dir, self.mountpoint.as_deref(), self.state.as_deref())?;
         // The daemon must keep no folder busy, least of all its own mount.
         std::env::set_current_dir("/")?;
-        tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).init();
+        // Reporting that the log cannot be written, as on a full disk, would panic.
+        tracing_subscriber::fmt()
+            .with_writer(io::stderr)
+            .with_target(false)
+            .log_internal_errors(false)
+            .init();
         block_on(daemon::run(label, self.lease, |label| {
             let Label { project, mountpoint, .. } = label;
             let mut greeting =
