@@ -3,6 +3,9 @@
 use std::io;
 use std::path::PathBuf;
 
+use rusqlite::ErrorCode;
+use rustix::io::Errno;
+
 use crate::merge::BadUpdate;
 
 /// An error of the filesystem or its store.
@@ -39,8 +42,18 @@ pub enum Error {
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-impl From<rustix::io::Errno> for Error {
-    fn from(errno: rustix::io::Errno) -> Self {
+impl Error {
+    pub(crate) fn errno(&self) -> Errno {
+        match self {
+            Self::Io(cause) => Errno::from_io_error(cause).unwrap_or(Errno::IO),
+            Self::Store(cause) if cause.sqlite_error_code() == Some(ErrorCode::DiskFull) => Errno::NOSPC,
+            _ => Errno::IO,
+        }
+    }
+}
+
+impl From<Errno> for Error {
+    fn from(errno: Errno) -> Self {
         Self::Io(errno.into())
     }
 }

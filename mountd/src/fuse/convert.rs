@@ -11,18 +11,10 @@ use crate::fs::{Attributes, Caching, Found, LockMode, Opened};
 
 /// An error that an errno cannot explain is logged here, once.
 pub fn errno(error: Error) -> Errno {
-    if let Error::Io(cause) = &error
-        && let Some(code) = cause.raw_os_error()
-    {
-        return Errno::from_i32(code);
+    if !matches!(&error, Error::Io(cause) if cause.raw_os_error().is_some()) {
+        tracing::error!("{error}");
     }
-    tracing::error!("{error}");
-    match error {
-        Error::Store(cause) if cause.sqlite_error_code() == Some(rusqlite::ErrorCode::DiskFull) => {
-            Errno::ENOSPC
-        }
-        _ => Errno::EIO,
-    }
+    Errno::from_i32(error.errno().raw_os_error())
 }
 
 pub fn file_attr(Attributes { number, file, content, size, .. }: &Attributes) -> FileAttr {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use rustix::io::Errno;
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Moment;
@@ -62,6 +63,8 @@ pub struct Draft {
     pub was_saved: bool,
     /// It is closed, and its save failed.
     pub is_stranded: bool,
+    /// Why a part of it is missing. Such a draft is never saved.
+    pub failure: Option<Errno>,
     /// Set while a crash would leave it to be saved by the next mount.
     pub intent: Option<IntentId>,
 }
@@ -79,8 +82,21 @@ impl Draft {
             ends_line: false,
             was_saved: false,
             is_stranded: false,
+            failure: None,
             intent: None,
         }
+    }
+
+    /// Takes note of a write or a close that failed. What is left of a new version must not replace
+    /// the file, but a log goes on without the line.
+    pub fn fail(&mut self, cause: Errno) {
+        if matches!(self.plan, Plan::Patch(_) | Plan::Rewrite) && !self.was_saved {
+            (self.failure, self.is_dirty, self.written) = (Some(cause), false, None);
+        }
+    }
+
+    pub fn check(&self) -> Result<(), Errno> {
+        self.failure.map_or(Ok(()), Err)
     }
 
     pub fn is_at(&self, path: &Path) -> bool {

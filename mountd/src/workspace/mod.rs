@@ -8,6 +8,7 @@ mod intent;
 mod names;
 mod recover;
 mod sequence;
+mod space;
 mod write;
 
 use std::collections::{HashMap, HashSet};
@@ -24,6 +25,7 @@ use self::class::Rules;
 use self::draft::Drafts;
 pub use self::draft::{DraftId, Plan};
 use self::sequence::{SEQUENCE_TIME, Sequence};
+use self::space::StateDisk;
 use crate::agent::AgentId;
 use crate::change::Notice;
 use crate::clock::Moment;
@@ -41,6 +43,7 @@ pub struct Workspace {
     pub folder: Folder,
     pub history: History,
     state: PathBuf,
+    state_disk: StateDisk,
     rules: Rules,
     drafts: Drafts,
     sequences: HashMap<PathBuf, Sequence>,
@@ -58,6 +61,7 @@ impl Workspace {
     pub fn open(folder: Folder, state: &Path, notices: Sender<Notice>) -> Result<Self> {
         DirBuilder::new().recursive(true).mode(0o700).create(state.join("drafts"))?;
         let mut workspace = Self {
+            state_disk: StateDisk::new(File::open(state)?, &folder)?,
             folder,
             history: History::open(&state.join(DATABASE), notices)?,
             state: state.into(),

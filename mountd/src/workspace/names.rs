@@ -15,6 +15,7 @@ use crate::clock::Moment;
 use crate::error::Result;
 use crate::folder::{Folder, if_present};
 use crate::history::Basis;
+use crate::history::content::MERGE_LIMIT;
 use crate::identity::{Caller, Role};
 
 /// What a file is that is about to leave its path.
@@ -140,6 +141,10 @@ impl Workspace {
         let saves_target =
             !into_plain && (target.is_some() || was_just_removed || leaving != Leaving::Tracked);
         if saves_target {
+            // What arrives is merged afterwards, and until then it stands in place of a teammate's work.
+            if target.is_some() {
+                self.require_space(self.folder.metadata(from)?.len().min(MERGE_LIMIT))?;
+            }
             self.expect_replacement(to, by)?;
         } else if !into_plain {
             self.conclude(to)?;

@@ -6,7 +6,7 @@ use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustix::fs::{Mode, OFlags};
+use rustix::fs::{AtFlags, Mode, OFlags};
 
 use super::Workspace;
 use super::class::Class;
@@ -15,7 +15,7 @@ use super::draft::{Draft, DraftId, Plan};
 use super::intent::Work;
 use super::sequence::{Arrival, Step};
 use crate::clock::Moment;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::folder::{Source, Stamp, if_present};
 use crate::history::content::{Content, KEEP_LIMIT, is_mergeable, read_at};
 use crate::identity::Caller;
@@ -52,6 +52,7 @@ impl Workspace {
         self.history.reads.note_saving(path, writer, Moment::now());
         let id = self.drafts.next_id();
         if flags.contains(OFlags::TRUNC) {
+            self.require_space(0)?;
             self.add_draft(id, path, writer, Plan::Rewrite)?.is_dirty = true;
             return Ok(id);
         }
@@ -87,7 +88,11 @@ impl Workspace {
         let replaces = matches!(self.step(path), Some((Step::Replacing { removed_by: None }, _)));
         let plan = if flags.contains(OFlags::APPEND) && !replaces { Plan::Append(0) } else { Plan::Rewrite };
         let id = self.drafts.next_id();
-        let draft = self.add_draft(id, path, writer, plan)?;
+        if let Err(error) = self.add_draft(id, path, writer, plan) {
+            self.folder.unlink(path, AtFlags::empty())?;
+            return Err(error);
+        }
+        let draft = self.draft_mut(id)?;
         (draft.has_placeholder, draft.is_dirty) = (true, true);
         Ok(id)
     }
@@ -145,8 +150,20 @@ impl Workspace {
 
     /// Writes at `offset`, or at the end if there is none.
     pub fn write(&mut self, id: DraftId, offset: Option<u64>, data: &[u8]) -> Result<()> {
-        let draft = self.modify(id)?;
+        self.try_write(id, offset, data).inspect_err(|error| self.note_failure(id, error))
+    }
+
+    fn note_failure(&mut self, id: DraftId, error: &Error) {
+        self.draft_mut(id).into_iter().for_each(|draft| draft.fail(error.errno()));
+    }
+
+    fn try_write(&mut self, id: DraftId, offset: Option<u64>, data: &[u8]) -> Result<()> {
+        let draft = self.draft(id)?;
         let at = offset.map_or_else(|| draft.file.metadata().map(|meta| meta.len()), Ok)?;
+        if draft.plan != Plan::InPlace {
+            self.require_space(at + data.len() as u64)?;
+        }
+        let draft = self.modify(id)?;
         draft.file.write_all_at(data, at)?;
         let now = Moment::now();
         draft.written = Some((draft.written.map_or(now, |(first, _)| first), now));
@@ -160,6 +177,11 @@ impl Workspace {
     }
 
     pub fn resize(&mut self, id: DraftId, len: u64) -> Result<()> {
+        if self.draft(id)?.plan != Plan::InPlace {
+            self.require_space(0)?;
+        }
+        // An emptied draft lacks nothing.
+        self.draft_mut(id)?.failure.take_if(|_| len == 0);
         let draft = self.modify(id)?;
         draft.file.set_len(len)?;
         draft.plan = match draft.plan {
@@ -172,6 +194,7 @@ impl Workspace {
 
     /// The draft, which is about to change.
     pub fn modify(&mut self, id: DraftId) -> Result<&mut Draft> {
+        self.draft(id)?.check()?;
         self.withdraw(id)?;
         let draft = self.draft_mut(id)?;
         draft.is_dirty = true;
@@ -181,8 +204,15 @@ impl Workspace {
     /// A descriptor of the draft is being closed. If it is the last, `close()` returns before the
     /// kernel says so, so from here on a crash must not lose the draft.
     pub fn flush(&mut self, id: DraftId) -> Result<()> {
+        let draft = self.draft(id)?;
+        draft.check()?;
         // A shell closes a descriptor before anything is written to its copy.
-        if self.draft(id)?.written.is_some() { self.promise(id) } else { Ok(()) }
+        if draft.written.is_none() || draft.intent.is_some() || draft.plan == Plan::InPlace {
+            return Ok(());
+        }
+        self.require_space(draft.file.metadata()?.len())
+            .and_then(|()| self.promise(id))
+            .inspect_err(|error| self.note_failure(id, error))
     }
 
     fn promise(&mut self, id: DraftId) -> Result<()> {
@@ -206,6 +236,7 @@ impl Workspace {
     /// Saves the draft as it is. It stays open.
     pub fn save(&mut self, id: DraftId) -> Result<()> {
         let draft = self.draft(id)?;
+        draft.check()?;
         let Some(path) = draft.path.clone().filter(|_| draft.is_dirty) else { return Ok(()) };
         if draft.plan != Plan::InPlace {
             // What others wrote into the file itself is a version too.
@@ -291,16 +322,17 @@ impl Workspace {
 
     /// Saves the draft and ends it. If it cannot be saved it is kept, and tried again.
     pub fn close(&mut self, id: DraftId) -> Result<()> {
-        let result = self.save(id);
+        let result = if self.draft(id)?.failure.is_some() { Ok(()) } else { self.save(id) };
         let draft = self.draft_mut(id)?;
         if draft.is_dirty && draft.path.is_some() && draft.plan != Plan::InPlace {
             (draft.is_stranded, draft.written) = (true, None);
             return result;
         }
-        self.withdraw(id)?;
+        // An intent is void without its draft.
+        let withdrawn = self.withdraw(id);
         if self.drafts.open.remove(&id).is_some_and(|draft| draft.plan != Plan::InPlace) {
             std::fs::remove_file(self.draft_path(id))?;
         }
-        result
+        result.and(withdrawn)
     }
 }
