@@ -190,6 +190,7 @@ fn a_store_on_a_full_disk_is_not_called_damaged() {
         let cramped = Cramped::new(Holding::State);
         cramped.room.sh("echo saved > server.ts");
         cramped.room.stop(Signal::TERM);
+        cramped.room.sh("rm -f ~/.local/state/agentroom/*/*.db-*");
         cramped.fill(0);
         assert_has(&cramped.room.refusal(&["mount", "../project", "."]), "has room");
         cramped.free();

@@ -117,7 +117,7 @@ impl Fs {
     /// An agent sees its own unsaved writes, and all its writers share one draft, as on a disk.
     fn own_draft(&mut self, home: NodeId, thread: Thread, only_dirty: bool) -> Option<NodeId> {
         let drafts = self.nodes.family(home).filter_map(|(id, node)| {
-            let draft = self.workspace.draft(node.draft?).ok()?;
+            let draft = self.workspace.draft(node.draft?).ok().filter(|draft| draft.failure.is_none())?;
             (self.handles.has_writer(node) && (draft.is_dirty || !only_dirty))
                 .then_some((id, draft.writer.agent))
         });
