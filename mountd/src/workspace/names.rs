@@ -87,10 +87,16 @@ impl Workspace {
         if leaving == Leaving::Tracked {
             self.begin(path, by, Step::Removed)?;
         }
-        self.folder.unlink(path, AtFlags::empty())?;
+        self.folder.unlink(path, AtFlags::empty()).or_else(|refusal| self.call_off(&[path], refusal))?;
         self.drafts.detach(path, |draft| draft.moves_with(by));
         self.note_changed(path);
         if leaving == Leaving::Tracked { Ok(()) } else { self.abandon(path) }
+    }
+
+    /// The disk has refused a step that was announced, so what comes next must not build on it.
+    fn call_off(&mut self, paths: &[&Path], refusal: io::Error) -> Result<()> {
+        paths.iter().try_for_each(|path| self.settle(path))?;
+        Err(refusal.into())
     }
 
     /// Makes sure that the history has what `path` holds, unless that is only temporary.
@@ -154,7 +160,7 @@ impl Workspace {
         if leaving == Leaving::Tracked {
             self.begin(from, by, if saves_target { Step::Removed } else { Step::Moved(to.into()) })?;
         }
-        self.folder.rename(from, to, flags)?;
+        self.folder.rename(from, to, flags).or_else(|refusal| self.call_off(&[from, to], refusal))?;
 
         self.drafts.detach(to, |draft| draft.moves_with(by));
         // A teammate's draft does not follow the file into what may be a backup.
@@ -183,7 +189,7 @@ impl Workspace {
         let mut targets: Vec<_> = [a, b].into_iter().zip(sources).collect();
         targets.retain(|(path, _)| self.class(path) != Class::Plain);
         targets.iter().try_for_each(|(path, _)| self.expect_replacement(path, by))?;
-        self.folder.rename(a, b, RenameFlags::EXCHANGE)?;
+        self.folder.rename(a, b, RenameFlags::EXCHANGE).or_else(|refusal| self.call_off(&[a, b], refusal))?;
         self.drafts.rename(&[(a, b), (b, a)], |draft| draft.moves_with(by));
         targets.into_iter().try_for_each(|(path, source)| match source {
             Leaving::Temporary(writer) => self.arrived(path, writer, Basis::Inferred),
