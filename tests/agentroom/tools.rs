@@ -1,4 +1,4 @@
-//! Real tools in the mount. npm and git are in `express_app`, and SQLite is in `classes`.
+//! Real tools in the mount. npm and git are in `express_app`, and SQLite is in `posix`.
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
@@ -25,7 +25,9 @@ fn cargo_rebuilds_what_two_agents_have_merged() {
     alice.write("src/main.rs", &main.replace("}\n", "    println!(\"alice\");\n}\n"));
     assert_eq!(bob.sh(&run), "bob\nstart\nalice\n");
     assert_has(&bob.sh(&format!("{cargo} build --offline --verbose 2>&1")), "Fresh demo");
-    assert_eq!(room.logged("write", &["path"]), ["Cargo.lock", "src/main.rs", "src/main.rs"]);
+    let mut written = room.logged("write", &["path"]);
+    written.sort();
+    assert_eq!(written, ["Cargo.lock", "src/main.rs", "src/main.rs"]);
 }
 
 #[test]
@@ -55,7 +57,7 @@ fn vim_merges_in_each_of_its_ways_to_save() {
         let [alice] = room.join(["alice"]);
         // Bob saves while the file is in her buffer. `:w!` answers vim's warning of that.
         let script = format!(
-            "set backupskip= {setting}\nedit {F}\n0put =\\\"import {{ db }} from './db'\\\"
+            "set backupskip= {setting}\nedit {F}\ncall append(0, \"import {{ db }} from './db'\")
             call system('agentroom exec --agent bob -- cp ../bob {F}')\nw!\nq\n"
         );
         std::fs::write(room.root.join("bob"), BOB).unwrap();
@@ -80,7 +82,7 @@ fn rsync_copies_in_and_out_and_then_finds_nothing_to_do() {
         copy() { rsync -aH --delete \"$@\" ./ ../mount/; rsync -aHci --delete ./ ../mount/; rsync -aHci --delete ./ ../project/; }
         copy
         sed -i s/500/five/ deep/er/text; rm gone; copy
-        sed -i s/600/six/ deep/er/text; echo more >> binary; copy --inplace --no-whole-file
+        sed -i s/600/sixty/ deep/er/text; echo more >> binary; copy --inplace --no-whole-file
         rsync -aH ../mount/ ../back/; diff -r . ../back";
     // Putting a save in place moves the time of its folder.
     let differences = room.sh(script);

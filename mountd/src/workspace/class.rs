@@ -12,7 +12,7 @@ use crate::folder::Folder;
 
 /// Plain unless a `.gitignore` says otherwise with `!`.
 const DEFAULTS: &str = "node_modules /target .venv __pycache__ .pytest_cache .mypy_cache .ruff_cache *.log \
-    *.sw[n-px] *~ .#* \\#*# .DS_Store ._* *.sqlite *.sqlite3 *.db *.db-* *.sqlite-* *.sqlite3-*";
+    *.sw[n-px] *~ .#* \\#*# .DS_Store ._* CACHEDIR.TAG *.sqlite *.sqlite3 *.db *.db-* *.sqlite-* *.sqlite3-*";
 /// Deeper down, `target` is build output only beside one of these.
 const BUILD_FILES: [&str; 2] = ["Cargo.toml", "pom.xml"];
 const RULE_FILES: [&str; 3] = [".gitignore", ".gitattributes", ".git/info/exclude"];
