@@ -1,9 +1,13 @@
 //! The `agentroom` command.
+#![cfg_attr(fuzzing, no_main, allow(dead_code))]
 
 mod cli;
 mod client;
 mod daemon;
+mod doctor;
 mod failure;
+#[cfg(any(test, fuzzing))]
+mod fuzz;
 mod git;
 mod history;
 mod mcp;

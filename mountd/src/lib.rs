@@ -44,9 +44,11 @@ mod workspace;
 pub use agent::{AgentName, BadAgentName};
 pub use attribution::{Difference, Undo};
 pub use change::{Action, Change, Findings, Merge, Notice, Overlap};
-pub use database::open_database;
+pub use database::{check_database, open_database};
 pub use error::Error;
 pub use filesystem::{Filesystem, Replicas};
 pub use history::content::Content;
 pub use history::{Presence, ToolStep};
+#[cfg(fuzzing)]
+pub use merge::fuzz::saves as fuzz_merge;
 pub use mount::{detach, label};

@@ -79,7 +79,7 @@ fn json(reply: impl Serialize) -> Result<(Value, Vec<u8>)> {
 }
 
 impl Daemon {
-    fn answer(&self, pid: u32, request: Request) -> Result<(Value, Vec<u8>)> {
+    pub(super) fn answer(&self, pid: u32, request: Request) -> Result<(Value, Vec<u8>)> {
         // Otherwise "write, then release the claim" could log a violation.
         if !matches!(request, Request::Log { settle: false, .. } | Request::Wait { .. })
             && let Err(error) = self.files.settle()

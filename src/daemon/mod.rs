@@ -1,6 +1,8 @@
 //! Wires the filesystem, the room and the control socket together.
 
 mod control;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 pub mod places;
 
 use std::sync::Arc;

@@ -10,6 +10,8 @@ pub mod base;
 mod blame;
 mod diff;
 mod document;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod join;
 mod join_tokens;
 mod ledger;

@@ -1,0 +1,39 @@
+//! The control socket's fuzz target.
+
+use std::time::Duration;
+
+use mountd::Filesystem;
+
+use super::{Daemon, Mutex, Notify, Room};
+use crate::protocol::{Label, Request};
+
+/// Answers each line in a fresh room that is not mounted. Returns how many were granted.
+pub fn requests(input: &[u8]) -> usize {
+    let mut requests: Vec<Request> =
+        input.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect();
+    requests.retain(is_harmless);
+    if requests.is_empty() {
+        return 0;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let [project, state] = ["project", "state"].map(|name| folder.path().join(name));
+    std::fs::create_dir_all(project.join("src")).unwrap();
+    std::fs::write(project.join("src/a.ts"), "const one = 1\nconst two = 2\n").unwrap();
+    let (sender, notices) = crossbeam_channel::unbounded();
+    let files = Filesystem::open(&project, &state, sender).unwrap();
+    let room = Mutex::new(Room::open(&state, files.clone(), notices, Duration::from_secs(60)).unwrap());
+    let pid = std::process::id();
+    let label = Label { mountpoint: project.clone(), project, state, pid };
+    let daemon = Daemon { label, files, room, is_mounted: false.into(), ended: Notify::new() };
+
+    let granted = requests.into_iter().filter_map(|request| daemon.answer(pid, request).ok()).count();
+    for request in [Request::State, Request::Log { path: None, after: 0, settle: true }] {
+        daemon.answer(pid, request).expect("no request spoils the room");
+    }
+    granted
+}
+
+/// Nothing that a fuzzer has made up may be run as a command.
+fn is_harmless(request: &Request) -> bool {
+    !serde_json::to_value(request).is_ok_and(|request| request.get("board").is_some())
+}
