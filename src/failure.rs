@@ -11,8 +11,8 @@ pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Failure {
-    cause: String,
-    fix: Option<String>,
+    pub cause: String,
+    pub fix: Option<String>,
     pub exit_code: u8,
     #[serde(skip)]
     kind: Option<io::ErrorKind>,

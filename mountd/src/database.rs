@@ -3,7 +3,7 @@
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use rusqlite::{Connection, ErrorCode};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use crate::error::{Error, Result};
 
@@ -13,12 +13,23 @@ use crate::error::{Error, Result};
 /// process; it survives a power cut once the write-ahead log has been synced.
 pub fn open_database(path: &Path, migrations: &[&str]) -> Result<Connection> {
     std::fs::File::options().append(true).create(true).mode(0o600).open(path)?;
-    migrate(path, migrations).map_err(|error| match error {
+    migrate(path, migrations).map_err(|error| diagnose(path, error))
+}
+
+/// Fails as [`open_database`] would, and changes nothing. One that does not exist yet passes.
+pub fn check_database(path: &Path, migrations: &[&str]) -> Result<()> {
+    let check =
+        || format(&Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?, path, migrations);
+    if path.try_exists()? { check().map(drop).map_err(|error| diagnose(path, error)) } else { Ok(()) }
+}
+
+fn diagnose(path: &Path, error: Error) -> Error {
+    match error {
         Error::Store(cause) if !is_fault_of_the_disk(&cause) => {
             Error::Damaged { path: path.into(), cause: cause.to_string() }
         }
         other => other,
-    })
+    }
 }
 
 /// Nobody must be told to give up a history for these.
@@ -30,8 +41,8 @@ fn is_fault_of_the_disk(error: &rusqlite::Error) -> bool {
     )
 }
 
-fn migrate(path: &Path, migrations: &[&str]) -> Result<Connection> {
-    let mut db = Connection::open(path)?;
+/// The format of a database that is intact and not too new.
+fn format(db: &Connection, path: &Path, migrations: &[&str]) -> Result<u32> {
     let found: u32 = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
     let known = migrations.len() as u32;
     if found > known {
@@ -41,6 +52,12 @@ fn migrate(path: &Path, migrations: &[&str]) -> Result<Connection> {
     if verdict != "ok" {
         return Err(Error::Damaged { path: path.into(), cause: verdict.replace('\n', " ") });
     }
+    Ok(found)
+}
+
+fn migrate(path: &Path, migrations: &[&str]) -> Result<Connection> {
+    let mut db = Connection::open(path)?;
+    let found = format(&db, path, migrations)?;
     db.pragma_update(None, "journal_mode", "WAL")?;
     db.pragma_update(None, "synchronous", "NORMAL")?;
     db.set_prepared_statement_cache_capacity(64);

@@ -17,9 +17,9 @@ use crate::error::{Error, Result};
 use crate::folder::Folder;
 use crate::fs::{Fs, Kernel, Thread};
 use crate::history::content::Content;
-use crate::history::{Presence, ToolStep};
+use crate::history::{MIGRATIONS, Presence, ToolStep};
 use crate::identity::Identity;
-use crate::workspace::Workspace;
+use crate::workspace::{DATABASE, Workspace};
 
 /// How long writers get to close their files when the mount ends.
 const GRACE: Duration = Duration::from_secs(2);
@@ -67,6 +67,11 @@ impl Filesystem {
         let state_lock = lock(state)?;
         let fs = Fs::new(Workspace::open(folder, state, notices)?)?;
         Ok(Self { fs: Arc::new(Mutex::new(fs)), _state_lock: Arc::new(state_lock) })
+    }
+
+    /// Fails if the history in the folder `state` is damaged or too new. It may be in use.
+    pub fn check_store(state: &Path) -> Result<()> {
+        crate::check_database(&state.join(DATABASE), &MIGRATIONS)
     }
 
     /// Serves the project at `mountpoint`, which may be the project folder itself, and calls

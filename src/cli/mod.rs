@@ -3,10 +3,13 @@
 mod blame;
 mod claim;
 mod commit;
+mod completions;
 mod diff;
+mod doctor;
 mod exec;
 mod hook;
 mod log;
+mod man;
 mod mcp;
 mod mount;
 mod release;
@@ -61,6 +64,9 @@ enum Command {
     Restore(restore::Restore),
     Commit(commit::Commit),
     Selftest(selftest::Selftest),
+    Doctor(doctor::Doctor),
+    Completions(completions::Completions),
+    Man(man::Man),
 }
 
 pub fn run() -> Result<ExitCode> {
@@ -70,6 +76,9 @@ pub fn run() -> Result<ExitCode> {
         Command::Exec(exec) => return exec.run(&client()?),
         Command::Claim(claim) => return claim.run(&client()?),
         Command::Selftest(selftest) => return selftest.run(),
+        Command::Doctor(doctor) => return doctor.run(room),
+        Command::Completions(completions) => completions.run(),
+        Command::Man(man) => man.run(),
         Command::Mount(mount) => return mount.run(),
         Command::Hook(hook) => return Ok(hook.run(room)),
         Command::Setup(setup) => setup.run(),

@@ -31,16 +31,21 @@ pub fn choose(project: &Path, mountpoint: Option<&Path>, states: Option<&Path>) 
             return Err(Failure::new(format!("the mountpoint {} is not empty", mountpoint.display()), fix));
         }
     }
-    let states = states.map_or_else(default_states, absolute)?;
-    let real = states
-        .ancestors()
-        .find_map(|start| Some(start.canonicalize().ok()?.join(states.strip_prefix(start).ok()?)));
-    let state = real.unwrap_or(states).join(state_name(&project));
+    let state = self::states(states)?.join(state_name(&project));
     if state.starts_with(&project) || state.starts_with(&mountpoint) {
         let cause = format!("the state folder {} is inside the project or its mount", state.display());
         return Err(Failure::new(cause, "Pass --state with a folder elsewhere."));
     }
     Ok(Label { project, mountpoint, state, pid: std::process::id() })
+}
+
+/// The folder that holds the projects' state folders. It need not exist.
+pub fn states(given: Option<&Path>) -> Result<PathBuf> {
+    let states = given.map_or_else(default_states, absolute)?;
+    let real = states
+        .ancestors()
+        .find_map(|start| Some(start.canonicalize().ok()?.join(states.strip_prefix(start).ok()?)));
+    Ok(real.unwrap_or(states))
 }
 
 /// Removes the mount of ours in which `path` lies, if its daemon is gone. Returns where it was.
@@ -108,7 +113,7 @@ fn default_states() -> Result<PathBuf> {
 }
 
 /// Part of the stored format: a project finds its history again by this name.
-fn state_name(project: &Path) -> String {
+pub fn state_name(project: &Path) -> String {
     let name = project.file_name().unwrap_or_default().as_bytes();
     let readable: String = name
         .iter()

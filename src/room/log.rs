@@ -10,7 +10,7 @@ use super::claims::Claim;
 use super::{Event, RoomPath};
 use crate::failure::Result;
 
-const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
+pub const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
 
 pub struct Log(Connection);
 

@@ -36,6 +36,8 @@ pub use self::pattern::Target;
 pub use self::state::State;
 use crate::failure::{Failure, Result};
 
+const DATABASE: &str = "room.db";
+
 pub struct Room {
     files: Filesystem,
     notices: Receiver<Notice>,
@@ -55,7 +57,7 @@ pub struct Room {
 
 impl Room {
     pub fn open(state: &Path, files: Filesystem, notices: Receiver<Notice>, lease: Duration) -> Result<Self> {
-        let log = Log::open(&state.join("room.db"))?;
+        let log = Log::open(&state.join(DATABASE))?;
         let (end, claims) = (log.end()?, log.claims()?);
         let (opened, last_calls, sent) = (SystemTime::now(), HashMap::new(), HashMap::new());
         let (broken_merges, changes_shown) = Default::default();
@@ -90,6 +92,10 @@ impl Room {
             }
         }
         Ok(room)
+    }
+
+    pub fn check_store(state: &Path) -> Result<(), mountd::Error> {
+        mountd::check_database(&state.join(DATABASE), &log::MIGRATIONS)
     }
 
     /// Takes all that the filesystem has sent.

@@ -23,7 +23,7 @@ pub use self::outcome::{End, Outcome, Usage};
 pub use self::unattended::Unattended;
 use crate::failure::{Failure, Result};
 
-const ALL: [&dyn Vendor; 4] = [&claude::Claude, &codex::Codex, &gemini::Gemini, &opencode::Opencode];
+pub const ALL: [&dyn Vendor; 4] = [&claude::Claude, &codex::Codex, &gemini::Gemini, &opencode::Opencode];
 
 /// The MCP server's name in every CLI.
 const SERVER: &str = "room";

@@ -3,10 +3,12 @@
 mod agents;
 mod bad_input;
 mod classes;
+mod doctor;
 mod express_app;
 mod full_disk;
 mod history;
 mod hooks;
+mod manuals;
 mod news;
 mod posix;
 mod random_operations;

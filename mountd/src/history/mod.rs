@@ -23,7 +23,7 @@ pub use self::roster::Presence;
 use self::roster::Roster;
 use self::seen::{Glance, Look, Reads, Seen, View};
 use self::store::Store;
-pub use self::store::{FileId, IntentId, Revision, Tracked};
+pub use self::store::{FileId, IntentId, MIGRATIONS, Revision, Tracked};
 pub use self::tools::ToolStep;
 use self::tools::Tools;
 use crate::agent::{AgentId, AgentName};

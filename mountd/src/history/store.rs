@@ -21,7 +21,7 @@ use crate::merge::{Document, Entry};
 
 /// `path` is the first parameter or lies below it. '0' is the byte after '/'.
 const BELOW: &str = "(path = ?1 OR (path > CAST(?1 || '/' AS BLOB) AND path < CAST(?1 || '0' AS BLOB)))";
-const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
+pub const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(i64);

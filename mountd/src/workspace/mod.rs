@@ -35,7 +35,7 @@ use crate::history::content::Content;
 use crate::history::{History, Tracked};
 use crate::identity::{Caller, Role};
 
-const DATABASE: &str = "files.db";
+pub const DATABASE: &str = "files.db";
 /// How often failed saves are tried again, and old reads are dropped.
 const CHORE_INTERVAL: Duration = Duration::from_secs(3);
 

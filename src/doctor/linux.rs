@@ -1,0 +1,98 @@
+//! What only Linux has: its FUSE device and helper, and its table of mounts.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+
+use rustix::process::geteuid;
+
+use super::{Finding, word};
+
+const OLDEST_KERNEL: [u32; 2] = [5, 9];
+
+/// The faults of the kernel, the device and the helper.
+pub fn fuse() -> Vec<Finding> {
+    [kernel(), device(), helper()].into_iter().flatten().collect()
+}
+
+fn kernel() -> Option<Finding> {
+    let release = fs::read_to_string("/proc/sys/kernel/osrelease").ok()?;
+    let version: Vec<u32> =
+        release.split(|c: char| !c.is_ascii_digit()).map_while(|n| n.parse().ok()).collect();
+    let [major, minor] = OLDEST_KERNEL;
+    (version[..] < OLDEST_KERNEL[..]).then(|| {
+        let fix = format!("Upgrade to Linux {major}.{minor} or later.");
+        Finding::fault("fuse", format!("Linux {} is too old", release.trim()), fix)
+    })
+}
+
+fn device() -> Option<Finding> {
+    let error = File::options().read(true).write(true).open("/dev/fuse").err()?;
+    let fix = match error.kind() {
+        ErrorKind::PermissionDenied => "Run `sudo chmod 666 /dev/fuse`.",
+        _ => "Run `sudo modprobe fuse`.",
+    };
+    let fix = format!("{fix} A container needs `--device /dev/fuse --cap-add SYS_ADMIN`.");
+    Some(Finding::fault("fuse", format!("cannot open /dev/fuse: {error}"), fix))
+}
+
+/// Root mounts without it.
+fn helper() -> Option<Finding> {
+    if geteuid().is_root() {
+        return None;
+    }
+    let Ok(helper) = which::which("fusermount3") else {
+        let fix = "Install FUSE 3: `apt install fuse3` or `dnf install fuse3`.";
+        return Some(Finding::fault("fuse", "cannot find fusermount3", fix));
+    };
+    let meta = helper.metadata().ok()?;
+    (meta.uid() != 0 || meta.mode() & 0o4000 == 0).then(|| {
+        let fix = format!(
+            "Install fuse3 again, or run `sudo chown root {0} && sudo chmod u+s {0}`.",
+            word(&helper)
+        );
+        Finding::fault("fuse", format!("{} does not run as root", helper.display()), fix)
+    })
+}
+
+/// The mountpoints of this user's rooms, alive or dead.
+pub fn own_mounts() -> Vec<PathBuf> {
+    mounts_of(geteuid().as_raw(), &fs::read("/proc/self/mounts").unwrap_or_default())
+}
+
+fn mounts_of(user: u32, table: &[u8]) -> Vec<PathBuf> {
+    let owner = format!("user_id={user}");
+    let own = |line: &[u8]| {
+        let fields: Vec<&[u8]> = line.split(|&byte| byte == b' ').collect();
+        let [b"agentroom", mountpoint, _, options, ..] = fields[..] else { return None };
+        options
+            .split(|&byte| byte == b',')
+            .any(|option| option == owner.as_bytes())
+            .then(|| unescape(mountpoint))
+    };
+    table.split(|&byte| byte == b'\n').filter_map(own).collect()
+}
+
+/// The table has white space and backslashes as a backslash and three octal digits.
+fn unescape(field: &[u8]) -> PathBuf {
+    let mut parts = field.split(|&byte| byte == b'\\');
+    let mut bytes = parts.next().unwrap_or_default().to_vec();
+    for (digits, rest) in parts.filter_map(|part| part.split_at_checked(3)) {
+        bytes.extend(u8::from_str_radix(&String::from_utf8_lossy(digits), 8).iter().chain(rest));
+    }
+    OsString::from_vec(bytes).into()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_this_users_rooms_are_listed() {
+        let table = b"agentroom /my\\040app\\134 fuse.agentroom rw,user_id=10,group_id=10 0 0\n\
+            agentroom /theirs fuse.agentroom rw,user_id=100,group_id=10 0 0\n\
+            sshfs /remote fuse.sshfs rw,user_id=10,group_id=10 0 0\n";
+        assert_eq!(super::mounts_of(10, table), [std::path::Path::new("/my app\\")]);
+    }
+}

@@ -1,0 +1,52 @@
+//! The checks that run a program.
+
+use std::process::{Command, Stdio};
+
+use super::{Finding, Verdict};
+use crate::vendors::Vendor;
+
+/// A sandbox or a security module shows only when it is tried. The selftest has its own deadline.
+pub fn trial_mount() -> Finding {
+    let selftest = std::env::current_exe().and_then(|binary| {
+        Command::new(binary).arg("selftest").current_dir("/").stdin(Stdio::null()).output()
+    });
+    let cause = match selftest {
+        Ok(output) if output.status.success() => {
+            return Finding::ok("fuse", "a trial mount merges two saves");
+        }
+        Ok(output) => String::from_utf8_lossy(&output.stderr).trim().replace("agentroom: ", ""),
+        Err(error) => error.to_string(),
+    };
+    let fix =
+        "Run `agentroom selftest` outside any sandbox, with TMPDIR set to a folder that you may write to.";
+    Finding::fault("fuse", format!("a trial mount fails: {cause}"), fix)
+}
+
+pub fn git() -> Option<Finding> {
+    let fix = "Install it if you want to commit by agent or use the board.";
+    which::which("git").is_err().then(|| Finding::note("git", "cannot find git", fix))
+}
+
+pub fn cli(vendor: &'static dyn Vendor) -> Finding {
+    let name = vendor.name();
+    match vendor.version() {
+        // Only a call of the model would tell whether it is logged in.
+        Ok(version) => Finding {
+            fix: Some(format!("If it is not logged in: {}", vendor.how_to_log_in())),
+            ..Finding::ok(name, format!("version {version}"))
+        },
+        // Nobody needs all four.
+        Err(failure) if which::which(name).is_err() => {
+            Finding { verdict: Verdict::Note, ..Finding::failed(name, failure) }
+        }
+        Err(failure) => Finding { fix: Some(reinstall(vendor)), ..Finding::failed(name, failure) },
+    }
+}
+
+pub fn silent_cli(vendor: &dyn Vendor) -> Finding {
+    Finding::fault(vendor.name(), format!("`{} --version` does not end", vendor.name()), reinstall(vendor))
+}
+
+fn reinstall(vendor: &dyn Vendor) -> String {
+    format!("Install it again with `npm install -g {}`.", vendor.package())
+}
