@@ -71,7 +71,7 @@ impl From<postcard::Error> for Failure {
 
 impl From<mountd::Error> for Failure {
     fn from(error: mountd::Error) -> Self {
-        use mountd::Error::{Damaged, Fuse, InUse, Store, TooNew, UnknownAgent};
+        use mountd::Error::{Damaged, Forgotten, Fuse, InUse, Store, TooNew, UnknownAgent};
         let fix = match &error {
             Damaged { .. } => {
                 "Your files in the project folder are not affected. Restore the store's folder from a backup, \
@@ -79,10 +79,8 @@ impl From<mountd::Error> for Failure {
             }
             TooNew { .. } => "Upgrade agentroom, or pass another --state folder.",
             InUse(_) => "It is mounted already: use that mount, or run `agentroom unmount` in it first.",
-            Fuse(_) => {
-                "Install FUSE 3 (`apt install fuse3`, `dnf install fuse3`) and check that you may open /dev/fuse. \
-                 A container needs `--device /dev/fuse --cap-add SYS_ADMIN`."
-            }
+            Fuse(_) => mountd::platform::INSTALL_FUSE,
+            Forgotten => "Give a later event.",
             UnknownAgent(_) => "`agentroom log` shows the names.",
             Store(_) => "Check that the disk of the state folder has room.",
             _ => return Self::internal(error),

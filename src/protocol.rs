@@ -3,9 +3,8 @@
 //! A connection carries one request as a line of JSON. The answer is a line of JSON, a `Result`,
 //! which the bytes of a file may follow. The daemon knows who asks from the peer's pid.
 
-use std::fs::File;
 use std::io;
-use std::os::fd::AsRawFd;
+
 use std::path::{Path, PathBuf};
 
 use mountd::AgentName;
@@ -46,8 +45,7 @@ mod any_path {
 
 /// Calls `use_it` with a path of the socket in `state` that is short enough for a socket address.
 pub fn with_socket_path<T>(state: &Path, use_it: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
-    let folder = File::open(state)?;
-    use_it(format!("/proc/self/fd/{}/control.sock", folder.as_raw_fd()).as_ref())
+    mountd::platform::with_short_path(state, "control.sock", use_it)
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -102,6 +100,9 @@ pub enum Request {
     },
     /// Its answer follows the line, in postcard's format.
     History(history::Question),
+    Gc {
+        keep: std::time::Duration,
+    },
     /// The daemon keeps the connection until it has ended.
     Unmount,
 }
@@ -127,4 +128,13 @@ pub struct LogPage {
 pub struct ReplicasReply {
     pub count: usize,
     pub converged: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Collected {
+    /// How many were dropped.
+    pub versions: usize,
+    pub bytes_before: u64,
+    pub bytes: u64,
+    pub limit: u64,
 }

@@ -1,10 +1,11 @@
 //! Stays above a program without getting between it and its terminal, signals and exit code.
 
 use std::io::{self, IsTerminal};
-use std::os::unix::process::CommandExt;
+
 use std::process::{Command, ExitCode};
 
 use libc::{SIGALRM, SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH};
+use mountd::platform::{adopt_orphans, die_with_parent, is_ignored};
 use rustix::process::{self, Pid, Resource, Rlimit, Signal, WaitOptions};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
@@ -23,13 +24,9 @@ pub enum Ending {
 impl Supervisor {
     pub fn new() -> io::Result<Self> {
         // Children that detach themselves stay descendants, and so stay the same agent.
-        process::set_child_subreaper(Some(process::getpid()))?;
+        adopt_orphans()?;
         // A handler would undo `nohup` for the program, since only ignoring is inherited.
-        let status = std::fs::read_to_string("/proc/self/status")?;
-        let ignored = status
-            .lines()
-            .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
-        let handled = FORWARDED.into_iter().filter(|signal| ignored.unwrap_or(0) & (1 << (signal - 1)) == 0);
+        let handled = FORWARDED.into_iter().filter(|&signal| !is_ignored(signal));
         Ok(Self { signals: SignalsInfo::new(handled.chain([SIGCHLD]))? })
     }
 
@@ -74,11 +71,4 @@ impl Ending {
             }
         }
     }
-}
-
-/// SIGKILL cannot be forwarded, so the kernel is asked to.
-#[allow(unsafe_code)]
-fn die_with_parent(command: &mut Command) -> &mut Command {
-    // SAFETY: between fork and exec the closure makes one system call, and neither allocates nor locks.
-    unsafe { command.pre_exec(|| Ok(process::set_parent_process_death_signal(Some(Signal::KILL))?)) }
 }

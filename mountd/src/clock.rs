@@ -31,7 +31,7 @@ impl Moment {
     }
 
     pub fn minus(self, duration: Duration) -> Self {
-        Self(self.0 - duration.as_nanos() as i64)
+        Self(self.0.saturating_sub(duration.as_nanos().try_into().unwrap_or(i64::MAX)))
     }
 }
 

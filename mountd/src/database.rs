@@ -32,6 +32,9 @@ fn migrate(path: &Path, migrations: &[&str]) -> Result<Connection> {
     if verdict != "ok" {
         return Err(Error::Damaged { path: path.into(), cause: verdict.replace('\n', " ") });
     }
+    if found == 0 {
+        db.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
+    }
     db.pragma_update(None, "journal_mode", "WAL")?;
     db.pragma_update(None, "synchronous", "NORMAL")?;
     db.set_prepared_statement_cache_capacity(64);

@@ -26,6 +26,9 @@ pub enum Error {
     /// A stored record cannot be read or merged.
     #[error("a file's history is unusable: {0}")]
     History(String),
+    /// The version that was asked for is no longer in the history.
+    #[error("that part of the history was dropped by gc")]
+    Forgotten,
     /// No agent of this name has ever been here.
     #[error("no agent named {0} has been in this room")]
     UnknownAgent(crate::AgentName),

@@ -17,8 +17,9 @@ use crate::error::{Error, Result};
 use crate::folder::Folder;
 use crate::fs::{Fs, Kernel, Thread};
 use crate::history::content::Content;
-use crate::history::{Presence, ToolStep};
+use crate::history::{Presence, ToolStep, Tracked};
 use crate::identity::Identity;
+use crate::mount::MountOptions;
 use crate::workspace::Workspace;
 
 /// How long writers get to close their files when the mount ends.
@@ -70,23 +71,22 @@ impl Filesystem {
     }
 
     /// Serves the project at `mountpoint`, which may be the project folder itself, and calls
-    /// `on_end` once the kernel has let go of it. [`label`](crate::label) of any path in the mount
-    /// returns `label`.
+    /// `on_end` once the kernel has let go of it.
     ///
     /// This clears the umask of the process, and raises its limit of open files.
     pub fn mount(
         &self,
         mountpoint: &Path,
-        label: Vec<u8>,
+        options: MountOptions,
         on_end: impl FnOnce() + Send + 'static,
     ) -> Result<()> {
-        crate::mount::mount(&self.fs, mountpoint, label, on_end)
+        crate::mount::mount(&self.fs, mountpoint, options, on_end)
     }
 
     /// Removes the mount, even if processes still stand in it.
     pub fn unmount(&self, mountpoint: &Path) -> Result<()> {
         self.fs.lock().kernel.stop_touching();
-        Ok(crate::mount::detach(mountpoint)?)
+        Ok(crate::platform::unmount(mountpoint)?)
     }
 
     /// Saves what is still open for writing. Every later request fails.
@@ -185,6 +185,27 @@ impl Filesystem {
     /// What `path` holds now.
     pub fn content(&self, path: &Path) -> Result<Content> {
         self.fs.lock().workspace.read_disk(path)
+    }
+
+    /// How many bytes the history takes.
+    pub fn history_size(&self) -> Result<u64> {
+        self.with(|workspace| workspace.history.store.size())
+    }
+
+    /// Drops the versions that were replaced more than `age` ago, and further old ones until about
+    /// `bytes` are left. Current versions and the bases of next merges stay. Returns how many went.
+    pub fn forget(&self, age: Duration, bytes: u64) -> Result<usize> {
+        let then =
+            Moment::now().minus(age).max(self.with(|workspace| workspace.history.store.time_of_last(bytes))?);
+        let mut dropped = 0;
+        for file in self.with(|workspace| workspace.history.store.files_with_old_versions(then))? {
+            // The lock is taken for one file at a time, in which a rename may have come between.
+            dropped += self.with(|Workspace { history, .. }| {
+                let path = history.store.whereabouts(file.id)?.0.unwrap_or_default();
+                history.forget(&Tracked { path, ..file }, then)
+            })?;
+        }
+        self.with(|workspace| workspace.history.store.shrink()).map(|()| dropped)
     }
 
     /// The files whose last save is kept in the state folder because it could not be completed.

@@ -6,15 +6,17 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::{File, Metadata};
 use std::io::{self, Seek};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use rustix::fs::{self, AtFlags, Mode, OFlags, RenameFlags, ResolveFlags};
+use rustix::fs::{self, AtFlags, Mode, OFlags, RenameFlags};
 use serde::{Deserialize, Serialize};
 use xattr::FileExt as _;
+
+use crate::platform::{self, Pinned};
 
 /// Where a new version is written before it is renamed into place. One at a time exists.
 pub const SAVE_NAME: &str = ".agentroom-save";
@@ -48,9 +50,8 @@ pub fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
-/// A path by which calls that take no descriptor reach an open file.
-pub fn proc_path(file: &impl AsRawFd) -> PathBuf {
-    format!("/proc/self/fd/{}", file.as_raw_fd()).into()
+fn or_dot(path: &Path) -> &Path {
+    if path.as_os_str().is_empty() { Path::new(".") } else { path }
 }
 
 pub struct Folder {
@@ -73,11 +74,8 @@ impl Folder {
     }
 
     pub fn open(&self, path: &Path, flags: OFlags, mode: Mode) -> io::Result<File> {
-        let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
         // Without NONBLOCK, a FIFO that appeared in a file's place would stop the filesystem.
-        let wait = if flags.contains(OFlags::PATH) { OFlags::empty() } else { OFlags::NONBLOCK };
-        let flags = flags | wait | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-        Ok(fs::openat2(&self.root, path, flags, mode, ResolveFlags::NO_SYMLINKS)?.into())
+        Ok(platform::open_below(&self.root, or_dot(path), flags | OFlags::NONBLOCK, mode)?.into())
     }
 
     pub fn open_to_read(&self, path: &Path) -> io::Result<File> {
@@ -85,14 +83,12 @@ impl Folder {
     }
 
     pub fn entry<'a>(&self, path: &'a Path) -> io::Result<Entry<'a>> {
-        let dir =
-            self.open(path.parent().unwrap_or(path), OFlags::PATH | OFlags::DIRECTORY, Mode::empty())?;
-        Ok(Entry { dir: dir.into(), name: path.file_name().unwrap_or(".".as_ref()) })
+        let dir = platform::open_folder_below(&self.root, or_dot(path.parent().unwrap_or(path)))?;
+        Ok(Entry { dir, name: path.file_name().unwrap_or(".".as_ref()) })
     }
 
-    /// A descriptor that names the file itself, also a link, without opening it.
-    pub fn pin(&self, path: &Path) -> io::Result<File> {
-        self.open(path, OFlags::PATH, Mode::empty())
+    pub fn pin(&self, path: &Path) -> io::Result<Pinned> {
+        Pinned::below(&self.root, or_dot(path))
     }
 
     pub fn metadata(&self, path: &Path) -> io::Result<Metadata> {
@@ -106,7 +102,7 @@ impl Folder {
     }
 
     pub fn read_link(&self, path: &Path) -> io::Result<Vec<u8>> {
-        Ok(fs::readlinkat(self.pin(path)?, "", Vec::new())?.into_bytes())
+        self.pin(path)?.read_link()
     }
 
     pub fn unlink(&self, path: &Path, flags: AtFlags) -> io::Result<()> {
@@ -195,15 +191,15 @@ impl Source<'_> {
     }
 }
 
-fn copy_attributes(old: &File, new: &File) -> io::Result<()> {
-    let (meta, source) = (old.metadata()?, proc_path(old));
+fn copy_attributes(old: &Pinned, new: &File) -> io::Result<()> {
+    let meta = old.metadata()?;
     if !meta.is_file() {
         return Ok(());
     }
     // As for any editor, an owner or attribute that this user cannot set is no reason to lose a save.
     let _ = std::os::unix::fs::fchown(new, Some(meta.uid()), Some(meta.gid()));
-    for name in xattr::list_deref(&source).into_iter().flatten() {
-        if let Ok(Some(value)) = xattr::get_deref(&source, &name) {
+    for name in old.attribute_names().into_iter().flatten() {
+        if let Ok(Some(value)) = old.attribute(&name) {
             let _ = new.set_xattr(&name, &value);
         }
     }

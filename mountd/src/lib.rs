@@ -4,7 +4,7 @@
 //! # fn main() -> Result<(), mountd::Error> {
 //! let (sender, notices) = crossbeam_channel::unbounded();
 //! let filesystem = mountd::Filesystem::open("project".as_ref(), "state".as_ref(), sender)?;
-//! filesystem.mount("/mnt/project".as_ref(), Vec::new(), || {})?;
+//! filesystem.mount("/mnt/project".as_ref(), Default::default(), || {})?;
 //! for notice in notices {
 //!     println!("{notice:?}");
 //! }
@@ -23,6 +23,7 @@
 //! | `history` | Versions, and what each agent has seen, in SQLite. |
 //! | `merge` | Edit scripts, yrs replicas and mending, without I/O. |
 //! | `identity` | From a process to its agent. |
+//! | `platform` | What differs between Linux and macOS. |
 #![warn(missing_docs)]
 
 mod agent;
@@ -39,6 +40,8 @@ mod history;
 mod identity;
 mod merge;
 mod mount;
+#[doc(hidden)]
+pub mod platform;
 mod workspace;
 
 pub use agent::{AgentName, BadAgentName};
@@ -49,4 +52,5 @@ pub use error::Error;
 pub use filesystem::{Filesystem, Replicas};
 pub use history::content::Content;
 pub use history::{Presence, ToolStep};
-pub use mount::{detach, label};
+pub use mount::{MountOptions, label};
+pub use platform::unmount as detach;

@@ -2,29 +2,42 @@
 
 use std::io;
 use std::path::Path;
-use std::process::Command;
+
 use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::Duration;
 
-use fuser::{Config, MountOption, Session};
+use fuser::{Config, MountOption, Session, SessionACL};
 use parking_lot::Mutex;
-use rustix::mount::UnmountFlags;
+
 use rustix::process::{Resource, Rlimit};
 
 use crate::clock::Moment;
 use crate::error::{Error, Result};
-use crate::fs::{Fs, Kernel, LABEL_ATTRIBUTE};
+use crate::fs::{Events, Fs, Kernel, LABEL_ATTRIBUTE};
 use crate::fuse::Adapter;
+use crate::platform;
 
 const TICK: Duration = Duration::from_millis(100);
 /// Lets the echoes of a burst of writes gather, so that they are reviewed together.
 const PAUSE_AFTER_EVENTS: Duration = Duration::from_millis(10);
 
+/// How a project is served.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct MountOptions {
+    /// What [`label`] returns for any path in the mount.
+    pub label: Vec<u8>,
+    /// Lets other users in, and has the kernel check permissions.
+    pub allow_other: bool,
+    /// Does without notifications and the retry of an open, as macOS always must.
+    pub portable: bool,
+}
+
 pub fn mount(
     fs: &Arc<Mutex<Fs>>,
     mountpoint: &Path,
-    label: Vec<u8>,
+    MountOptions { label, allow_other, portable }: MountOptions,
     on_end: impl FnOnce() + Send + 'static,
 ) -> Result<()> {
     // The kernel has applied the caller's umask to every mode that it passes on.
@@ -33,11 +46,22 @@ pub fn mount(
     let most = rustix::process::getrlimit(Resource::Nofile).maximum;
     rustix::process::setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most })?;
 
+    let is_portable = portable || !platform::HAS_RICH_KERNEL;
+    fs.lock().prepare(is_portable);
     let mut config = Config::default();
     config.mount_options =
         vec![MountOption::FSName("agentroom".into()), MountOption::Subtype("agentroom".into())];
-    let session = Session::new(Adapter(fs.clone()), mountpoint, &config).map_err(Error::Fuse)?;
-    let kernel = Kernel::connect(session.notifier(), mountpoint).map_err(Error::Fuse)?;
+    if allow_other {
+        config.acl = SessionACL::All;
+        config.mount_options.push(MountOption::DefaultPermissions);
+    }
+    let session =
+        Session::new(Adapter { fs: fs.clone(), allow_other }, mountpoint, &config).map_err(Error::Fuse)?;
+    let kernel = if is_portable {
+        Kernel::default()
+    } else {
+        Kernel::connect(session.notifier(), mountpoint).map_err(Error::Fuse)?
+    };
     {
         let mut fs = fs.lock();
         (fs.kernel, fs.label) = (kernel, label);
@@ -56,18 +80,22 @@ pub fn mount(
 fn keep_house(fs: &Weak<Mutex<Fs>>) {
     let mut last_tick = Moment::now();
     while let Some(fs) = fs.upgrade() {
-        let (inotify, notifier, launches) = {
+        let (watcher, notifier, launches) = {
             let fs = fs.lock();
-            (fs.watches.inotify.clone(), fs.kernel.notifier(), fs.workspace.history.roster.processes())
+            if fs.is_closed {
+                return;
+            }
+            (fs.watches.watcher.clone(), fs.kernel.notifier(), fs.workspace.history.roster.processes())
         };
-        let Some(notifier) = notifier else { return };
-        let events = inotify.wait(TICK);
+        let events = Events::wait(&watcher, TICK);
         let (now, was_busy) = (Moment::now(), !events.is_empty());
         let stale = fs.lock().review(events);
-        stale.send(&notifier);
+        if let Some(notifier) = &notifier {
+            stale.send(notifier);
+        }
         if now.since(last_tick) >= TICK {
             last_tick = now;
-            // Reading /proc can wait for a process that waits for the filesystem, so it is not held.
+            // Looking a process up can wait for one that waits for the filesystem, so it is not held.
             let ended: Vec<_> = launches.into_iter().filter(|process| !process.is_running()).collect();
             let mut fs = fs.lock();
             let result = fs.tick(now).and(ended.into_iter().try_for_each(|process| fs.end_launch(process)));
@@ -89,21 +117,7 @@ fn keep_house(fs: &Weak<Mutex<Fs>>) {
 pub fn label(path: &Path) -> io::Result<Option<Vec<u8>>> {
     match xattr::get_deref(path, LABEL_ATTRIBUTE) {
         Err(error) if error.kind() == io::ErrorKind::Unsupported => Ok(None),
-        Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {
-            Err(io::ErrorKind::NotConnected.into())
-        }
+        Err(error) if platform::is_dead_mount_error(&error) => Err(io::ErrorKind::NotConnected.into()),
         other => other,
-    }
-}
-
-/// Removes a FUSE mount, alive or dead, even if processes still stand in it.
-pub fn detach(mountpoint: &Path) -> io::Result<()> {
-    match rustix::mount::unmount(mountpoint, UnmountFlags::DETACH) {
-        Err(rustix::io::Errno::PERM) => {
-            let output = Command::new("fusermount3").args(["-u", "-z", "--"]).arg(mountpoint).output()?;
-            let refusal = || io::Error::other(String::from_utf8_lossy(&output.stderr).trim().to_owned());
-            if output.status.success() { Ok(()) } else { Err(refusal()) }
-        }
-        other => Ok(other?),
     }
 }

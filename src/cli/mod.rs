@@ -5,6 +5,7 @@ mod claim;
 mod commit;
 mod diff;
 mod exec;
+mod gc;
 mod hook;
 mod log;
 mod mcp;
@@ -60,6 +61,7 @@ enum Command {
     Diff(diff::Diff),
     Restore(restore::Restore),
     Commit(commit::Commit),
+    Gc(gc::Gc),
     Selftest(selftest::Selftest),
 }
 
@@ -84,6 +86,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Diff(diff) => diff.run(&client()?),
         Command::Restore(restore) => restore.run(&client()?),
         Command::Commit(commit) => commit.run(&client()?),
+        Command::Gc(gc) => gc.run(&client()?),
     }
     .map(|()| ExitCode::SUCCESS)
 }

@@ -6,7 +6,7 @@ use std::process::{Command, ExitCode, Stdio};
 use std::time::Duration;
 
 use super::block_on;
-use crate::daemon::{self, places};
+use crate::daemon::{self, Settings, places};
 use crate::failure::Result;
 use crate::protocol::Label;
 use crate::text::printable;
@@ -31,6 +31,15 @@ pub struct Mount {
     /// How long an idle agent keeps its claims
     #[arg(long, value_name = "DURATION", default_value = "30m", value_parser = duration)]
     lease: Duration,
+    /// Let other users into the mount; the kernel then checks permissions
+    #[arg(long)]
+    allow_other: bool,
+    /// Drop the oldest versions when the history grows past this many megabytes
+    #[arg(long, value_name = "MB", default_value_t = 2048, value_parser = clap::value_parser!(u32).range(1..))]
+    history_limit: u32,
+    /// Use only what macOS offers, to test that on Linux
+    #[arg(long, hide = true)]
+    portable: bool,
 }
 
 /// Set for the process that `--detach` starts.
@@ -51,7 +60,13 @@ impl Mount {
         // The daemon must keep no folder busy, least of all its own mount.
         std::env::set_current_dir("/")?;
         tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).init();
-        block_on(daemon::run(label, self.lease, |label| {
+        let settings = Settings {
+            lease: self.lease,
+            allow_other: self.allow_other,
+            portable: self.portable,
+            history_limit: u64::from(self.history_limit) << 20,
+        };
+        block_on(daemon::run(label, settings, |label| {
             let Label { project, mountpoint, .. } = label;
             let mut greeting =
                 printable(&format!("Mounted {} at {}.", project.display(), mountpoint.display()));

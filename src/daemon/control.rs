@@ -102,6 +102,7 @@ impl Daemon {
             Request::Join { name, numbered: true } => json(self.files.register_numbered(pid, &name)?),
             Request::Join { name, numbered: false } => json(self.files.register(pid, &name).map(|()| name)?),
             Request::Leave => json(self.files.unregister(pid)?),
+            Request::Gc { keep } => json(self.collect(keep)?),
             Request::Unmount => json(self.unmount()?),
             Request::Replicas { path } => {
                 let replicas = self.files.replicas(path.as_ref())?;

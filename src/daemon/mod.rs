@@ -1,6 +1,7 @@
 //! Wires the filesystem, the room and the control socket together.
 
 mod control;
+mod gc;
 pub mod places;
 
 use std::sync::Arc;
@@ -8,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Select};
-use mountd::{Filesystem, Notice};
+use mountd::{Filesystem, MountOptions, Notice};
 use parking_lot::Mutex;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
@@ -19,8 +20,17 @@ use crate::room::Room;
 
 const LEASE_CHECK: Duration = Duration::from_secs(1);
 
+pub struct Settings {
+    pub lease: Duration,
+    pub allow_other: bool,
+    pub portable: bool,
+    /// In bytes.
+    pub history_limit: u64,
+}
+
 struct Daemon {
     label: Label,
+    settings: Settings,
     files: Filesystem,
     room: Mutex<Room>,
     is_mounted: AtomicBool,
@@ -28,7 +38,11 @@ struct Daemon {
 }
 
 /// Serves the room until it is unmounted or the process is told to end.
-pub async fn run(label: Label, lease: Duration, on_mounted: impl FnOnce(&Label) -> Result<()>) -> Result<()> {
+pub async fn run(
+    label: Label,
+    settings: Settings,
+    on_mounted: impl FnOnce(&Label) -> Result<()>,
+) -> Result<()> {
     let [interrupt, terminate, hangup] =
         [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(signal);
     let (mut interrupt, mut terminate, mut hangup) = (interrupt?, terminate?, hangup?);
@@ -40,14 +54,25 @@ pub async fn run(label: Label, lease: Duration, on_mounted: impl FnOnce(&Label) 
         ),
         other => other.into(),
     })?;
-    let room = Mutex::new(Room::open(&label.state, files.clone(), notices.clone(), lease)?);
+    let room = Mutex::new(Room::open(&label.state, files.clone(), notices.clone(), settings.lease)?);
     let listener = control::listen(&label.state)?;
-    let daemon =
-        Arc::new(Daemon { label, files, room, is_mounted: AtomicBool::new(true), ended: Notify::new() });
+    let daemon = Arc::new(Daemon {
+        label,
+        settings,
+        files,
+        room,
+        is_mounted: AtomicBool::new(true),
+        ended: Notify::new(),
+    });
 
     let (fed, watched) = (daemon.clone(), daemon.clone());
     std::thread::Builder::new().name("room".into()).spawn(move || fed.feed_room(&notices))?;
-    daemon.files.mount(&daemon.label.mountpoint, serde_json::to_vec(&daemon.label)?, move || {
+    let trimmed = daemon.clone();
+    std::thread::Builder::new().name("gc".into()).spawn(move || trimmed.keep_within_limit())?;
+    let mut options = MountOptions::default();
+    (options.label, options.allow_other) = (serde_json::to_vec(&daemon.label)?, daemon.settings.allow_other);
+    options.portable = daemon.settings.portable;
+    daemon.files.mount(&daemon.label.mountpoint, options, move || {
         // Somebody else has unmounted it.
         if watched.is_mounted.swap(false, Ordering::SeqCst) {
             watched.ended.notify_one();

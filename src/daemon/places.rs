@@ -51,28 +51,14 @@ pub fn clear_dead_mount(path: &Path) -> Result<Option<PathBuf>> {
     let refusal = |cause| {
         Failure::new(
             format!("{} is a dead mount {cause}", top.display()),
-            "Remove it with `fusermount3 -uz`.",
+            "Remove it with `fusermount3 -uz`, or on macOS with `umount -f`.",
         )
     };
-    if !is_agentroom_mount(top)? {
+    if mountd::platform::mount_source(top)?.is_none_or(|source| !source.contains("agentroom")) {
         return Err(refusal("of another program".into()));
     }
     mountd::detach(top).map_err(|error| refusal(format!("that cannot be removed: {error}")))?;
     Ok(Some(top.into()))
-}
-
-fn is_agentroom_mount(path: &Path) -> Result<bool> {
-    // The kernel knows where a descriptor leads without asking the dead filesystem.
-    let pinned = rustix::fs::open(path, rustix::fs::OFlags::PATH, rustix::fs::Mode::empty())
-        .map_err(std::io::Error::from)?;
-    let info =
-        std::fs::read_to_string(format!("/proc/self/fdinfo/{}", std::os::fd::AsRawFd::as_raw_fd(&pinned)))?;
-    let id = info.lines().find_map(|line| line.strip_prefix("mnt_id:")).unwrap_or_default().trim();
-    let mounts = String::from_utf8_lossy(&std::fs::read("/proc/self/mountinfo")?).into_owned();
-    let mount = mounts.lines().find(|line| line.split(' ').next() == Some(id));
-    Ok(mount
-        .and_then(|line| line.split_once(" - "))
-        .is_some_and(|(_, kind)| kind.split(' ').nth(1) == Some("agentroom")))
 }
 
 fn free_folder(path: &Path, fix_if_missing: &str) -> Result<PathBuf> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::agent::AgentId;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::filesystem::Filesystem;
 use crate::history::content::{Content, Form};
 use crate::history::{FileId, Revision};
@@ -42,7 +42,15 @@ impl<'a> Chronicle<'a> {
         self.revisions().rfind(|revision| revision.change <= change)
     }
 
+    /// Fails if the version after `change` was dropped.
+    fn check_kept(&self, change: u64) -> Result<()> {
+        let is_dropped =
+            self.revisions().next().is_some_and(|first| first.number > 1 && first.change > change);
+        if is_dropped { Err(Error::Forgotten) } else { Ok(()) }
+    }
+
     pub fn after(&self, change: u64) -> Result<Content> {
+        self.check_kept(change)?;
         self.content(self.revision_after(change))
     }
 
@@ -81,9 +89,10 @@ impl<'a> Chronicle<'a> {
     /// The file without the saves of `agent` and those with the given change numbers, and how many
     /// lines stay because others built on them. A file that is no text counts as one line.
     pub fn without(&self, agent: Option<AgentId>, changes: &[u64]) -> Result<(Content, usize)> {
+        changes.iter().max().map_or(Ok(()), |last| self.check_kept(last - 1))?;
         let chosen: BTreeSet<u64> = self
             .revisions()
-            .filter(|revision| changes.contains(&revision.change))
+            .filter(|revision| changes.contains(&revision.change) && revision.agent != AgentId::ORIGINAL)
             .map(|revision| revision.number)
             .collect();
         let undone = |deed: &Deed| Some(deed.owner) == agent || chosen.contains(&deed.revision);

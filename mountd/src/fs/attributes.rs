@@ -1,13 +1,13 @@
 //! Sizes, modes, times and extended attributes.
 
 use std::ffi::OsStr;
-use std::fs::{File, Metadata, Permissions};
+use std::fs::{Metadata, Permissions};
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use rustix::fs::{self, Access, AtFlags, Gid, Mode, OFlags, Timestamps, Uid, XattrFlags};
+use rustix::fs::{self, Access, Mode, OFlags, Timestamps, XattrFlags};
 use rustix::io::Errno;
 
 use super::handles::HandleId;
@@ -15,7 +15,8 @@ use super::nodes::{NodeId, Reservation};
 use super::{Fs, Thread};
 use crate::clock::Moment;
 use crate::error::Result;
-use crate::folder::{if_present, proc_path};
+use crate::folder::if_present;
+use crate::platform::{NO_ATTRIBUTE, Pinned};
 use crate::workspace::Class;
 
 /// Every node answers this with the mount's label, and none lists it.
@@ -54,7 +55,8 @@ impl Fs {
         let (node, inode) = (self.nodes.node(id)?, self.nodes.inode(id)?);
         let open = match &node.reservation {
             Some(Reservation::Reader(version)) => Some(version.metadata()?),
-            _ if node.handles.is_empty() => None,
+            // Without stand-ins, the handles of a node that has a name may show any version.
+            _ if node.handles.is_empty() || (self.is_portable && !inode.links.is_empty()) => None,
             _ => Some(self.open_file(id)?.metadata()?),
         };
         let is_own_version =
@@ -91,7 +93,7 @@ impl Fs {
     }
 
     /// The file that carries a node's mode, owner and extended attributes.
-    fn pin(&self, id: NodeId) -> Result<File> {
+    fn pin(&self, id: NodeId) -> Result<Pinned> {
         match self
             .path_of_open(id)
             .map(|path| if_present(self.workspace.folder.pin(&path)))
@@ -99,7 +101,7 @@ impl Fs {
             .flatten()
         {
             Some(file) => Ok(file),
-            None => Ok(self.open_file(id)?.try_clone()?),
+            None => Ok(self.open_file(id)?.try_clone()?.into()),
         }
     }
 
@@ -114,30 +116,32 @@ impl Fs {
             return self.attributes(id);
         }
         match (new.size, handle) {
-            (Some(len), Some(handle)) => self.resize(handle, len)?,
+            (Some(len), Some(handle)) => {
+                let handle = self.handle_of(thread, handle)?;
+                self.resize(handle, len)?;
+            }
             (Some(len), None) => self.truncate(thread, id, len)?,
             (None, _) => {}
         }
         if new.owner.is_some() || new.group.is_some() {
-            let (owner, group) = (new.owner.map(Uid::from_raw), new.group.map(Gid::from_raw));
-            fs::chownat(self.pin(id)?, "", owner, group, AtFlags::EMPTY_PATH)?;
+            self.pin(id)?.set_owner(new.owner, new.group)?;
         }
         if let Some(mode) = new.mode {
-            std::fs::set_permissions(proc_path(&self.pin(id)?), Permissions::from_mode(mode))?;
+            self.pin(id)?.set_permissions(Permissions::from_mode(mode))?;
         }
         if let Some(times) = &new.times {
-            fs::utimensat(self.pin(id)?, "", times, AtFlags::EMPTY_PATH)?;
-            if let Some(draft) = self.nodes.node(id)?.draft {
+            self.pin(id)?.set_times(times)?;
+            if let Some(draft) = self.draft_shown(thread, id) {
                 fs::futimens(&self.workspace.draft(draft)?.file, times)?;
             }
         }
         self.refresh(self.nodes.node(id)?.home, Some(id));
-        self.attributes(id)
+        self.attributes_for(thread, id)
     }
 
     /// `truncate(2)`, which is a whole save.
     fn truncate(&mut self, thread: Thread, id: NodeId, len: u64) -> Result<()> {
-        if let Some(draft) = self.nodes.node(id)?.draft {
+        if let Some(draft) = self.draft_shown(thread, id) {
             return self.workspace.resize(draft, len);
         }
         let path = self.nodes.path(id)?;
@@ -154,19 +158,19 @@ impl Fs {
     }
 
     pub fn check_access(&self, id: NodeId, access: Access) -> Result<()> {
-        Ok(fs::access(proc_path(&self.pin(id)?), access)?)
+        Ok(self.pin(id)?.check_access(access)?)
     }
 
     pub fn extended_attribute(&self, id: NodeId, name: &OsStr) -> Result<Vec<u8>> {
         if name == LABEL_ATTRIBUTE {
             return Ok(self.label.clone());
         }
-        Ok(xattr::get_deref(proc_path(&self.pin(id)?), name)?.ok_or(Errno::NODATA)?)
+        Ok(self.pin(id)?.attribute(name)?.ok_or(NO_ATTRIBUTE)?)
     }
 
     /// Each name is followed by a NUL.
     pub fn extended_attribute_names(&self, id: NodeId) -> Result<Vec<u8>> {
-        let names = xattr::list_deref(proc_path(&self.pin(id)?))?;
+        let names = self.pin(id)?.attribute_names()?.into_iter();
         Ok(names.flat_map(|name| name.into_vec().into_iter().chain([0])).collect())
     }
 
@@ -177,10 +181,10 @@ impl Fs {
         value: &[u8],
         flags: XattrFlags,
     ) -> Result<()> {
-        Ok(fs::setxattr(proc_path(&self.pin(id)?), name, value, flags)?)
+        Ok(self.pin(id)?.set_attribute(name, value, flags)?)
     }
 
     pub fn remove_extended_attribute(&self, id: NodeId, name: &OsStr) -> Result<()> {
-        Ok(fs::removexattr(proc_path(&self.pin(id)?), name)?)
+        Ok(self.pin(id)?.remove_attribute(name)?)
     }
 }

@@ -24,6 +24,8 @@ pub struct Handle {
     pub node: NodeId,
     pub target: Target,
     pub flags: OFlags,
+    /// In a portable mount, the handles of other agents who write through this one.
+    pub guests: Vec<HandleId>,
 }
 
 pub fn is_writing(flags: OFlags) -> bool {

@@ -14,7 +14,7 @@ use super::nodes::NodeId;
 
 const MOST_WAITING_TOUCHES: usize = 10_000;
 
-/// Does nothing until the filesystem is mounted.
+/// Does nothing until the filesystem is mounted, nor in a portable mount.
 #[derive(Default)]
 pub struct Kernel {
     connection: Option<Connection>,
@@ -35,8 +35,7 @@ impl Kernel {
         let is_attached = Arc::new(AtomicBool::new(true));
         let may_touch = is_attached.clone();
         std::thread::Builder::new().name("toucher".into()).spawn(move || {
-            let isolated = close_descriptors_in_this_thread();
-            let _ = started.send(isolated.map(|()| Thread(rustix::thread::gettid().as_raw_pid() as u32)));
+            let _ = started.send(crate::platform::isolate_thread().map(Thread));
             let time = |tv_nsec| Timespec { tv_sec: 0, tv_nsec };
             let modified = Timestamps { last_access: time(UTIME_OMIT), last_modification: time(UTIME_NOW) };
             for path in paths.iter().filter(|_| may_touch.load(Ordering::Relaxed)) {
@@ -84,17 +83,5 @@ impl Kernel {
 
     pub fn is_toucher(&self, thread: Thread) -> bool {
         self.connection.as_ref().is_some_and(|connection| connection.toucher == thread)
-    }
-}
-
-/// A thread that waits for its own mount must not share the descriptor of `/dev/fuse`: after
-/// `kill -9` it would keep the connection open, and wait for ever for an answer.
-#[allow(unsafe_code)]
-fn close_descriptors_in_this_thread() -> io::Result<()> {
-    // SAFETY: UNSHARE first gives this thread a table of its own, so no other thread's descriptor
-    // is closed, and this thread neither owns nor later uses any.
-    match unsafe { libc::syscall(libc::SYS_close_range, 0, libc::c_uint::MAX, libc::CLOSE_RANGE_UNSHARE) } {
-        0 => Ok(()),
-        _ => Err(io::Error::last_os_error()),
     }
 }

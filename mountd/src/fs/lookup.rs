@@ -49,7 +49,13 @@ pub struct Diversion {
 impl Fs {
     /// How long the kernel may keep what it learns in a folder.
     pub fn life_in(&self, folder: NodeId) -> Duration {
-        if self.nodes.inode(folder).is_ok_and(|inode| inode.watch.is_some()) { LONG } else { SHORT }
+        match self.nodes.inode(folder) {
+            _ if self.is_portable => Duration::ZERO,
+            // The kernel would keep one spelling of a name that was deleted under another.
+            Ok(inode) if inode.ignores_case == Some(true) => Duration::ZERO,
+            Ok(inode) if inode.watch.is_some() => LONG,
+            _ => SHORT,
+        }
     }
 
     pub fn lookup(&mut self, thread: Thread, link: Link) -> Result<Option<Found>> {
@@ -59,6 +65,7 @@ impl Fs {
                 diversion.purpose
             },
         );
+        let link = self.spelt(&link);
         let path = self.nodes.path_of(&link)?;
         let Some(meta) = if_present(self.workspace.folder.metadata(&path))? else {
             self.nodes.detach(&link);
@@ -66,7 +73,7 @@ impl Fs {
         };
         let home = self.nodes.discover(link, &meta);
         let node = match purpose {
-            _ if !meta.is_file() => home,
+            _ if !meta.is_file() || self.is_portable => home,
             Some(Purpose::Drafting) => match self.own_draft(home, thread, false) {
                 Some(node) => node,
                 None => self.nodes.add_stand_in(home, Some(Reservation::Writer))?,
@@ -77,7 +84,11 @@ impl Fs {
             }
             _ => self.face(home, thread)?,
         };
-        self.found(node, &path, meta).map(Some)
+        let mut found = self.found(node, &path, meta)?;
+        if self.is_portable {
+            found.attributes = self.attributes_for(thread, node)?;
+        }
+        Ok(Some(found))
     }
 
     /// Looks up a name that was just made.

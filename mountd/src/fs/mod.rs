@@ -9,7 +9,12 @@ mod lookup;
 mod names;
 mod nodes;
 mod open;
+mod ownership;
+mod passthrough;
+mod portable;
 mod size_check;
+mod slow;
+mod spelling;
 mod watch;
 
 use std::collections::HashMap;
@@ -29,6 +34,9 @@ pub use self::nodes::{Link, NodeId};
 use self::nodes::{Nodes, ROOT};
 pub use self::open::{Caching, Opened};
 use self::size_check::SizeCheck;
+use self::slow::SlowSave;
+pub use self::slow::Subject;
+pub use self::watch::Events;
 use self::watch::Watches;
 use crate::agent::AgentId;
 use crate::clock::Moment;
@@ -56,11 +64,16 @@ pub struct Fs {
     handles: Handles,
     diversions: HashMap<Thread, Diversion>,
     size_checks: HashMap<NodeId, SizeCheck>,
+    slow_saves: Vec<SlowSave>,
+    /// Whether the kernel may read and write plain files by itself.
+    pub passes_through: bool,
+    /// See `portable`.
+    is_portable: bool,
 }
 
 impl Fs {
     pub fn new(workspace: Workspace) -> Result<Self> {
-        let mut fs = Self {
+        Ok(Self {
             nodes: Nodes::new(&workspace.folder.root().metadata()?),
             workspace,
             identity: Identity::new(),
@@ -72,9 +85,20 @@ impl Fs {
             handles: Handles::default(),
             diversions: HashMap::new(),
             size_checks: HashMap::new(),
-        };
-        fs.watch(ROOT, Path::new(""));
-        Ok(fs)
+            slow_saves: Vec::new(),
+            passes_through: false,
+            is_portable: false,
+        })
+    }
+
+    /// To be called before the first request.
+    pub fn prepare(&mut self, is_portable: bool) {
+        self.is_portable = is_portable;
+        self.watch(ROOT, Path::new(""));
+    }
+
+    pub fn is_portable(&self) -> bool {
+        self.is_portable
     }
 
     /// The agent and process behind a thread. A vendor CLI becomes an agent when it is first met.

@@ -1,9 +1,9 @@
 //! Folders, links, deletes and renames.
 
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use rustix::fs::{self, AtFlags, Dir, FileType, Mode, OFlags, RenameFlags};
@@ -16,46 +16,33 @@ use crate::clock::Moment;
 use crate::error::Result;
 use crate::folder::{Entry, Folder};
 use crate::identity::Role;
+use crate::platform::{self, Listed};
 use crate::workspace::Class;
 
-pub struct Listed<'a> {
-    pub name: &'a OsStr,
-    pub number: u64,
-    pub kind: FileType,
-    /// Where the listing goes on after this entry.
-    pub next: u64,
-}
-
 impl Fs {
-    /// Calls `take` until it is full. The offsets are the disk's own, which stay valid while
-    /// entries come and go, so a listing needs no handle.
+    /// Calls `take` until it is full. Offsets stay valid while entries come and go, so a listing
+    /// needs no handle.
     pub fn list(&self, id: NodeId, offset: u64, mut take: impl FnMut(Listed) -> bool) -> Result<()> {
-        let (path, inode) = (self.nodes.path(id)?, self.nodes.inode(id)?);
-        let mut dir = Dir::new(self.workspace.folder.open(&path, OFlags::DIRECTORY, Mode::empty())?)?;
-        dir.seek(offset as i64)?;
-        while let Some(entry) = dir.read().transpose()? {
-            let name = OsStr::from_bytes(entry.file_name().to_bytes());
-            let known = match name.as_bytes() {
+        let (path, inode, folder) = (self.nodes.path(id)?, self.nodes.inode(id)?, &self.workspace.folder);
+        let dir = Dir::new(folder.open(&path, OFlags::DIRECTORY, Mode::empty())?)?;
+        let take = |mut entry: Listed| {
+            let known = match entry.name.as_bytes() {
                 b"." => Some(id),
                 b".." => Some(inode.links.first().map_or(ROOT, |link| link.parent)),
-                _ => inode.children.get(name).copied(),
+                _ => inode.children.get(entry.name).copied(),
             };
-            let kind = match entry.file_type() {
-                FileType::Unknown => {
-                    FileType::from_raw_mode(fs::statat(dir.fd()?, name, AtFlags::SYMLINK_NOFOLLOW)?.st_mode)
-                }
-                kind => kind,
-            };
-            if take(Listed {
-                name,
-                number: known.map_or(entry.ino(), |id| id.0),
-                kind,
-                next: entry.offset() as u64,
-            }) {
-                break;
+            if entry.kind == FileType::Unknown
+                && let Ok(meta) = folder.metadata(&path.join(entry.name))
+            {
+                entry.kind = FileType::from_raw_mode(meta.mode() as _);
             }
-        }
-        Ok(())
+            take(Listed { number: known.map_or(entry.number, |id| id.0), ..entry })
+        };
+        Ok(if self.is_portable {
+            platform::list_by_hash(dir, offset, take)
+        } else {
+            platform::list(dir, offset, take)
+        }?)
     }
 
     pub fn prepare_folder_sync(&self, id: NodeId) -> Result<Vec<File>> {
@@ -74,8 +61,8 @@ impl Fs {
     }
 
     pub fn make_node(&mut self, thread: Thread, link: Link, mode: u32, device: u32) -> Result<Found> {
-        let kind = FileType::from_raw_mode(mode);
-        let make = |at: Entry| fs::mknodat(at.dir, at.name, kind, Mode::from_raw_mode(mode), device.into());
+        let kind = FileType::from_raw_mode(mode as _);
+        let make = |at: Entry| platform::make_node(at.dir, at.name, mode, device);
         self.make(thread, link, kind == FileType::RegularFile, make)
     }
 
@@ -85,7 +72,8 @@ impl Fs {
 
     pub fn make_hard_link(&mut self, thread: Thread, id: NodeId, link: Link) -> Result<Found> {
         let node = self.nodes.node(id)?;
-        let (home, drafting) = (node.home, node.draft.and(node.handles.first().copied()));
+        let home = node.home;
+        let drafting = self.draft_shown(thread, id).and_then(|draft| self.handle_with(id, draft));
         drafting.map_or(Ok(()), |handle| self.share(handle))?;
         let path = self.nodes.path(id)?;
         let source = self.workspace.folder.entry(&path)?;
@@ -117,12 +105,14 @@ impl Fs {
     }
 
     pub fn remove_folder(&mut self, link: &Link) -> Result<()> {
+        let link = &self.spelt(link);
         self.workspace.folder.unlink(&self.nodes.path_of(link)?, AtFlags::REMOVEDIR)?;
         self.nodes.detach(link);
         Ok(())
     }
 
     pub fn unlink(&mut self, thread: Thread, link: &Link) -> Result<()> {
+        let link = &self.spelt(link);
         let path = self.nodes.path_of(link)?;
         if self.workspace.class(&path) == Class::Plain {
             self.workspace.unlink_plain(&path)?;
@@ -143,6 +133,10 @@ impl Fs {
     }
 
     pub fn rename(&mut self, thread: Thread, from: &Link, to: &Link, flags: RenameFlags) -> Result<()> {
+        let (from, wanted, to) = (&self.spelt(from), to, &self.spelt(to));
+        if from == to && to != wanted {
+            return self.respell(thread, from, wanted);
+        }
         let (source, target) = (self.nodes.path_of(from)?, self.nodes.path_of(to)?);
         let moved = self.nodes.child(from);
         if moved.is_some() && moved == self.nodes.child(to) {

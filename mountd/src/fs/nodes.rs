@@ -9,7 +9,10 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{File, FileType, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::SystemTime;
+
+use fuser::BackingId;
 
 use rustix::io::Errno;
 
@@ -67,6 +70,8 @@ pub struct Inode {
     /// Whether the kernel may find the home node without asking.
     pub is_name_cached: bool,
     pub watch: Option<i32>,
+    /// Of a folder, once it is known.
+    pub ignores_case: Option<bool>,
 }
 
 /// What a stand-in was made for, until it is opened.
@@ -90,6 +95,8 @@ pub struct Node {
     pub invalidated: Moment,
     /// The version whose pages the kernel may have.
     pub cached: Option<Stamp>,
+    /// Set while its handles pass through to the file on disk.
+    pub backing: Option<Arc<BackingId>>,
 }
 
 pub struct Nodes {
@@ -219,6 +226,7 @@ impl Nodes {
             stand_ins: Vec::new(),
             is_name_cached: false,
             watch: None,
+            ignores_case: None,
         };
         self.add_node(id, id, inode.key);
         self.inodes.insert(id, inode);
@@ -235,6 +243,7 @@ impl Nodes {
             told_size: None,
             invalidated: Moment::BEGINNING,
             cached: None,
+            backing: None,
         };
         self.nodes.insert(id, node);
     }

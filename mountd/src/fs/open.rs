@@ -12,8 +12,9 @@ use super::lookup::{Found, Purpose};
 use super::nodes::{Key, Link, NodeId, Reservation};
 use super::{Fs, Thread};
 use crate::error::Result;
-use crate::folder::{Stamp, proc_path};
+use crate::folder::Stamp;
 use crate::identity::Caller;
+use crate::platform;
 use crate::workspace::{Class, DraftId, Plan};
 
 /// The flags of an open that matter on the disk below. Appends and syncs arrive as requests.
@@ -24,6 +25,8 @@ pub struct Opened {
     pub caching: Caching,
     /// Whether the kernel must report each `close()`.
     pub needs_flush: bool,
+    /// Whether the open made the file.
+    pub is_new: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,6 +48,9 @@ enum Attempt {
 
 impl Fs {
     pub fn open(&mut self, thread: Thread, id: NodeId, flags: OFlags) -> Result<Opened> {
+        if self.is_portable {
+            return self.open_portably(thread, id, flags);
+        }
         let attempt = match self.diversions.remove(&thread) {
             Some(diversion) if diversion.was_looked_up => Attempt::AfterLookup,
             Some(diversion) if diversion.refused == id => Attempt::OnSameNode,
@@ -60,8 +66,7 @@ impl Fs {
         }
         let is_gone = self.nodes.path(id).is_err();
         if is_gone && attempt == Attempt::OnSameNode {
-            let file =
-                File::options().read(true).write(is_writing(flags)).open(proc_path(&*self.open_file(id)?))?;
+            let file = platform::reopen(&*self.open_file(id)?, is_writing(flags))?;
             return self.add_file_handle(id, file, flags);
         }
         let path = self.merging_path(id).map_or_else(|| self.nodes.last_path(id), Ok)?;
@@ -103,7 +108,7 @@ impl Fs {
     }
 
     /// A name of the file that is not plain, if it has one.
-    fn merging_path(&mut self, id: NodeId) -> Option<PathBuf> {
+    pub(super) fn merging_path(&mut self, id: NodeId) -> Option<PathBuf> {
         let mut paths =
             self.nodes.inode(id).ok()?.links.iter().filter_map(|link| self.nodes.path_of(link).ok());
         paths.find(|path| self.workspace.class(path) != Class::Plain)
@@ -115,6 +120,9 @@ impl Fs {
             if let Some(path) = self.merging_path(self.handles.get(id)?.node) {
                 let draft = self.workspace.add_in_place(&path, self.file(id)?.try_clone()?, writer);
                 self.handles.get_mut(id)?.target = Target::Draft(draft);
+                if self.nodes.node(self.handles.get(id)?.node)?.backing.is_some() {
+                    self.workspace.modify(draft)?;
+                }
             }
         }
         Ok(())
@@ -170,6 +178,7 @@ impl Fs {
         mode: Mode,
     ) -> Result<(Found, Opened)> {
         self.diversions.remove(&thread);
+        let link = self.spelt(&link);
         let path = self.nodes.path_of(&link)?;
         // A name that the kernel took for free may exist by now. It would repeat the open only once.
         if !flags.contains(OFlags::EXCL)
@@ -194,25 +203,31 @@ impl Fs {
             let meta = file.metadata()?;
             self.nodes.detach(&link);
             let node = self.nodes.discover(link, &meta);
-            return Ok((self.found(node, &path, meta)?, self.add_file_handle(node, file, flags)?));
+            return Ok((
+                self.found(node, &path, meta)?,
+                Opened { is_new: true, ..self.add_file_handle(node, file, flags)? },
+            ));
         }
         let writer = self.caller(thread);
         let draft = self.workspace.create(&path, flags, mode, writer)?;
         let meta = self.workspace.folder.metadata(&path)?;
         self.nodes.detach(&link);
         let home = self.nodes.discover(link, &meta);
-        let node = self.nodes.add_stand_in(home, None)?;
-        self.nodes.node_mut(node)?.draft = Some(draft);
-        Ok((self.found(node, &path, meta)?, self.add_handle(node, Target::Draft(draft), flags)?))
+        let node = if self.is_portable { home } else { self.nodes.add_stand_in(home, None)? };
+        self.nodes.node_mut(node)?.draft = Some(draft).filter(|_| node != home);
+        Ok((
+            self.found(node, &path, meta)?,
+            Opened { is_new: true, ..self.add_handle(node, Target::Draft(draft), flags)? },
+        ))
     }
 
-    fn add_file_handle(&mut self, id: NodeId, file: File, flags: OFlags) -> Result<Opened> {
+    pub(super) fn add_file_handle(&mut self, id: NodeId, file: File, flags: OFlags) -> Result<Opened> {
         let stamp = Stamp::from(&file.metadata()?);
         self.add_handle(id, Target::File(Arc::new(file), stamp), flags)
     }
 
-    fn add_handle(&mut self, id: NodeId, target: Target, flags: OFlags) -> Result<Opened> {
-        let handle = self.handles.add(Handle { node: id, target, flags });
+    pub(super) fn add_handle(&mut self, id: NodeId, target: Target, flags: OFlags) -> Result<Opened> {
+        let handle = self.handles.add(Handle { node: id, target, flags, guests: Vec::new() });
         let key = Key::from(&self.file(handle)?.metadata()?);
         let (node, target) = (self.nodes.node_mut(id)?, &self.handles.get(handle)?.target);
         if node.handles.is_empty() {
@@ -220,16 +235,23 @@ impl Fs {
         }
         node.handles.push(handle);
         let caching = match target {
+            _ if self.is_portable => Caching::Bypass,
             Target::Draft(draft) if node.draft == Some(*draft) => Caching::Bypass,
             Target::File(_, stamp) if node.cached == Some(*stamp) => Caching::Keep,
             Target::Draft(_) | Target::File(..) => Caching::Drop,
         };
         // A close drops the process's POSIX locks, and those who lock open for reading and writing.
         let needs_flush = flags.contains(OFlags::RDWR) || caching == Caching::Bypass;
-        Ok(Opened { handle, caching, needs_flush })
+        Ok(Opened { handle, caching, needs_flush, is_new: false })
     }
 
     pub fn flush(&mut self, id: HandleId, lock_owner: u64) -> Result<()> {
+        self.handles
+            .get(id)?
+            .guests
+            .clone()
+            .into_iter()
+            .try_for_each(|guest| self.flush(guest, lock_owner))?;
         let handle = self.handles.get(id)?;
         self.locks.release_owner(self.nodes.node(handle.node)?.home, lock_owner);
         handle
@@ -239,11 +261,18 @@ impl Fs {
     }
 
     pub fn release(&mut self, id: HandleId) -> Result<()> {
+        let guests = std::mem::take(&mut self.handles.get_mut(id)?.guests);
+        let result = guests.into_iter().map(|guest| self.release(guest)).fold(Ok(()), Result::and);
+        self.release_one(id).and(result)
+    }
+
+    fn release_one(&mut self, id: HandleId) -> Result<()> {
         let handle = self.handles.remove(id)?;
         let was_outdated = self.nodes.is_outdated(self.nodes.node(handle.node)?);
         let node = self.nodes.node_mut(handle.node)?;
         node.handles.retain(|&other| other != id);
         let (home, is_idle) = (node.home, node.handles.is_empty());
+        node.backing.take_if(|_| is_idle);
         let result = handle.draft().map_or(Ok(()), |draft| self.release_draft(&handle, draft));
         if is_writing(handle.flags) && handle.draft().is_none() {
             self.nodes.path(home).into_iter().for_each(|path| self.workspace.note_changed(&path));

@@ -1,27 +1,19 @@
 //! Watches the project folder, only to refresh the kernel's caches after a change from outside.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::io;
-use std::mem::MaybeUninit;
-use std::os::fd::OwnedFd;
-use std::os::unix::ffi::OsStrExt;
+
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use fuser::{INodeNo, Notifier};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 
 use super::Fs;
 use super::nodes::{Key, Link, NodeId};
-use crate::folder::{SAVE_NAME, Stamp, proc_path};
-
-const NAME_EVENTS: WatchFlags = WatchFlags::CREATE.union(WatchFlags::DELETE).union(WatchFlags::MOVE);
-
-#[derive(Clone)]
-pub struct Inotify(Arc<OwnedFd>);
+use crate::folder::{SAVE_NAME, Stamp};
+use crate::platform::{FolderWatcher, Happening};
 
 #[derive(Default)]
 pub struct Events {
@@ -32,38 +24,32 @@ pub struct Events {
 }
 
 impl Events {
+    pub fn wait(watcher: &FolderWatcher, longest: Duration) -> Self {
+        let mut events = Self::default();
+        watcher.wait(longest, |happening| match happening {
+            Happening::Overflow => events.overflowed = true,
+            Happening::Changed { name, .. } if name == SAVE_NAME => {}
+            Happening::Changed { watch, name, changes_list } => {
+                events.names.insert((watch, name.into()));
+                events.lists.extend(changes_list.then_some(watch));
+            }
+        });
+        events
+    }
+
     pub fn is_empty(&self) -> bool {
         self.names.is_empty() && !self.overflowed
     }
 }
 
-impl Inotify {
-    pub fn wait(&self, longest: Duration) -> Events {
-        let mut events = Events::default();
-        let _ = poll(&mut [PollFd::new(&self.0, PollFlags::IN)], Timespec::try_from(longest).ok().as_ref());
-        let mut buffer = [MaybeUninit::uninit(); 16 << 10];
-        let mut reader = inotify::Reader::new(&self.0, &mut buffer);
-        while let Ok(event) = reader.next() {
-            events.overflowed |= event.events().contains(ReadFlags::QUEUE_OVERFLOW);
-            let name = event.file_name().map(|name| OsStr::from_bytes(name.to_bytes()));
-            if let Some(name) = name.filter(|&name| name != SAVE_NAME) {
-                events.names.insert((event.wd(), name.into()));
-                events.lists.extend((event.events().bits() & NAME_EVENTS.bits() != 0).then_some(event.wd()));
-            }
-        }
-        events
-    }
-}
-
 pub struct Watches {
-    pub inotify: Inotify,
+    pub watcher: Arc<FolderWatcher>,
     folders: HashMap<i32, NodeId>,
 }
 
 impl Watches {
     pub fn new() -> io::Result<Self> {
-        let inotify = Inotify(Arc::new(inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)?));
-        Ok(Self { inotify, folders: HashMap::new() })
+        Ok(Self { watcher: Arc::new(FolderWatcher::new()?), folders: HashMap::new() })
     }
 }
 
@@ -96,10 +82,10 @@ impl Fs {
         self.drop_spent_watches();
         if let Ok(inode) = self.nodes.inode_mut(folder)
             && inode.watch.is_none()
+            && !self.is_portable
             && let Ok(pinned) = self.workspace.folder.pin(path)
         {
-            let events = NAME_EVENTS | WatchFlags::MODIFY | WatchFlags::ATTRIB | WatchFlags::EXCL_UNLINK;
-            inode.watch = inotify::add_watch(&self.watches.inotify.0, proc_path(&pinned), events).ok();
+            inode.watch = self.watches.watcher.add(&pinned);
             self.watches.folders.extend(inode.watch.map(|watch| (watch, folder)));
         }
     }
@@ -107,8 +93,7 @@ impl Fs {
     fn drop_spent_watches(&mut self) {
         for watch in std::mem::take(&mut self.nodes.spent_watches) {
             self.watches.folders.remove(&watch);
-            // The watch of a deleted folder has ended by itself.
-            let _ = inotify::remove_watch(&self.watches.inotify.0, watch);
+            self.watches.watcher.remove(watch);
         }
     }
 

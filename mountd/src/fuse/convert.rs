@@ -115,7 +115,11 @@ pub fn open_flags(opened: &Opened) -> FopenFlags {
         Caching::Drop => FopenFlags::empty(),
         Caching::Bypass => FopenFlags::FOPEN_DIRECT_IO,
     };
-    if opened.needs_flush { caching } else { caching | FopenFlags::FOPEN_NOFLUSH }
+    caching | flush_flag(opened)
+}
+
+pub fn flush_flag(opened: &Opened) -> FopenFlags {
+    if opened.needs_flush { FopenFlags::empty() } else { FopenFlags::FOPEN_NOFLUSH }
 }
 
 pub fn lock_mode(kind: i32) -> LockMode {

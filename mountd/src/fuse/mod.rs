@@ -1,42 +1,38 @@
 //! Translates FUSE requests into calls of [`Fs`], and errors into errnos.
-//!
-//! One thread takes the requests, in the order in which the kernel queued them. The kernel reports
-//! a last close only after `close()` has returned, and it is this order that puts that report, and
-//! so the save, before whatever anybody does next.
 
 mod convert;
+mod order;
+mod reply;
 
 use std::ffi::OsStr;
-use std::fs::File;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use fuser::{
-    AccessFlags, BsdFileFlags, Errno, FileHandle, Generation, INodeNo, InitFlags, KernelConfig, LockOwner,
-    OpenFlags, Owner, RenameFlags, ReplyAttr, ReplyCreate, ReplyData, ReplyDirectory, ReplyEmpty, ReplyEntry,
-    ReplyLock, ReplyOpen, ReplyStatfs, ReplyWrite, ReplyXattr, Request, RequestId, TimeOrNow, WriteFlags,
+    AccessFlags, BsdFileFlags, Errno, FileHandle, Generation, INodeNo, KernelConfig, LockOwner, OpenFlags,
+    Owner, RenameFlags, ReplyAttr, ReplyCreate, ReplyData, ReplyDirectory, ReplyEmpty, ReplyEntry, ReplyLock,
+    ReplyOpen, ReplyStatfs, ReplyWrite, ReplyXattr, Request, RequestId, TimeOrNow, WriteFlags,
 };
 use parking_lot::Mutex;
 use rustix::fs::{Access, FallocateFlags, Mode, OFlags, XattrFlags};
 
+use self::reply::{send_attr, send_data, send_empty, send_entry, send_synced, send_xattr};
 use crate::error::Result;
-use crate::fs::{Attributes, Found, Fs, HandleId, Link, Lock, LockMode, NewAttributes, NodeId, Thread, Via};
+use crate::fs::{
+    Found, Fs, HandleId, LABEL_ATTRIBUTE, Link, Lock, LockMode, NewAttributes, NodeId, Subject, Thread, Via,
+};
+use crate::platform;
 
-const WANTED: InitFlags = InitFlags::FUSE_ATOMIC_O_TRUNC
-    .union(InitFlags::FUSE_POSIX_LOCKS)
-    .union(InitFlags::FUSE_FLOCK_LOCKS)
-    .union(InitFlags::FUSE_AUTO_INVAL_DATA)
-    .union(InitFlags::FUSE_PARALLEL_DIROPS)
-    .union(InitFlags::FUSE_CACHE_SYMLINKS)
-    .union(InitFlags::FUSE_DIRECT_IO_ALLOW_MMAP)
-    // The disk below clears set-id bits, which spares a request before every write.
-    .union(InitFlags::FUSE_HANDLE_KILLPRIV_V2);
 /// Past this many, the kernel would hold back the report of a close, and so reorder it.
 const MOST_BACKGROUND_REQUESTS: u16 = 4096;
 
-pub struct Adapter(pub Arc<Mutex<Fs>>);
+#[derive(Clone)]
+pub struct Adapter {
+    pub fs: Arc<Mutex<Fs>>,
+    pub allow_other: bool,
+}
 
 fn thread(request: &Request) -> Thread {
     Thread(request.pid())
@@ -50,64 +46,20 @@ fn oflags(flags: i32) -> OFlags {
     OFlags::from_bits_truncate(flags as u32)
 }
 
-fn send_empty(reply: ReplyEmpty, result: Result<(), Errno>) {
-    match result {
-        Ok(()) => reply.ok(),
-        Err(errno) => reply.error(errno),
-    }
-}
-
-fn send_entry(reply: ReplyEntry, result: Result<Found, Errno>) {
-    match result {
-        Ok(found) => {
-            let (attr, attr_life) = convert::entry(&found);
-            reply.entry_with_ttls(&attr_life, &found.name_life, &attr, Generation(0));
-        }
-        Err(errno) => reply.error(errno),
-    }
-}
-
-fn send_attr(reply: ReplyAttr, result: Result<Attributes, Errno>) {
-    match result {
-        Ok(attributes) => reply.attr(&attributes.life, &convert::file_attr(&attributes)),
-        Err(errno) => reply.error(errno),
-    }
-}
-
-fn send_data(reply: ReplyData, result: Result<Vec<u8>, Errno>) {
-    match result {
-        Ok(data) => reply.data(&data),
-        Err(errno) => reply.error(errno),
-    }
-}
-
-fn send_xattr(reply: ReplyXattr, room: u32, result: Result<Vec<u8>, Errno>) {
-    match result {
-        Ok(value) if room == 0 => reply.size(value.len() as u32),
-        Ok(value) if value.len() > room as usize => reply.error(Errno::ERANGE),
-        Ok(value) => reply.data(&value),
-        Err(errno) => reply.error(errno),
-    }
-}
-
-/// Syncs on a thread of its own, so that other requests need not wait for the disk.
-fn send_synced(reply: ReplyEmpty, files: Result<Vec<File>, Errno>) {
-    let sync =
-        move || send_empty(reply, files.and_then(|files| Ok(files.iter().try_for_each(File::sync_all)?)));
-    // Without a thread the reply is dropped, which answers EIO.
-    let _ = std::thread::Builder::new().name("sync".into()).spawn(sync);
-}
-
 impl Adapter {
-    fn with<T>(&self, call: impl FnOnce(&mut Fs) -> Result<T>) -> Result<T, Errno> {
-        let mut fs = self.0.lock();
-        if fs.is_closed {
-            return Err(Errno::ENOTCONN);
-        }
-        // A defect must fail one request, not the mount with everybody's open files.
-        let result = catch_unwind(AssertUnwindSafe(|| call(&mut fs))).map_err(|_| Errno::EIO)?;
-        fs.show_saves();
-        result.map_err(convert::errno)
+    /// Lets `make` create something at a name, for `owner`.
+    fn make(
+        &self,
+        at: Link,
+        owner: Owner,
+        reply: ReplyEntry,
+        make: impl FnOnce(&mut Fs, Link) -> Result<Found>,
+    ) {
+        let made = self.with(|fs| {
+            let found = make(fs, at.clone())?;
+            fs.hand_over(found, &at, owner.uid, owner.gid)
+        });
+        send_entry(reply, made);
     }
 
     fn lock(&self, request: &Request, lock: Lock, node: INodeNo, waits: bool, reply: ReplyEmpty) {
@@ -118,7 +70,7 @@ impl Adapter {
             Ok(fs.nodes.node(NodeId(node.0))?.home)
         });
         match file {
-            Ok(file) => self.0.lock().locks.set(
+            Ok(file) => self.fs.lock().locks.set(
                 file,
                 lock,
                 waits.then(|| request.request_id().0),
@@ -137,32 +89,40 @@ fn record_lock(handle: FileHandle, owner: LockOwner, start: u64, end: u64, kind:
 impl fuser::Filesystem for Adapter {
     fn init(&mut self, _: &Request, config: &mut KernelConfig) -> std::io::Result<()> {
         let refused = |what| std::io::Error::other(format!("the kernel refused {what}"));
-        config.add_capabilities(WANTED & config.capabilities()).map_err(|_| refused("a capability"))?;
+        let mut fs = self.fs.lock();
+        fs.passes_through = platform::negotiate(config, fs.workspace.folder.root(), self.allow_other);
+        config
+            .add_capabilities(platform::WANTED & config.capabilities())
+            .map_err(|_| refused("a capability"))?;
         config.set_max_background(MOST_BACKGROUND_REQUESTS).map_err(|_| refused("the queue length"))?;
         Ok(())
     }
 
     fn interrupt(&self, _: &Request, request: RequestId) -> Result<(), Errno> {
-        self.0.lock().locks.interrupt(request.0);
+        self.fs.lock().locks.interrupt(request.0);
         Ok(())
     }
 
     fn lookup(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
-        match self
-            .with(|fs| Ok((fs.lookup(thread(request), link(parent, name))?, fs.life_in(NodeId(parent.0)))))
-        {
-            Ok((Some(found), _)) => send_entry(reply, Ok(found)),
-            Ok((None, life)) => reply.entry(&life, &convert::ABSENT, Generation(0)),
-            Err(errno) => reply.error(errno),
-        }
+        let (thread, link) = (thread(request), link(parent, name));
+        self.in_turn(Subject::Name(link.clone()), move |this| {
+            match this.with(|fs| Ok((fs.lookup(thread, link)?, fs.life_in(NodeId(parent.0))))) {
+                Ok((Some(found), _)) => send_entry(reply, Ok(found)),
+                Ok((None, life)) => reply.entry(&life, &convert::ABSENT, Generation(0)),
+                Err(errno) => reply.error(errno),
+            }
+        });
     }
 
     fn forget(&self, _: &Request, node: INodeNo, lookups: u64) {
-        self.0.lock().nodes.forget(NodeId(node.0), lookups);
+        self.fs.lock().nodes.forget(NodeId(node.0), lookups);
     }
 
     fn getattr(&self, request: &Request, node: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
-        send_attr(reply, self.with(|fs| fs.stat(thread(request), NodeId(node.0))));
+        let (thread, node) = (thread(request), NodeId(node.0));
+        self.in_turn(Subject::Node(node), move |this| {
+            send_attr(reply, this.with(|fs| fs.stat(thread, node)))
+        });
     }
 
     fn setattr(
@@ -188,7 +148,10 @@ impl fuser::Filesystem for Adapter {
         let times = convert::timestamps(accessed, modified).filter(|_| size.is_none());
         let (new, handle) =
             (NewAttributes { size, mode, owner, group, times }, handle.map(|handle| HandleId(handle.0)));
-        send_attr(reply, self.with(|fs| fs.set_attributes(thread(request), NodeId(node.0), handle, new)));
+        let (thread, node) = (thread(request), NodeId(node.0));
+        self.in_turn(Subject::Node(node), move |this| {
+            send_attr(reply, this.with(|fs| fs.set_attributes(thread, node, handle, new)))
+        });
     }
 
     fn readlink(&self, _: &Request, node: INodeNo, reply: ReplyData) {
@@ -203,10 +166,10 @@ impl fuser::Filesystem for Adapter {
         mode: u32,
         _: u32,
         device: u32,
-        _: Owner,
+        owner: Owner,
         reply: ReplyEntry,
     ) {
-        send_entry(reply, self.with(|fs| fs.make_node(thread(request), link(parent, name), mode, device)));
+        self.make(link(parent, name), owner, reply, |fs, at| fs.make_node(thread(request), at, mode, device));
     }
 
     fn mkdir(
@@ -216,13 +179,12 @@ impl fuser::Filesystem for Adapter {
         name: &OsStr,
         mode: u32,
         _: u32,
-        _: Owner,
+        owner: Owner,
         reply: ReplyEntry,
     ) {
-        send_entry(
-            reply,
-            self.with(|fs| fs.make_folder(thread(request), link(parent, name), Mode::from_raw_mode(mode))),
-        );
+        self.make(link(parent, name), owner, reply, |fs, at| {
+            fs.make_folder(thread(request), at, Mode::from_raw_mode(mode as _))
+        });
     }
 
     fn unlink(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
@@ -239,10 +201,10 @@ impl fuser::Filesystem for Adapter {
         parent: INodeNo,
         name: &OsStr,
         target: &Path,
-        _: Owner,
+        owner: Owner,
         reply: ReplyEntry,
     ) {
-        send_entry(reply, self.with(|fs| fs.make_symlink(thread(request), link(parent, name), target)));
+        self.make(link(parent, name), owner, reply, |fs, at| fs.make_symlink(thread(request), at, target));
     }
 
     fn rename(
@@ -258,7 +220,12 @@ impl fuser::Filesystem for Adapter {
     ) {
         let (from, to) = (link(parent, name), link(new_parent, new_name));
         let flags = rustix::fs::RenameFlags::from_bits_retain(flags.bits());
-        send_empty(reply, self.with(|fs| fs.rename(thread(request), &from, &to, flags)));
+        let (thread, rehearsal) = (thread(request), self.with(|fs| Ok(fs.rehearse_rename(&from, &to))));
+        self.save(
+            rehearsal,
+            move |fs| fs.rename(thread, &from, &to, flags),
+            |result| send_empty(reply, result),
+        );
     }
 
     fn link(&self, request: &Request, node: INodeNo, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
@@ -269,10 +236,24 @@ impl fuser::Filesystem for Adapter {
     }
 
     fn open(&self, request: &Request, node: INodeNo, flags: OpenFlags, _: bool, reply: ReplyOpen) {
-        match self.with(|fs| fs.open(thread(request), NodeId(node.0), oflags(flags.0))) {
-            Ok(opened) => reply.opened(FileHandle(opened.handle.0), convert::open_flags(&opened)),
-            Err(errno) => reply.error(errno),
-        }
+        let (thread, node) = (thread(request), NodeId(node.0));
+        self.in_turn(Subject::Node(node), move |this| {
+            let opened = this.with(|fs| {
+                let opened = fs.open(thread, node, oflags(flags.0))?;
+                Ok((fs.backing(opened.handle, |file| reply.open_backing(file))?, opened))
+            });
+            match opened {
+                Ok((None, opened)) => reply.opened(FileHandle(opened.handle.0), convert::open_flags(&opened)),
+                Ok((Some(backing), opened)) => {
+                    reply.opened_passthrough(
+                        FileHandle(opened.handle.0),
+                        convert::flush_flag(&opened),
+                        &backing,
+                    );
+                }
+                Err(errno) => reply.error(errno),
+            }
+        });
     }
 
     fn create(
@@ -284,18 +265,46 @@ impl fuser::Filesystem for Adapter {
         _: u32,
         flags: i32,
         _: bool,
-        _: Owner,
+        owner: Owner,
         reply: ReplyCreate,
     ) {
-        match self.with(|fs| {
-            fs.create(thread(request), link(parent, name), oflags(flags), Mode::from_raw_mode(mode))
-        }) {
-            Ok((found, opened)) => {
-                let (attr, attr_life) = convert::entry(&found);
-                let (handle, flags) = (FileHandle(opened.handle.0), convert::open_flags(&opened));
-                reply.created_with_ttls(&attr_life, &found.name_life, &attr, Generation(0), handle, flags);
+        let created = self.with(|fs| {
+            let (mut found, opened) = fs.create(
+                thread(request),
+                link(parent, name),
+                oflags(flags),
+                Mode::from_raw_mode(mode as _),
+            )?;
+            if opened.is_new {
+                found = fs.hand_over(found, &link(parent, name), owner.uid, owner.gid)?;
             }
-            Err(errno) => reply.error(errno),
+            Ok((fs.backing(opened.handle, |file| reply.open_backing(file))?, found, opened))
+        });
+        let (backing, found, opened) = match created {
+            Ok(created) => created,
+            Err(errno) => return reply.error(errno),
+        };
+        let ((attr, attr_life), handle) = (convert::entry(&found), FileHandle(opened.handle.0));
+        match backing {
+            Some(backing) => {
+                let life = attr_life.min(found.name_life);
+                reply.created_passthrough(
+                    &life,
+                    &attr,
+                    Generation(0),
+                    handle,
+                    convert::flush_flag(&opened),
+                    &backing,
+                );
+            }
+            None => reply.created_with_ttls(
+                &attr_life,
+                &found.name_life,
+                &attr,
+                Generation(0),
+                handle,
+                convert::open_flags(&opened),
+            ),
         }
     }
 
@@ -317,7 +326,7 @@ impl fuser::Filesystem for Adapter {
 
     fn write(
         &self,
-        _: &Request,
+        request: &Request,
         _: INodeNo,
         handle: FileHandle,
         offset: u64,
@@ -330,7 +339,10 @@ impl fuser::Filesystem for Adapter {
         let via = if write_flags.contains(WriteFlags::FUSE_WRITE_CACHE) { Via::Cache } else { Via::Call };
         // An append's offset is the size that the kernel last knew.
         let offset = Some(offset).filter(|_| via == Via::Cache || !oflags(flags.0).contains(OFlags::APPEND));
-        match self.with(|fs| fs.write(HandleId(handle.0), offset, data, via)) {
+        match self.with(|fs| {
+            fs.handle_of(thread(request), HandleId(handle.0))
+                .and_then(|handle| fs.write(handle, offset, data, via))
+        }) {
             Ok(()) => reply.written(data.len() as u32),
             Err(errno) => reply.error(errno),
         }
@@ -364,20 +376,29 @@ impl fuser::Filesystem for Adapter {
         _: bool,
         reply: ReplyEmpty,
     ) {
-        // Nobody hears the answer.
-        if let Err(errno) = self.with(|fs| fs.release(HandleId(handle.0))) {
-            tracing::error!("a save failed, and is kept to be tried again: {errno:?}");
-        }
-        reply.ok();
+        let handle = HandleId(handle.0);
+        let answer = |result: Result<(), Errno>| {
+            // Nobody hears the answer.
+            if let Err(errno) = result {
+                tracing::error!("a save failed, and is kept to be tried again: {errno:?}");
+            }
+            reply.ok();
+        };
+        self.save(self.with(|fs| Ok(fs.rehearse_handle(handle))), move |fs| fs.release(handle), answer);
     }
 
     fn fsync(&self, _: &Request, _: INodeNo, handle: FileHandle, _: bool, reply: ReplyEmpty) {
-        send_synced(reply, self.with(|fs| fs.prepare_sync(HandleId(handle.0))));
+        let handle = HandleId(handle.0);
+        let rehearsal = self.with(|fs| Ok(fs.rehearse_handle(handle)));
+        self.save(rehearsal, move |fs| fs.prepare_sync(handle), |files| send_synced(reply, files));
     }
 
     fn opendir(&self, _: &Request, _: INodeNo, _: OpenFlags, reply: ReplyOpen) {
-        // This answer makes the kernel stop asking, and cache listings.
-        reply.error(Errno::ENOSYS);
+        match self.fs.lock().is_portable() {
+            true => reply.opened(FileHandle(0), fuser::FopenFlags::empty()),
+            // This answer makes the kernel stop asking, and cache listings.
+            false => reply.error(Errno::ENOSYS),
+        }
     }
 
     fn readdir(&self, _: &Request, node: INodeNo, _: FileHandle, offset: u64, mut reply: ReplyDirectory) {
@@ -431,7 +452,12 @@ impl fuser::Filesystem for Adapter {
     }
 
     fn getxattr(&self, _: &Request, node: INodeNo, name: &OsStr, room: u32, reply: ReplyXattr) {
-        send_xattr(reply, room, self.with(|fs| fs.extended_attribute(NodeId(node.0), name)));
+        let (node, name) = (NodeId(node.0), name.to_owned());
+        // Whoever asks for the label is about to ask the room about the saves so far.
+        let subject = if name == LABEL_ATTRIBUTE { Subject::Everything } else { Subject::Node(node) };
+        self.in_turn(subject, move |this| {
+            send_xattr(reply, room, this.with(|fs| fs.extended_attribute(node, &name)))
+        });
     }
 
     fn listxattr(&self, _: &Request, node: INodeNo, room: u32, reply: ReplyXattr) {

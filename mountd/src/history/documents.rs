@@ -16,6 +16,8 @@ const IDLE_LIMIT: Duration = Duration::from_secs(5 * 60);
 #[derive(Default)]
 pub struct Documents {
     loaded: HashMap<FileId, (Document, Moment)>,
+    /// The versions of documents that another thread is merging into.
+    lent: HashMap<FileId, Vec<Version>>,
 }
 
 impl Documents {
@@ -28,13 +30,42 @@ impl Documents {
         Ok(document)
     }
 
+    /// The latest version. Unless the document is lent, it is loaded: a save is likely to follow.
+    pub fn head(&mut self, store: &Store, file: &Tracked) -> Result<Version> {
+        match self.cached(file.id, file.head).filter(|_| self.lent.contains_key(&file.id)) {
+            Some(head) => Ok(head.clone()),
+            None => Ok(self.get(store, file)?.head().clone()),
+        }
+    }
+
+    /// `None` if it is lent already.
+    pub fn lend(&mut self, store: &Store, file: &Tracked) -> Result<Option<Document>> {
+        if self.lent.contains_key(&file.id) {
+            return Ok(None);
+        }
+        let versions = self.get(store, file)?.versions().cloned().collect();
+        self.lent.insert(file.id, versions);
+        Ok(self.loaded.remove(&file.id).map(|(document, _)| document))
+    }
+
+    /// Without a document, the next use rebuilds it.
+    pub fn take_back(&mut self, file: FileId, document: Option<Document>) {
+        self.lent.remove(&file);
+        self.loaded.extend(document.map(|document| (file, (document, Moment::now()))));
+    }
+
+    fn cached(&self, file: FileId, revision: u64) -> Option<&Version> {
+        let lent = || self.lent.get(&file)?.iter().find(|version| version.revision == revision);
+        self.loaded.get(&file).and_then(|(document, _)| document.cached(revision)).or_else(lent)
+    }
+
     /// To be called when a document may be ahead of the store.
     pub fn unload(&mut self, file: FileId) {
         self.loaded.remove(&file);
     }
 
     pub fn version(&self, store: &Store, file: FileId, revision: u64) -> Result<Version> {
-        match self.loaded.get(&file).and_then(|(document, _)| document.cached(revision)) {
+        match self.cached(file, revision) {
             Some(version) => Ok(version.clone()),
             None => Ok(store.replay(file, revision)?.head().clone()),
         }

@@ -4,7 +4,9 @@
 
 pub mod content;
 mod documents;
+mod forget;
 mod record;
+mod rehearsal;
 mod roster;
 mod seen;
 mod store;
@@ -19,6 +21,8 @@ use crossbeam_channel::Sender;
 use self::content::{Content, Form};
 use self::documents::Documents;
 pub use self::record::{Basis, Save};
+pub use self::rehearsal::Rehearsal;
+use self::rehearsal::Rehearsed;
 pub use self::roster::Presence;
 use self::roster::Roster;
 use self::seen::{Glance, Look, Reads, Seen, View};
@@ -39,6 +43,7 @@ pub struct History {
     pub reads: Reads,
     pub documents: Documents,
     tools: HashMap<AgentId, Tools>,
+    rehearsed: Option<Rehearsed>,
     notices: Sender<Notice>,
 }
 
@@ -55,6 +60,7 @@ impl History {
             reads: Reads::default(),
             documents: Documents::default(),
             tools: HashMap::new(),
+            rehearsed: None,
             notices,
         })
     }
@@ -151,7 +157,10 @@ impl History {
     /// The file that stood at `path` after the given change, or else the file that stands there
     /// now, as it was then. `None` if neither has a history.
     pub fn content_after(&self, path: &Path, change: u64) -> Result<Option<Content>> {
-        let at = |file| self.content(file, self.store.revision_after_change(file, change)?);
+        let at = |file| match self.store.has_forgotten(file, change)? {
+            true => Err(crate::Error::Forgotten),
+            false => self.content(file, self.store.revision_after_change(file, change)?),
+        };
         let then = match self.store.last_change(path, change)? {
             Some((last, Some(file))) if last.action != Action::Rename => Some(at(file)?),
             Some(_) => Some(Content::Absent),

@@ -72,12 +72,12 @@ impl History {
 
     fn try_record(&mut self, file: &mut Tracked, save: &Save) -> Result<bool> {
         let (agent, time) = (save.writer.agent, save.time);
-        self.reads.note_saving(&file.path, save.writer, time);
-        self.store_looks(time, |path| path == file.path)?;
-        let previous = self.store.revision(file.id, file.head)?;
-        let seen = self.seen(file, agent)?;
+        let (seen, previous) = self.before_save(file, save)?;
         let (base, typed) = self.choose_base(file, save, previous, &seen)?;
-        let saved = self.documents.get(&self.store, file)?.save(agent, base, save.content.text())?;
+        let saved = match self.take_rehearsed(file, save, &base, typed) {
+            Some(saved) => saved,
+            None => self.documents.get(&self.store, file)?.save(agent, base, save.content.text())?,
+        };
         let differs = saved.after.bytes() != save.content.text();
         let victims = self.victims(file, save, previous, &saved)?;
         let mut change = self.describe(file, save, previous, &saved, &victims)?;
@@ -126,15 +126,22 @@ impl History {
         Ok(differs)
     }
 
+    /// What the writer has seen, and the version that it follows.
+    pub(super) fn before_save(&mut self, file: &Tracked, save: &Save) -> Result<(Seen, Option<Revision>)> {
+        self.reads.note_saving(&file.path, save.writer, save.time);
+        self.store_looks(save.time, |path| path == file.path)?;
+        Ok((self.seen(file, save.writer.agent)?, self.store.revision(file.id, file.head)?))
+    }
+
     /// The base, and whether the model itself wrote the text.
-    fn choose_base(
+    pub(super) fn choose_base(
         &mut self,
         file: &Tracked,
         save: &Save,
         previous: Option<Revision>,
         seen: &Seen,
     ) -> Result<(Version, bool)> {
-        let head = self.documents.get(&self.store, file)?.head().clone();
+        let head = self.documents.head(&self.store, file)?;
         let new = save.content.text();
         let both_text =
             save.content.form() == Form::Text && previous.is_some_and(|last| last.form == Form::Text);

@@ -63,6 +63,13 @@ impl Roster {
         self.launches.values().any(|&launched| launched == agent)
     }
 
+    /// The agents who would go on from what they have seen, and not join anew.
+    pub fn present(&self, now: Moment) -> Vec<AgentId> {
+        let is_present =
+            |member: &&Member| self.is_running(member.row.id) || now.since(member.active) <= AWAY + HEARTBEAT;
+        self.members.values().filter(is_present).map(|member| member.row.id).collect()
+    }
+
     pub fn presences(&self) -> Vec<Presence> {
         let presence = |Member { row, active }: &Member| Presence {
             name: row.name.clone(),

@@ -120,6 +120,21 @@ impl Reads {
         Ok(())
     }
 
+    /// Gives the agent's glances at a file views that mean the same.
+    pub fn restate(
+        &mut self,
+        path: &Path,
+        agent: AgentId,
+        restate: impl Fn(&View) -> Result<View>,
+    ) -> Result<()> {
+        let mut glances = self.glances.get_mut(&(path.into(), agent)).into_iter().flatten();
+        glances.try_for_each(|glance| restate(&glance.view).map(|view| glance.view = view))
+    }
+
+    pub fn drop_looks(&mut self, path: &Path, before: Moment) {
+        self.looks.retain(|look| look.path != path || look.time >= before);
+    }
+
     pub fn is_looking_at(&self, path: &Path, agent: AgentId) -> bool {
         self.looks.iter().any(|look| look.agent == agent && look.path == path)
     }

@@ -66,6 +66,10 @@ impl Tools {
         self.writes.get(path).copied()
     }
 
+    pub fn drop_reads(&mut self, path: &Path, before: Moment) {
+        self.reads.retain(|read| read.path != path || read.time >= before);
+    }
+
     pub fn note_read(&mut self, path: &Path, time: Moment, is_by_cli: bool) {
         self.reads.retain(|read| read.path != path || read.is_by_cli != is_by_cli);
         let alike = self.reads.iter().enumerate().filter(|(_, read)| read.is_by_cli == is_by_cli);
@@ -119,7 +123,7 @@ impl History {
         if seen.looked > time || self.store.has_written_since(file.id, agent, time)? {
             time = Moment::now();
         }
-        self.documents.get(&self.store, &file)?;
+        self.documents.head(&self.store, &file)?;
         let resolve = |view| self.documents.resolve(&self.store, file.id, view);
         let view = match learn(&resolve(&seen.view)?, &resolve(&View::At(time))?, shown.as_bytes()) {
             Learnt::Nothing => return Ok(false),

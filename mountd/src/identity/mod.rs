@@ -8,10 +8,10 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 pub use process::ProcessId;
-use process::Task;
 use program::Program;
 
 use crate::agent::AgentId;
+use crate::platform::{self, Task};
 
 const CACHED_TASKS: usize = 4096;
 const DEEPEST_ANCESTRY: usize = 256;
@@ -80,15 +80,16 @@ pub struct Identity {
 impl Identity {
     /// Stops its walks at the ancestors of the calling process.
     pub fn new() -> Self {
-        let ancestry = std::iter::successors(Task::read(std::process::id()), |task| Task::read(task.parent));
+        let ancestry =
+            std::iter::successors(platform::task(std::process::id()), |task| platform::task(task.parent));
         Self {
-            boundary: ancestry.take(DEEPEST_ANCESTRY).map(|task| task.id).collect(),
+            boundary: ancestry.take(DEEPEST_ANCESTRY).map(|task| task.id()).collect(),
             known: HashMap::new(),
         }
     }
 
     pub fn process(pid: u32) -> Option<ProcessId> {
-        Task::read(pid).map(|task| task.id)
+        platform::task(pid).map(|task| task.id())
     }
 
     /// To be called when the set of launchers changes.
@@ -101,7 +102,7 @@ impl Identity {
         if self.known.len() > CACHED_TASKS {
             self.forget();
         }
-        self.trace_task(Task::read(tid)?, is_launcher, DEEPEST_ANCESTRY)
+        self.trace_task(platform::task(tid)?, is_launcher, DEEPEST_ANCESTRY)
     }
 
     fn trace_task(
@@ -110,34 +111,38 @@ impl Identity {
         is_launcher: &dyn Fn(ProcessId) -> bool,
         depth: usize,
     ) -> Option<Lineage> {
-        if let Some((_, lineage)) = self.known.get(&task.id).filter(|(name, _)| *name == task.name) {
+        if let Some((_, lineage)) = self.known.get(&task.id()).filter(|(name, _)| *name == task.name) {
             return Some(*lineage);
         }
         let depth = depth.checked_sub(1)?;
         let lineage = if task.is_thread {
-            self.trace_task(task.leader()?, is_launcher, depth)?
-        } else if is_launcher(task.id) && !matches!(Program::of(&task.arguments()), Program::Vendor(_)) {
-            Lineage { process: task.id, role: Role::Tool, owner: Owner::Launcher(task.id) }
-        } else if self.boundary.contains(&task.id) {
-            Lineage { process: task.id, role: Role::Tool, owner: Owner::Nobody }
+            self.trace_task(platform::task(platform::leader(task.pid)?)?, is_launcher, depth)?
+        } else if is_launcher(task.id())
+            && !matches!(Program::of(&platform::arguments(task.pid)), Program::Vendor(_))
+        {
+            Lineage { process: task.id(), role: Role::Tool, owner: Owner::Launcher(task.id()) }
+        } else if self.boundary.contains(&task.id()) {
+            Lineage { process: task.id(), role: Role::Tool, owner: Owner::Nobody }
         } else {
             let parent =
-                Task::read(task.parent).and_then(|parent| self.trace_task(parent, is_launcher, depth));
+                platform::task(task.parent).and_then(|parent| self.trace_task(parent, is_launcher, depth));
             descend(&task, parent)
         };
-        self.known.insert(task.id, (task.name, lineage));
+        self.known.insert(task.id(), (task.name, lineage));
         Some(lineage)
     }
 }
 
 fn descend(task: &Task, parent: Option<Lineage>) -> Lineage {
-    let program = Program::of(&task.arguments());
+    let program = Program::of(&platform::arguments(task.pid));
     let owner = match (parent.map_or(Owner::Nobody, |parent| parent.owner), program) {
-        (Owner::Nobody, Program::Vendor(name)) => Owner::Vendor(task.id, name),
+        (Owner::Nobody, Program::Vendor(name)) => Owner::Vendor(task.id(), name),
         (inherited, _) => inherited,
     };
-    let is_launched =
-        || parent.is_some_and(|parent| owner == Owner::Launcher(parent.process)) && task.is_first_child();
+    let is_launched = || {
+        parent.is_some_and(|parent| owner == Owner::Launcher(parent.process))
+            && platform::is_first_child(task)
+    };
     let role = match program {
         Program::Git => Role::Git,
         Program::Viewer => Role::Viewer,
@@ -147,5 +152,5 @@ fn descend(task: &Task, parent: Option<Lineage>) -> Lineage {
         Program::Unknown if is_launched() => Role::Cli,
         Program::Unknown | Program::Utility => Role::Tool,
     };
-    Lineage { process: task.id, role, owner }
+    Lineage { process: task.id(), role, owner }
 }

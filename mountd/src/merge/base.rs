@@ -1,5 +1,6 @@
 //! Which version a save started from, and what agents know of a file once it is saved.
 
+use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
@@ -31,7 +32,21 @@ pub(super) fn distance(a: &Pieces, b: &Pieces) -> usize {
     surplus.values().map(|count| count.unsigned_abs()).sum()
 }
 
+/// What a save has made of views so far: for its writer, or for an author who lost text. This lets
+/// the work be done ahead, on another thread.
+pub(super) type Revised = RefCell<Vec<(Version, Option<AgentId>, Version)>>;
+
 impl Saved {
+    fn once(&self, view: &Version, author: Option<AgentId>, revise: impl FnOnce() -> Version) -> Version {
+        let known =
+            self.revised.borrow().iter().find(|(old, whose, _)| *whose == author && old == view).cloned();
+        known.map(|(.., new)| new).unwrap_or_else(|| {
+            let new = revise();
+            self.revised.borrow_mut().push((view.clone(), author, new.clone()));
+            new
+        })
+    }
+
     /// Whether the writer had not seen all that the file held.
     pub fn was_stale(&self) -> bool {
         self.base.text.bytes() != self.before.bytes()
@@ -47,6 +62,10 @@ impl Saved {
     /// Teammates' text that the save merely carried along stays out. So does what a tool brought
     /// back for it (`git stash pop`), unless the agent `typed` the save itself.
     pub fn with_own_edits(&self, view: &Version, typed: bool) -> Version {
+        self.once(view, None, || self.add_own_edits(view, typed))
+    }
+
+    fn add_own_edits(&self, view: &Version, typed: bool) -> Version {
         let own = |edit: &Edit| -> Vec<Edit> {
             let is_own = |range: &Range<usize>| {
                 typed
@@ -85,6 +104,10 @@ impl Saved {
     ///
     /// A line that the writer reworded was not wiped out: a stale save must not undo the rewording.
     pub fn without_wiped(&self, view: &Version, author: AgentId) -> Version {
+        self.once(view, Some(author), || self.wipe(view, author))
+    }
+
+    fn wipe(&self, view: &Version, author: AgentId) -> Version {
         let (before, after, lost) = (&*self.before, &*self.after, self.lost());
         let wipes = |range: &Range<usize>| {
             let gone = &lost[lost.partition_point(|gone| gone.end <= range.start)..];

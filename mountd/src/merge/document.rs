@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::base::Revised;
 use super::diff::{Differ, Edit};
 use super::mend::Exchange;
 use super::removed::{Removed, lost_lines};
@@ -19,7 +20,7 @@ const CACHED: usize = 16;
 const CACHED_BYTES: usize = 4 << 20;
 
 /// A text from which a save can start.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Version {
     /// The text has all that this many entries of the document's log did, and perhaps an agent's
     /// own later edits.
@@ -81,6 +82,7 @@ pub struct Saved {
     pub before: Arc<Text>,
     pub after: Arc<Text>,
     pub collisions: Vec<Collision>,
+    pub(super) revised: Revised,
 }
 
 struct Writer {
@@ -131,9 +133,19 @@ impl Document {
         &self.head
     }
 
+    /// The versions that are in memory, the latest last.
+    pub fn versions(&self) -> impl Iterator<Item = &Version> {
+        self.past.iter().chain([&self.head])
+    }
+
+    /// One entry that stands for the whole log.
+    pub fn summary(&self) -> Entry {
+        Entry { updates: vec![self.shared.state()], copies: self.origins.copies(), removed: Vec::new() }
+    }
+
     /// An earlier version, if it is still in memory.
     pub fn cached(&self, revision: u64) -> Option<&Version> {
-        self.past.iter().chain([&self.head]).find(|version| version.revision == revision)
+        self.versions().find(|version| version.revision == revision)
     }
 
     /// Roughly how many bytes of memory this takes.
@@ -189,6 +201,7 @@ impl Document {
             before,
             after,
             collisions,
+            revised: Revised::default(),
         })
     }
 

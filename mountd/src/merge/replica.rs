@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use yrs::types::Delta;
 use yrs::updates::decoder::Decode;
 use yrs::{
-    Any, ClientID, Doc, OffsetKind, Options, Out, ReadTxn, Snapshot, Text as _, TextRef, Transact, Update,
+    Any, ClientID, Doc, OffsetKind, Options, Out, ReadTxn, Snapshot, StateVector, Text as _, TextRef,
+    Transact, Update,
 };
 
 use super::text::{CharId, Text};
@@ -39,6 +40,10 @@ pub struct Origins(BTreeMap<CharId, Copied>);
 impl Origins {
     pub fn extend(&mut self, copies: &[Copied]) {
         self.0.extend(copies.iter().map(|copy| (copy.id, *copy)));
+    }
+
+    pub fn copies(&self) -> Vec<Copied> {
+        self.0.values().copied().collect()
     }
 
     fn push_to(&self, text: &mut Text, mut bytes: &[u8], mut id: CharId) {
@@ -128,6 +133,11 @@ impl Replica {
     pub fn receive(&mut self, update: &[u8]) -> Result<(), BadUpdate> {
         let update = Update::decode_v1(update).map_err(|error| BadUpdate(error.to_string()))?;
         self.doc.transact_mut().apply_update(update).map_err(|error| BadUpdate(error.to_string()))
+    }
+
+    /// An update that holds all of it.
+    pub fn state(&self) -> Vec<u8> {
+        self.doc.transact().encode_diff_v1(&StateVector::default())
     }
 
     /// Takes over all that `other` has and this replica lacks.

@@ -82,7 +82,7 @@ impl Workspace {
             return self.begin_history(&mut file).map(|()| Some(file));
         }
         if thorough {
-            self.history.documents.get(&self.history.store, &file)?;
+            self.history.documents.head(&self.history.store, &file)?;
         }
         let (disk, head) = (self.read_disk(path)?, self.history.content(file.id, file.head)?);
         let is_current = match disk {

@@ -7,6 +7,7 @@ mod draft;
 mod intent;
 mod names;
 mod recover;
+mod rehearse;
 mod sequence;
 mod write;
 

@@ -123,7 +123,7 @@ impl Workspace {
         }
         let exchanges = flags.contains(RenameFlags::EXCHANGE);
         if self.folder.metadata(from)?.is_dir() || target.as_ref().is_some_and(|target| target.is_dir()) {
-            return self.rename_folder(from, to, flags, by);
+            return self.rename_at_once(from, to, flags, by);
         }
         // What has been written so far goes along.
         let goes_along = |path: &Path, draft: &super::draft::Draft| {
@@ -186,7 +186,8 @@ impl Workspace {
         })
     }
 
-    fn rename_folder(&mut self, from: &Path, to: &Path, flags: RenameFlags, by: Caller) -> Result<()> {
+    /// A rename that cannot be a step of a save, such as that of a folder.
+    pub fn rename_at_once(&mut self, from: &Path, to: &Path, flags: RenameFlags, by: Caller) -> Result<()> {
         let is_inside = |path: &Path| path.starts_with(from) || path.starts_with(to);
         self.save_all(|draft| {
             (draft.has_placeholder || draft.intent.is_some()) && draft.path.as_deref().is_some_and(is_inside)

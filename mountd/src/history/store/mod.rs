@@ -1,5 +1,7 @@
 //! The SQL behind the history. See `schema.sql`.
 
+mod trim;
+
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};

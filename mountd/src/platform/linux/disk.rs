@@ -1,0 +1,107 @@
+//! Linux: reaching files below a descriptor without following any link.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{File, Metadata, Permissions};
+use std::io;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{
+    self, Access, AtFlags, Dir, FileType, Gid, Mode, OFlags, ResolveFlags, Timestamps, Uid, XattrFlags,
+};
+use rustix::io::Errno;
+
+use crate::platform::Listed;
+
+pub const NO_ATTRIBUTE: Errno = Errno::NODATA;
+
+/// A path by which calls that take no descriptor reach an open file.
+pub(super) fn proc_path(file: &impl AsRawFd) -> PathBuf {
+    format!("/proc/self/fd/{}", file.as_raw_fd()).into()
+}
+
+pub fn open_below(root: &File, path: &Path, flags: OFlags, mode: Mode) -> io::Result<OwnedFd> {
+    Ok(fs::openat2(root, path, flags | OFlags::NOFOLLOW | OFlags::CLOEXEC, mode, ResolveFlags::NO_SYMLINKS)?)
+}
+
+/// For the `*at` calls. It need not be readable.
+pub fn open_folder_below(root: &File, path: &Path) -> io::Result<OwnedFd> {
+    open_below(root, path, OFlags::PATH | OFlags::DIRECTORY, Mode::empty())
+}
+
+/// Opens an open file again, also one without a name.
+pub fn reopen(file: &File, to_write: bool) -> io::Result<File> {
+    File::options().read(true).write(to_write).open(proc_path(file))
+}
+
+pub fn make_node(folder: impl AsFd, name: &OsStr, mode: u32, device: u32) -> rustix::io::Result<()> {
+    fs::mknodat(folder, name, FileType::from_raw_mode(mode), Mode::from_raw_mode(mode), device.into())
+}
+
+/// Calls `take` until it is full. The disk's own offsets stay valid while entries come and go.
+pub fn list(mut dir: Dir, offset: u64, mut take: impl FnMut(Listed) -> bool) -> io::Result<()> {
+    dir.seek(offset as i64)?;
+    while let Some(entry) = dir.read().transpose()? {
+        let name = OsStr::from_bytes(entry.file_name().to_bytes());
+        if take(Listed { name, number: entry.ino(), kind: entry.file_type(), next: entry.offset() as u64 }) {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// A file itself, also a link or a socket, without opening it.
+pub struct Pinned(pub(super) File);
+
+impl From<File> for Pinned {
+    fn from(file: File) -> Self {
+        Self(file)
+    }
+}
+
+impl Pinned {
+    pub fn below(root: &File, path: &Path) -> io::Result<Self> {
+        Ok(Self(open_below(root, path, OFlags::PATH, Mode::empty())?.into()))
+    }
+
+    pub fn metadata(&self) -> io::Result<Metadata> {
+        self.0.metadata()
+    }
+
+    pub fn read_link(&self) -> io::Result<Vec<u8>> {
+        Ok(fs::readlinkat(&self.0, "", Vec::new())?.into_bytes())
+    }
+
+    pub fn set_owner(&self, user: Option<u32>, group: Option<u32>) -> io::Result<()> {
+        Ok(fs::chownat(&self.0, "", user.map(Uid::from_raw), group.map(Gid::from_raw), AtFlags::EMPTY_PATH)?)
+    }
+
+    pub fn set_permissions(&self, permissions: Permissions) -> io::Result<()> {
+        std::fs::set_permissions(proc_path(&self.0), permissions)
+    }
+
+    pub fn set_times(&self, times: &Timestamps) -> io::Result<()> {
+        Ok(fs::utimensat(&self.0, "", times, AtFlags::EMPTY_PATH)?)
+    }
+
+    pub fn check_access(&self, access: Access) -> io::Result<()> {
+        Ok(fs::access(proc_path(&self.0), access)?)
+    }
+
+    pub fn attribute(&self, name: &OsStr) -> io::Result<Option<Vec<u8>>> {
+        xattr::get_deref(proc_path(&self.0), name)
+    }
+
+    pub fn attribute_names(&self) -> io::Result<Vec<OsString>> {
+        Ok(xattr::list_deref(proc_path(&self.0))?.collect())
+    }
+
+    pub fn set_attribute(&self, name: &OsStr, value: &[u8], flags: XattrFlags) -> io::Result<()> {
+        Ok(fs::setxattr(proc_path(&self.0), name, value, flags)?)
+    }
+
+    pub fn remove_attribute(&self, name: &OsStr) -> io::Result<()> {
+        Ok(fs::removexattr(proc_path(&self.0), name)?)
+    }
+}

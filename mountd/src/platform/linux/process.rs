@@ -1,0 +1,70 @@
+//! Linux: what `/proc` says about a process. Its environment is never read: that holds secrets.
+
+use std::ffi::OsString;
+use std::io::{self, Read};
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::time::Duration;
+
+use rustix::process::{self, Signal};
+use rustix::time::{ClockId, clock_gettime};
+
+use crate::platform::Task;
+
+pub(crate) fn task(tid: u32) -> Option<Task> {
+    let stat = read_start(tid, "stat")?;
+    // The name may hold spaces and brackets; the numbered fields of proc_pid_stat(5) follow it.
+    let (open, close) = (memchr::memchr(b'(', &stat)?, memchr::memrchr(b')', &stat)?);
+    let fields: Vec<&str> = str::from_utf8(&stat[close + 1..]).ok()?.split_ascii_whitespace().collect();
+    let field = |number: usize| fields.get(number - 3).copied();
+    Some(Task {
+        pid: tid,
+        started: field(22)?.parse().ok()?,
+        parent: field(4)?.parse().ok()?,
+        name: stat.get(open + 1..close)?.to_vec(),
+        is_thread: field(38)? == "-1",
+        has_ended: matches!(field(3)?, "Z" | "X"),
+    })
+}
+
+/// The process to which a thread belongs.
+pub fn leader(thread: u32) -> Option<u32> {
+    let status = read_start(thread, "status")?;
+    String::from_utf8_lossy(&status).lines().find_map(|line| line.strip_prefix("Tgid:")?.trim().parse().ok())
+}
+
+pub fn arguments(pid: u32) -> Vec<OsString> {
+    let line = read_start(pid, "cmdline").unwrap_or_default();
+    line.split(|&byte| byte == 0).map(|word| OsString::from_vec(word.to_vec())).collect()
+}
+
+/// Whether its parent started it, as opposed to adopting it later.
+pub(crate) fn is_first_child(task: &Task) -> bool {
+    let children = read_start(task.parent, &format!("task/{}/children", task.parent));
+    children.is_none_or(|pids| pids.starts_with(format!("{} ", task.pid).as_bytes()))
+}
+
+pub fn age(started: u64) -> Duration {
+    let uptime = Duration::try_from(clock_gettime(ClockId::Boottime)).unwrap_or_default();
+    uptime.saturating_sub(Duration::from_millis(started * 1000 / rustix::param::clock_ticks_per_second()))
+}
+
+fn read_start(pid: u32, file: &str) -> Option<Vec<u8>> {
+    let mut start = vec![0; 2048];
+    let len = std::fs::File::open(format!("/proc/{pid}/{file}")).ok()?.read(&mut start).ok()?;
+    start.truncate(len);
+    Some(start)
+}
+
+/// Keeps children that detach themselves among this process's descendants.
+pub fn adopt_orphans() -> io::Result<()> {
+    Ok(process::set_child_subreaper(Some(process::getpid()))?)
+}
+
+/// SIGKILL cannot be forwarded, so the kernel is asked to.
+#[allow(unsafe_code)]
+pub fn die_with_parent(command: &mut Command) -> &mut Command {
+    // SAFETY: between fork and exec the closure makes one system call, and neither allocates nor locks.
+    unsafe { command.pre_exec(|| Ok(process::set_parent_process_death_signal(Some(Signal::KILL))?)) }
+}

@@ -1,0 +1,70 @@
+//! macOS: what libproc and sysctl say about a process.
+
+use std::ffi::OsString;
+use std::io;
+use std::os::unix::ffi::OsStringExt;
+use std::process::Command;
+use std::time::{Duration, UNIX_EPOCH};
+
+use super::{checked, text};
+use crate::platform::Task;
+
+/// `kern.argmax`.
+const LONGEST_COMMAND_LINE: usize = 1 << 20;
+
+/// Requests name processes here, never threads.
+pub(crate) fn task(pid: u32) -> Option<Task> {
+    let size = size_of::<libc::proc_bsdinfo>() as libc::c_int;
+    // SAFETY: all zeros are a valid `proc_bsdinfo`, and the call writes at most `size` bytes of it.
+    let (filled, info) = unsafe {
+        let mut info: libc::proc_bsdinfo = std::mem::zeroed();
+        (libc::proc_pidinfo(pid.cast_signed(), libc::PROC_PIDTBSDINFO, 0, (&raw mut info).cast(), size), info)
+    };
+    (filled == size && pid != 0).then(|| Task {
+        pid,
+        started: info.pbi_start_tvsec * 1_000_000 + info.pbi_start_tvusec,
+        parent: info.pbi_ppid,
+        name: text(&info.pbi_comm),
+        is_thread: false,
+        has_ended: info.pbi_status == libc::SZOMB,
+    })
+}
+
+pub fn leader(pid: u32) -> Option<u32> {
+    Some(pid)
+}
+
+/// The kernel sends the environment along. It holds secrets, so nothing past the arguments is looked at.
+pub fn arguments(pid: u32) -> Vec<OsString> {
+    let mut name = [libc::CTL_KERN, libc::KERN_PROCARGS2, pid.cast_signed()];
+    let (mut buffer, mut len) = (vec![0u8; LONGEST_COMMAND_LINE], LONGEST_COMMAND_LINE);
+    // SAFETY: the buffer has `len` bytes, and the call stores how many it filled.
+    let read = unsafe {
+        libc::sysctl(name.as_mut_ptr(), 3, buffer.as_mut_ptr().cast(), &mut len, std::ptr::null_mut(), 0)
+    };
+    let Some((count, rest)) = checked(read).ok().and(buffer[..len].split_first_chunk()) else {
+        return Vec::new();
+    };
+    // The program's path and some padding come first.
+    let words = rest.split(|&byte| byte == 0).skip(1).skip_while(|word| word.is_empty());
+    words.take(u32::from_ne_bytes(*count) as usize).map(|word| OsString::from_vec(word.to_vec())).collect()
+}
+
+/// Nobody but launchd adopts a process here.
+pub(crate) fn is_first_child(_: &Task) -> bool {
+    true
+}
+
+pub fn age(started: u64) -> Duration {
+    (UNIX_EPOCH + Duration::from_micros(started)).elapsed().unwrap_or_default()
+}
+
+/// There is no subreaper: a child that detaches itself goes to launchd, and counts as the user.
+pub fn adopt_orphans() -> io::Result<()> {
+    Ok(())
+}
+
+/// There is no signal at a parent's death either: after SIGKILL the program runs on.
+pub fn die_with_parent(command: &mut Command) -> &mut Command {
+    command
+}

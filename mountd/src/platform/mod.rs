@@ -1,0 +1,83 @@
+//! All that differs between Linux and macOS. Both sides have the same items.
+//!
+//! The `agentroom` command needs some of them too. They are no stable part of this crate.
+
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
+mod system;
+
+use std::ffi::OsStr;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+
+use rustix::fs::{Dir, FileType};
+
+pub(crate) use self::system::disk::{
+    NO_ATTRIBUTE, Pinned, list, make_node, open_below, open_folder_below, reopen,
+};
+pub(crate) use self::system::kernel::{FolderWatcher, HAS_RICH_KERNEL, WANTED, isolate_thread, negotiate};
+pub use self::system::process::{adopt_orphans, die_with_parent};
+pub(crate) use self::system::process::{age, arguments, is_first_child, leader, task};
+pub use self::system::{INSTALL_FUSE, is_dead_mount_error, mount_source, unmount, with_short_path};
+
+/// A process or one of its threads.
+pub(crate) struct Task {
+    pub pid: u32,
+    /// In the system's own unit.
+    pub started: u64,
+    pub parent: u32,
+    /// Changes when the process executes another program.
+    pub name: Vec<u8>,
+    pub is_thread: bool,
+    pub has_ended: bool,
+}
+
+pub(crate) struct Listed<'a> {
+    pub name: &'a OsStr,
+    pub number: u64,
+    pub kind: FileType,
+    /// Where the listing goes on after this entry.
+    pub next: u64,
+}
+
+/// Something that happened in a watched folder.
+#[cfg_attr(target_os = "macos", expect(dead_code, reason = "nothing is watched there"))]
+pub(crate) enum Happening<'a> {
+    Changed {
+        watch: i32,
+        name: &'a OsStr,
+        changes_list: bool,
+    },
+    /// Some events were lost.
+    Overflow,
+}
+
+/// A listing that needs no offsets from the disk. It goes by a hash of each name, so that an offset
+/// stays valid while entries come and go.
+pub(crate) fn list_by_hash(dir: Dir, offset: u64, mut take: impl FnMut(Listed) -> bool) -> io::Result<()> {
+    let mut entries = Vec::new();
+    for entry in dir {
+        let (entry, mut hasher) = (entry?, DefaultHasher::new());
+        entry.file_name().hash(&mut hasher);
+        entries.extend(Some(((hasher.finish() >> 1).max(1), entry)).filter(|(place, _)| *place > offset));
+    }
+    entries.sort_by_key(|(place, _)| *place);
+    for (next, entry) in entries {
+        let name = OsStr::from_bytes(entry.file_name().to_bytes());
+        if take(Listed { name, number: entry.ino(), kind: entry.file_type(), next }) {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Whether this process inherited `signal` as ignored.
+#[allow(unsafe_code)]
+pub fn is_ignored(signal: i32) -> bool {
+    // SAFETY: all zeros are a valid `sigaction`, and without a new action the call only fills it.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
+}
