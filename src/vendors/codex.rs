@@ -111,7 +111,13 @@ impl Vendor for Codex {
 
 fn server(agentroom: &Agentroom) -> Option<Value> {
     let args = agentroom.server_arguments()?;
-    Some(json!({"command": agentroom.path, "args": args, "default_tools_approval_mode": "approve"}))
+    Some(json!({
+        "command": agentroom.path,
+        "args": args,
+        "default_tools_approval_mode": "approve",
+        // Of a deferred server the model sees only the first line of the protocol.
+        "omit_tools_from": ["deferred"],
+    }))
 }
 
 /// Reads "try again at 3:26 PM." or "try again at Dec 26th, 2026 3:26 PM.", both in local time.

@@ -4,6 +4,9 @@ import { execFileSync, spawn } from 'node:child_process'
 import fs from 'node:fs'
 import { createInterface } from 'node:readline'
 
+/** @import { Readable, Writable } from 'node:stream' */
+
+/** @type {Record<string, (path: string, text: string) => void>} */
 const styles = {
   truncate: (path, text) => fs.writeFileSync(path, text),
   append: (path, text) => fs.appendFileSync(path, text),
@@ -28,9 +31,12 @@ const styles = {
   },
 }
 
+/** @type {import('node:child_process').ChildProcessByStdio<Writable, Readable, null>} */
 let sidecar
+/** @type {AsyncIterator<string>} */
 let replies
 
+/** @type {Record<string, (...args: any[]) => any>} */
 const calls = {
   read: (path) => fs.readFileSync(path, 'utf8'),
   write: (path, text, style) => styles[style](path, text),
@@ -47,7 +53,7 @@ const calls = {
     sidecar.stdin.write(`${line}\n`)
     return awaitsReply ? (await replies.next()).value : ''
   },
-  signalSidecar: (signal) => String(sidecar.kill(signal)),
+  signalSidecar: (signal) => String(sidecar?.kill(signal)),
 }
 
 console.log('ready')
@@ -59,5 +65,5 @@ for await (const line of createInterface({ input: process.stdin })) {
     console.log(JSON.stringify({ error: String(error) }))
   }
 }
-sidecar?.kill('SIGKILL')
+calls.signalSidecar('SIGKILL')
 process.exit()

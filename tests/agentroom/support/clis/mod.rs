@@ -108,7 +108,7 @@ pub fn play(replies: &[Reply], turn: &Turn) -> Reply {
 /// A path in the tests' `node_modules`.
 pub fn installed(path: &str) -> PathBuf {
     let path = Path::new(PACKAGE).join("node_modules").join(path);
-    assert!(path.exists(), "{} is missing: run `npm install --no-save` in tests/clis", path.display());
+    assert!(path.exists(), "{} is missing: run ci/setup-js", path.display());
     path
 }
 
