@@ -17,7 +17,7 @@ fn text(signed: &[(usize, &str)]) -> String {
 fn stale_saves_keep_a_teammates_line_and_a_deliberate_fix_goes_through() {
     let (base, mine) = (text(&[]), text(&[(2, "alice")]));
     for cli in Cli::ALL {
-        let room = Room::with(&[("write", &base), ("heredoc", &base), ("fix", &base)]);
+        let room = Room::with(&[("write", &base), ("heredoc", &base), ("part", &base), ("fix", &base)]);
         let [bob] = room.join(["bob"]);
         let at = |name| room.mount.join(name);
         // Each reply, and the file that bob changes just before it.
@@ -29,6 +29,9 @@ fn stale_saves_keep_a_teammates_line_and_a_deliberate_fix_goes_through() {
             (Reply::Read(at("heredoc")), None),
             (Reply::Shell("grep -c line *".into()), Some("heredoc")),
             (Reply::Shell(format!("cat > heredoc <<'EOF'\n{mine}EOF")), None),
+            (Reply::Read(at("part")), None),
+            (Reply::Peek(at("part")), Some("part")),
+            (Reply::Shell(format!("sleep 1.3; cat > part <<'EOF'\n{mine}EOF")), None),
             (Reply::Read(at("fix")), Some("fix")),
             (Reply::Edit(at("fix"), "line8 bob", "line8 fixed"), None),
         ]
@@ -43,6 +46,7 @@ fn stale_saves_keep_a_teammates_line_and_a_deliberate_fix_goes_through() {
         let heard = work(&room, &model, cli, &[]);
         assert_eq!(room.text("write"), text(&[(2, "alice"), (4, "alice"), (8, "bob")]), "{cli:?}");
         assert_eq!(room.text("heredoc"), text(&[(2, "alice"), (8, "bob")]), "{cli:?}");
+        assert_eq!(room.text("part"), room.text("heredoc"), "{cli:?}");
         assert_eq!(room.text("fix"), text(&[(8, "fixed")]), "{cli:?}");
         assert!(!heard.contains("verification failed"), "{cli:?} took a merged save for a failed one");
     }

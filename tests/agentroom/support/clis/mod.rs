@@ -51,6 +51,8 @@ pub struct Turn {
 #[derive(Clone)]
 pub enum Reply {
     Read(PathBuf),
+    /// Reads the first three lines.
+    Peek(PathBuf),
     Write(PathBuf, String),
     /// Replaces one whole line.
     Edit(PathBuf, &'static str, &'static str),
