@@ -31,8 +31,8 @@ fn the_sdk_lists_and_calls_every_tool() {
         ("room_claim", json!({"path": ["a.txt", "src/**"], "note": "mine"}), "Claimed a.txt"),
         ("room_state", json!({}), "You are alice"),
         ("room_broadcast", json!({"message": "hello", "status": "done"}), "Sent"),
-        ("room_wait", json!({"path": "b.txt", "timeout_seconds": 1}), ""),
-        ("room_changes", json!({}), "NoX"),
+        ("room_wait", json!({"timeout_seconds": 0.1}), "Timed out"),
+        ("room_changes", json!({}), "Nothing has changed"),
         ("room_release", json!({"path": "a.txt"}), "a.txt"),
     ];
     installed("@modelcontextprotocol/sdk");
