@@ -58,6 +58,9 @@ fn format(db: &Connection, path: &Path, migrations: &[&str]) -> Result<u32> {
 fn migrate(path: &Path, migrations: &[&str]) -> Result<Connection> {
     let mut db = Connection::open(path)?;
     let found = format(&db, path, migrations)?;
+    if found == 0 {
+        db.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
+    }
     db.pragma_update(None, "journal_mode", "WAL")?;
     db.pragma_update(None, "synchronous", "NORMAL")?;
     db.set_prepared_statement_cache_capacity(64);

@@ -7,6 +7,7 @@ mod completions;
 mod diff;
 mod doctor;
 mod exec;
+mod gc;
 mod hook;
 mod log;
 mod man;
@@ -63,6 +64,7 @@ enum Command {
     Diff(diff::Diff),
     Restore(restore::Restore),
     Commit(commit::Commit),
+    Gc(gc::Gc),
     Selftest(selftest::Selftest),
     Doctor(doctor::Doctor),
     Completions(completions::Completions),
@@ -93,6 +95,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Diff(diff) => diff.run(&client()?),
         Command::Restore(restore) => restore.run(&client()?),
         Command::Commit(commit) => commit.run(&client()?),
+        Command::Gc(gc) => gc.run(&client()?),
     }
     .map(|()| ExitCode::SUCCESS)
 }

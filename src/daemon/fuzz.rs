@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use mountd::Filesystem;
 
-use super::{Daemon, Mutex, Notify, Room};
+use super::{Daemon, Mutex, Notify, Room, Settings};
 use crate::protocol::{Label, Request};
 
 /// Answers each line in a fresh room that is not mounted. Returns how many were granted.
@@ -21,10 +21,16 @@ pub fn requests(input: &[u8]) -> usize {
     std::fs::write(project.join("src/a.ts"), "const one = 1\nconst two = 2\n").unwrap();
     let (sender, notices) = crossbeam_channel::unbounded();
     let files = Filesystem::open(&project, &state, sender).unwrap();
-    let room = Mutex::new(Room::open(&state, files.clone(), notices, Duration::from_secs(60)).unwrap());
+    let settings = Settings {
+        lease: Duration::from_secs(60),
+        allow_other: false,
+        portable: false,
+        history_limit: 1 << 30,
+    };
+    let room = Mutex::new(Room::open(&state, files.clone(), notices, settings.lease).unwrap());
     let pid = std::process::id();
     let label = Label { mountpoint: project.clone(), project, state, pid };
-    let daemon = Daemon { label, files, room, is_mounted: false.into(), ended: Notify::new() };
+    let daemon = Daemon { label, settings, files, room, is_mounted: false.into(), ended: Notify::new() };
 
     let granted = requests.into_iter().filter_map(|request| daemon.answer(pid, request).ok()).count();
     for request in [Request::State, Request::Log { path: None, after: 0, settle: true }] {

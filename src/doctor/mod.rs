@@ -1,8 +1,10 @@
 //! Looks for what keeps a room from working.
 
-mod linux;
 mod programs;
 mod project;
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+mod system;
 
 use std::fmt::Display;
 use std::io::ErrorKind;
@@ -77,7 +79,7 @@ impl Running {
 
 /// Examines the machine, and the room or project in which `place` lies.
 pub fn examine(place: PathBuf, states: Option<PathBuf>) -> Vec<Finding> {
-    let others = linux::own_mounts().into_iter().filter(|mountpoint| !place.starts_with(mountpoint));
+    let others = system::own_mounts().into_iter().filter(|mountpoint| !place.starts_with(mountpoint));
     let mut running: Vec<Running> = others
         .map(|mountpoint| {
             let if_late = Finding { verdict: Verdict::Note, ..silent("mounts", &mountpoint) };
@@ -90,7 +92,7 @@ pub fn examine(place: PathBuf, states: Option<PathBuf>) -> Vec<Finding> {
     );
     let if_late = silent("room", &place);
     let here = Running::start(move || project::examine(&place, states.as_deref()), if_late);
-    let mut findings = linux::fuse();
+    let mut findings = system::fuse();
     if findings.is_empty() {
         findings.push(programs::trial_mount());
     }
