@@ -38,7 +38,7 @@ pub struct Mount {
     #[arg(long, value_name = "MB", default_value_t = 2048, value_parser = clap::value_parser!(u32).range(1..))]
     history_limit: u32,
     /// Use only what macOS offers, to test that on Linux
-    #[arg(long, hide = true)]
+    #[arg(long, hide = true, overrides_with = "portable")]
     portable: bool,
 }
 

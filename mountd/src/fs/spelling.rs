@@ -1,7 +1,6 @@
 //! On a disk that ignores case, a file has one document however its name is typed.
 
 use std::ffi::OsString;
-use std::os::unix::fs::MetadataExt;
 
 use super::nodes::Link;
 use super::{Fs, Thread};
@@ -20,22 +19,23 @@ impl Fs {
             return None;
         }
         let (path, folder) = (self.nodes.path_of(link).ok()?, &self.workspace.folder);
-        let number_of =
-            |name: &OsString| folder.metadata(&path.with_file_name(name)).ok().map(|meta| meta.ino());
-        let (number, folded) = (number_of(&link.name)?, link.name.to_string_lossy().to_lowercase());
+        folder.pin(&path).ok()?;
         let other = [link.name.to_ascii_lowercase(), link.name.to_ascii_uppercase()]
             .into_iter()
             .find(|it| *it != link.name);
-        if ignores_case.is_none() && other.is_some() {
-            let ignores_case = other.and_then(|other| number_of(&other)) == Some(number);
-            self.nodes.inode_mut(link.parent).ok()?.ignores_case = Some(ignores_case);
-            ignores_case.then_some(())?;
-        } else if ignores_case.is_none() && link.name.is_ascii() {
-            return None;
+        let mut alike = Vec::new();
+        if other
+            .as_ref()
+            .map_or(ignores_case.is_some(), |other| folder.pin(&path.with_file_name(other)).is_ok())
+        {
+            let folded = link.name.to_string_lossy().to_lowercase();
+            alike = folder.names_in(path.parent()?).ok()?;
+            alike.retain(|name| name.to_string_lossy().to_lowercase() == folded);
         }
-        let mut found: Vec<OsString> = folder.names_in(path.parent()?).ok()?;
-        found.retain(|name| name.to_string_lossy().to_lowercase() == folded);
-        found.pop().filter(|_| found.is_empty())
+        if other.is_some() {
+            self.nodes.inode_mut(link.parent).ok()?.ignores_case = Some(alike.len() == 1);
+        }
+        alike.pop().filter(|_| alike.is_empty())
     }
 
     /// A rename that changes only the case.

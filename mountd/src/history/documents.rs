@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::merge::{Document, Version};
 
 const MEMORY_LIMIT: usize = 48 << 20;
-const IDLE_LIMIT: Duration = Duration::from_secs(5 * 60);
+const IDLE_LIMIT: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 pub struct Documents {

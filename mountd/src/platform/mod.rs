@@ -18,7 +18,7 @@ pub(crate) use self::system::disk::{
 };
 pub(crate) use self::system::kernel::{FolderWatcher, HAS_RICH_KERNEL, WANTED, isolate_thread, negotiate};
 pub use self::system::process::{adopt_orphans, die_with_parent};
-pub(crate) use self::system::process::{age, arguments, is_first_child, leader, task};
+pub(crate) use self::system::process::{age, arguments, is_first_child, leader, release_memory, task};
 pub use self::system::{INSTALL_FUSE, is_dead_mount_error, mount_source, unmount, with_short_path};
 
 /// A process or one of its threads.

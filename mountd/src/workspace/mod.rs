@@ -151,6 +151,7 @@ impl Workspace {
         if now.since(self.last_chores) > CHORE_INTERVAL {
             self.last_chores = now;
             self.history.reads.prune(now);
+            crate::platform::release_memory();
             result = result.and(self.retry()).and(self.history.roster.heartbeat(&self.history.store, now));
         }
         result

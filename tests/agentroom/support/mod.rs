@@ -85,7 +85,7 @@ impl Room {
                 watched.lock().unwrap().iter_mut().for_each(|daemon| drop(daemon.kill()));
             }
         });
-        let (flags, binary) = (Vec::new(), BINARY.into());
+        let (flags, binary) = (std::env::var("MOUNT_FLAG").into_iter().collect(), BINARY.into());
         Self { root, project, mount, home, flags, binary, user: None, daemon, _alive: alive, _folder: folder }
     }
 
@@ -121,7 +121,7 @@ impl Room {
     }
 
     pub fn flags(mut self, flags: &[&str]) -> Self {
-        self.flags = flags.iter().map(|flag| flag.to_string()).collect();
+        self.flags.extend(flags.iter().map(|flag| flag.to_string()));
         self
     }
 

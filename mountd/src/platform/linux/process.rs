@@ -68,3 +68,13 @@ pub fn die_with_parent(command: &mut Command) -> &mut Command {
     // SAFETY: between fork and exec the closure makes one system call, and neither allocates nor locks.
     unsafe { command.pre_exec(|| Ok(process::set_parent_process_death_signal(Some(Signal::KILL))?)) }
 }
+
+/// glibc keeps freed memory from the system unless it is asked.
+#[allow(unsafe_code)]
+pub fn release_memory() {
+    // SAFETY: it takes no pointer, and may be called at any time.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}

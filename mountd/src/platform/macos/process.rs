@@ -68,3 +68,6 @@ pub fn adopt_orphans() -> io::Result<()> {
 pub fn die_with_parent(command: &mut Command) -> &mut Command {
     command
 }
+
+/// The allocator gives freed memory back by itself.
+pub fn release_memory() {}

@@ -1,0 +1,142 @@
+//! What a merge and a hook cost, and how time and memory grow with the work.
+
+use std::fs;
+use std::process::Command;
+
+use crate::agent::{Agent, with_line};
+use crate::site::{BINARY, Filesystem, Site};
+use crate::{Options, median, run, seconds};
+
+const FILE: &str = "file.ts";
+const LINE_BYTES: usize = 50;
+const SAMPLES: usize = 101;
+
+fn line(number: usize, value: usize) -> String {
+    format!("export const value{number:06} = compute({value:06}, limit)")
+}
+
+fn source(kilobytes: usize, value: usize) -> String {
+    (0..kilobytes * 1024 / LINE_BYTES).map(|number| line(number, value) + "\n").collect()
+}
+
+fn room_with_file(kilobytes: usize) -> Site {
+    let site = Site::empty_room();
+    fs::write(site.top().join(FILE), source(kilobytes, 0)).unwrap();
+    site.sh(r#"echo other > other.txt; "$AGENTROOM" status"#);
+    site
+}
+
+pub fn measure(options: &Options) {
+    let single: [(&str, fn() -> String); 4] = [
+        ("Idle", idle),
+        ("A stale save of 10 KB", stale_save),
+        ("Every line of 1 MB", every_line),
+        ("Hooks", hooks),
+    ];
+    for (name, measure) in single.into_iter().filter(|(name, _)| options.wants(name)) {
+        println!("{name}: {}", measure());
+    }
+    let growing: [(&str, [usize; 2], Work); 4] = [
+        ("Small edits of a file of N KB", [100, 1000], |kilobytes| saves(kilobytes, 2, 100)),
+        ("Reading N files", [10_000, 100_000], many_files),
+        ("N saves of a 10 KB file", [1000, 10_000], |count| saves(10, 2, count)),
+        ("50 saves each by N agents", [3, 32], |agents| saves(10, agents, 50 * agents)),
+    ];
+    println!("\n| Work | N | Seconds | Growth of time | Daemon, MB | Peak, MB |\n|---|---|---|---|---|---|");
+    for (name, [small, large], work) in growing.into_iter().filter(|(name, ..)| options.wants(name)) {
+        let [(short, [little, _]), (long, [much, peak])] = [small, large].map(work);
+        let growth = long / short;
+        println!(
+            "| {name} | {small}, {large} | {short:.2}, {long:.2} | {growth:.1} | {little:.0}, {much:.0} | {peak:.0} |"
+        );
+    }
+}
+
+/// From a size to the seconds taken and the daemon's memory.
+type Work = fn(usize) -> (f64, [f64; 2]);
+
+fn idle() -> String {
+    format!("{:.0} MB", Site::empty_room().memory()[0])
+}
+
+fn stale_save() -> String {
+    let site = room_with_file(10);
+    let (path, mut teammate) = (site.top().join(FILE), Agent::start(&site, "teammate"));
+    let sides = ["mine", "base", "theirs"].map(|name| site.project().with_file_name(name));
+    let sample = |n: usize| {
+        let base = fs::read_to_string(&path).unwrap();
+        let (mine, theirs) = (with_line(&base, 150, &line(150, n)), with_line(&base, 20, &line(20, n)));
+        teammate.edit(FILE, 20, &line(20, n));
+        teammate.read(FILE);
+        let room = seconds(|| {
+            fs::write(&path, &mine).unwrap();
+            teammate.read(FILE);
+        });
+        sides.iter().zip([mine, base, theirs]).for_each(|(path, text)| fs::write(path, text).unwrap());
+        let git = seconds(|| run(Command::new("git").arg("merge-file").args(&sides)));
+        assert_eq!(fs::read(site.project().join(FILE)).unwrap(), fs::read(&sides[0]).unwrap());
+        [room * 1000.0, room / git]
+    };
+    let samples: Vec<_> = (1..=SAMPLES).map(sample).collect();
+    let [time, ratio] = [0, 1].map(|n| median(samples.iter().map(|sample| sample[n])));
+    format!("{time:.2} ms until a teammate has read the merge, {ratio:.2} of `git merge-file`")
+}
+
+fn every_line() -> String {
+    let site = room_with_file(1024);
+    let (path, new, mut teammate) = (site.top().join(FILE), source(1024, 1), Agent::start(&site, "teammate"));
+    fs::read(&path).unwrap();
+    teammate.edit(FILE, 7, &line(7, 0).replace("limit", "bound"));
+    teammate.read(FILE);
+    std::thread::scope(|scope| {
+        let saving = scope
+            .spawn(|| seconds(|| fs::write(&path, &new).and_then(|()| fs::read(&path)).map(drop).unwrap()));
+        let mut longest: f64 = 0.0;
+        while !saving.is_finished() {
+            longest = longest.max(seconds(|| drop(fs::read(site.top().join("other.txt")))));
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+        let (time, longest, [now, peak]) = (saving.join().unwrap(), longest * 1000.0, site.memory());
+        format!(
+            "{time:.2} s; the slowest read of another file meanwhile {longest:.0} ms; {now:.0} MB, at most {peak:.0} MB"
+        )
+    })
+}
+
+/// The two hooks of a read of the whole file, as Claude Code runs them.
+fn hooks() -> String {
+    let site = room_with_file(25);
+    let response = serde_json::json!({"type": "text", "file": {"content": source(25, 0)}});
+    for event in ["PreToolUse", "PostToolUse"] {
+        let payload = serde_json::json!({
+            "cwd": site.top(), "hook_event_name": event, "tool_name": "Read",
+            "tool_input": {"file_path": FILE}, "tool_response": response,
+        });
+        fs::write(site.project().with_file_name(event), payload.to_string()).unwrap();
+    }
+    let script = format!(
+        r#"for n in $(seq {SAMPLES}); do for event in Pre Post; do sh -c '"$AGENTROOM" hook claude' < "$SITE/${{event}}ToolUse"; done; done"#
+    );
+    let time =
+        seconds(|| run(site.shell().args([r#""$0" exec --agent reader -- sh -ec "$1""#, BINARY, &script])));
+    format!("{:.1} ms for both hooks of a tool call", time * 1000.0 / SAMPLES as f64)
+}
+
+/// Agents take turns to change one line.
+fn saves(kilobytes: usize, agents: usize, count: usize) -> (f64, [f64; 2]) {
+    let site = room_with_file(kilobytes);
+    let mut agents: Vec<Agent> = (0..agents).map(|n| Agent::start(&site, &format!("agent{n}"))).collect();
+    agents.iter_mut().for_each(|agent| _ = agent.read("other.txt"));
+    let (lines, team) = (kilobytes * 1024 / LINE_BYTES, agents.len());
+    let time = seconds(|| {
+        (1..=count).for_each(|n| agents[n % team].edit(FILE, n * 37 % lines, &line(n * 37 % lines, n)));
+        agents[0].read(FILE);
+    });
+    (time, site.memory())
+}
+
+fn many_files(count: usize) -> (f64, [f64; 2]) {
+    let fill = format!("for n in $(seq {}); do mkdir $n; seq 100 | split -l 1 - $n/; done", count / 100);
+    let site = Site::new(Filesystem::Room, |shell| shell.arg(fill));
+    (seconds(|| site.sh("grep -r 1 . >/dev/null")), site.memory())
+}
