@@ -149,7 +149,7 @@ impl Kind {
                 format!("with {} at line {}: {kept}", listed(with, 5), listed(&lines, 5))
             }
             Self::Overwrite { author, restore } => {
-                format!("removed text by {author}; `{restore}` brings it back")
+                format!("removed text by {author}; `{restore}` takes that change back")
             }
             Self::Violation { holder: Some(holder) } => format!("claimed by {holder}"),
             Self::Violation { holder: None } => "not claimed".into(),

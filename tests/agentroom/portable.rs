@@ -19,7 +19,7 @@ fn stale_saves_merge_without_notifications_or_a_repeated_open() {
         );
         std::fs::write(room.project.join(F), BASE).unwrap();
         assert_eq!(
-            bob.sh(&format!("wc -c < {F}; seq 3000 | split -l 1 -a 4; rm x*; ls")),
+            bob.sh(&format!("wc -c < {F}; seq 9 | split -l 1; rm x*; ls")),
             format!("{}\n{F}\n", BASE.len())
         );
     }
@@ -36,6 +36,18 @@ fn a_write_through_anothers_handle_is_the_writers_own() {
     assert_eq!(
         (room.text(F), room.logged("write", &["agent"])),
         (format!("{BASE}hers\n"), vec!["alice".into()])
+    );
+}
+
+#[test]
+fn a_listing_goes_on_while_its_entries_are_removed() {
+    let names: Vec<String> = (0..600).map(|n| format!("node_modules/{n:0100}")).collect();
+    let room = Room::unmounted(&names.iter().map(|name| (name.as_str(), "")).collect::<Vec<_>>());
+    let room = room.flags(&["--portable"]).mounted();
+    let entries = std::fs::read_dir(room.mount.join("node_modules")).unwrap();
+    assert_eq!(
+        entries.map(|entry| std::fs::remove_file(entry.unwrap().path()).unwrap()).count(),
+        names.len()
     );
 }
 

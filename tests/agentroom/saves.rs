@@ -67,7 +67,7 @@ fn a_look_lets_a_save_remove_a_teammates_line_and_that_is_logged() {
     assert_eq!(room.text(F), ALICE);
     assert_eq!(room.logged("overwrite", &["agent", "author"]), ["alice bob"]);
     room.sh(&room.logged("overwrite", &["restore"])[0]);
-    assert_eq!(room.text(F), BOTH);
+    assert_eq!(room.text(F), BOB);
 }
 
 #[test]
