@@ -55,10 +55,10 @@ fn vim_merges_in_each_of_its_ways_to_save() {
     for setting in ["backupcopy=no", "backupcopy=yes", "backupcopy=auto", "nowritebackup"] {
         let room = Room::with(&[(F, BASE)]);
         let [alice] = room.join(["alice"]);
-        // Bob saves while the file is in her buffer. `:w!` answers vim's warning of that.
+        // Bob saves while the file is in her buffer. `y` answers vim's warning of that.
         let script = format!(
             "set backupskip= {setting}\nedit {F}\ncall append(0, \"import {{ db }} from './db'\")
-            call system('agentroom exec --agent bob -- cp ../bob {F}')\nw!\nq\n"
+            call system('agentroom exec --agent bob -- cp ../bob {F}')\nw\ny\nq\n"
         );
         std::fs::write(room.root.join("bob"), BOB).unwrap();
         alice.call(json!(["sh", "vim -N -u NONE -i NONE -es", script]));
@@ -80,7 +80,7 @@ fn rsync_copies_in_and_out_and_then_finds_nothing_to_do() {
         echo 'exit 0' > tool; chmod 755 tool; echo r > sealed; chmod 444 sealed; ln -s deep/er link; ln binary twin
         find . -exec touch -hd 2020-02-02 {} +
         copy() { rsync -aH --delete \"$@\" ./ ../mount/; rsync -aHci --delete ./ ../mount/; rsync -aHci --delete ./ ../project/; }
-        copy
+        copy; agentroom status ../mount > /dev/null
         sed -i s/500/five/ deep/er/text; rm gone; copy
         sed -i s/600/sixty/ deep/er/text; echo more >> binary; copy --inplace --no-whole-file
         rsync -aH ../mount/ ../back/; diff -r . ../back";
