@@ -58,7 +58,7 @@ fn vim_merges_in_each_of_its_ways_to_save() {
         // Bob saves while the file is in her buffer. `y` answers vim's warning of that.
         let script = format!(
             "set backupskip= {setting}\nedit {F}\ncall append(0, \"import {{ db }} from './db'\")
-            call system('agentroom exec --agent bob -- cp ../bob {F}')\nw\ny\nq\n"
+            call system('agentroom exec --agent bob -- cp ../bob {F}')\ncall test_feedinput('y')\nw\nq\n"
         );
         std::fs::write(room.root.join("bob"), BOB).unwrap();
         alice.call(json!(["sh", "vim -N -u NONE -i NONE -es", script]));
