@@ -18,6 +18,7 @@ use crate::fs::{Events, Fs, Kernel, LABEL_ATTRIBUTE};
 use crate::fuse::Adapter;
 use crate::platform;
 
+const COMPLAINT_INTERVAL: Duration = Duration::from_secs(10);
 const TICK: Duration = Duration::from_millis(100);
 /// Lets the echoes of a burst of writes gather, so that they are reviewed together.
 const PAUSE_AFTER_EVENTS: Duration = Duration::from_millis(10);
@@ -78,7 +79,7 @@ pub fn mount(
 }
 
 fn keep_house(fs: &Weak<Mutex<Fs>>) {
-    let mut last_tick = Moment::now();
+    let (mut last_tick, mut last_complaint) = (Moment::now(), None);
     while let Some(fs) = fs.upgrade() {
         let (watcher, notifier, launches) = {
             let fs = fs.lock();
@@ -100,7 +101,11 @@ fn keep_house(fs: &Weak<Mutex<Fs>>) {
             let mut fs = fs.lock();
             let result = fs.tick(now).and(ended.into_iter().try_for_each(|process| fs.end_launch(process)));
             fs.show_saves();
-            if let Err(error) = result {
+            // What fails is tried again at every tick, and the log may be on the disk that is full.
+            if let Err(error) = result
+                && last_complaint.is_none_or(|then| now.since(then) > COMPLAINT_INTERVAL)
+            {
+                last_complaint = Some(now);
                 tracing::error!("{error}");
             }
         }
