@@ -146,6 +146,25 @@ fn a_disk_that_fills_after_the_last_write_fails_the_close_or_the_rename() {
 }
 
 #[test]
+fn a_save_that_had_to_wait_does_not_undo_the_next() {
+    for next in ["echo next > server.ts", "echo next > temporary; mv temporary server.ts"]
+        .into_iter()
+        .filter(|_| is_root())
+    {
+        let cramped = Cramped::new(Holding::State);
+        // With nothing written, there is no call that could fail.
+        let emptied = File::create(cramped.room.mount.join(F)).unwrap();
+        cramped.fill(0);
+        drop(emptied);
+        cramped.assert_holds(BASE);
+        cramped.free();
+        cramped.room.sh(next);
+        eventually("no save waits", || cramped.room.cli(&["status", "--json"]).contains(r#""unsaved":[]"#));
+        cramped.assert_holds("next\n");
+    }
+}
+
+#[test]
 fn a_log_goes_on_once_there_is_room() {
     on_each_disk(|cramped| {
         let mut log = File::options().append(true).open(cramped.room.mount.join(F)).unwrap();

@@ -132,6 +132,7 @@ impl Workspace {
         if self.folder.metadata(from)?.is_dir() || target.as_ref().is_some_and(|target| target.is_dir()) {
             return self.rename_at_once(from, to, flags, by);
         }
+        self.finish_stranded(to, by)?;
         // What has been written so far goes along.
         let goes_along = |path: &Path, draft: &super::draft::Draft| {
             draft.is_at(path) && (draft.writer.agent == by.agent || draft.has_placeholder)

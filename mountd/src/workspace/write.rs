@@ -47,6 +47,7 @@ impl Workspace {
 
     /// Gives `writer` a private draft of an existing file.
     pub fn open_draft(&mut self, path: &Path, flags: OFlags, writer: Caller) -> Result<DraftId> {
+        self.finish_stranded(path, writer)?;
         // The disk decides who may write.
         let original = if_present(self.folder.open(path, flags & OFlags::ACCMODE, Mode::empty()))?;
         self.history.reads.note_saving(path, writer, Moment::now());
@@ -318,6 +319,16 @@ impl Workspace {
         };
         bytes.extend(read_at(draft, from, added as usize)?);
         Ok(Some(Content::from_bytes(bytes)))
+    }
+
+    /// An earlier save that landed after the writer's next one would undo it.
+    pub(super) fn finish_stranded(&mut self, path: &Path, writer: Caller) -> Result<()> {
+        let is_earlier = |draft: &Draft| draft.is_stranded && draft.is_at(path) && draft.moves_with(writer);
+        self.drafts.matching(is_earlier).into_iter().try_for_each(|id| match self.close(id) {
+            // That one will never land.
+            Err(Error::History(_)) => Ok(()),
+            other => other,
+        })
     }
 
     /// Saves the draft and ends it. If it cannot be saved it is kept, and tried again.
