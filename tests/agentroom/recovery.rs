@@ -64,6 +64,23 @@ fn a_closed_draft_is_merged_and_a_half_written_one_is_dropped() {
 }
 
 #[test]
+fn a_crash_between_a_rename_and_its_merged_result_keeps_the_teammates_work() {
+    let room = Room::with(&[(F, BASE)]);
+    let [alice, bob] = room.join(["alice", "bob"]);
+    bob.write(F, BOB);
+    room.text(F);
+    // This holds the result back, so that the crash comes at the right moment.
+    let obstacle = room.project.join(".agentroom-save");
+    fs::create_dir(&obstacle).unwrap();
+    alice.try_call(json!(["write", F, ALICE, "rename"])).unwrap_err();
+    room.stop(Signal::KILL);
+    assert_eq!(fs::read_to_string(room.project.join(F)).unwrap(), ALICE);
+    fs::remove_dir(obstacle).unwrap();
+    room.start();
+    assert_eq!(room.text(F), BOTH);
+}
+
+#[test]
 fn a_running_agent_and_its_sidecar_outlive_a_remount() {
     let room = Room::with(&[(F, BASE)]);
     let [alice] = room.join(["alice"]);

@@ -96,7 +96,8 @@ impl History {
 
         let head = file.head + 1;
         let published = if save.on_disk && !differs { head } else { file.published };
-        let recorded = Tracked { head, published, stamp: None, ..file.clone() };
+        let stamp = file.stamp.filter(|_| published != head);
+        let recorded = Tracked { head, published, stamp, ..file.clone() };
         let blob = save.content.bytes().filter(|_| save.content.form() != Form::Text);
         self.store.atomically(|| {
             if let Some(change) = &mut change {

@@ -93,15 +93,25 @@ impl Workspace {
             self.history.store.put_file(&Tracked { published: file.head, stamp, ..file.clone() })?;
         } else if !is_current {
             let is_behind = file.published != file.head
-                && (disk == self.history.content(file.id, file.published)?
+                && ((stamp.is_some() && stamp == file.stamp)
+                    || disk == self.history.content(file.id, file.published)?
                     || matches!(&disk, Content::Text(start) if head.text().starts_with(start)));
             if !is_behind {
                 let save = Save::exact(Caller::nameless(AgentId::OUTSIDE), Moment::now(), &disk);
-                self.history.record(&mut file, Save { basis: Basis::Published, ..save })?;
+                self.merge(&mut file, Save { basis: Basis::Published, ..save })?;
             }
             self.publish(&mut file, Placing::default())?;
         }
         self.history.store.file_at(path)
+    }
+
+    /// Records a save whose result is then to be published. Until it is, the project folder may hold
+    /// the unmerged text, and only its stamp tells that from a change that removes the teammates' work.
+    pub(super) fn merge(&mut self, file: &mut Tracked, save: Save) -> Result<bool> {
+        if save.on_disk {
+            file.stamp = self.stamp(&file.path)?;
+        }
+        self.history.record(file, save)
     }
 
     /// Makes sure that the project folder has the file's latest version.

@@ -183,7 +183,7 @@ impl Workspace {
         let mut file = self.file_at(path)?;
         let save =
             Save { writer, time, content, basis, on_disk: source.is_none(), removed_by, fulfils: &fulfils };
-        let merged = self.history.record(&mut file, save)?;
+        let merged = self.merge(&mut file, save)?;
         self.sequences.remove(path);
         // A merge must move the time: editors and CLIs go by it to notice one.
         self.publish(&mut file, Placing { modified: placing.modified.filter(|_| !merged), ..placing })
@@ -235,7 +235,7 @@ impl Workspace {
                         fulfils: &intents,
                         ..Save::exact(writer, time, &content)
                     };
-                    self.history.record(&mut file, save)?;
+                    self.merge(&mut file, save)?;
                     self.publish(&mut file, Placing::default())?;
                 }
             }
