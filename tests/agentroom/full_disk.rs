@@ -10,7 +10,7 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use crate::support::sample::*;
-use crate::support::{Room, assert_has, eventually, fail, is_root};
+use crate::support::{Room, assert_has, eventually, fail, is_root, succeed};
 
 #[derive(Clone, Copy, Debug)]
 enum Holding {
@@ -130,10 +130,16 @@ fn a_disk_that_fills_after_the_last_write_fails_the_close_or_the_rename() {
     on_each_disk(|cramped| {
         let [target, temporary] = [F, "temporary"].map(|name| cramped.room.mount.join(name));
         fs::write(&temporary, BOB).unwrap();
-        let mut file = File::create(&target).unwrap();
-        file.write_all(ALICE.as_bytes()).unwrap();
-        cramped.fill(0);
-        assert_eq!(close(file).unwrap_err().kind(), ErrorKind::StorageFull);
+        // In this process, any other test's fork would close a copy of the descriptor first.
+        let mut python = cramped.room.command("python3");
+        let script = "import os, sys
+file = os.open('server.ts', os.O_WRONLY | os.O_TRUNC)
+os.write(file, b'new')
+os.write(os.open(sys.argv[1], os.O_WRONLY | os.O_CREAT), bytes(17 << 20))
+try: os.close(file)
+except OSError as error: print(error.strerror)";
+        let closed = succeed(python.args(["-c", script]).arg(cramped.disk.join("filler")));
+        assert_eq!(closed, "No space left on device\n");
         assert_eq!(fs::rename(&temporary, &target).unwrap_err().kind(), ErrorKind::StorageFull);
         cramped.assert_holds(BASE);
 
