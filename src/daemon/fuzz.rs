@@ -39,7 +39,10 @@ pub fn requests(input: &[u8]) -> usize {
     granted
 }
 
-/// Nothing that a fuzzer has made up may be run as a command.
+/// Any other request is only parsed, since it may run a command that the fuzzer has made up.
 fn is_harmless(request: &Request) -> bool {
-    !serde_json::to_value(request).is_ok_and(|request| request.get("board").is_some())
+    use Request::*;
+    matches!(request, Join { .. } | Leave | Claim { .. } | Release { .. } | Broadcast { .. } | Read { .. })
+        || matches!(request, State | Hook { .. } | Log { .. } | Show { .. } | Replicas { .. } | Wait { .. })
+        || matches!(request, Changes { .. } | History(_) | Gc { .. } | Unmount)
 }

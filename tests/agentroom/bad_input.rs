@@ -1,6 +1,9 @@
 //! Each mistake gets one message that names its cause, and costs nothing.
 
 use std::fs;
+use std::io::{Write, read_to_string};
+use std::net::Shutdown;
+use std::os::unix::net::UnixStream;
 
 use rustix::process::Signal;
 use serde_json::json;
@@ -119,4 +122,30 @@ fn malformed_and_oversized_mcp_input() {
         assert_has(&alice.call(json!(["send", line, true])), "-32700");
     }
     assert_has(&alice.tool("room_state", json!({})).text, "claims: kept");
+}
+
+#[test]
+fn junk_and_silence_on_the_control_socket() {
+    let room = Room::with(&[]);
+    room.cli(&["claim", "kept"]);
+    let connect = || UnixStream::connect(room.state().join("control.sock")).unwrap();
+    let _silent = connect();
+    let huge = u64::MAX;
+    for (request, answer) in [
+        (b"".to_vec(), "cannot read the request"),
+        (b"\xff\0\n".to_vec(), "cannot read the request"),
+        (b"[".repeat(100_000), "cannot read the request"),
+        (br#"{"claim":{"targets":["#.to_vec(), "cannot read the request"),
+        (json!({"join": {"name": "../a", "numbered": false}}).to_string().into(), "an agent's name is"),
+        (json!({"show": {"path": "a", "at": huge}}).to_string().into(), "there is no event"),
+        (json!({"read": {"cursor": huge}}).to_string().into(), "past the last event"),
+        (json!({"log": {"after": huge, "settle": true}}).to_string().into(), r#""events":[]"#),
+        (json!({"gc": {"keep": {"secs": huge, "nanos": 0}}}).to_string().into(), r#""versions":0"#),
+    ] {
+        let mut stream = connect();
+        stream.write_all(&request).unwrap();
+        stream.shutdown(Shutdown::Write).unwrap();
+        assert_has(&read_to_string(stream).unwrap(), answer);
+    }
+    assert_has(&room.cli(&["status"]), "claims: kept");
 }
