@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::Write;
+use std::sync::mpsc::{Sender, channel};
 use std::thread::{scope, sleep};
 use std::time::Duration;
 
@@ -94,8 +95,8 @@ fn a_running_agent_and_its_sidecar_outlive_a_remount() {
     );
 }
 
-/// Adds lines to the shared file, and a new file for each, until the mount fails. Returns the lines.
-fn write_until_the_crash(room: &Room, agent: &Agent, n: usize, round: u32) -> Vec<String> {
+/// Adds lines to the shared file, and a new file for each, until the mount fails.
+fn write_until_the_crash(room: &Room, agent: &Agent, n: usize, round: u32, closed: Sender<String>) {
     let (style, path) = (["truncate", "rename", "append", "claude"][n % 4], room.mount.join(F));
     let save = |line: &String| {
         let edit = match style {
@@ -105,7 +106,10 @@ fn write_until_the_crash(room: &Room, agent: &Agent, n: usize, round: u32) -> Ve
         let create = json!(["write", room.mount.join(line.trim()), line, style]);
         agent.try_call(edit).and_then(|_| agent.try_call(create)).is_ok()
     };
-    (0..).map(|count| format!("line_{n}_{round}_{count}_end\n")).take_while(save).collect()
+    (0..)
+        .map(|count| format!("line_{n}_{round}_{count}_end\n"))
+        .take_while(save)
+        .for_each(|line| closed.send(line).unwrap());
 }
 
 #[test]
@@ -115,14 +119,19 @@ fn no_closed_save_is_lost_when_the_daemon_dies_among_writers() {
     let agents = room.join(["a0", "a1", "a2", "a3", "a4", "a5", "a6", "a7"]);
     let (mut rng, mut closed) = (fastrand::Rng::with_seed(7), Vec::new());
     for round in 0..rounds().unwrap_or(12) {
+        let (sender, lines) = channel();
         scope(|threads| {
-            let room = &room;
-            let write = |(n, agent)| threads.spawn(move || write_until_the_crash(room, agent, n, round));
-            let writers: Vec<_> = agents.iter().enumerate().map(write).collect();
-            sleep(Duration::from_millis(rng.u64(5..250)));
+            for (n, agent) in agents.iter().enumerate() {
+                let (room, sender) = (&room, sender.clone());
+                threads.spawn(move || write_until_the_crash(room, agent, n, round, sender));
+            }
+            drop(sender);
+            // By saves and not by time, so that a busy machine tests as much.
+            closed.extend(lines.iter().take(rng.usize(..12)));
+            sleep(Duration::from_micros(rng.u64(..20_000)));
             room.stop(Signal::KILL);
-            closed.extend(writers.into_iter().flat_map(|writer| writer.join().unwrap()));
         });
+        closed.extend(lines);
         room.start();
         room.sh("rm -f *.tmp.*");
 
