@@ -26,7 +26,7 @@ pub fn file_attr(Attributes { number, file, content, size, .. }: &Attributes) ->
         atime: time(content.atime(), content.atime_nsec()),
         mtime: time(content.mtime(), content.mtime_nsec()),
         ctime: time(changed.0, changed.1),
-        kind: file_type(rustix::fs::FileType::from_raw_mode(file.mode())),
+        kind: file_type(rustix::fs::FileType::from_raw_mode(file.mode() as _)),
         perm: (file.mode() & 0o7777) as u16,
         nlink: file.nlink() as u32,
         uid: file.uid(),
@@ -115,7 +115,7 @@ pub fn flush_flag(opened: &Opened) -> FopenFlags {
 }
 
 pub fn lock_mode(kind: i32) -> LockMode {
-    match kind {
+    match kind as _ {
         libc::F_RDLCK => LockMode::Shared,
         libc::F_WRLCK => LockMode::Exclusive,
         _ => LockMode::Unlocked,
@@ -124,8 +124,8 @@ pub fn lock_mode(kind: i32) -> LockMode {
 
 pub fn lock_kind(mode: LockMode) -> i32 {
     match mode {
-        LockMode::Shared => libc::F_RDLCK,
-        LockMode::Exclusive => libc::F_WRLCK,
-        LockMode::Unlocked => libc::F_UNLCK,
+        LockMode::Shared => libc::F_RDLCK as _,
+        LockMode::Exclusive => libc::F_WRLCK as _,
+        LockMode::Unlocked => libc::F_UNLCK as _,
     }
 }

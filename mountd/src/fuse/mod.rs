@@ -492,7 +492,7 @@ impl fuser::Filesystem for Adapter {
             Ok(Some(held)) => {
                 reply.locked(*held.range.start(), *held.range.end(), convert::lock_kind(held.mode), held.pid)
             }
-            Ok(None) => reply.locked(start, end, libc::F_UNLCK, 0),
+            Ok(None) => reply.locked(start, end, convert::lock_kind(LockMode::Unlocked), 0),
             Err(errno) => reply.error(errno),
         }
     }
