@@ -128,7 +128,8 @@ fn malformed_and_oversized_mcp_input() {
 fn junk_and_silence_on_the_control_socket() {
     let room = Room::with(&[]);
     room.cli(&["claim", "kept"]);
-    let connect = || UnixStream::connect(room.state().join("control.sock")).unwrap();
+    let socket = room.socket();
+    let connect = || UnixStream::connect(&socket).unwrap();
     let _silent = connect();
     let huge = u64::MAX;
     for (request, answer) in [

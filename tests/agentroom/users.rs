@@ -110,7 +110,7 @@ fn another_user_reaches_neither_the_mount_nor_the_state_nor_the_socket() {
     };
     let ask = "const socket = require('net').connect(process.argv[1], () => socket.write('\"state\"\\n'))
         socket.on('data', () => console.log('answered')).on('error', ({code}) => code === 'EACCES' && console.log(code))";
-    let socket = state.join("control.sock");
+    let socket = room.socket();
     assert_eq!(succeed(room.command("node").args(["-e", ask]).arg(&socket)), "answered\n");
 
     for path in [room.mount.join(F), state.clone(), state.join("files.db"), state.join("room.db-wal")] {

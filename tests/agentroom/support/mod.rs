@@ -120,6 +120,13 @@ impl Room {
         states.map(|entry| entry.unwrap().path()).find(|path| path.is_dir()).unwrap()
     }
 
+    /// A path of the control socket that is short enough for a socket address.
+    pub fn socket(&self) -> PathBuf {
+        let link = self.root.join("socket");
+        std::os::unix::fs::symlink(self.state().join("control.sock"), &link).unwrap();
+        link
+    }
+
     pub fn flags(mut self, flags: &[&str]) -> Self {
         self.flags.extend(flags.iter().map(|flag| flag.to_string()));
         self
