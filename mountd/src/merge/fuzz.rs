@@ -2,14 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use super::lines::{Pieces, has_word};
+use super::lines::{BOM, Pieces, has_word};
 use super::{BadUpdate, Document};
 use crate::agent::AgentId;
 
 const AGENTS: usize = 3;
 
-fn words(text: &[u8]) -> BTreeSet<&[u8]> {
-    Pieces::tokens(text).items.into_iter().filter(|token| has_word(token)).collect()
+fn words<'a>(text: &'a [u8]) -> BTreeSet<&'a [u8]> {
+    // A byte order mark is no part of the word that follows it.
+    let bare = |mut token: &'a [u8]| {
+        while let Some(rest) = token.strip_prefix(BOM) {
+            token = rest;
+        }
+        token
+    };
+    Pieces::tokens(text).items.into_iter().map(bare).filter(|token| has_word(token)).collect()
 }
 
 /// Plays a file's history, and panics if the merge breaks a promise.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-const BOM: &[u8] = b"\xEF\xBB\xBF";
+pub const BOM: &[u8] = b"\xEF\xBB\xBF";
 
 /// Bytes cut into pieces: lines with their line ends, or tokens.
 pub struct Pieces<'a> {

@@ -30,6 +30,7 @@ pub fn rounds() -> Option<u32> {
 }
 
 /// Says so, past the capture of output, if the test cannot run.
+#[allow(clippy::explicit_write, reason = "eprintln is captured")]
 pub fn is_root() -> bool {
     let is_root = rustix::process::geteuid().is_root();
     if !is_root {
