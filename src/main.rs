@@ -3,8 +3,10 @@
 mod cli;
 mod client;
 mod daemon;
+mod deadline;
 mod failure;
 mod mcp;
+mod processes;
 mod protocol;
 mod room;
 mod supervise;

@@ -3,6 +3,7 @@
 mod claim;
 mod exec;
 mod hook;
+mod keep;
 mod log;
 mod mcp;
 mod mount;
@@ -45,6 +46,8 @@ enum Command {
     Setup(setup::Setup),
     #[command(hide = true)]
     Hook(hook::Hook),
+    #[command(hide = true)]
+    Keep(keep::Keep),
     Mcp(mcp::Mcp),
     Claim(claim::Claim),
     Release(release::Release),
@@ -63,6 +66,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Selftest(selftest) => return selftest.run(),
         Command::Mount(mount) => return mount.run(),
         Command::Hook(hook) => return Ok(hook.run(room)),
+        Command::Keep(keep) => return keep.run(),
         Command::Setup(setup) => setup.run(),
         Command::Unmount(unmount) => unmount.run(room),
         Command::Status(status) => status.run(room),

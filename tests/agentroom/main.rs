@@ -4,6 +4,7 @@ mod agents;
 mod bad_input;
 mod classes;
 mod express_app;
+mod keeper;
 mod posix;
 mod random_operations;
 mod recovery;
