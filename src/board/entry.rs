@@ -1,0 +1,140 @@
+//! The board's events in the room's log.
+
+use jiff::Timestamp;
+use mountd::AgentName;
+use serde::{Deserialize, Serialize};
+
+use super::contract::Negotiation;
+use super::view::{brief, short};
+use super::{Delivery, FinalStatus, GateRun, Id, Reference, Spec, Status, Verdict};
+use crate::processes::Process;
+use crate::room::{Event, Kind};
+use crate::text::listed;
+
+/// An `owner` says whom the event concerns, so that news can be told without the board.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Entry {
+    RoomOpen { room: Id, goal: String },
+    RoomClose { status: FinalStatus, summary: String },
+    TaskPost { spec: Spec },
+    TaskClaim { owner: AgentName, model: String, base: Option<String> },
+    TaskMove { owner: Option<AgentName>, status: Status, reason: String },
+    TaskFollow { contracts: Vec<Reference> },
+    Delivery(Delivery),
+    Gate { owner: Option<AgentName>, round: usize, run: GateRun },
+    Review { owner: Option<AgentName>, verdict: Verdict, revision: String, findings: String },
+    Contract(Negotiation),
+    ContractDrift { contract: Reference, tasks: Vec<Id>, owners: Vec<AgentName> },
+    Capacity(Capacity),
+    Survivors { processes: Vec<Process> },
+}
+
+/// What a post in the channel is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+#[schemars(inline, description = "")]
+pub enum Topic {
+    Status,
+    Handoff,
+    Contract,
+    Review,
+}
+
+/// What a fleet did about a provider that had run out of quota.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Capacity {
+    pub provider: Id,
+    pub until: Timestamp,
+    pub decision: Decision,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    Replanned,
+    Paused,
+}
+
+display_as_in_json!(Topic, Decision);
+
+impl Entry {
+    /// The event of this entry, without its number.
+    pub fn by(self, agent: &AgentName, task: Option<&Id>) -> Event {
+        Event { task: task.cloned(), ..Event::now(agent, None, Kind::Board(self)) }
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::RoomOpen { .. } => "room_open",
+            Self::RoomClose { .. } => "room_close",
+            Self::TaskPost { .. } => "task_post",
+            Self::TaskClaim { .. } => "task_claim",
+            Self::TaskMove { .. } => "task_move",
+            Self::TaskFollow { .. } => "task_follow",
+            Self::Delivery(_) => "delivery",
+            Self::Gate { .. } => "gate",
+            Self::Review { .. } => "review",
+            Self::Contract(_) => "contract",
+            Self::ContractDrift { .. } => "contract_drift",
+            Self::Capacity(_) => "capacity",
+            Self::Survivors { .. } => "survivors",
+        }
+    }
+
+    /// What there is to say beyond kind, agent, task and path.
+    pub fn detail(&self) -> String {
+        let detail = match self {
+            Self::RoomOpen { room, goal } => format!("room {room} {}", brief(goal)),
+            Self::RoomClose { status, summary } => format!("{status} {}", brief(summary)),
+            Self::TaskPost { spec } => brief(&spec.title),
+            Self::TaskClaim { owner, .. } => format!("owned by {owner}"),
+            Self::TaskMove { status, reason, .. } => format!("{status} {}", brief(reason)),
+            Self::TaskFollow { contracts } => listed(contracts, 5),
+            Self::Delivery(delivery) => format!("revision {}", short(&delivery.revision)),
+            Self::Gate { run, .. } => run.to_string(),
+            Self::Review { verdict, findings, .. } => format!("{verdict} {}", brief(findings)),
+            Self::Contract(Negotiation { step, contract, version, reason, .. }) => {
+                format!("{step} {contract}@{version} {}", brief(reason))
+            }
+            Self::ContractDrift { contract, tasks, .. } if tasks.is_empty() => format!("frozen as {contract}"),
+            Self::ContractDrift { contract, tasks, .. } => {
+                format!("frozen as {contract}, which is followed by {}", listed(tasks, 5))
+            }
+            Self::Capacity(capacity) => capacity.to_string(),
+            Self::Survivors { processes } => {
+                format!("pid {}", listed(&processes.iter().map(|process| process.pid).collect::<Vec<_>>(), 5))
+            }
+        };
+        detail.trim_end().into()
+    }
+
+    /// The line for `me`, if the event concerns them.
+    pub fn news(&self, Event { agent, task, path, .. }: &Event, me: &AgentName) -> Option<String> {
+        let (task, detail) = (task.as_ref().map_or("", Id::as_str), self.detail());
+        let is_my_task = |owner: &Option<AgentName>| owner.as_ref() == Some(me);
+        Some(match self {
+            Self::ContractDrift { owners, .. } if agent == me || owners.contains(me) => {
+                format!("Contract drift: {agent} changed {}, {detail}.", path.as_ref()?)
+            }
+            Self::Gate { owner, .. } if is_my_task(owner) => format!("The gate of task {task} {detail}."),
+            _ if agent == me => return None,
+            Self::RoomClose { .. } => format!("{agent} closed the board: {detail}"),
+            Self::TaskMove { owner, status, .. } if status.is_free() || is_my_task(owner) => {
+                format!("{agent} moved task {task} to {detail}")
+            }
+            Self::Delivery(_) => format!("Task {task} waits for a review of {detail}."),
+            Self::Review { owner, verdict, .. } if *verdict == Verdict::Approved || is_my_task(owner) => {
+                format!("{agent} reviewed task {task}: {detail}")
+            }
+            Self::Contract(_) => format!("Contract move by {agent}: {detail}"),
+            _ => return None,
+        })
+    }
+}
+
+impl std::fmt::Display for Capacity {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} had no quota until {:.0}: {}", self.provider, self.until, self.decision)
+    }
+}

@@ -1,0 +1,100 @@
+//! What has gone wrong, as far as it shows without asking any worker.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use mountd::AgentName;
+use serde::{Deserialize, Serialize};
+
+use super::{Board, Id, Status, Task};
+use crate::text::{listed, rounded};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "fault", rename_all = "snake_case")]
+pub enum Fault {
+    NeverStarted { task: Id, owner: AgentName, seconds: u64 },
+    OwnerGone { task: Id, owner: AgentName },
+    EmptyDelivery { task: Id },
+    GateFailed { task: Id },
+    Unreviewed { task: Id, seconds: u64 },
+    /// `stalled` is where the chain of waiting begins.
+    Blocked { task: Id, stalled: Id },
+    Survivors { agent: AgentName, pids: Vec<u32> },
+}
+
+impl Board {
+    /// Causes come before the tasks that they block. `patience` is how long a step may take to begin.
+    pub fn faults(&self, now: Timestamp, patience: Duration, is_here: impl Fn(&AgentName) -> bool) -> Vec<Fault> {
+        let (mut faults, mut blocked) = (Vec::new(), Vec::new());
+        let mut stalled: HashMap<&Id, &Id> = HashMap::new();
+        for task in self.tasks.iter() {
+            let waited = Duration::try_from(now.duration_since(task.since)).unwrap_or_default();
+            let own = fault(task, (waited > patience).then_some(waited.as_secs()), &is_here);
+            if own.is_some() || task.status == Status::Abandoned {
+                stalled.insert(&task.id, &task.id);
+            } else if let Some(&cause) = task.spec.depends_on.iter().find_map(|id| stalled.get(id)) {
+                stalled.insert(&task.id, cause);
+                blocked.push(Fault::Blocked { task: task.id.clone(), stalled: cause.clone() });
+            }
+            faults.extend(own);
+        }
+        faults.extend(blocked);
+        faults
+    }
+}
+
+fn fault(task: &Task, overdue: Option<u64>, is_here: impl Fn(&AgentName) -> bool) -> Option<Fault> {
+    let (owner, id) = (task.owner.clone()?, task.id.clone());
+    let is_untouched = task.attempts.last().is_some_and(|attempt| attempt.saves == 0);
+    match task.delivered() {
+        Some(round) if round.delivery.is_empty => Some(Fault::EmptyDelivery { task: id }),
+        Some(round) if round.gate.as_ref().is_some_and(|run| !run.has_passed()) => {
+            Some(Fault::GateFailed { task: id })
+        }
+        Some(_) if !task.awaits_gate() => Some(Fault::Unreviewed { task: id, seconds: overdue? }),
+        None if task.status.is_active() && !is_here(&owner) => Some(Fault::OwnerGone { task: id, owner }),
+        None if task.status == Status::Claimed && is_untouched => {
+            Some(Fault::NeverStarted { task: id, owner, seconds: overdue? })
+        }
+        _ => None,
+    }
+}
+
+impl Fault {
+    /// What the user can do about it.
+    pub fn fix(&self) -> String {
+        match self {
+            Self::NeverStarted { task, .. } | Self::OwnerGone { task, .. } => {
+                format!("Free it with `agentroom task update {task} abandoned`.")
+            }
+            Self::EmptyDelivery { task } | Self::GateFailed { task } | Self::Unreviewed { task, .. } => {
+                format!("See `agentroom task show {task}`, and have it reviewed.")
+            }
+            Self::Blocked { stalled, .. } => format!("See `agentroom task show {stalled}`."),
+            Self::Survivors { .. } => "End them with `kill` unless they are meant to stay.".into(),
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let time = |seconds: &u64| rounded(Duration::from_secs(*seconds));
+        match self {
+            Self::NeverStarted { task, owner, seconds } => {
+                write!(f, "{owner} claimed task {task} {} ago and never started it", time(seconds))
+            }
+            Self::OwnerGone { task, owner } => write!(f, "task {task} is held by {owner}, who is gone"),
+            Self::EmptyDelivery { task } => write!(f, "task {task} was delivered with no changes"),
+            Self::GateFailed { task } => write!(f, "task {task} is in review, but has failed its gate"),
+            Self::Unreviewed { task, seconds } => {
+                write!(f, "task {task} has waited {} for a review", time(seconds))
+            }
+            Self::Blocked { task, stalled } => write!(f, "task {task} waits on {stalled}, which has stalled"),
+            Self::Survivors { agent, pids } => {
+                write!(f, "processes of {agent} have outlived it: pid {}", listed(pids, 8))
+            }
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! What work there is, who owns it, what it waits for, and how it was reviewed.
+//!
+//! A [`Board`] is what the room's events add up to. A rule (`rules`, `contract`) only reads it and
+//! returns the events of a move, or a refusal; [`Board::advance`] alone changes it. So the log is
+//! the only store, and a restart replays it.
+
+/// Implements `Display` for enums without fields, as the word that JSON has for each variant.
+macro_rules! display_as_in_json {
+    ($($name:ty),+) => {$(
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                serde::Serialize::serialize(self, f)
+            }
+        }
+    )+};
+}
+
+mod client;
+mod contract;
+mod entry;
+mod faults;
+mod graph;
+mod id;
+pub mod insights;
+pub mod memory;
+pub mod request;
+pub mod revisions;
+mod rules;
+mod saves;
+mod task;
+#[cfg(test)]
+mod tests;
+pub mod view;
+pub mod workplace;
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use mountd::AgentName;
+use serde::{Deserialize, Serialize};
+
+pub use self::contract::{Contract, Proposal, Reference, Step};
+pub use self::entry::{Capacity, Decision, Entry, Topic};
+pub use self::faults::Fault;
+pub use self::id::Id;
+pub use self::rules::Draft;
+pub use self::task::{Delivery, GateRun, Round, Spec, Status, Task, Tasks, Verdict};
+use crate::failure::{Failure, Result};
+use crate::room::{Event, Kind};
+
+/// One run in one project.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Board {
+    pub room: Id,
+    pub goal: String,
+    pub opened: Stamp,
+    pub closed: Option<Closing>,
+    pub tasks: Tasks,
+    pub contracts: BTreeMap<Id, Contract>,
+    pub capacity: Vec<Capacity>,
+}
+
+/// Who did something, and where it stands in the log.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stamp {
+    pub by: AgentName,
+    pub time: Timestamp,
+    pub seq: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Closing {
+    #[serde(flatten)]
+    pub stamp: Stamp,
+    pub status: FinalStatus,
+    pub summary: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+#[schemars(inline)]
+pub enum FinalStatus {
+    Completed,
+    Failed,
+    Cancelled,
+}
+
+display_as_in_json!(FinalStatus);
+
+impl Stamp {
+    fn of(event: &Event) -> Self {
+        Self { by: event.agent.clone(), time: event.time, seq: event.seq }
+    }
+}
+
+impl Board {
+    fn new(room: Id, goal: String, opening: &Event) -> Self {
+        let (tasks, contracts, capacity) = Default::default();
+        Self { room, goal, opened: Stamp::of(opening), closed: None, tasks, contracts, capacity }
+    }
+
+    /// Takes the next event of the log.
+    pub fn advance(board: &mut Option<Self>, event: &Event) {
+        match (&event.kind, board.as_mut()) {
+            (Kind::Board(Entry::RoomOpen { room, goal }), _) => {
+                *board = Some(Self::new(room.clone(), goal.clone(), event));
+            }
+            (Kind::Board(entry), Some(board)) => board.take(entry, event),
+            (Kind::Write | Kind::Delete | Kind::Rename { .. }, Some(board)) => {
+                if let Some(task) = event.task.as_ref().and_then(|id| board.tasks.get_mut(id)) {
+                    task.take_save(event);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn take(&mut self, entry: &Entry, event: &Event) {
+        let stamp = Stamp::of(event);
+        match (entry, &event.task) {
+            (Entry::RoomClose { status, summary }, _) => {
+                self.closed = Some(Closing { stamp, status: *status, summary: summary.clone() });
+            }
+            (Entry::TaskPost { spec }, Some(id)) => self.tasks.push(Task::new(id.clone(), spec.clone(), stamp)),
+            (Entry::Contract(negotiation), _) => {
+                self.contracts.entry(negotiation.contract.clone()).or_default().take(negotiation, stamp);
+            }
+            (Entry::ContractDrift { contract, tasks, .. }, _) => {
+                self.contracts.entry(contract.name.clone()).or_default().drifts += 1;
+                for id in tasks {
+                    if let Some(task) = self.tasks.get_mut(id) {
+                        task.drifted.insert(contract.name.clone());
+                    }
+                }
+            }
+            (Entry::Capacity(capacity), _) => self.capacity.push(capacity.clone()),
+            (_, Some(id)) => self.tasks.get_mut(id).into_iter().for_each(|task| task.take(entry, &stamp)),
+            (_, None) => {}
+        }
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.closed.is_none()
+    }
+
+    pub fn task(&self, id: &Id) -> Result<&Task> {
+        self.tasks.get(id).ok_or_else(|| {
+            let fix = match self.tasks.resembling(id) {
+                Some(task) => format!("Letter case counts: there is {}.", task.id),
+                None => "See task_list, or `agentroom task list`.".into(),
+            };
+            Failure::new(format!("there is no task {id}"), fix)
+        })
+    }
+
+    /// The dependencies of a task that are not done.
+    pub fn awaited<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = &'a Task> {
+        let dependencies = task.spec.depends_on.iter().filter_map(|id| self.tasks.get(id));
+        dependencies.filter(|dependency| dependency.status != Status::Done)
+    }
+
+    pub fn is_ready(&self, task: &Task) -> bool {
+        task.status.is_free() && self.awaited(task).next().is_none()
+    }
+}

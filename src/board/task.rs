@@ -1,0 +1,293 @@
+//! A task and its history.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Deref;
+
+use jiff::Timestamp;
+use mountd::AgentName;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::{Entry, Id, Reference, Stamp};
+use crate::deadline::Ending;
+use crate::room::{Event, Pattern, RoomPath};
+
+/// How many of a task's files are named. The log has them all.
+pub const MOST_FILES: usize = 200;
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
+#[serde(rename_all = "snake_case")]
+#[value(rename_all = "snake_case")]
+#[schemars(inline)]
+pub enum Status {
+    Open,
+    Claimed,
+    #[value(alias = "in-progress")]
+    InProgress,
+    Review,
+    Done,
+    Abandoned,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "UPPERCASE")]
+#[value(rename_all = "UPPER")]
+#[schemars(inline)]
+pub enum Verdict {
+    #[serde(alias = "approved")]
+    Approved,
+    #[serde(alias = "changes")]
+    Changes,
+}
+
+display_as_in_json!(Status, Verdict);
+
+impl Status {
+    /// Whether the task has no owner and is not finished.
+    pub fn is_free(self) -> bool {
+        matches!(self, Self::Open | Self::Abandoned)
+    }
+
+    /// Whether it is the owner's turn.
+    pub fn is_active(self) -> bool {
+        matches!(self, Self::Claimed | Self::InProgress)
+    }
+}
+
+/// What a task asks for.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Spec {
+    pub title: String,
+    pub description: String,
+    pub kind: Option<Id>,
+    pub depends_on: Vec<Id>,
+    pub paths: Vec<Pattern>,
+    /// On the board, each has its version.
+    pub contracts: Vec<Reference>,
+    pub gate: Option<String>,
+    pub gate_seconds: Option<u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Task {
+    pub id: Id,
+    #[serde(flatten)]
+    pub spec: Spec,
+    pub status: Status,
+    /// When it got its status.
+    pub since: Timestamp,
+    pub posted: Stamp,
+    pub owner: Option<AgentName>,
+    pub attempts: Vec<Attempt>,
+    /// The git commit on which work began.
+    pub base: Option<String>,
+    /// Everybody who has saved or delivered work for it.
+    pub authors: BTreeSet<AgentName>,
+    pub saves: u64,
+    pub files: BTreeSet<RoomPath>,
+    /// Its contracts whose files have changed although they were frozen.
+    pub drifted: BTreeSet<Id>,
+    pub rounds: Vec<Round>,
+}
+
+/// One owner's time with a task.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Attempt {
+    pub owner: AgentName,
+    pub model: String,
+    pub claimed: Timestamp,
+    pub saves: u64,
+    /// The reason, if that is how it ended.
+    pub abandoned: Option<String>,
+}
+
+/// A delivery and what became of it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Round {
+    pub delivered: Stamp,
+    #[serde(flatten)]
+    pub delivery: Delivery,
+    /// The task's saves by then.
+    pub saves: u64,
+    pub gate: Option<GateRun>,
+    pub review: Option<Review>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Delivery {
+    /// A git commit, or the name of a snapshot.
+    pub revision: String,
+    pub is_commit: bool,
+    /// Its files in the room's own store.
+    pub tree: String,
+    pub changed: Vec<RoomPath>,
+    /// Nothing has changed since the work began, or since the last review.
+    pub is_empty: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct GateRun {
+    pub ending: Ending,
+    pub milliseconds: u64,
+    /// The end of what it printed.
+    pub output: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Review {
+    #[serde(flatten)]
+    pub stamp: Stamp,
+    pub verdict: Verdict,
+    pub findings: String,
+}
+
+impl GateRun {
+    pub fn has_passed(&self) -> bool {
+        self.ending == Ending::Exited(0)
+    }
+}
+
+impl Task {
+    pub(super) fn new(id: Id, spec: Spec, posted: Stamp) -> Self {
+        Self {
+            id,
+            spec,
+            status: Status::Open,
+            since: posted.time,
+            posted,
+            owner: None,
+            attempts: Vec::new(),
+            base: None,
+            authors: BTreeSet::new(),
+            saves: 0,
+            files: BTreeSet::new(),
+            drifted: BTreeSet::new(),
+            rounds: Vec::new(),
+        }
+    }
+
+    pub(super) fn take(&mut self, entry: &Entry, stamp: &Stamp) {
+        match entry {
+            Entry::TaskClaim { owner, model, base } => {
+                self.owner = Some(owner.clone());
+                self.base = self.base.take().or_else(|| base.clone());
+                let (owner, model) = (owner.clone(), model.clone());
+                self.attempts.push(Attempt { owner, model, claimed: stamp.time, saves: 0, abandoned: None });
+                self.enter(Status::Claimed, stamp);
+            }
+            Entry::TaskMove { status, reason, .. } => {
+                if let (Status::Abandoned, Some(attempt)) = (status, self.attempts.last_mut()) {
+                    attempt.abandoned = Some(reason.clone());
+                }
+                self.owner.take_if(|_| status.is_free());
+                self.enter(*status, stamp);
+            }
+            Entry::TaskFollow { contracts } => {
+                let is_kept = |old: &&Reference| contracts.contains(old);
+                let kept: Vec<&Id> = self.spec.contracts.iter().filter(is_kept).map(|old| &old.name).collect();
+                self.drifted.retain(|name| kept.contains(&name));
+                self.spec.contracts.clone_from(contracts);
+            }
+            Entry::Delivery(delivery) => {
+                self.authors.extend(self.owner.clone());
+                let (delivered, delivery) = (stamp.clone(), delivery.clone());
+                self.rounds.push(Round { delivered, delivery, saves: self.saves, gate: None, review: None });
+                self.enter(Status::Review, stamp);
+            }
+            Entry::Gate { round, run, .. } => {
+                if let Some(round) = round.checked_sub(1).and_then(|index| self.rounds.get_mut(index)) {
+                    round.gate = Some(run.clone());
+                }
+            }
+            Entry::Review { verdict, findings, .. } => {
+                if let Some(round) = self.rounds.last_mut() {
+                    let findings = findings.clone();
+                    round.review = Some(Review { stamp: stamp.clone(), verdict: *verdict, findings });
+                }
+                self.enter(if *verdict == Verdict::Approved { Status::Done } else { Status::InProgress }, stamp);
+            }
+            _ => {}
+        }
+    }
+
+    fn enter(&mut self, status: Status, stamp: &Stamp) {
+        (self.status, self.since) = (status, stamp.time);
+    }
+
+    pub(super) fn take_save(&mut self, save: &Event) {
+        self.saves += 1;
+        self.attempts.last_mut().into_iter().for_each(|attempt| attempt.saves += 1);
+        self.authors.insert(save.agent.clone());
+        let room_left = MOST_FILES - self.files.len();
+        self.files.extend(super::saves::paths(save).take(room_left).cloned());
+    }
+
+    /// The round that waits for a verdict.
+    pub fn delivered(&self) -> Option<&Round> {
+        self.rounds.last().filter(|_| self.status == Status::Review)
+    }
+
+    pub fn awaits_gate(&self) -> bool {
+        self.spec.gate.is_some() && self.delivered().is_some_and(|round| round.gate.is_none())
+    }
+
+    pub fn reviewed_rounds(&self) -> impl DoubleEndedIterator<Item = (&Round, &Review)> {
+        self.rounds.iter().filter_map(|round| Some((round, round.review.as_ref()?)))
+    }
+
+    pub fn follows(&self, contract: &Id) -> bool {
+        self.spec.contracts.iter().any(|followed| followed.name == *contract)
+    }
+}
+
+/// In the order of posting, so that each comes after its dependencies.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(from = "Vec<Task>")]
+pub struct Tasks {
+    list: Vec<Task>,
+    /// By id in lower case: ids become folder names, so no two may differ in case alone.
+    index: HashMap<String, usize>,
+}
+
+impl Tasks {
+    pub fn get(&self, id: &Id) -> Option<&Task> {
+        self.resembling(id).filter(|task| task.id == *id)
+    }
+
+    pub(super) fn get_mut(&mut self, id: &Id) -> Option<&mut Task> {
+        self.index.get(&id.as_str().to_lowercase()).map(|&at| &mut self.list[at])
+    }
+
+    pub(super) fn resembling(&self, id: &Id) -> Option<&Task> {
+        self.index.get(&id.as_str().to_lowercase()).map(|&at| &self.list[at])
+    }
+
+    pub(super) fn push(&mut self, task: Task) {
+        self.index.insert(task.id.as_str().to_lowercase(), self.list.len());
+        self.list.push(task);
+    }
+}
+
+impl Deref for Tasks {
+    type Target = [Task];
+
+    fn deref(&self) -> &[Task] {
+        &self.list
+    }
+}
+
+impl From<Vec<Task>> for Tasks {
+    fn from(list: Vec<Task>) -> Self {
+        let mut tasks = Self::default();
+        list.into_iter().for_each(|task| tasks.push(task));
+        tasks
+    }
+}
+
+impl Serialize for Tasks {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.list.serialize(serializer)
+    }
+}

@@ -1,0 +1,32 @@
+//! Folders outside the mount that belong to its room: tasks' git worktrees, and reviewers' copies.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::Id;
+use crate::failure::Result;
+use crate::protocol::Label;
+
+/// A link to the mount, by which commands in a workplace find their room.
+const SIGNPOST: &str = "agentroom-mount";
+const FOLDER: &str = "workplaces";
+
+/// Makes the folder in which the workplaces lie.
+pub fn prepare(label: &Label) -> Result<PathBuf> {
+    let folder = label.state.join(FOLDER);
+    fs::create_dir_all(&folder)?;
+    // The project may have been mounted elsewhere last time.
+    let _ = fs::remove_file(folder.join(SIGNPOST));
+    std::os::unix::fs::symlink(&label.mountpoint, folder.join(SIGNPOST))?;
+    Ok(folder)
+}
+
+/// Where a task's worktree is, if it has one.
+pub fn worktree(label: &Label, room: &Id, task: &Id) -> PathBuf {
+    label.state.join(FOLDER).join(format!("{room}-{task}"))
+}
+
+/// The mount to which `place` belongs, if it lies in a workplace.
+pub fn mount_of(place: &Path) -> Option<PathBuf> {
+    place.ancestors().filter(|folder| folder.ends_with(FOLDER)).find_map(|folder| folder.join(SIGNPOST).read_link().ok())
+}
