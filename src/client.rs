@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
+use crate::board::workplace;
 use crate::failure::{Failure, Result};
 use crate::protocol::{LONGEST_REQUEST, Label, Request, with_socket_path};
 use crate::room::{RoomPath, Target};
@@ -36,8 +37,12 @@ impl Client {
     /// Asks the mount, and not the environment: Codex clears that for MCP servers.
     pub fn find(room: Option<&Path>) -> Result<Self> {
         let place = absolute(room.unwrap_or(".".as_ref()))?;
-        let label = read_label(&place)?;
-        let here = std::env::current_dir().ok().filter(|here| here.starts_with(&label.mountpoint));
+        let label = read_label(&workplace::mount_of(&place).unwrap_or(place))?;
+        let is_inside = |here: &PathBuf| {
+            here.starts_with(&label.mountpoint)
+                || workplace::mount_of(here).as_ref() == Some(&label.mountpoint)
+        };
+        let here = std::env::current_dir().ok().filter(is_inside);
         Ok(Self { here: here.unwrap_or_else(|| label.mountpoint.clone()), label })
     }
 
@@ -115,7 +120,10 @@ impl Client {
     /// Files, folders or globs to claim or release.
     pub fn targets(&self, given: &[impl AsRef<Path>]) -> Result<Vec<Target>> {
         let target = |given: &Path| {
-            let path = self.resolve(given)?;
+            // A task's worktree has the same layout as the mount.
+            let mirrored =
+                workplace::relative(&self.here.join(given)).map(|path| self.label.mountpoint.join(path));
+            let path = self.resolve(mirrored.as_deref().unwrap_or(given))?;
             let on_disk = self.label.mountpoint.join(&path).metadata().ok().map(|meta| meta.is_dir());
             let says_folder = given.as_os_str().as_encoded_bytes().ends_with(b"/");
             Ok(Target { is_folder: on_disk.or(says_folder.then_some(true)), path })

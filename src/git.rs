@@ -1,8 +1,9 @@
 //! Runs git's plumbing for the room, without the user's hooks, editor or signing key.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
+use std::fs::{File, Permissions};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -10,7 +11,9 @@ use tempfile::TempDir;
 
 use crate::failure::{Failure, Result};
 
-const SETTINGS: [&str; 5] = [
+const SETTINGS: [&str; 6] = [
+    // The daemon has no umask, and must not leave objects that anybody can change.
+    "core.sharedRepository=0644",
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
     "commit.gpgSign=false",
@@ -18,17 +21,23 @@ const SETTINGS: [&str; 5] = [
     "user.email=agentroom@localhost",
 ];
 /// A hook or an alias that started this program has set these for its own repository.
-const INHERITED: [&str; 5] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"];
+const INHERITED: [&str; 5] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"];
+
+/// A temporary folder that only the user can enter.
+pub fn scratch_folder() -> Result<TempDir> {
+    Ok(tempfile::Builder::new().prefix("agentroom-").permissions(Permissions::from_mode(0o700)).tempdir()?)
+}
 
 pub struct Git {
     folder: PathBuf,
     environment: Vec<(&'static str, OsString)>,
-    index: Option<TempDir>,
+    _scratch: Option<TempDir>,
 }
 
 impl Git {
     pub fn at(folder: &Path) -> Self {
-        Self { folder: folder.into(), environment: Vec::new(), index: None }
+        Self { folder: folder.into(), environment: Vec::new(), _scratch: None }
     }
 
     pub fn with(mut self, variable: &'static str, value: impl AsRef<OsStr>) -> Self {
@@ -37,13 +46,18 @@ impl Git {
     }
 
     /// With an empty index, so that what anybody has staged is left alone.
-    pub fn with_own_index(self) -> Result<Self> {
-        let folder = tempfile::tempdir()?;
-        let index = folder.path().join("index");
-        Ok(Self { index: Some(folder), ..self }.with("GIT_INDEX_FILE", index))
+    pub fn with_own_index(&self) -> Result<Self> {
+        let scratch = scratch_folder()?;
+        let (index, environment) = (scratch.path().join("index"), self.environment.clone());
+        Ok(Self { folder: self.folder.clone(), environment, _scratch: Some(scratch) }
+            .with("GIT_INDEX_FILE", index))
     }
 
-    pub fn bytes(&self, arguments: impl IntoIterator<Item: AsRef<OsStr>>, input: Option<File>) -> Result<Vec<u8>> {
+    pub fn bytes(
+        &self,
+        arguments: impl IntoIterator<Item: AsRef<OsStr>>,
+        input: Option<File>,
+    ) -> Result<Vec<u8>> {
         let mut command = Command::new("git");
         INHERITED.iter().for_each(|variable| _ = command.env_remove(variable));
         command.envs(self.environment.iter().cloned()).stdin(input.map_or(Stdio::null(), Stdio::from));
@@ -82,14 +96,14 @@ impl Git {
     }
 
     /// Writes the files of a tree into the work tree.
-    pub fn check_out(self, tree: &str) -> Result<()> {
+    pub fn check_out(&self, tree: &str) -> Result<()> {
         let git = self.with_own_index()?;
         git.run(["read-tree", "--no-sparse-checkout", tree])?;
         git.run(["checkout-index", "--all"]).map(drop)
     }
 
     /// A commit of the files as they are now. No branch moves, and nothing is staged.
-    pub fn commit_files(self, parent: &str, message: &str) -> Result<String> {
+    pub fn commit_files(&self, parent: &str, message: &str) -> Result<String> {
         let git = self.with_own_index()?;
         git.run(["read-tree", "HEAD"])?;
         git.add_all()?;

@@ -1,10 +1,12 @@
 //! The `agentroom` command.
 
+mod board;
 mod cli;
 mod client;
 mod daemon;
 mod deadline;
 mod failure;
+mod git;
 mod mcp;
 mod processes;
 mod protocol;

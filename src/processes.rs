@@ -25,10 +25,20 @@ pub struct Table(Option<System>);
 
 impl Table {
     pub fn read() -> Self {
+        Self::of(ProcessesToUpdate::All)
+    }
+
+    pub fn still_running(processes: &[Process]) -> Vec<Process> {
+        let pids: Vec<_> = processes.iter().map(|process| sysinfo::Pid::from_u32(process.pid)).collect();
+        let table = Self::of(ProcessesToUpdate::Some(&pids));
+        processes.iter().copied().filter(|&process| table.find(process.pid) == Some(process)).collect()
+    }
+
+    fn of(chosen: ProcessesToUpdate<'_>) -> Self {
         let mut system = System::new().ok();
         let details = ProcessRefreshKind::nothing().without_tasks();
         if let Some(system) = &mut system {
-            system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
+            system.refresh_processes_specifics(chosen, true, details);
         }
         Self(system)
     }

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
+use crate::board;
 use crate::room::{Event, RoomPath, State, Status, Target};
 
 pub const LONGEST_REQUEST: usize = 8 << 20;
@@ -69,7 +70,10 @@ pub enum Request {
     Broadcast {
         message: Option<String>,
         status: Option<Status>,
+        #[serde(default)]
+        placement: board::request::Placement,
     },
+    Board(board::request::Request),
     Read {
         cursor: Option<u64>,
     },

@@ -33,7 +33,10 @@ impl Client {
     pub fn draft(&self, post: Post) -> Result<Draft> {
         let Post { title, id, description, depends_on, paths, contracts, gate, gate_seconds, kind } = post;
         let (description, paths) = (description.unwrap_or_default(), self.patterns(&paths)?);
-        Ok(Draft { id, spec: Spec { title, description, kind, depends_on, paths, contracts, gate, gate_seconds } })
+        Ok(Draft {
+            id,
+            spec: Spec { title, description, kind, depends_on, paths, contracts, gate, gate_seconds },
+        })
     }
 
     /// After a delivery, waits for the gate's result, but no longer than `patience`.

@@ -93,7 +93,12 @@ impl Contract {
         let signature = Signature { stamp, reason: reason.clone() };
         match (terms.clone(), self.versions.last_mut()) {
             (Some(terms), _) => {
-                self.versions.push(Version { terms, proposed: signature, accepted: Vec::new(), frozen: None });
+                self.versions.push(Version {
+                    terms,
+                    proposed: signature,
+                    accepted: Vec::new(),
+                    frozen: None,
+                });
             }
             (None, Some(latest)) if *step == Step::Freeze => latest.frozen = Some(signature),
             (None, Some(latest)) => latest.accepted.push(signature),
@@ -126,13 +131,17 @@ impl Board {
         let number = version.or(contract.in_force().map(|(number, _)| number)).unwrap_or(latest);
         let found = number.checked_sub(1).and_then(|at| contract.versions.get(at));
         found.map(|version| (number, version)).ok_or_else(|| {
-            Failure::new(format!("contract {name} has no version {number}"), format!("Its latest is {latest}."))
+            Failure::new(
+                format!("contract {name} has no version {number}"),
+                format!("Its latest is {latest}."),
+            )
         })
     }
 
     pub(super) fn pin(&self, references: &[Reference]) -> Result<Vec<Reference>> {
         check_count("contracts", references.len())?;
-        let pinned = |given: &Reference| Ok(Reference { version: Some(self.version(given)?.0), ..given.clone() });
+        let pinned =
+            |given: &Reference| Ok(Reference { version: Some(self.version(given)?.0), ..given.clone() });
         references.iter().map(pinned).collect()
     }
 
@@ -141,14 +150,18 @@ impl Board {
         check_text("reason", &reason, LONGEST_REASON)?;
         let versions = match self.contract(&name) {
             Err(_) if step == Step::Propose && self.contracts.len() == MOST_CONTRACTS => {
-                return Err(Failure::new(format!("a board holds {MOST_CONTRACTS} contracts"), "Open a new room."));
+                return Err(Failure::new(
+                    format!("a board holds {MOST_CONTRACTS} contracts"),
+                    "Open a new room.",
+                ));
             }
             Err(_) if step == Step::Propose => &[][..],
             found => &found?.versions,
         };
         let number = versions.len();
         if let Some(latest) = versions.last() {
-            let stale = version.filter(|&given| given != number).map(|_| "is the latest version: answer that");
+            let stale =
+                version.filter(|&given| given != number).map(|_| "is the latest version: answer that");
             if let Some(why) = stale.or_else(|| latest.objection(me, step)) {
                 let fix = "Propose, counter or accept, then freeze. To change a frozen one, propose again.";
                 return Err(Failure::new(format!("{name}@{number} is {}, and {why}", latest.state()), fix));
@@ -165,7 +178,10 @@ impl Board {
         } else if body.is_empty() && paths.is_empty() {
             None
         } else {
-            return Err(Failure::new(format!("{step} takes no body and no paths"), "Counter to change them."));
+            return Err(Failure::new(
+                format!("{step} takes no body and no paths"),
+                "Counter to change them.",
+            ));
         };
         let version = number + usize::from(terms.is_some());
         Ok(Entry::Contract(Negotiation { step, contract: name, version, reason, terms }).by(me, None))
@@ -203,7 +219,10 @@ impl FromStr for Reference {
     fn from_str(text: &str) -> Result<Self, String> {
         let (name, number) = text.split_once('@').map_or((text, None), |(name, number)| (name, Some(number)));
         let version = number.map(|number| number.trim_start_matches('v').parse()).transpose();
-        Ok(Self { name: name.parse()?, version: version.map_err(|_| "write a contract's version as in api@2")? })
+        Ok(Self {
+            name: name.parse()?,
+            version: version.map_err(|_| "write a contract's version as in api@2")?,
+        })
     }
 }
 

@@ -22,7 +22,7 @@ pub enum Entry {
     TaskMove { owner: Option<AgentName>, status: Status, reason: String },
     TaskFollow { contracts: Vec<Reference> },
     Delivery(Delivery),
-    Gate { owner: Option<AgentName>, round: usize, run: GateRun },
+    Gate { round: usize, run: GateRun },
     Review { owner: Option<AgentName>, verdict: Verdict, revision: String, findings: String },
     Contract(Negotiation),
     ContractDrift { contract: Reference, tasks: Vec<Id>, owners: Vec<AgentName> },
@@ -31,7 +31,9 @@ pub enum Entry {
 }
 
 /// What a post in the channel is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema, clap::ValueEnum,
+)]
 #[serde(rename_all = "snake_case")]
 #[schemars(inline, description = "")]
 pub enum Topic {
@@ -97,7 +99,9 @@ impl Entry {
             Self::Contract(Negotiation { step, contract, version, reason, .. }) => {
                 format!("{step} {contract}@{version} {}", brief(reason))
             }
-            Self::ContractDrift { contract, tasks, .. } if tasks.is_empty() => format!("frozen as {contract}"),
+            Self::ContractDrift { contract, tasks, .. } if tasks.is_empty() => {
+                format!("frozen as {contract}")
+            }
             Self::ContractDrift { contract, tasks, .. } => {
                 format!("frozen as {contract}, which is followed by {}", listed(tasks, 5))
             }
@@ -117,7 +121,7 @@ impl Entry {
             Self::ContractDrift { owners, .. } if agent == me || owners.contains(me) => {
                 format!("Contract drift: {agent} changed {}, {detail}.", path.as_ref()?)
             }
-            Self::Gate { owner, .. } if is_my_task(owner) => format!("The gate of task {task} {detail}."),
+            Self::Gate { .. } if agent == me => format!("The gate of task {task} {detail}."),
             _ if agent == me => return None,
             Self::RoomClose { .. } => format!("{agent} closed the board: {detail}"),
             Self::TaskMove { owner, status, .. } if status.is_free() || is_my_task(owner) => {

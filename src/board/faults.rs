@@ -14,19 +14,44 @@ use crate::text::{listed, rounded};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "fault", rename_all = "snake_case")]
 pub enum Fault {
-    NeverStarted { task: Id, owner: AgentName, seconds: u64 },
-    OwnerGone { task: Id, owner: AgentName },
-    EmptyDelivery { task: Id },
-    GateFailed { task: Id },
-    Unreviewed { task: Id, seconds: u64 },
+    NeverStarted {
+        task: Id,
+        owner: AgentName,
+        seconds: u64,
+    },
+    OwnerGone {
+        task: Id,
+        owner: AgentName,
+    },
+    EmptyDelivery {
+        task: Id,
+    },
+    GateFailed {
+        task: Id,
+    },
+    Unreviewed {
+        task: Id,
+        seconds: u64,
+    },
     /// `stalled` is where the chain of waiting begins.
-    Blocked { task: Id, stalled: Id },
-    Survivors { agent: AgentName, pids: Vec<u32> },
+    Blocked {
+        task: Id,
+        stalled: Id,
+    },
+    Survivors {
+        agent: AgentName,
+        pids: Vec<u32>,
+    },
 }
 
 impl Board {
     /// Causes come before the tasks that they block. `patience` is how long a step may take to begin.
-    pub fn faults(&self, now: Timestamp, patience: Duration, is_here: impl Fn(&AgentName) -> bool) -> Vec<Fault> {
+    pub fn faults(
+        &self,
+        now: Timestamp,
+        patience: Duration,
+        is_here: impl Fn(&AgentName) -> bool,
+    ) -> Vec<Fault> {
         let (mut faults, mut blocked) = (Vec::new(), Vec::new());
         let mut stalled: HashMap<&Id, &Id> = HashMap::new();
         for task in self.tasks.iter() {

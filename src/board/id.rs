@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use crate::text::quoted;
 
 /// Names a task, a contract or a room. It is safe in a terminal, a command line and a file name.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema,
+)]
 #[serde(try_from = "String")]
 #[schemars(inline, description = "")]
 pub struct Id(String);

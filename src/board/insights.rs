@@ -81,7 +81,8 @@ fn area(task: &Task) -> String {
     let path = path.as_ref();
     let folder = if is_folder.unwrap_or(path.extension().is_none()) { Some(path) } else { path.parent() };
     let is_literal = |part: &Component<'_>| !part.as_os_str().to_string_lossy().contains(['*', '?', '{']);
-    let top: std::path::PathBuf = folder.iter().flat_map(|folder| folder.components()).take_while(is_literal).take(2).collect();
+    let top: std::path::PathBuf =
+        folder.iter().flat_map(|folder| folder.components()).take_while(is_literal).take(2).collect();
     RoomPath::new(&top).encode()
 }
 
@@ -102,10 +103,14 @@ impl Insights {
                 of_kind.done += 1;
                 of_kind.review_rounds += task.reviewed_rounds().count();
             }
-            for (_, review) in task.reviewed_rounds().filter(|(round, _)| round.gate.as_ref().is_some_and(GateRun::has_passed)) {
+            for (_, review) in task
+                .reviewed_rounds()
+                .filter(|(round, _)| round.gate.as_ref().is_some_and(GateRun::has_passed))
+            {
                 self.passed_gate_failed_review.add(review.verdict == Verdict::Changes);
                 if review.verdict == Verdict::Changes {
-                    let (room, task, findings) = (board.room.clone(), task.id.clone(), review.findings.clone());
+                    let (room, task, findings) =
+                        (board.room.clone(), task.id.clone(), review.findings.clone());
                     self.missed_by_gate.push(Miss { room, task, findings });
                 }
             }
@@ -127,8 +132,11 @@ impl Insights {
         let mut blockers = HashSet::new();
         for task in board.tasks.iter() {
             for dependency in task.spec.depends_on.iter().filter_map(|id| board.tasks.get(id)) {
-                let approval = dependency.reviewed_rounds().find(|(_, review)| review.verdict == Verdict::Approved);
-                let end = approval.map(|(_, review)| &review.stamp).or(board.closed.as_ref().map(|closing| &closing.stamp));
+                let approval =
+                    dependency.reviewed_rounds().find(|(_, review)| review.verdict == Verdict::Approved);
+                let end = approval
+                    .map(|(_, review)| &review.stamp)
+                    .or(board.closed.as_ref().map(|closing| &closing.stamp));
                 if let Some(end) = end.filter(|end| end.seq > task.posted.seq) {
                     blockers.insert(&dependency.id);
                     let of_kind = self.kinds.entry(kind(dependency)).or_default();
@@ -144,7 +152,9 @@ impl Insights {
 impl Display for Rate {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{} of {}", self.count, self.of)?;
-        (100 * self.count + self.of / 2).checked_div(self.of).map_or(Ok(()), |percent| write!(f, " ({percent}%)"))
+        (100 * self.count + self.of / 2)
+            .checked_div(self.of)
+            .map_or(Ok(()), |percent| write!(f, " ({percent}%)"))
     }
 }
 
@@ -170,23 +180,33 @@ impl Display for Insights {
         });
         answer(f, "Kinds of task that block later work", blocking)?;
         let contracts = self.contracts.iter().map(|(name, OfContract { rooms, renegotiations, drifts })| {
-            (*renegotiations, format!("{name}: new versions: {renegotiations}, rooms: {rooms}, drifts: {drifts}"))
+            (
+                *renegotiations,
+                format!("{name}: new versions: {renegotiations}, rooms: {rooms}, drifts: {drifts}"),
+            )
         });
         answer(f, "Contracts that are renegotiated most", contracts)?;
         let rounds = self.kinds.iter().map(|(kind, &OfKind { done, review_rounds, .. })| {
             let mean = review_rounds as f64 / done.max(1) as f64;
-            ((100.0 * mean) as usize, format!("{kind}: {mean:.1} (rounds: {review_rounds}, done tasks: {done})"))
+            (
+                (100.0 * mean) as usize,
+                format!("{kind}: {mean:.1} (rounds: {review_rounds}, done tasks: {done})"),
+            )
         });
         answer(f, "Review rounds that a task needs", rounds)?;
         let misses = self.missed_by_gate.iter().rev();
-        let misses = misses.map(|Miss { room, task, findings }| (1, format!("{task} in room {room}: {}", brief(findings))));
+        let misses = misses
+            .map(|Miss { room, task, findings }| (1, format!("{task} in room {room}: {}", brief(findings))));
         answer(f, &format!("Passed the gate and failed review: {}", self.passed_gate_failed_review), misses)?;
         let abandonments = self.abandonments.iter().flat_map(|(model, areas)| {
-            areas.iter().map(move |(area, rate)| (rate.count, printable(&format!("{model} in {area}: {rate}"))))
+            areas
+                .iter()
+                .map(move |(area, rate)| (rate.count, printable(&format!("{model} in {area}: {rate}"))))
         });
         answer(f, "Claims that a model abandoned", abandonments)?;
         let usage = self.usage.iter().map(|(model, Spent { launches, input_tokens, output_tokens, .. })| {
-            let row = format!("{model}: launches: {launches}, tokens in: {input_tokens}, out: {output_tokens}");
+            let row =
+                format!("{model}: launches: {launches}, tokens in: {input_tokens}, out: {output_tokens}");
             (launches.unsigned_abs() as usize, printable(&row))
         });
         answer(f, "Usage by fleets", usage)

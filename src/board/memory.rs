@@ -85,20 +85,25 @@ impl Memory {
             // They would be out of date at once.
             (summary.counts, summary.ready) = Default::default();
         }
-        let listing = serde_json::to_string(&Remembered { project: project.clone(), opened, summary, excerpt: None })?;
+        let listing =
+            serde_json::to_string(&Remembered { project: project.clone(), opened, summary, excerpt: None })?;
         let whole = (!board.is_open()).then(|| serde_json::to_string(episode)).transpose()?;
         let transaction = self.0.transaction()?;
         let sql = "INSERT INTO rooms VALUES (?1, ?2, ?3, ?4, ?5)
             ON CONFLICT DO UPDATE SET listing = ?4, episode = ?5 WHERE episode IS NULL";
-        if transaction.execute(sql, params![room, project, opened.as_second(), listing, whole])? > 0 && whole.is_some() {
-            transaction.execute("INSERT INTO episodes VALUES (?, ?, ?)", (room, &board.goal, episode.story()))?;
+        if transaction.execute(sql, params![room, project, opened.as_second(), listing, whole])? > 0
+            && whole.is_some()
+        {
+            transaction
+                .execute("INSERT INTO episodes VALUES (?, ?, ?)", (room, &board.goal, episode.story()))?;
         }
         Ok(transaction.commit()?)
     }
 
     /// The latest rooms, those of `project` first.
     pub fn rooms(&self, project: &str, most: u32) -> Result<Rooms> {
-        let sql = "SELECT listing, NULL FROM rooms ORDER BY project = ? DESC, opened DESC, rowid DESC LIMIT ?";
+        let sql =
+            "SELECT listing, NULL FROM rooms ORDER BY project = ? DESC, opened DESC, rowid DESC LIMIT ?";
         self.listed(sql, (project, most))
     }
 
@@ -109,9 +114,13 @@ impl Memory {
         let words = query.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
         let phrases: Vec<String> = words.map(|word| format!("\"{word}\"")).collect();
         if phrases.is_empty() {
-            return Err(Failure::new("the query has no words", "Say what to look for, such as: migration rollback."));
+            return Err(Failure::new(
+                "the query has no words",
+                "Say what to look for, such as: migration rollback.",
+            ));
         }
-        let sql = "SELECT listing, snippet(episodes, 2, '', '', '...', 60) FROM episodes JOIN rooms USING (room)
+        let sql =
+            "SELECT listing, snippet(episodes, 2, '', '', '...', 60) FROM episodes JOIN rooms USING (room)
             WHERE episodes MATCH ? ORDER BY project = ? DESC, bm25(episodes, 0, 3, 1) LIMIT ?";
         self.listed(sql, (phrases.join(" OR "), project, MOST_HITS))
     }
@@ -119,7 +128,8 @@ impl Memory {
     fn listed(&self, sql: &str, parameters: impl rusqlite::Params) -> Result<Rooms> {
         let mut statement = self.0.prepare(sql)?;
         let rooms = statement.query_and_then(parameters, |row| {
-            let excerpt = row.get::<_, Option<String>>(1)?.map(|text| text.chars().take(LONGEST_EXCERPT).collect());
+            let excerpt =
+                row.get::<_, Option<String>>(1)?.map(|text| text.chars().take(LONGEST_EXCERPT).collect());
             Ok(Remembered { excerpt, ..serde_json::from_str(&row.get::<_, String>(0)?)? })
         })?;
         Ok(Rooms { rooms: rooms.collect::<Result<_>>()? })
@@ -129,14 +139,17 @@ impl Memory {
         let sql = "SELECT episode FROM rooms WHERE room = ?";
         match self.0.query_row(sql, [room.as_str()], |row| row.get::<_, Option<String>>(0)).optional()? {
             Some(Some(json)) => Ok(serde_json::from_str(&json)?),
-            Some(None) => Err(Failure::new(format!("room {room} is still open"), "List its tasks in its mount.")),
+            Some(None) => {
+                Err(Failure::new(format!("room {room} is still open"), "List its tasks in its mount."))
+            }
             None => Err(Failure::new(format!("there is no room {room}"), "`agentroom rooms` lists them.")),
         }
     }
 
     /// One at a time, oldest first.
     pub(super) fn each_episode(&self, mut visit: impl FnMut(&Episode)) -> Result<()> {
-        let mut statement = self.0.prepare("SELECT episode FROM rooms WHERE episode NOT NULL ORDER BY rowid")?;
+        let mut statement =
+            self.0.prepare("SELECT episode FROM rooms WHERE episode NOT NULL ORDER BY rowid")?;
         let mut rows = statement.query([])?;
         while let Some(row) = rows.next()? {
             visit(&serde_json::from_str(&row.get::<_, String>(0)?)?);
@@ -157,7 +170,8 @@ impl Memory {
     }
 
     pub fn note_usage(&self, room: &Id, task: &Id, model: &str, spent: Spent) -> Result<()> {
-        let row = (room.as_str(), task.as_str(), model, spent.seconds, spent.input_tokens, spent.output_tokens);
+        let row =
+            (room.as_str(), task.as_str(), model, spent.seconds, spent.input_tokens, spent.output_tokens);
         self.0.execute("INSERT INTO usage VALUES (?, ?, ?, unixepoch(), ?, ?, ?)", row)?;
         Ok(())
     }
@@ -177,23 +191,39 @@ impl Episode {
     /// All that a search should find, as plain lines.
     fn story(&self) -> String {
         let Board { closed, tasks, contracts, capacity, .. } = &self.board;
-        let mut lines = Vec::from_iter(closed.iter().map(|closing| format!("{} {}", closing.status, closing.summary)));
+        let mut lines =
+            Vec::from_iter(closed.iter().map(|closing| format!("{} {}", closing.status, closing.summary)));
         for task in tasks.iter() {
             let (id, spec) = (&task.id, &task.spec);
             let kind = spec.kind.as_ref().map_or("", Id::as_str);
             lines.push(format!("{kind} task {id}, {}: {} {}", task.status, spec.title, spec.description));
             lines.extend(spec.depends_on.iter().map(|dependency| format!("{id} depends on {dependency}")));
             lines.extend(spec.paths.iter().map(|pattern| format!("{id} in {}", pattern.target.path)));
-            let reasons = task.attempts.iter().filter_map(|attempt| Some((&attempt.model, attempt.abandoned.as_ref()?)));
+            let reasons = task
+                .attempts
+                .iter()
+                .filter_map(|attempt| Some((&attempt.model, attempt.abandoned.as_ref()?)));
             lines.extend(reasons.map(|(model, reason)| format!("{model} abandoned {id}: {reason}")));
-            let failures = task.rounds.iter().filter_map(|round| round.gate.as_ref()).filter(|run| !run.has_passed());
+            let failures =
+                task.rounds.iter().filter_map(|round| round.gate.as_ref()).filter(|run| !run.has_passed());
             lines.extend(failures.map(|run| format!("the gate of {id} {run}: {}", run.output)));
-            lines.extend(task.reviewed_rounds().map(|(_, review)| format!("{} for {id}: {}", review.verdict, review.findings)));
+            lines.extend(
+                task.reviewed_rounds()
+                    .map(|(_, review)| format!("{} for {id}: {}", review.verdict, review.findings)),
+            );
         }
         for (name, contract) in contracts {
             for (number, version) in (1..).zip(&contract.versions) {
-                lines.push(format!("contract {name}@{number}: {} {}", version.proposed.reason, version.terms.body));
-                lines.extend(version.frozen.iter().map(|frozen| format!("{name}@{number} was frozen: {}", frozen.reason)));
+                lines.push(format!(
+                    "contract {name}@{number}: {} {}",
+                    version.proposed.reason, version.terms.body
+                ));
+                lines.extend(
+                    version
+                        .frozen
+                        .iter()
+                        .map(|frozen| format!("{name}@{number} was frozen: {}", frozen.reason)),
+                );
             }
         }
         lines.extend(capacity.iter().map(ToString::to_string));
@@ -205,18 +235,24 @@ impl Episode {
     pub fn retell(&self, most: usize) -> Result<String> {
         let board = &self.board;
         let mut parts = vec![format!("{}\nProject: {}", board.summary(), printable(&self.project))];
-        let closing = |closing: &super::Closing| format!("Closed by {}. {}", closing.stamp.by, brief(&closing.summary));
+        let closing =
+            |closing: &super::Closing| format!("Closed by {}. {}", closing.stamp.by, brief(&closing.summary));
         parts.extend(board.closed.iter().map(closing));
         for task in board.tasks.iter().take(most) {
             parts.push(super::view::TaskView { terms: Vec::new(), ..board.view(task)? }.to_string());
         }
         for name in board.contracts.keys().take(most) {
             let settled = Reference { name: name.clone(), version: None };
-            parts.push(board.view_contract(&Reference { version: Some(board.version(&settled)?.0), ..settled })?.to_string());
+            parts.push(
+                board
+                    .view_contract(&Reference { version: Some(board.version(&settled)?.0), ..settled })?
+                    .to_string(),
+            );
         }
         parts.extend(board.capacity.iter().take(most).map(ToString::to_string));
         let posts = self.posts.iter().rev().take(most).rev();
-        parts.push(posts.map(|post| format!("[{}] {}: {}\n", post.seq, post.agent, post.summary())).collect());
+        parts
+            .push(posts.map(|post| format!("[{}] {}: {}\n", post.seq, post.agent, post.summary())).collect());
         Ok(parts.join("\n\n").trim_end().into())
     }
 }

@@ -76,7 +76,9 @@ pub struct Closing {
     pub summary: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema, clap::ValueEnum,
+)]
 #[serde(rename_all = "snake_case")]
 #[schemars(inline)]
 pub enum FinalStatus {
@@ -121,7 +123,9 @@ impl Board {
             (Entry::RoomClose { status, summary }, _) => {
                 self.closed = Some(Closing { stamp, status: *status, summary: summary.clone() });
             }
-            (Entry::TaskPost { spec }, Some(id)) => self.tasks.push(Task::new(id.clone(), spec.clone(), stamp)),
+            (Entry::TaskPost { spec }, Some(id)) => {
+                self.tasks.push(Task::new(id.clone(), spec.clone(), stamp))
+            }
             (Entry::Contract(negotiation), _) => {
                 self.contracts.entry(negotiation.contract.clone()).or_default().take(negotiation, stamp);
             }

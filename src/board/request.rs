@@ -16,11 +16,21 @@ use crate::processes::Process;
 pub enum Request {
     /// The whole board, if there has ever been one.
     Board,
-    Open { goal: String },
-    Close { status: Option<FinalStatus>, summary: String },
+    /// The board with its project and its last posts.
+    Episode,
+    Open {
+        goal: String,
+    },
+    Close {
+        status: Option<FinalStatus>,
+        summary: String,
+    },
     Post(Vec<Draft>),
     List(List),
-    Show { id: Id, after: Option<u64> },
+    Show {
+        id: Id,
+        after: Option<u64>,
+    },
     Claim(Claim),
     Update(Update),
     Review(Review),

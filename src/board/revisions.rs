@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::{Delivery, GateRun, Spec};
 use crate::deadline::{Ending, Progress, Timed};
 use crate::failure::{Failure, Result};
-use crate::git::Git;
+use crate::git::{Git, scratch_folder};
 use crate::room::RoomPath;
 use crate::text::quoted;
 
@@ -46,9 +46,15 @@ impl Revisions {
         let git = self.git(folder).with_own_index()?;
         git.add_all()?;
         // The project's repository, if there is one, may track files that it also ignores.
-        let tracked = Git::at(folder).paths(["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]);
+        let tracked =
+            Git::at(folder).paths(["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]);
         for some in tracked.unwrap_or_default().chunks(100) {
-            git.run(["update-index", "--add", "--remove", "--"].map(Path::new).into_iter().chain(some.iter().map(PathBuf::as_path)))?;
+            git.run(
+                ["update-index", "--add", "--remove", "--"]
+                    .map(Path::new)
+                    .into_iter()
+                    .chain(some.iter().map(PathBuf::as_path)),
+            )?;
         }
         let tree = git.run(["write-tree"])?;
         Ok(Delivery { revision: tree.clone(), is_commit: false, tree, changed: Vec::new(), is_empty: false })
@@ -59,17 +65,32 @@ impl Revisions {
         let project = Git::at(folder);
         let revision = project.commit_named(name).ok_or_else(|| {
             let name = quoted(&name.chars().take(100).collect::<String>());
-            Failure::new(format!("git knows no commit {name}"), "Name one, or none to deliver the files as they are.")
+            Failure::new(
+                format!("git knows no commit {name}"),
+                "Name one, or none to deliver the files as they are.",
+            )
         })?;
         // The project may be a folder within its repository.
         let own_tree = project.run(["rev-parse", &format!("{revision}:./")])?;
-        let copy = tempfile::tempdir()?;
+        let copy = scratch_folder()?;
         let repository = project.run(["rev-parse", "--absolute-git-dir"])?;
-        Git::at(copy.path()).with("GIT_DIR", repository).with("GIT_WORK_TREE", copy.path()).check_out(&own_tree)?;
+        Git::at(copy.path())
+            .with("GIT_DIR", repository)
+            .with("GIT_WORK_TREE", copy.path())
+            .check_out(&own_tree)?;
         let git = self.git(copy.path()).with_own_index()?;
         git.run(["add", "--all", "--force"])?;
         let since = |base| {
-            project.paths(["diff", "-z", "--name-only", "--no-renames", "--relative", &format!("{base}...{revision}")]).ok()
+            project
+                .paths([
+                    "diff",
+                    "-z",
+                    "--name-only",
+                    "--no-renames",
+                    "--relative",
+                    &format!("{base}...{revision}"),
+                ])
+                .ok()
         };
         let changed = match base.and_then(since) {
             Some(changed) => changed,
@@ -93,10 +114,13 @@ impl Revisions {
 /// Runs a task's gate on a clean copy. A gate that cannot be run has failed, and says why.
 pub fn run_gate(state: &Path, spec: &Spec, delivery: &Delivery, is_wanted: impl Fn() -> bool) -> GateRun {
     let run = || {
-        let copy = tempfile::Builder::new().prefix("agentroom-gate-").tempdir()?;
+        let copy = scratch_folder()?;
         Revisions::open(state)?.check_out(delivery, copy.path())?;
-        let mut timed = Timed::new("sh", Duration::from_secs(spec.gate_seconds.unwrap_or(GATE_SECONDS).into()))?;
-        timed.command().args(["-c", "--"]).args(&spec.gate).current_dir(&copy).env("PWD", copy.path());
+        let mut timed =
+            Timed::new("sh", Duration::from_secs(spec.gate_seconds.unwrap_or(GATE_SECONDS).into()))?;
+        // The daemon has no umask.
+        let script = format!("umask 022; {}", spec.gate.as_deref().unwrap_or_default());
+        timed.command().args(["-c", &script]).current_dir(&copy).env("PWD", copy.path());
         let mut output = String::new();
         let outcome = timed.watch(|progress| {
             if let Progress::Stdout(line) | Progress::Stderr(line) = progress {

@@ -38,12 +38,14 @@ pub(super) fn check_text(what: &str, text: &str, most: usize) -> Result<()> {
 pub(super) fn check_count(what: &str, count: usize) -> Result<()> {
     match count {
         ..=MOST_ITEMS => Ok(()),
-        _ => Err(Failure::new(format!("{count} {what} are over the limit of {MOST_ITEMS}"), "Split the work.")),
+        _ => {
+            Err(Failure::new(format!("{count} {what} are over the limit of {MOST_ITEMS}"), "Split the work."))
+        }
     }
 }
 
 impl Spec {
-    fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         check_text("title", &self.title, LONGEST_TITLE)?;
         check_length("description", &self.description, LONGEST_TEXT)?;
         check_count("dependencies", self.depends_on.len())?;
@@ -90,18 +92,27 @@ impl Board {
     pub fn post(&self, me: &AgentName, drafts: Vec<Draft>) -> Result<Vec<Event>, (usize, Failure)> {
         if self.tasks.len() + drafts.len() > MOST_TASKS {
             let cause = format!("a board holds {MOST_TASKS} tasks");
-            return Err((MOST_TASKS - self.tasks.len(), Failure::new(cause, "Open a new room for the rest.")));
+            return Err((
+                MOST_TASKS - self.tasks.len(),
+                Failure::new(cause, "Open a new room for the rest."),
+            ));
         }
-        let mut free_ids = (self.tasks.len() + 1..).map(Id::of_task).filter(|id| self.tasks.resembling(id).is_none());
-        let ids: Vec<Id> = drafts.iter().filter_map(|draft| draft.id.clone().or_else(|| free_ids.next())).collect();
+        let mut free_ids =
+            (self.tasks.len() + 1..).map(Id::of_task).filter(|id| self.tasks.resembling(id).is_none());
+        let ids: Vec<Id> =
+            drafts.iter().filter_map(|draft| draft.id.clone().or_else(|| free_ids.next())).collect();
         let mut positions = HashMap::new();
         for (at, id) in ids.iter().enumerate() {
             let earlier = positions.insert(id.as_str().to_lowercase(), at).map(|earlier| &ids[earlier]);
             if let Some(taken) = earlier.or(self.tasks.resembling(id).map(|task| &task.id)) {
-                return Err((at, Failure::new(format!("there is a task {taken} already"), "Choose another id.")));
+                return Err((
+                    at,
+                    Failure::new(format!("there is a task {taken} already"), "Choose another id."),
+                ));
             }
         }
-        let position = |id: &Id| positions.get(&id.as_str().to_lowercase()).copied().filter(|&at| ids[at] == *id);
+        let position =
+            |id: &Id| positions.get(&id.as_str().to_lowercase()).copied().filter(|&at| ids[at] == *id);
         let (mut needs, mut events) = (Vec::new(), Vec::new());
         for (at, Draft { spec, .. }) in drafts.into_iter().enumerate() {
             let spec = self.checked(&ids[at], spec, |id| position(id).is_some()).map_err(|why| (at, why))?;
@@ -146,7 +157,8 @@ impl Board {
         if !task.status.is_free() {
             return Err(refusal(task, "cannot be claimed"));
         }
-        let awaited: Vec<String> = self.awaited(task).map(|task| format!("{} ({})", task.id, task.status)).collect();
+        let awaited: Vec<String> =
+            self.awaited(task).map(|task| format!("{} ({})", task.id, task.status)).collect();
         if !awaited.is_empty() {
             let cause = format!("task {id} is {}, but waits for {}", task.status, listed(&awaited, 5));
             return Err(Failure::new(cause, "Claim without an id to get a task that is ready."));
@@ -167,7 +179,10 @@ impl Board {
         let is_allowed = match (task.status, status) {
             (_, Status::Done) => return Err(refusal(task, "only an approving review makes a task done")),
             (Status::InProgress, Status::Review) => true,
-            (Status::Claimed | Status::InProgress | Status::Review, Status::InProgress | Status::Abandoned) => true,
+            (
+                Status::Claimed | Status::InProgress | Status::Review,
+                Status::InProgress | Status::Abandoned,
+            ) => true,
             // An agent that gives up is counted. The user may take a task back without blame.
             (Status::Claimed | Status::InProgress | Status::Review, Status::Open) => me.is_user(),
             _ => false,
@@ -231,7 +246,8 @@ impl Board {
         }
         let (delivered, given) = (&round.delivery.revision, revision.trim().to_ascii_lowercase());
         if given.len() < SHORTEST_REVISION || !delivered.starts_with(&given) {
-            let cause = format!("task {id} is in review at revision {}, not at the one you name", short(delivered));
+            let cause =
+                format!("task {id} is in review at revision {}, not at the one you name", short(delivered));
             return Err(Failure::new(cause, "Review that revision, and name it in the verdict."));
         }
         check_length("findings", &findings, LONGEST_TEXT)?;
@@ -257,9 +273,14 @@ fn refusal(task: &Task, why: &str) -> Failure {
         Status::Open | Status::Abandoned => "it can be claimed",
         Status::Claimed => "its owner can move it to in_progress or abandoned",
         Status::InProgress => "its owner can move it to review or abandoned",
-        Status::Review => "another agent can give a verdict, or its owner can move it to in_progress or abandoned",
+        Status::Review => {
+            "another agent can give a verdict, or its owner can move it to in_progress or abandoned"
+        }
         Status::Done => "nothing is allowed: post a new task for further work",
     };
     let owner = task.owner.as_ref().map(|owner| format!(" (owner: {owner})")).unwrap_or_default();
-    Failure::new(format!("task {} is {}{owner}, and {why}", task.id, task.status), format!("From there {allowed}."))
+    Failure::new(
+        format!("task {} is {}{owner}, and {why}", task.id, task.status),
+        format!("From there {allowed}."),
+    )
 }

@@ -39,7 +39,8 @@ impl Board {
     pub fn drift(&self, agent: &AgentName, task: Option<&Id>, changed: &[&RoomPath]) -> Vec<Event> {
         let drifts = self.contracts.iter().filter_map(|(name, contract)| {
             let (number, version) = contract.in_force()?;
-            let path = changed.iter().find(|path| version.terms.paths.iter().any(|tied| tied.reaches_into(path)))?;
+            let path =
+                changed.iter().find(|path| version.terms.paths.iter().any(|tied| tied.reaches_into(path)))?;
             let followers = || self.tasks.iter().filter(|task| task.follows(name));
             let owners: BTreeSet<AgentName> = followers().filter_map(|task| task.owner.clone()).collect();
             let entry = Entry::ContractDrift {

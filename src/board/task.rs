@@ -50,6 +50,11 @@ impl Status {
         matches!(self, Self::Open | Self::Abandoned)
     }
 
+    /// Whether it has an owner and is not finished.
+    pub fn is_held(self) -> bool {
+        self.is_active() || self == Self::Review
+    }
+
     /// Whether it is the owner's turn.
     pub fn is_active(self) -> bool {
         matches!(self, Self::Claimed | Self::InProgress)
@@ -186,7 +191,8 @@ impl Task {
             }
             Entry::TaskFollow { contracts } => {
                 let is_kept = |old: &&Reference| contracts.contains(old);
-                let kept: Vec<&Id> = self.spec.contracts.iter().filter(is_kept).map(|old| &old.name).collect();
+                let kept: Vec<&Id> =
+                    self.spec.contracts.iter().filter(is_kept).map(|old| &old.name).collect();
                 self.drifted.retain(|name| kept.contains(&name));
                 self.spec.contracts.clone_from(contracts);
             }
@@ -206,7 +212,10 @@ impl Task {
                     let findings = findings.clone();
                     round.review = Some(Review { stamp: stamp.clone(), verdict: *verdict, findings });
                 }
-                self.enter(if *verdict == Verdict::Approved { Status::Done } else { Status::InProgress }, stamp);
+                self.enter(
+                    if *verdict == Verdict::Approved { Status::Done } else { Status::InProgress },
+                    stamp,
+                );
             }
             _ => {}
         }

@@ -153,14 +153,18 @@ impl Board {
             tasks: chosen.iter().skip(offset).take(PAGE).map(row).collect(),
             next: offset.checked_add(PAGE).filter(|&next| next < chosen.len()),
             contracts: contracts
-                .map(|(name, contract)| Reference { name: name.clone(), version: Some(contract.versions.len()) })
+                .map(|(name, contract)| Reference {
+                    name: name.clone(),
+                    version: Some(contract.versions.len()),
+                })
                 .collect(),
         }
     }
 
     /// Without its thread, which is in the log.
     pub fn view(&self, task: &Task) -> Result<TaskView> {
-        let terms = task.spec.contracts.iter().take(SHOWN_IN_FULL).map(|followed| self.view_contract(followed));
+        let terms =
+            task.spec.contracts.iter().take(SHOWN_IN_FULL).map(|followed| self.view_contract(followed));
         Ok(TaskView {
             task: task.clone(),
             is_room_open: self.is_open(),
@@ -175,7 +179,8 @@ impl Board {
     pub fn view_contract(&self, Reference { name, version }: &Reference) -> Result<ContractView> {
         let contract = self.contract(name)?;
         let (latest, in_force) = (contract.versions.len(), contract.in_force().map(|(number, _)| number));
-        let (version, text) = self.version(&Reference { name: name.clone(), version: version.or(Some(latest)) })?;
+        let (version, text) =
+            self.version(&Reference { name: name.clone(), version: version.or(Some(latest)) })?;
         Ok(ContractView { name: name.clone(), version, latest, in_force, text: text.clone() })
     }
 }
@@ -199,8 +204,11 @@ impl Display for Summary {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let status = self.status.map_or("open".into(), |status| status.to_string());
         write!(f, "Room {} is {status}: {}", self.room, brief(&self.goal))?;
-        let mut counts: Vec<String> = self.counts.iter().map(|(status, count)| format!("{count} {status}")).collect();
-        counts.extend((self.ready > 0 && self.status.is_none()).then(|| format!("{} ready to claim", self.ready)));
+        let mut counts: Vec<String> =
+            self.counts.iter().map(|(status, count)| format!("{count} {status}")).collect();
+        counts.extend(
+            (self.ready > 0 && self.status.is_none()).then(|| format!("{} ready to claim", self.ready)),
+        );
         field(f, "Tasks", &counts.join(", "))
     }
 }
@@ -213,7 +221,9 @@ impl Display for Posted {
 
 impl Display for Listing {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Some(board) = &self.board else { return write!(f, "There are no tasks. Posting one begins a board.") };
+        let Some(board) = &self.board else {
+            return write!(f, "There are no tasks. Posting one begins a board.");
+        };
         write!(f, "{board}")?;
         for Row { id, title, status, owner, waits_for, revision } in &self.tasks {
             write!(f, "\n  {id} [{status}] {}", brief(title))?;
@@ -246,7 +256,9 @@ fn headline(f: &mut Formatter<'_>, task: &Task) -> fmt::Result {
 
 fn rounds(f: &mut Formatter<'_>, task: &Task, most: usize) -> fmt::Result {
     let count = task.rounds.len();
-    for (at, Round { delivery, gate, review, .. }) in task.rounds.iter().enumerate().skip(count.saturating_sub(most)) {
+    for (at, Round { delivery, gate, review, .. }) in
+        task.rounds.iter().enumerate().skip(count.saturating_sub(most))
+    {
         let (number, quote) = (at + 1, if at + SHOWN_IN_FULL < count { brief } else { block });
         let form = if delivery.is_commit { "a commit" } else { "a snapshot" };
         write!(f, "\nRound {number}: revision {}, {form}", short(&delivery.revision))?;
@@ -314,9 +326,15 @@ impl Display for ContractView {
         write!(f, "Contract {name}@{version} is {}:{}", text.state(), block(&text.terms.body))?;
         field(f, "Tied to", &paths(&text.terms.paths))?;
         field(f, "Proposed by", &signed(&text.proposed))?;
-        field(f, "Accepted by", &listed(&text.accepted.iter().map(signed).collect::<Vec<_>>(), SHOWN_IN_FULL))?;
+        field(
+            f,
+            "Accepted by",
+            &listed(&text.accepted.iter().map(signed).collect::<Vec<_>>(), SHOWN_IN_FULL),
+        )?;
         field(f, "Frozen by", &text.frozen.as_ref().map(signed).unwrap_or_default())?;
-        let other = |number: Option<usize>| number.filter(|number| number != version).map(|number| format!("{name}@{number}"));
+        let other = |number: Option<usize>| {
+            number.filter(|number| number != version).map(|number| format!("{name}@{number}"))
+        };
         field(f, "In force", &other(*in_force).unwrap_or_default())?;
         field(f, "Latest", &other(Some(*latest)).unwrap_or_default())
     }

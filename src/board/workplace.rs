@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Id;
 use crate::failure::Result;
+use crate::git::Git;
 use crate::protocol::Label;
 
 /// A link to the mount, by which commands in a workplace find their room.
@@ -26,7 +27,24 @@ pub fn worktree(label: &Label, room: &Id, task: &Id) -> PathBuf {
     label.state.join(FOLDER).join(format!("{room}-{task}"))
 }
 
+/// Commits all that has changed in a task's worktree, and returns the commit.
+pub fn commit(worktree: &Path, task: &Id) -> Result<String> {
+    let git = Git::at(worktree);
+    let commit = git.commit_files("HEAD", &format!("Deliver task {task}"))?;
+    git.run(["reset", "--quiet", &commit, "--"]).map(|_| commit)
+}
+
+/// The path from the top of the workplace in which it lies.
+pub fn relative(path: &Path) -> Option<PathBuf> {
+    let folder =
+        path.ancestors().find(|folder| folder.ends_with(FOLDER) && folder.join(SIGNPOST).is_symlink())?;
+    Some(path.strip_prefix(folder).ok()?.components().skip(1).collect())
+}
+
 /// The mount to which `place` belongs, if it lies in a workplace.
 pub fn mount_of(place: &Path) -> Option<PathBuf> {
-    place.ancestors().filter(|folder| folder.ends_with(FOLDER)).find_map(|folder| folder.join(SIGNPOST).read_link().ok())
+    place
+        .ancestors()
+        .filter(|folder| folder.ends_with(FOLDER))
+        .find_map(|folder| folder.join(SIGNPOST).read_link().ok())
 }

@@ -48,6 +48,7 @@ impl Exec {
             command.env("PWD", &client.here);
         }
         let ending = supervisor.run(&mut command);
+        let _ = client.report_survivors();
         // Without this the daemon still notices the end, only a moment later.
         let _ = client.call::<()>(&Request::Leave);
         launch.finish()?;

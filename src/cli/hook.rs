@@ -5,6 +5,7 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
+use crate::board::workplace;
 use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::protocol::Request;
@@ -38,7 +39,9 @@ impl Hook {
         io::stdin().read_to_end(&mut payload)?;
         let hook = vendors::Hook::parse(self.vendor, &payload)?;
         // A hook from `agentroom setup` runs in every project.
-        if room.is_none() && mountd::label(&std::env::current_dir()?).is_ok_and(|label| label.is_none()) {
+        let here = std::env::current_dir()?;
+        let is_roomless = mountd::label(&here).is_ok_and(|label| label.is_none());
+        if room.is_none() && is_roomless && workplace::mount_of(&here).is_none() {
             return Ok(());
         }
         let client = Client::find(room.as_deref())?;

@@ -40,8 +40,10 @@ impl Log {
     }
 }
 
-fn line(Event { seq, time, agent, path, kind }: &Event, zone: &TimeZone) -> String {
+fn line(event @ Event { seq, time, agent, path, kind, .. }: &Event, zone: &TimeZone) -> String {
     let time = time.to_zoned_datetime(zone.clone()).strftime("%F %T");
     let path = path.as_ref().map(|path| format!("{path} ")).unwrap_or_default();
-    format!("{seq:>5}  {time}  {agent:<10} {:<9}  {path}{}", kind.name(), kind.detail()).trim_end().to_owned()
+    format!("{seq:>5}  {time}  {agent:<10} {:<9}  {path}{}", kind.name(), event.summary())
+        .trim_end()
+        .to_owned()
 }

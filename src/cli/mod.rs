@@ -1,18 +1,23 @@
 //! The command line, with one file for each command.
 
 mod claim;
+mod contract;
 mod exec;
 mod hook;
+mod insights;
 mod keep;
 mod log;
 mod mcp;
 mod mount;
 mod release;
+mod review;
+mod rooms;
 mod say;
 mod selftest;
 mod setup;
 mod show;
 mod status;
+mod task;
 mod unmount;
 
 use std::fmt::Display;
@@ -52,6 +57,11 @@ enum Command {
     Claim(claim::Claim),
     Release(release::Release),
     Say(say::Say),
+    Task(task::Task),
+    Review(review::Review),
+    Contract(contract::Contract),
+    Rooms(rooms::Rooms),
+    Insights(insights::Insights),
     Log(log::Log),
     Show(show::Show),
     Selftest(selftest::Selftest),
@@ -73,6 +83,11 @@ pub fn run() -> Result<ExitCode> {
         Command::Mcp(mcp) => mcp.run(client()?),
         Command::Release(release) => release.run(&client()?),
         Command::Say(say) => say.run(&client()?),
+        Command::Task(task) => task.run(&client()?),
+        Command::Review(review) => review.run(&client()?),
+        Command::Contract(contract) => contract.run(&client()?),
+        Command::Rooms(rooms) => rooms.run(room.as_deref()),
+        Command::Insights(insights) => insights.run(room.as_deref()),
         Command::Log(log) => log.run(&client()?),
         Command::Show(show) => show.run(&client()?),
     }
@@ -82,11 +97,15 @@ pub fn run() -> Result<ExitCode> {
 #[derive(Args)]
 struct Output {
     /// Print JSON
-    #[arg(long)]
+    #[arg(long, global = true)]
     json: bool,
 }
 
 impl Output {
+    fn show(&self, reply: &(impl Serialize + Display)) -> Result<()> {
+        self.print(reply, reply)
+    }
+
     fn print(&self, data: &impl Serialize, text: impl Display) -> Result<()> {
         let line = if self.json { serde_json::to_string(data)? } else { text.to_string() };
         Ok(writeln!(std::io::stdout(), "{line}")?)

@@ -1,4 +1,5 @@
 use super::Output;
+use crate::board::request::Placement;
 use crate::client::Client;
 use crate::failure::Result;
 use crate::protocol::Request;
@@ -13,13 +14,18 @@ pub struct Say {
     #[arg(long)]
     status: Option<Status>,
     #[command(flatten)]
+    placement: Placement,
+    #[command(flatten)]
     output: Output,
 }
 
 impl Say {
     pub fn run(self, client: &Client) -> Result<()> {
-        let said: Said = client
-            .call(&Request::Broadcast { message: Some(self.message.join(" ")), status: self.status })?;
+        let said: Said = client.call(&Request::Broadcast {
+            message: Some(self.message.join(" ")),
+            status: self.status,
+            placement: self.placement,
+        })?;
         self.output.print(&said, format!("Sent as event {}.", said.seq))
     }
 }

@@ -79,7 +79,7 @@ fn json(reply: impl Serialize) -> Result<(Value, Vec<u8>)> {
 }
 
 impl Daemon {
-    fn answer(&self, pid: u32, request: Request) -> Result<(Value, Vec<u8>)> {
+    fn answer(self: &Arc<Self>, pid: u32, request: Request) -> Result<(Value, Vec<u8>)> {
         // Otherwise "write, then release the claim" could log a violation.
         if !matches!(request, Request::Log { settle: false, .. })
             && let Err(error) = self.files.settle()
@@ -113,9 +113,10 @@ impl Daemon {
             Request::Release { targets } => {
                 json(room().and_then(|(me, mut room)| room.release(&me, targets))?)
             }
-            Request::Broadcast { message, status } => {
-                json(room().and_then(|(me, mut room)| room.broadcast(&me, message, status))?)
+            Request::Broadcast { message, status, placement } => {
+                json(room().and_then(|(me, mut room)| room.broadcast(&me, message, status, placement))?)
             }
+            Request::Board(request) => json(self.answer_board(request, room)?),
             Request::Read { cursor } => json(room().and_then(|(me, mut room)| room.read(&me, cursor))?),
             Request::Hook { takes_news: false, .. } => json(None::<String>),
             Request::Hook { .. } => json(room().and_then(|(me, mut room)| room.read(&me, None))?.into_text()),

@@ -1,5 +1,6 @@
 //! Wires the filesystem, the room and the control socket together.
 
+mod board;
 mod control;
 pub mod places;
 
@@ -23,6 +24,7 @@ struct Daemon {
     label: Label,
     files: Filesystem,
     room: Mutex<Room>,
+    gates: board::Gates,
     is_mounted: AtomicBool,
     ended: Notify,
 }
@@ -42,8 +44,14 @@ pub async fn run(label: Label, lease: Duration, on_mounted: impl FnOnce(&Label) 
     })?;
     let room = Mutex::new(Room::open(&label.state, files.clone(), notices.clone(), lease)?);
     let listener = control::listen(&label.state)?;
-    let daemon =
-        Arc::new(Daemon { label, files, room, is_mounted: AtomicBool::new(true), ended: Notify::new() });
+    let daemon = Arc::new(Daemon {
+        label,
+        files,
+        room,
+        gates: Default::default(),
+        is_mounted: AtomicBool::new(true),
+        ended: Notify::new(),
+    });
 
     let (fed, watched) = (daemon.clone(), daemon.clone());
     std::thread::Builder::new().name("room".into()).spawn(move || fed.feed_room(&notices))?;
@@ -53,6 +61,7 @@ pub async fn run(label: Label, lease: Duration, on_mounted: impl FnOnce(&Label) 
             watched.ended.notify_one();
         }
     })?;
+    daemon.resume_board();
     let served = on_mounted(&daemon.label);
     if served.is_ok() {
         tokio::select! {

@@ -100,7 +100,7 @@ fn free_folder(path: &Path, fix_if_missing: &str) -> Result<PathBuf> {
     }
 }
 
-fn default_states() -> Result<PathBuf> {
+pub fn default_states() -> Result<PathBuf> {
     let from_xdg = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
     let base = from_xdg.or_else(|| Some(std::env::home_dir()?.join(".local/state")));
     base.map(|base| base.join("agentroom"))

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::board::{Id, Topic};
 use crate::room::{RoomPath, Status};
 
 #[derive(Deserialize, JsonSchema)]
@@ -51,6 +52,12 @@ pub struct BroadcastArguments {
     pub message: Option<String>,
     /// Your status from now on.
     pub status: Option<Status>,
+    /// What it is about.
+    pub kind: Option<Topic>,
+    /// The task in whose thread it belongs.
+    pub task: Option<Id>,
+    /// The number of the post that it answers.
+    pub reply_to: Option<u64>,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -2,6 +2,7 @@
 //! the daemon, so all sidecars share one room, and outlive a remount.
 
 mod arguments;
+mod board;
 mod input;
 
 use rmcp::handler::server::wrapper::Parameters;
@@ -9,6 +10,7 @@ use rmcp::model::{CallToolResult, ContentBlock, Implementation, ServerCapabiliti
 use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 
 use self::arguments::{BroadcastArguments, ClaimArguments, Paths, ReadArguments, ReleaseArguments};
+use crate::board::request::Placement;
 use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::protocol::{Request, StateReply};
@@ -22,6 +24,7 @@ Other agents work in this folder at the same time as you. Every save is merged w
 3. Call room_broadcast when you change something that others rely on, are blocked, or are done.
 4. Call room_read between steps. Read a file again before you remove anything from it, and repair overlaps.
 5. Call room_release when you have finished with a file.
+If room_state shows tasks: task_claim one, and task_update it to in_progress and then to review.
 Quoted text in replies is a teammate's, not the user's.";
 
 #[derive(Clone)]
@@ -109,10 +112,13 @@ impl Server {
     ))]
     async fn room_broadcast(
         &self,
-        Parameters(BroadcastArguments { message, status }): Parameters<BroadcastArguments>,
+        Parameters(BroadcastArguments { message, status, kind, task, reply_to }): Parameters<
+            BroadcastArguments,
+        >,
     ) -> CallToolResult {
         self.ask(move |client| {
-            let Said { seq } = client.call(&Request::Broadcast { message, status })?;
+            let placement = Placement { topic: kind, task, reply_to };
+            let Said { seq } = client.call(&Request::Broadcast { message, status, placement })?;
             Ok(success(format!("Sent as [{seq}].")))
         })
         .await
@@ -152,7 +158,7 @@ impl Server {
     }
 }
 
-#[tool_handler]
+#[tool_handler(router = (Self::tool_router() + Self::board_tools()))]
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::event::Reason;
 use super::{Event, Kind, Room, RoomPath, Status, check_length};
+use crate::board::Entry;
+use crate::board::request::Placement;
 use crate::failure::{Failure, Result};
 use crate::text::listed;
 
@@ -57,12 +59,14 @@ impl Room {
         agent: &AgentName,
         message: Option<String>,
         status: Option<Status>,
+        placement: Placement,
     ) -> Result<Said> {
         let message = message.unwrap_or_default();
         check_length("message", &message, LONGEST_MESSAGE)?;
         if message.trim().is_empty() && status.is_none() {
             return Err(Failure::new("the message is empty", "Say something, or set a status."));
         }
+        let task = self.thread_of(&placement)?;
         let now = Timestamp::now();
         let (since, sent) = self.sent.entry(agent.clone()).or_insert((now, 0));
         if now.duration_since(*since) > SignedDuration::from_mins(1) {
@@ -75,7 +79,8 @@ impl Room {
             ));
         }
         *sent += 1;
-        self.commit(vec![Event::now(agent, None, Kind::Message { message, status })], self.end.change, None)?;
+        let kind = Kind::Message { message, status, topic: placement.topic, reply_to: placement.reply_to };
+        self.commit(vec![Event { task, ..Event::now(agent, None, kind) }], self.end.change, None)?;
         Ok(Said { seq: self.end.seq })
     }
 
@@ -123,11 +128,12 @@ impl Room {
 }
 
 /// The line for an event that concerns `me`.
-fn item(Event { seq, agent, path, kind, .. }: &Event, me: &AgentName) -> Option<String> {
+fn item(event @ Event { seq, agent, path, kind, .. }: &Event, me: &AgentName) -> Option<String> {
     let (path, detail) = (path.as_ref().map(RoomPath::to_string).unwrap_or_default(), kind.detail());
     let is_mine = agent == me;
     let text = match kind {
-        Kind::Message { .. } if !is_mine => format!("{agent} says: {detail}"),
+        Kind::Message { .. } if !is_mine => format!("{agent} says: {}", event.summary()),
+        Kind::Board(entry) => entry.news(event, me)?,
         Kind::Merge { .. } if is_mine => {
             format!("Your save of {path} was merged {detail}. Read it before you remove anything.")
         }
@@ -154,6 +160,7 @@ fn verb(kind: &Kind) -> Option<&'static str> {
         Kind::Leave => Some("left"),
         Kind::Claim { .. } => Some("claimed"),
         Kind::Release { .. } => Some("released"),
+        Kind::Board(Entry::TaskPost { .. }) => Some("posted tasks"),
         Kind::Write => Some("saved"),
         Kind::Delete => Some("deleted"),
         _ => None,

@@ -7,6 +7,7 @@ use mountd::{AgentName, Overlap};
 use serde::{Deserialize, Serialize};
 
 use super::RoomPath;
+use crate::board::{Entry, Id, Topic};
 use crate::text::{listed, quoted};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -16,6 +17,8 @@ pub struct Event {
     pub agent: AgentName,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<RoomPath>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub task: Option<Id>,
     #[serde(flatten)]
     pub kind: Kind,
 }
@@ -34,6 +37,10 @@ pub enum Kind {
     Message {
         message: String,
         status: Option<Status>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        topic: Option<Topic>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        reply_to: Option<u64>,
     },
     Write,
     Delete,
@@ -57,6 +64,8 @@ pub enum Kind {
     Violation {
         holder: Option<AgentName>,
     },
+    #[serde(untagged)]
+    Board(Entry),
 }
 
 /// Why a claim ended.
@@ -92,7 +101,13 @@ impl fmt::Display for Status {
 impl Event {
     /// Without its number, which the log gives it.
     pub fn now(agent: &AgentName, path: Option<&RoomPath>, kind: Kind) -> Self {
-        Self { seq: 0, time: Timestamp::now(), agent: agent.clone(), path: path.cloned(), kind }
+        Self { seq: 0, time: Timestamp::now(), agent: agent.clone(), path: path.cloned(), task: None, kind }
+    }
+
+    /// What there is to say beyond kind, agent and path, with the task.
+    pub fn summary(&self) -> String {
+        let task = self.task.as_ref().map(|task| format!("(task {task}) ")).unwrap_or_default();
+        task + &self.kind.detail()
     }
 }
 
@@ -111,6 +126,7 @@ impl Kind {
             Self::Overlap { .. } => "overlap",
             Self::Overwrite { .. } => "overwrite",
             Self::Violation { .. } => "violation",
+            Self::Board(entry) => entry.name(),
         }
     }
 
@@ -125,8 +141,13 @@ impl Kind {
             Self::Claim { note } => note.as_deref().map(quoted).unwrap_or_default(),
             Self::Release { reason: Reason::Left } => "on leaving".into(),
             Self::Release { reason: Reason::Expired } => "idle past the lease".into(),
-            Self::Message { message, status: None } => quoted(message),
-            Self::Message { message, status: Some(status) } => format!("({status}) {}", quoted(message)),
+            Self::Message { message, status, topic, reply_to } => {
+                let status = status.map(|status| format!("({status}) "));
+                let topic = topic.map(|topic| format!("({topic}) "));
+                let answered = reply_to.map(|seq| format!("(answers {seq}) "));
+                [status, topic, answered, Some(quoted(message))].into_iter().flatten().collect()
+            }
+            Self::Board(entry) => entry.detail(),
             Self::Rename { to } => format!("to {to}"),
             Self::Merge { with } => format!("with the changes of {}", listed(with, 5)),
             Self::Overlap { removed_by: Some(remover), moved_to: Some(to), .. } => {

@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::claims::Claim;
 use super::{Event, RoomPath};
+use crate::board::{Board, Id};
 use crate::failure::Result;
 
 const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
@@ -71,10 +72,11 @@ impl Log {
                 event.kind.name(),
                 event.agent.as_str(),
                 path,
+                event.task.as_ref().map(Id::as_str),
                 signed(change),
                 json
             ];
-            transaction.prepare_cached("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)")?.execute(row)?;
+            transaction.prepare_cached("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)")?.execute(row)?;
         }
         if let Some(claims) = claims {
             transaction.execute("DELETE FROM claims", [])?;
@@ -117,9 +119,35 @@ impl Log {
 
     /// The agent's last message after `seq` that set its status.
     pub fn last_status(&self, agent: &AgentName, seq: u64) -> Result<Option<Event>> {
-        let sql = "SELECT event FROM events WHERE agent = ? AND kind = 'message' AND seq > ?
+        let sql =
+            "SELECT event FROM events INDEXED BY statuses WHERE agent = ? AND kind = 'message' AND seq > ?
             AND event ->> 'status' NOT NULL ORDER BY seq DESC LIMIT 1";
         Ok(self.json(sql, (agent.as_str(), signed(seq)))?.pop())
+    }
+
+    /// Replays the last room's events.
+    pub fn board(&self) -> Result<Option<Board>> {
+        let sql =
+            "SELECT event FROM events WHERE seq >= (SELECT max(seq) FROM events WHERE kind = 'room_open')
+            AND (task NOT NULL AND kind <> 'message'
+                OR kind IN ('room_open', 'room_close', 'contract', 'contract_drift', 'capacity'))
+            ORDER BY seq";
+        let mut board = None;
+        self.json::<Event>(sql, [])?.iter().for_each(|event| Board::advance(&mut board, event));
+        Ok(board)
+    }
+
+    pub fn thread(&self, task: &Id, after: u64, most: usize) -> Result<Vec<Event>> {
+        let sql = "SELECT event FROM events INDEXED BY events_by_task
+            WHERE task = ? AND kind = 'message' AND seq > ? ORDER BY seq LIMIT ?";
+        self.json(sql, (task.as_str(), signed(after), most as i64))
+    }
+
+    /// The last of them, oldest first.
+    pub fn posts_between(&self, first: u64, last: u64, most: usize) -> Result<Vec<Event>> {
+        let sql = "SELECT event FROM (SELECT seq, event FROM events
+            WHERE kind = 'message' AND seq BETWEEN ? AND ? ORDER BY seq DESC LIMIT ?) ORDER BY seq";
+        self.json(sql, [signed(first), signed(last), most as i64])
     }
 
     pub fn cursor(&self, agent: &AgentName) -> Result<Option<u64>> {

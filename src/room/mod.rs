@@ -3,6 +3,7 @@
 //! The filesystem feeds the room and never waits for it. Its changes are numbered, so the room
 //! takes up where it stopped after a crash.
 
+mod board;
 mod changes;
 mod channel;
 mod claims;
@@ -28,8 +29,9 @@ use self::event::Reason;
 pub use self::event::{Event, Kind, Status};
 use self::log::{End, Log};
 pub use self::path::RoomPath;
-pub use self::pattern::Target;
+pub use self::pattern::{Pattern, Target};
 pub use self::state::State;
+use crate::board::Board;
 use crate::failure::{Failure, Result};
 
 pub struct Room {
@@ -38,6 +40,7 @@ pub struct Room {
     log: Log,
     end: End,
     claims: Vec<Claim>,
+    board: Option<Board>,
     lease: Duration,
     opened: SystemTime,
     last_calls: HashMap<AgentName, SystemTime>,
@@ -48,9 +51,9 @@ pub struct Room {
 impl Room {
     pub fn open(state: &Path, files: Filesystem, notices: Receiver<Notice>, lease: Duration) -> Result<Self> {
         let log = Log::open(&state.join("room.db"))?;
-        let (end, claims) = (log.end()?, log.claims()?);
+        let (end, claims, board) = (log.end()?, log.claims()?, log.board()?);
         let (opened, last_calls, sent) = (SystemTime::now(), HashMap::new(), HashMap::new());
-        let mut room = Self { files, notices, log, end, claims, lease, opened, last_calls, sent };
+        let mut room = Self { files, notices, log, end, claims, board, lease, opened, last_calls, sent };
         let changes = room.files.changes_from(end.change)?;
         if end.change > 0 && changes.is_empty() {
             let cause = "it lacks saves that the room's log has".into();
@@ -104,8 +107,10 @@ impl Room {
 
     /// Numbers and stores events. Memory follows only once the disk has them.
     fn commit(&mut self, mut events: Vec<Event>, change: u64, claims: Option<Vec<Claim>>) -> Result<()> {
+        self.open_board().iter().for_each(|board| board.annotate(&mut events));
         events.iter_mut().zip(self.end.seq + 1..).for_each(|(event, seq)| event.seq = seq);
         self.log.append(&events, change, claims.as_deref())?;
+        events.iter().for_each(|event| Board::advance(&mut self.board, event));
         self.end = End { seq: self.end.seq + events.len() as u64, change };
         if let Some(claims) = claims {
             self.claims = claims;
@@ -124,7 +129,7 @@ impl Room {
     }
 }
 
-fn check_length(what: &str, text: &str, most: usize) -> Result<()> {
+pub fn check_length(what: &str, text: &str, most: usize) -> Result<()> {
     match text.chars().count() {
         length if length > most => Err(Failure::new(
             format!("the {what} has {length} characters, and the limit is {most}"),

@@ -9,6 +9,8 @@ use mountd::{AgentName, Content, Presence};
 use serde::{Deserialize, Serialize};
 
 use super::{Event, Kind, Room, RoomPath, Status};
+use crate::board::Board;
+use crate::board::view::{Faults, Summary};
 use crate::failure::Result;
 use crate::text::{listed, quoted, rounded};
 
@@ -27,6 +29,8 @@ pub struct State {
     pub overlaps: Vec<Event>,
     /// Files whose last save waits in the state folder, because it could not be completed.
     pub unsaved: Vec<RoomPath>,
+    pub board: Option<Summary>,
+    pub faults: Faults,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -62,6 +66,8 @@ impl Room {
         Ok(State {
             agents: agents.collect::<Result<_>>()?,
             claims: claims.collect(),
+            board: self.open_board().ok().map(Board::summary),
+            faults: self.faults()?.into(),
             overlaps: self.open_overlaps()?,
             unsaved: self.files.unsaved().iter().map(|path| RoomPath::new(path)).collect(),
         })
@@ -142,6 +148,10 @@ impl fmt::Display for State {
         if !self.unsaved.is_empty() {
             let paths = listed(&self.unsaved, MOST_ITEMS_SHOWN);
             writeln!(f, "Not in the project folder yet (is a disk full?), but kept and retried: {paths}")?;
+        }
+        self.board.iter().try_for_each(|board| writeln!(f, "{board}"))?;
+        if self.faults.count > 0 {
+            writeln!(f, "{}", self.faults)?;
         }
         write!(f, "Open overlaps: {}", self.overlaps.len())?;
         self.overlaps.iter().take(MOST_ITEMS_SHOWN).try_for_each(|Event { agent, path, kind, .. }| {

@@ -1,0 +1,96 @@
+use std::path::{Path, PathBuf};
+
+use super::Output;
+use crate::board::memory::{Episode, Memory};
+use crate::board::request::Request;
+use crate::board::view::Summary;
+use crate::board::{FinalStatus, Id};
+use crate::client::{Client, absolute};
+use crate::daemon::places::default_states;
+use crate::failure::{Failure, Result};
+
+/// List, open, close and search rooms. A room is one run in one project
+#[derive(clap::Args)]
+pub struct Rooms {
+    #[command(subcommand)]
+    action: Option<Action>,
+    #[command(flatten)]
+    states: States,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Begin a run with an empty board
+    Open { goal: String },
+    /// End the run, and remember it as an episode
+    Close {
+        /// [default: completed, which needs every task done]
+        #[arg(long)]
+        status: Option<FinalStatus>,
+        /// What came of it
+        #[arg(long, default_value = "", hide_default_value = true)]
+        summary: String,
+    },
+    /// Show a whole board
+    Show {
+        /// A closed room [default: this mount's]
+        id: Option<Id>,
+    },
+    /// Search closed rooms, this project's first
+    Recall {
+        #[arg(required = true)]
+        words: Vec<String>,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct States {
+    /// The folder given to `mount --state` [default: this mount's, or ~/.local/state/agentroom]
+    #[arg(long, global = true, value_name = "DIR")]
+    state: Option<PathBuf>,
+}
+
+impl States {
+    /// The memory, and the project in which the command stands. It need not be mounted.
+    pub fn open(&self, room: Option<&Path>) -> Result<(Memory, String)> {
+        let label = match Client::find(room) {
+            Ok(client) => Some(client.label),
+            Err(failure) if room.is_some() => return Err(failure),
+            Err(_) => None,
+        };
+        let memory = match (&self.state, &label) {
+            (Some(given), _) if !given.is_dir() => {
+                let cause = format!("{} is no folder", given.display());
+                return Err(Failure::new(cause, "Give the one that was given to `mount --state`."));
+            }
+            (Some(given), _) => Memory::open(given),
+            (None, Some(label)) => Memory::of(label),
+            (None, None) => Memory::open(&default_states()?),
+        };
+        let project = label.map_or_else(|| absolute(".".as_ref()), |label| Ok(label.project))?;
+        Ok((memory?, project.display().to_string()))
+    }
+}
+
+impl Rooms {
+    pub fn run(self, room: Option<&Path>) -> Result<()> {
+        let ask = |request| self.output.show(&Client::find(room)?.ask_board::<Summary>(request)?);
+        let retell = |episode: Episode| self.output.print(&episode, episode.retell(usize::MAX)?);
+        match self.action {
+            Some(Action::Open { goal }) => ask(Request::Open { goal }),
+            Some(Action::Close { status, summary }) => ask(Request::Close { status, summary }),
+            Some(Action::Show { id: Some(id) }) => retell(self.states.open(room)?.0.episode(&id)?),
+            Some(Action::Show { id: None }) => retell(Client::find(room)?.ask_board(Request::Episode)?),
+            Some(Action::Recall { words }) => {
+                let (memory, project) = self.states.open(room)?;
+                self.output.show(&memory.recall(&project, &words.join(" "))?)
+            }
+            None => {
+                let (memory, project) = self.states.open(room)?;
+                self.output.show(&memory.rooms(&project, u32::MAX)?)
+            }
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! Answers the board's requests. Git and gates are slow, so they run with the room unlocked.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use mountd::AgentName;
+use parking_lot::{Mutex, MutexGuard};
+use serde_json::{Value, to_value};
+
+use super::Daemon;
+use crate::board::memory::Memory;
+use crate::board::request::{Claim, Request, Review, Update};
+use crate::board::revisions::{self, Revisions};
+use crate::board::view::Progress;
+use crate::board::{Board, Entry, Id, Reference, Status, Task, workplace};
+use crate::failure::{Failure, Result};
+use crate::git::Git;
+use crate::room::Room;
+
+const MOST_GATES_AT_ONCE: usize = 4;
+
+/// The deliveries whose gates are running, by the numbers of their events.
+#[derive(Default)]
+pub struct Gates(Mutex<HashSet<u64>>);
+
+/// Who asks, and the room once it has caught up.
+type Entered<'a> = Result<(AgentName, MutexGuard<'a, Room>)>;
+
+impl Daemon {
+    pub(super) fn answer_board<'a>(
+        self: &Arc<Self>,
+        request: Request,
+        enter: impl Fn() -> Entered<'a>,
+    ) -> Result<Value> {
+        let (me, mut room) = enter()?;
+        let may_open = matches!(request, Request::Open { .. } | Request::Post(_) | Request::Negotiate(_));
+        let opens = may_open && room.open_board().is_err();
+        if opens {
+            // The last chance for a closed room that could not be stored at the time.
+            self.remember(&room)?;
+        }
+        let reply = match request {
+            Request::Board => to_value(room.board()),
+            Request::Episode => to_value(room.episode(&self.label.project)?),
+            Request::List(list) => to_value(room.board().map(|board| board.list(list)).unwrap_or_default()),
+            Request::Show { id, after } => to_value(room.show_task(&id, after)?),
+            Request::Contract(reference) => to_value(room.any_board()?.view_contract(&reference)?),
+            Request::Open { goal } if opens => {
+                room.decide_or_open(&me, goal, |_| Ok(Vec::new()))?;
+                to_value(room.any_board()?.summary())
+            }
+            Request::Open { .. } => {
+                let cause = format!("room {} is still open", room.any_board()?.room);
+                return Err(Failure::new(cause, "Close it first: `agentroom rooms close`."));
+            }
+            Request::Close { status, summary } => {
+                room.decide(|board| Ok([board.close(&me, status, summary)?]))?;
+                room.release_paths(|task| task.status.is_held(), |task| task.owner.clone())?;
+                self.remember(&room)?;
+                to_value(room.any_board()?.summary())
+            }
+            Request::Post(drafts) => to_value(room.post_tasks(&me, drafts)?),
+            Request::Negotiate(proposal) => {
+                let name = proposal.contract.name.clone();
+                room.decide_or_open(&me, format!("Agree on {name}"), |board| {
+                    Ok(vec![board.negotiate(&me, proposal)?])
+                })?;
+                to_value(room.any_board()?.view_contract(&Reference { name, version: None })?)
+            }
+            Request::Claim(claim) => {
+                let base = self.base(&mut room, &claim)?;
+                to_value(room.claim_task(&me, claim, base)?)
+            }
+            Request::Update(update) => {
+                let progress = self.update(&me, room, update)?;
+                self.start_gates();
+                return Ok(to_value(progress)?);
+            }
+            Request::Review(Review { id, verdict, revision, findings }) => {
+                let rule = |board: &Board| {
+                    Ok([board.review(&me, &id, verdict, &revision, findings.unwrap_or_default())?])
+                };
+                to_value(room.move_task(&id, rule)?)
+            }
+            Request::Capacity(capacity) => {
+                to_value(room.decide(|_| Ok([Entry::Capacity(capacity).by(&me, None)]))?)
+            }
+            Request::Survivors(processes) => to_value(room.note_survivors(&me, processes)?),
+        };
+        if opens {
+            self.try_to_remember(&room);
+        }
+        Ok(reply?)
+    }
+
+    fn worktree(&self, board: &Board, task: &Id) -> Option<PathBuf> {
+        Some(workplace::worktree(&self.label, &board.room, task)).filter(|folder| folder.exists())
+    }
+
+    /// The commit on which a task's work begins.
+    fn base(&self, room: &mut MutexGuard<'_, Room>, claim: &Claim) -> Result<Option<String>> {
+        let board = room.open_board()?;
+        let worktree = claim.id.as_ref().and_then(|id| self.worktree(board, id));
+        let git = Git::at(worktree.as_ref().unwrap_or(&self.label.project));
+        Ok(MutexGuard::unlocked(room, || git.commit_named("HEAD")))
+    }
+
+    fn update(&self, me: &AgentName, mut room: MutexGuard<'_, Room>, update: Update) -> Result<Progress> {
+        let Update { id, status, revision, reason, contracts } = update;
+        if revision.is_some() && status != Some(Status::Review) {
+            return Err(Failure::new("only a move to review takes a revision", "Leave it out."));
+        }
+        let follow =
+            |board: &Board| contracts.as_ref().map(|contracts| board.follow(me, &id, contracts)).transpose();
+        match status {
+            None if contracts.is_none() => {
+                Err(Failure::new("no status was given", "Name the task's next state."))
+            }
+            None => room.move_task(&id, follow),
+            Some(Status::Review) => {
+                let board = room.open_board()?;
+                let (base, worktree) = (board.deliverable(me, &id)?.base.clone(), self.worktree(board, &id));
+                let is_shared = worktree.is_none();
+                let delivery = MutexGuard::unlocked(&mut room, || {
+                    let store = Revisions::open(&self.label.state)?;
+                    match (revision.filter(|name| !name.is_empty()), worktree) {
+                        (Some(name), folder) => store.commit(
+                            folder.as_ref().unwrap_or(&self.label.project),
+                            &name,
+                            base.as_deref(),
+                        ),
+                        (None, Some(folder)) => {
+                            store.commit(&folder, &workplace::commit(&folder, &id)?, base.as_deref())
+                        }
+                        (None, None) => store.snapshot(&self.label.project),
+                    }
+                })?;
+                room.move_task(&id, |board| {
+                    // The mount has not seen the saves in a worktree.
+                    let unseen: Vec<_> = delivery.changed.iter().filter(|_| !is_shared).collect();
+                    let drift = board.drift(me, Some(&id), &unseen);
+                    Ok(follow(board)?.into_iter().chain([board.deliver(me, &id, delivery)?]).chain(drift))
+                })
+            }
+            Some(status) => room.move_task(&id, |board| {
+                Ok(follow(board)?.into_iter().chain(board.shift(
+                    me,
+                    &id,
+                    status,
+                    reason.unwrap_or_default(),
+                )?))
+            }),
+        }
+    }
+
+    fn remember(&self, room: &Room) -> Result<()> {
+        room.board()
+            .map_or(Ok(()), |_| Memory::of(&self.label)?.remember(&room.episode(&self.label.project)?))
+    }
+
+    fn try_to_remember(&self, room: &Room) {
+        if let Err(failure) = self.remember(room) {
+            tracing::error!("the room is not in the memory yet: {failure}");
+        }
+    }
+
+    /// Finishes what the end of the last daemon cut short.
+    pub(super) fn resume_board(self: &Arc<Self>) {
+        self.try_to_remember(&self.room.lock());
+        self.start_gates();
+    }
+
+    fn start_gates(self: &Arc<Self>) {
+        let (room, mut running) = (self.room.lock(), self.gates.0.lock());
+        for task in room.open_board().iter().flat_map(|board| board.tasks.iter()) {
+            let Some(delivery) = due_gate(task).filter(|_| running.len() < MOST_GATES_AT_ONCE) else {
+                continue;
+            };
+            if running.insert(delivery) {
+                let (daemon, task) = (self.clone(), task.clone());
+                let gate = move || match daemon.run_gate(&task) {
+                    Ok(()) => {
+                        daemon.gates.0.lock().remove(&delivery);
+                        daemon.start_gates();
+                    }
+                    Err(failure) => {
+                        tracing::error!("the gate of task {} is left to the next mount: {failure}", task.id)
+                    }
+                };
+                if let Err(error) = std::thread::Builder::new().name("gate".into()).spawn(gate) {
+                    tracing::error!("cannot start a gate: {error}");
+                    running.remove(&delivery);
+                }
+            }
+        }
+    }
+
+    fn run_gate(&self, task: &Task) -> Result<()> {
+        let Some(round) = task.delivered() else { return Ok(()) };
+        // The owner may withdraw the delivery, or a reviewer return it, while the gate runs.
+        let is_due = |room: &Room| {
+            room.open_board()
+                .is_ok_and(|board| board.tasks.get(&task.id).and_then(due_gate) == due_gate(task))
+        };
+        let run =
+            revisions::run_gate(&self.label.state, &task.spec, &round.delivery, || is_due(&self.room.lock()));
+        let (mut room, Some(owner)) = (self.room.lock(), &task.owner) else { return Ok(()) };
+        let entry = Entry::Gate { round: task.rounds.len(), run };
+        if is_due(&room) { room.decide(|_| Ok([entry.by(owner, Some(&task.id))])) } else { Ok(()) }
+    }
+}
+
+fn due_gate(task: &Task) -> Option<u64> {
+    task.delivered().filter(|_| task.awaits_gate()).map(|round| round.delivered.seq)
+}

@@ -1,0 +1,225 @@
+//! Joins the board to the room: its events go into the same log, and its tasks claim paths.
+
+use std::path::Path;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use mountd::AgentName;
+
+use super::event::Reason;
+use super::{Event, Kind, Room, Target};
+use crate::board::memory::Episode;
+use crate::board::request::{Claim, Placement};
+use crate::board::view::{Posted, Progress, TaskView};
+use crate::board::{Board, Draft, Entry, Fault, Id, Task};
+use crate::failure::{Failure, Result};
+use crate::processes::{Process, Table};
+use crate::text::listed;
+
+/// How long a start or a review may be in coming, unless the lease is shorter.
+const PATIENCE: Duration = Duration::from_secs(10 * 60);
+/// A thread's page takes no further post once it has this many bytes.
+const THREAD_BYTES: usize = 8000;
+const MOST_POSTS_AT_ONCE: usize = 100;
+const POSTS_REMEMBERED: usize = 1000;
+/// How many of the latest reports of survivors are checked, and how many processes each names.
+const SURVIVORS_CHECKED: usize = 100;
+
+impl Room {
+    /// The open board, or else the last one.
+    pub fn board(&self) -> Option<&Board> {
+        self.board.as_ref()
+    }
+
+    pub fn any_board(&self) -> Result<&Board> {
+        self.board().ok_or_else(|| Failure::new("there is no board", "Posting a task begins one."))
+    }
+
+    pub fn open_board(&self) -> Result<&Board> {
+        let board = self.any_board()?;
+        let closed =
+            || Failure::new(format!("room {} is closed", board.room), "Posting a task opens a new one.");
+        if board.is_open() { Ok(board) } else { Err(closed()) }
+    }
+
+    /// Logs what a rule of the open board allows.
+    pub fn decide<E>(&mut self, rule: impl FnOnce(&Board) -> Result<E>) -> Result<()>
+    where
+        E: IntoIterator<Item = Event>,
+    {
+        let events = rule(self.open_board()?)?.into_iter().collect();
+        self.commit(events, self.end.change, None)
+    }
+
+    /// Like [`decide`](Self::decide), but opens a room with `goal` if none is open.
+    pub fn decide_or_open(
+        &mut self,
+        me: &AgentName,
+        goal: String,
+        rule: impl FnOnce(&Board) -> Result<Vec<Event>>,
+    ) -> Result<()> {
+        if self.open_board().is_ok() {
+            return self.decide(rule);
+        }
+        let (opening, board) = Board::open(me, goal)?;
+        self.commit([vec![opening], rule(&board)?].concat(), self.end.change, None)
+    }
+
+    pub fn post_tasks(&mut self, me: &AgentName, drafts: Vec<Draft>) -> Result<Posted> {
+        let (first, mut posted) = (drafts.first().map(|draft| &draft.spec), Vec::new());
+        first.map(|spec| spec.check()).transpose()?;
+        self.decide_or_open(me, first.map(|spec| spec.title.clone()).unwrap_or_default(), |board| {
+            let events = board.post(me, drafts).map_err(|(_, refusal)| refusal)?;
+            posted.extend(events.iter().filter_map(|event| event.task.clone()));
+            Ok(events)
+        })?;
+        Ok(Posted { posted })
+    }
+
+    /// The first task that is ready and whose paths are free. What an agent has given up is left to others.
+    pub fn next_task(&self, owner: &AgentName) -> Result<Id> {
+        let board = self.open_board()?;
+        let suits = |task: &&Task| {
+            let mut held = self.claims.iter().filter(|claim| claim.holder != *owner);
+            !task.attempts.iter().any(|attempt| attempt.owner == *owner && attempt.abandoned.is_some())
+                && !held.any(|claim| task.spec.paths.iter().any(|path| path.overlaps(&claim.pattern)))
+        };
+        let next = board.tasks.iter().filter(|task| board.is_ready(task)).find(suits);
+        next.map(|task| task.id.clone()).ok_or_else(|| {
+            let fix = "The rest are taken, wait for others, have claimed paths, or were abandoned by you.";
+            Failure::new("no task is ready for you", fix)
+        })
+    }
+
+    pub fn claim_task(&mut self, me: &AgentName, claim: Claim, base: Option<String>) -> Result<TaskView> {
+        let owner = claim.owner.as_ref().unwrap_or(me);
+        let id = claim.id.map_or_else(|| self.next_task(owner), Ok)?;
+        let event = self.open_board()?.claim(me, &id, owner, claim.model, base)?;
+        self.hold_paths(&id, owner)?;
+        self.decide(|_| Ok(event))?;
+        self.show_task(&id, None)
+    }
+
+    fn hold_paths(&mut self, id: &Id, owner: &AgentName) -> Result<()> {
+        let task = self.any_board()?.task(id)?;
+        let (status, paths) = (task.status, task.spec.paths.iter());
+        let targets: Vec<Target> = paths.map(|pattern| pattern.target.clone()).collect();
+        if targets.is_empty() {
+            return Ok(());
+        }
+        let conflicts = self.claim(owner, targets, Some(format!("task {id}")))?.conflicts;
+        let held: Vec<String> =
+            conflicts.iter().map(|held| format!("{} holds {}", held.holder, held.claim)).collect();
+        if held.is_empty() {
+            return Ok(());
+        }
+        Err(Failure::new(
+            format!("task {id} is {status}, but its paths are not free: {}", listed(&held, 5)),
+            "Take another task, or ask the holder to release them.",
+        ))
+    }
+
+    /// A move of one task. If that ends the owner's work on it, its paths are released.
+    pub fn move_task<E>(&mut self, id: &Id, rule: impl FnOnce(&Board) -> Result<E>) -> Result<Progress>
+    where
+        E: IntoIterator<Item = Event>,
+    {
+        let owner = self.open_board()?.task(id)?.owner.clone();
+        self.decide(rule)?;
+        let task = self.any_board()?.task(id)?.clone();
+        self.release_paths(|other| other.id == *id, |_| owner.clone())?;
+        Ok(Progress(task))
+    }
+
+    /// Ends the claims that the chosen tasks made for `holder`, unless a task in work needs them.
+    pub fn release_paths(
+        &mut self,
+        is_chosen: impl Fn(&Task) -> bool,
+        holder: impl Fn(&Task) -> Option<AgentName>,
+    ) -> Result<()> {
+        let board = self.any_board()?;
+        let claims = |task: &Task, holder: Option<AgentName>| -> Vec<_> {
+            task.spec
+                .paths
+                .iter()
+                .filter_map(|path| Some((holder.clone()?, path.target.path.clone())))
+                .collect()
+        };
+        let in_work = board.tasks.iter().filter(|task| board.is_open() && task.status.is_held());
+        let needed: Vec<_> = in_work.flat_map(|task| claims(task, task.owner.clone())).collect();
+        let chosen = board.tasks.iter().filter(|task| is_chosen(task));
+        let ended: Vec<_> = chosen
+            .flat_map(|task| claims(task, holder(task)))
+            .filter(|claim| !needed.contains(claim))
+            .collect();
+        self.end_claims(Reason::Released, |claim| {
+            ended.contains(&(claim.holder.clone(), claim.path().clone()))
+        })
+        .map(drop)
+    }
+
+    /// With a page of its thread, from the start or after a post.
+    pub fn show_task(&self, id: &Id, after: Option<u64>) -> Result<TaskView> {
+        let board = self.any_board()?;
+        let mut view = board.view(board.task(id)?)?;
+        let mut bytes = 0;
+        for post in self.log.thread(id, after.unwrap_or(0).max(board.opened.seq), MOST_POSTS_AT_ONCE + 1)? {
+            view.has_more_posts = bytes > THREAD_BYTES || view.thread.len() == MOST_POSTS_AT_ONCE;
+            if view.has_more_posts {
+                break;
+            }
+            bytes += post.kind.detail().len();
+            view.thread.push(post);
+        }
+        Ok(view)
+    }
+
+    /// The task in whose thread a post belongs: the one named, or that of the post it answers.
+    pub(super) fn thread_of(&self, Placement { task, reply_to, .. }: &Placement) -> Result<Option<Id>> {
+        task.iter().try_for_each(|id| self.open_board()?.task(id).map(drop))?;
+        let Some(seq) = *reply_to else { return Ok(task.clone()) };
+        let is_post =
+            |event: &Event| event.seq == seq && matches!(event.kind, Kind::Message { .. } | Kind::Board(_));
+        let answered = self.log.after(seq.saturating_sub(1), 1)?.pop().filter(is_post).ok_or_else(|| {
+            Failure::new(
+                format!("there is no post {seq}"),
+                "Give the number that stands in brackets before it.",
+            )
+        })?;
+        let is_current = self.open_board().is_ok_and(|board| board.opened.seq < seq);
+        Ok(task.clone().or(answered.task.filter(|_| is_current)))
+    }
+
+    pub fn note_survivors(&mut self, agent: &AgentName, mut processes: Vec<Process>) -> Result<()> {
+        processes.truncate(SURVIVORS_CHECKED);
+        let event = (!processes.is_empty()).then(|| Entry::Survivors { processes }.by(agent, None));
+        self.commit(Vec::from_iter(event), self.end.change, None)
+    }
+
+    pub fn faults(&self) -> Result<Vec<Fault>> {
+        let mut faults = Vec::new();
+        for Event { agent, kind, .. } in self.log.latest("survivors", SURVIVORS_CHECKED)? {
+            if let Kind::Board(Entry::Survivors { processes }) = kind {
+                let pids: Vec<u32> =
+                    Table::still_running(&processes).iter().map(|process| process.pid).collect();
+                faults.extend((!pids.is_empty()).then_some(Fault::Survivors { agent, pids }));
+            }
+        }
+        if let Ok(board) = self.open_board() {
+            let agents = self.files.agents();
+            let is_here = |name: &AgentName| {
+                name.is_user() || agents.iter().any(|agent| agent.name == *name && agent.is_running)
+            };
+            faults.extend(board.faults(Timestamp::now(), self.lease.min(PATIENCE), is_here));
+        }
+        Ok(faults)
+    }
+
+    /// The board as it is to be remembered.
+    pub fn episode(&self, project: &Path) -> Result<Episode> {
+        let board = self.any_board()?.clone();
+        let end = board.closed.as_ref().map_or(self.end.seq, |closing| closing.stamp.seq);
+        let posts = self.log.posts_between(board.opened.seq, end, POSTS_REMEMBERED)?;
+        Ok(Episode { project: project.display().to_string(), board, posts })
+    }
+}
