@@ -2,6 +2,7 @@
 
 mod agents;
 mod bad_input;
+mod board;
 mod classes;
 mod express_app;
 mod keeper;
