@@ -8,8 +8,8 @@ use mountd::AgentName;
 use super::*;
 use crate::deadline::Ending;
 
-const SEEDS: u64 = 60;
-const MOVES: usize = 500;
+const SEEDS: u64 = 20;
+const MOVES: usize = 5000;
 const AGENTS: [&str; 6] = ["user", "a", "b", "c", "d", "e"];
 const STATUSES: [Status; 6] =
     [Status::Open, Status::Claimed, Status::InProgress, Status::Review, Status::Done, Status::Abandoned];

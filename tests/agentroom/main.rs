@@ -12,4 +12,5 @@ mod recovery;
 mod room;
 mod saves;
 mod support;
+mod vendors;
 mod watchers;
