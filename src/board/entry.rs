@@ -139,6 +139,6 @@ impl Entry {
 
 impl std::fmt::Display for Capacity {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} had no quota until {:.0}: {}", self.provider, self.until, self.decision)
+        write!(f, "{} has no quota until {:.0}: {}", self.provider, self.until, self.decision)
     }
 }

@@ -23,6 +23,7 @@ mod graph;
 mod id;
 pub mod insights;
 pub mod memory;
+pub mod repository;
 pub mod request;
 pub mod revisions;
 mod rules;
@@ -103,21 +104,25 @@ impl Board {
 
     /// Takes the next event of the log.
     pub fn advance(board: &mut Option<Self>, event: &Event) {
-        match (&event.kind, board.as_mut()) {
-            (Kind::Board(Entry::RoomOpen { room, goal }), _) => {
+        match (&event.kind, board) {
+            (Kind::Board(Entry::RoomOpen { room, goal }), board) => {
                 *board = Some(Self::new(room.clone(), goal.clone(), event));
             }
-            (Kind::Board(entry), Some(board)) => board.take(entry, event),
-            (Kind::Write | Kind::Delete | Kind::Rename { .. }, Some(board)) => {
-                if let Some(task) = event.task.as_ref().and_then(|id| board.tasks.get_mut(id)) {
-                    task.take_save(event);
-                }
-            }
+            (_, Some(board)) => board.take(event),
+            (_, None) => {}
+        }
+    }
+
+    /// Takes an event of this room.
+    pub fn take(&mut self, event: &Event) {
+        match (&event.kind, event.task.as_ref().and_then(|id| self.tasks.get_mut(id))) {
+            (Kind::Board(entry), _) => self.take_entry(entry, event),
+            (Kind::Write | Kind::Delete | Kind::Rename { .. }, Some(task)) => task.take_save(event),
             _ => {}
         }
     }
 
-    fn take(&mut self, entry: &Entry, event: &Event) {
+    fn take_entry(&mut self, entry: &Entry, event: &Event) {
         let stamp = Stamp::of(event);
         match (entry, &event.task) {
             (Entry::RoomClose { status, summary }, _) => {

@@ -2,15 +2,16 @@
 //! reaches them there, and the project needs no repository.
 
 use std::fs;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::repository::{Repository, scratch_folder};
+use super::view::brief;
 use super::{Delivery, GateRun, Spec};
 use crate::deadline::{Ending, Progress, Timed};
 use crate::failure::{Failure, Result};
-use crate::git::{Git, scratch_folder};
 use crate::room::RoomPath;
-use crate::text::quoted;
 
 const GATE_SECONDS: u32 = 600;
 const GATE_OUTPUT_BYTES: usize = 4000;
@@ -26,7 +27,7 @@ impl Revisions {
         let store = state.join("revisions.git");
         if !store.exists() {
             let fresh = tempfile::tempdir_in(state)?;
-            Git::at(fresh.path()).run(["init", "--quiet", "--bare", "--template="])?;
+            Repository::at(fresh.path()).run(&[&"init", &"--quiet", &"--bare", &"--template="])?;
             let info = fresh.path().join("info");
             fs::create_dir_all(&info)?;
             fs::write(info.join("exclude"), EXCLUDED)?;
@@ -37,69 +38,50 @@ impl Revisions {
         Ok(Self(store))
     }
 
-    fn git(&self, files: &Path) -> Git {
-        Git::at(files).with("GIT_DIR", &self.0).with("GIT_WORK_TREE", files)
-    }
-
     /// The files in `folder` as they are now, but for ignored ones.
     pub fn snapshot(&self, folder: &Path) -> Result<Delivery> {
-        let git = self.git(folder).with_own_index()?;
-        git.add_all()?;
+        let store = Repository::detached(&self.0, folder)?;
+        store.add_all()?;
         // The project's repository, if there is one, may track files that it also ignores.
-        let tracked =
-            Git::at(folder).paths(["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]);
-        for some in tracked.unwrap_or_default().chunks(100) {
-            git.run(
-                ["update-index", "--add", "--remove", "--"]
-                    .map(Path::new)
-                    .into_iter()
-                    .chain(some.iter().map(PathBuf::as_path)),
-            )?;
-        }
-        let tree = git.run(["write-tree"])?;
+        let tracked = Repository::at(folder).git.run(&[
+            &"ls-files",
+            &"-z",
+            &"--cached",
+            &"--ignored",
+            &"--exclude-standard",
+        ]);
+        store.git.line(
+            &[&"update-index", &"--add", &"--remove", &"-z", &"--stdin"],
+            &tracked.unwrap_or_default(),
+        )?;
+        let tree = store.run(&[&"write-tree"])?;
         Ok(Delivery { revision: tree.clone(), is_commit: false, tree, changed: Vec::new(), is_empty: false })
     }
 
     /// A commit of the repository in which `folder` lies. `base` is where the task began.
     pub fn commit(&self, folder: &Path, name: &str, base: Option<&str>) -> Result<Delivery> {
-        let project = Git::at(folder);
+        let project = Repository::at(folder);
         let revision = project.commit_named(name).ok_or_else(|| {
-            let name = quoted(&name.chars().take(100).collect::<String>());
-            Failure::new(
-                format!("git knows no commit {name}"),
-                "Name one, or none to deliver the files as they are.",
-            )
+            let cause = format!("git knows no commit {}", brief(name));
+            Failure::new(cause, "Name one, or none to deliver the files as they are.")
         })?;
         // The project may be a folder within its repository.
-        let own_tree = project.run(["rev-parse", &format!("{revision}:./")])?;
-        let copy = scratch_folder()?;
-        let repository = project.run(["rev-parse", "--absolute-git-dir"])?;
-        Git::at(copy.path())
-            .with("GIT_DIR", repository)
-            .with("GIT_WORK_TREE", copy.path())
-            .check_out(&own_tree)?;
-        let git = self.git(copy.path()).with_own_index()?;
-        git.run(["add", "--all", "--force"])?;
+        let own_tree = project.run(&[&"rev-parse", &format!("{revision}:./")])?;
+        let (objects, copy) =
+            (project.git.line(&[&"rev-parse", &"--absolute-git-dir"], &[])?, scratch_folder()?);
+        Repository::detached(objects.as_ref(), copy.path())?.check_out(&own_tree)?;
+        let store = Repository::detached(&self.0, copy.path())?;
+        store.run(&[&"add", &"--all", &"--force"])?;
         let since = |base| {
-            project
-                .paths([
-                    "diff",
-                    "-z",
-                    "--name-only",
-                    "--no-renames",
-                    "--relative",
-                    &format!("{base}...{revision}"),
-                ])
-                .ok()
+            let range = format!("{base}...{revision}");
+            project.paths(&[&"diff", &"-z", &"--name-only", &"--no-renames", &"--relative", &range]).ok()
         };
-        let changed = match base.and_then(since) {
-            Some(changed) => changed,
-            None => project.paths(["ls-tree", "-z", "-r", "--name-only", &revision])?,
-        };
+        let everything = || project.paths(&[&"ls-tree", &"-z", &"-r", &"--name-only", &revision]);
+        let changed = base.and_then(since).map_or_else(everything, Ok)?;
         Ok(Delivery {
             revision,
             is_commit: true,
-            tree: git.run(["write-tree"])?,
+            tree: store.run(&[&"write-tree"])?,
             is_empty: changed.is_empty(),
             changed: changed.iter().map(|path| RoomPath::new(path)).collect(),
         })
@@ -107,7 +89,7 @@ impl Revisions {
 
     /// Writes the delivered files into an empty folder.
     pub fn check_out(&self, delivery: &Delivery, folder: &Path) -> Result<()> {
-        self.git(folder).check_out(&delivery.tree)
+        Repository::detached(&self.0, folder)?.check_out(&delivery.tree)
     }
 }
 
@@ -127,7 +109,7 @@ pub fn run_gate(state: &Path, spec: &Spec, delivery: &Delivery, is_wanted: impl 
                 output += line;
                 output.drain(..output.ceil_char_boundary(output.len().saturating_sub(GATE_OUTPUT_BYTES)));
             }
-            if is_wanted() { std::ops::ControlFlow::Continue(()) } else { std::ops::ControlFlow::Break(()) }
+            if is_wanted() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         })?;
         Ok(GateRun { ending: outcome.ending, milliseconds: outcome.took.as_millis() as u64, output })
     };

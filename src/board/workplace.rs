@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Id;
+use super::repository::Repository;
 use crate::failure::Result;
-use crate::git::Git;
 use crate::protocol::Label;
 
 /// A link to the mount, by which commands in a workplace find their room.
@@ -29,9 +29,9 @@ pub fn worktree(label: &Label, room: &Id, task: &Id) -> PathBuf {
 
 /// Commits all that has changed in a task's worktree, and returns the commit.
 pub fn commit(worktree: &Path, task: &Id) -> Result<String> {
-    let git = Git::at(worktree);
+    let git = Repository::at(worktree);
     let commit = git.commit_files("HEAD", &format!("Deliver task {task}"))?;
-    git.run(["reset", "--quiet", &commit, "--"]).map(|_| commit)
+    git.run(&[&"reset", &"--quiet", &commit, &"--"]).map(|_| commit)
 }
 
 /// The path from the top of the workplace in which it lies.

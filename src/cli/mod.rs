@@ -1,8 +1,12 @@
 //! The command line, with one file for each command.
 
+mod blame;
 mod claim;
+mod commit;
 mod contract;
+mod diff;
 mod exec;
+mod fleet;
 mod hook;
 mod insights;
 mod keep;
@@ -10,6 +14,7 @@ mod log;
 mod mcp;
 mod mount;
 mod release;
+mod restore;
 mod review;
 mod rooms;
 mod say;
@@ -21,7 +26,7 @@ mod task;
 mod unmount;
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -30,6 +35,7 @@ use serde::Serialize;
 
 use crate::client::Client;
 use crate::failure::Result;
+use crate::text::printable_code;
 
 /// A filesystem that merges the saves of coding agents, and a room in which they coordinate.
 #[derive(Parser)]
@@ -60,10 +66,15 @@ enum Command {
     Task(task::Task),
     Review(review::Review),
     Contract(contract::Contract),
+    Fleet(fleet::Fleet),
     Rooms(rooms::Rooms),
     Insights(insights::Insights),
     Log(log::Log),
     Show(show::Show),
+    Blame(blame::Blame),
+    Diff(diff::Diff),
+    Restore(restore::Restore),
+    Commit(commit::Commit),
     Selftest(selftest::Selftest),
 }
 
@@ -86,10 +97,15 @@ pub fn run() -> Result<ExitCode> {
         Command::Task(task) => task.run(&client()?),
         Command::Review(review) => review.run(&client()?),
         Command::Contract(contract) => contract.run(&client()?),
+        Command::Fleet(fleet) => fleet.run(room.as_deref()),
         Command::Rooms(rooms) => rooms.run(room.as_deref()),
         Command::Insights(insights) => insights.run(room.as_deref()),
         Command::Log(log) => log.run(&client()?),
         Command::Show(show) => show.run(&client()?),
+        Command::Blame(blame) => blame.run(&client()?),
+        Command::Diff(diff) => diff.run(&client()?),
+        Command::Restore(restore) => restore.run(&client()?),
+        Command::Commit(commit) => commit.run(&client()?),
     }
     .map(|()| ExitCode::SUCCESS)
 }
@@ -110,6 +126,20 @@ impl Output {
         let line = if self.json { serde_json::to_string(data)? } else { text.to_string() };
         Ok(writeln!(std::io::stdout(), "{line}")?)
     }
+}
+
+/// Prints files' bytes exactly, except to a terminal, which they must not control.
+fn print_bytes(bytes: &[u8]) -> Result<()> {
+    let mut stdout = std::io::stdout();
+    if stdout.is_terminal() {
+        let lines = bytes.split_inclusive(|&byte| byte == b'\n');
+        lines
+            .map(|line| printable_code(line.trim_ascii_end()))
+            .try_for_each(|line| writeln!(stdout, "{line}"))?;
+    } else {
+        stdout.write_all(bytes)?;
+    }
+    Ok(stdout.flush()?)
 }
 
 /// Runs a future on this thread, and does not wait for blocking work that it leaves behind.

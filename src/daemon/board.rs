@@ -10,12 +10,12 @@ use serde_json::{Value, to_value};
 
 use super::Daemon;
 use crate::board::memory::Memory;
+use crate::board::repository::Repository;
 use crate::board::request::{Claim, Request, Review, Update};
 use crate::board::revisions::{self, Revisions};
 use crate::board::view::Progress;
 use crate::board::{Board, Entry, Id, Reference, Status, Task, workplace};
 use crate::failure::{Failure, Result};
-use crate::git::Git;
 use crate::room::Room;
 
 const MOST_GATES_AT_ONCE: usize = 4;
@@ -102,7 +102,7 @@ impl Daemon {
     fn base(&self, room: &mut MutexGuard<'_, Room>, claim: &Claim) -> Result<Option<String>> {
         let board = room.open_board()?;
         let worktree = claim.id.as_ref().and_then(|id| self.worktree(board, id));
-        let git = Git::at(worktree.as_ref().unwrap_or(&self.label.project));
+        let git = Repository::at(worktree.as_ref().unwrap_or(&self.label.project));
         Ok(MutexGuard::unlocked(room, || git.commit_named("HEAD")))
     }
 

@@ -95,6 +95,7 @@ impl Room {
         let owner = claim.owner.as_ref().unwrap_or(me);
         let id = claim.id.map_or_else(|| self.next_task(owner), Ok)?;
         let event = self.open_board()?.claim(me, &id, owner, claim.model, base)?;
+        self.note_call(owner);
         self.hold_paths(&id, owner)?;
         self.decide(|_| Ok(event))?;
         self.show_task(&id, None)

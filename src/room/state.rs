@@ -27,6 +27,8 @@ pub struct State {
     pub claims: Vec<Held>,
     /// The overlaps that nobody has repaired yet, newest first.
     pub overlaps: Vec<Event>,
+    /// Likewise.
+    pub broken_merges: Vec<Event>,
     /// Files whose last save waits in the state folder, because it could not be completed.
     pub unsaved: Vec<RoomPath>,
     pub board: Option<Summary>,
@@ -69,6 +71,7 @@ impl Room {
             board: self.open_board().ok().map(Board::summary),
             faults: self.faults()?.into(),
             overlaps: self.open_overlaps()?,
+            broken_merges: self.broken_merges.clone(),
             unsaved: self.files.unsaved().iter().map(|path| RoomPath::new(path)).collect(),
         })
     }
@@ -153,10 +156,14 @@ impl fmt::Display for State {
         if self.faults.count > 0 {
             writeln!(f, "{}", self.faults)?;
         }
-        write!(f, "Open overlaps: {}", self.overlaps.len())?;
-        self.overlaps.iter().take(MOST_ITEMS_SHOWN).try_for_each(|Event { agent, path, kind, .. }| {
-            path.iter().try_for_each(|path| write!(f, "\n  {path}, saved by {agent}, {}", kind.detail()))
-        })
+        let list = |f: &mut fmt::Formatter<'_>, title: &str, events: &[Event]| {
+            write!(f, "{title}: {}", events.len())?;
+            events.iter().take(MOST_ITEMS_SHOWN).try_for_each(|Event { agent, path, kind, .. }| {
+                path.iter().try_for_each(|path| write!(f, "\n  {path}, saved by {agent}, {}", kind.detail()))
+            })
+        };
+        list(f, "Open overlaps", &self.overlaps)?;
+        if self.broken_merges.is_empty() { Ok(()) } else { list(f, "\nBroken merges", &self.broken_merges) }
     }
 }
 
