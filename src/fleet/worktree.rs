@@ -12,7 +12,7 @@ use crate::text::shell_word;
 
 pub fn check_project(label: &Label) -> Result<()> {
     let project = Repository::at(&label.project);
-    if git.commit_named("HEAD").is_some() && git.run(&[&"rev-parse", &"--show-prefix"])?.is_empty() {
+    if project.commit_named("HEAD").is_some() && project.run(&[&"rev-parse", &"--show-prefix"])?.is_empty() {
         return Ok(());
     }
     Err(Failure::new(
@@ -23,9 +23,9 @@ pub fn check_project(label: &Label) -> Result<()> {
 
 pub fn create(label: &Label, folder: &Path) -> Result<()> {
     let project = Repository::at(&label.project);
-    let start = git.commit_files("HEAD", "Start from the shared folder")?;
+    let start = project.commit_files("HEAD", "Start from the shared folder")?;
     // Forced, since git may still know one that was deleted by hand.
-    git.run(&[&"worktree", &"add", &"--quiet", &"--force", &"--detach", &folder, &start]).map(drop)
+    project.run(&[&"worktree", &"add", &"--quiet", &"--force", &"--detach", &folder, &start]).map(drop)
 }
 
 pub fn remove(label: &Label, folder: &Path) -> Result<()> {
@@ -35,9 +35,9 @@ pub fn remove(label: &Label, folder: &Path) -> Result<()> {
 /// Applies the approved commit to the shared folder, all or nothing. It can be repeated.
 pub fn merge_back(label: &Label, folder: &Path, task: &Task) -> Result<()> {
     let (Some(base), Some(round)) = (&task.base, task.rounds.last()) else { return Ok(()) };
-    let (git, approved) = (Repository::at(&label.project), &round.delivery.revision);
-    let shared = git.commit_files(base, "The shared folder")?;
-    let merged = git.run(&[&"merge-tree", &"--write-tree", &shared, approved]).map_err(|_| {
+    let (project, approved) = (Repository::at(&label.project), &round.delivery.revision);
+    let shared = project.commit_files(base, "The shared folder")?;
+    let merged = project.run(&[&"merge-tree", &"--write-tree", &shared, approved]).map_err(|_| {
         let folder = shell_word(folder.as_os_str().as_encoded_bytes());
         Failure::new(
             "its approved commit does not merge into the shared folder",
@@ -48,7 +48,7 @@ pub fn merge_back(label: &Label, folder: &Path, task: &Task) -> Result<()> {
             ),
         )
     })?;
-    let patch = git.git.run(&[&"diff-tree", &"--patch", &"--binary", &shared, &merged])?;
+    let patch = project.git.run(&[&"diff-tree", &"--patch", &"--binary", &shared, &merged])?;
     // Through the mount, so that the history has it and teammates hear of it.
     Repository::at(&label.mountpoint)
         .git
