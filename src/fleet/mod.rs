@@ -3,8 +3,10 @@
 //! A fleet stores no progress of its own. It looks at the board, does what each task needs
 //! (`schedule`), and looks again. Its agents run below keepers, so none outlives it.
 
+mod crew;
 mod job;
 mod plan;
+mod plan_file;
 mod prompt;
 mod schedule;
 mod start;
@@ -16,30 +18,24 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde::Serialize;
 
-use self::job::{Job, Report, Role};
+use self::job::{Job, Role};
 pub use self::plan::Plan;
 use self::plan::{Engine, Planned};
 use self::schedule::{Need, Record, Situation};
 use crate::board::memory::Memory;
-use crate::board::request::{Claim, Request, Update};
-use crate::board::revisions::Revisions;
-use crate::board::view::{Progress, Summary, TaskView, brief};
+use crate::board::request::Request;
+use crate::board::view::Summary;
 use crate::board::{Board, Capacity, Decision, Id, Status, Task, workplace};
 use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::interrupt;
 use crate::protocol::{self, StateReply};
 use crate::text::{listed, printable};
-use crate::vendors::End;
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
-/// How long a provider is left alone that has not said when its quota resets.
-const UNKNOWN_RESET: SignedDuration = SignedDuration::from_mins(30);
-/// A reset time that has passed already must not start a loop of launches.
-const SOONEST_RESET: SignedDuration = SignedDuration::from_secs(5);
 /// `EX_TEMPFAIL`: the same command will go on later.
 const TRY_LATER: u8 = 75;
 const COPY_PREFIX: &str = "review.";
@@ -281,105 +277,6 @@ impl<'a> Fleet<'a> {
             self.running.insert(task.id.clone());
             turn.jobs.push(job);
         }
-        Ok(())
-    }
-
-    fn shift(&mut self, id: &Id, status: Status, reason: String) -> Result<()> {
-        let reason: String = reason.chars().take(1000).collect();
-        self.client.ask_board::<Progress>(Request::Update(Update::to(status, id, Some(reason.clone()))))?;
-        self.say(Some(id), format!("{status}, as {reason}"));
-        Ok(())
-    }
-
-    fn view(&self, id: &Id) -> Result<TaskView> {
-        self.client.ask_board(Request::Show { id: id.clone(), after: None })
-    }
-
-    /// None if the task cannot be claimed just now.
-    fn worker(&mut self, planned: &Planned, task: &Task, engine: &'a Engine) -> Result<Option<Job<'a>>> {
-        let (label, id, agent) = (&self.client.label, &task.id, engine.worker(&task.id)?);
-        let own_folder = workplace::worktree(label, &self.room, id);
-        if planned.has_worktree && task.attempts.is_empty() {
-            // One from before the first claim lacks what was done since.
-            if own_folder.exists() {
-                worktree::remove(label, &own_folder)?;
-            }
-            worktree::create(label, &own_folder)?;
-        }
-        let claim = Claim { id: Some(id.clone()), owner: Some(agent.clone()), model: Some(engine.label()) };
-        if let Err(refusal) = self.client.ask_board::<TaskView>(Request::Claim(claim)) {
-            self.say(Some(id), format!("waits: {refusal}"));
-            return Ok(None);
-        }
-        self.client.ask_board::<Progress>(Request::Update(Update::to(Status::InProgress, id, None)))?;
-        let has_worktree = own_folder.exists();
-        let prompt = prompt::worker(&agent, &self.plan.goal, &self.view(id)?, has_worktree);
-        let role = Role::Worker { folder: if has_worktree { own_folder } else { label.mountpoint.clone() } };
-        Ok(Some(Job {
-            task: id.clone(),
-            engine,
-            agent,
-            prompt,
-            role,
-            verdicts: task.reviewed_rounds().count(),
-        }))
-    }
-
-    /// None if somebody else was quicker.
-    fn reviewer(&self, id: &Id, engine: &'a Engine) -> Result<Option<Job<'a>>> {
-        let (view, agent) = (self.view(id)?, engine.reviewer(id)?);
-        let Some(round) = view.task.delivered() else { return Ok(None) };
-        let copy = tempfile::Builder::new().prefix(COPY_PREFIX).tempdir_in(&self.workplaces)?;
-        Revisions::open(&self.client.label.state)?.check_out(&round.delivery, copy.path())?;
-        let (prompt, verdicts) =
-            (prompt::reviewer(&agent, &self.plan.goal, &view, round), view.task.reviewed_rounds().count());
-        Ok(Some(Job { task: id.clone(), engine, agent, prompt, role: Role::Reviewer { copy }, verdicts }))
-    }
-
-    /// Draws the consequences of an agent's end. The board says what it did, and not its own words.
-    fn conclude(&mut self, job: &Job<'_>, Report { end, spent }: Report) -> Result<()> {
-        let Job { task: id, engine, agent, .. } = job;
-        self.running.remove(id);
-        self.memory.note_usage(&self.room, id, &engine.label(), spent)?;
-        let Some(end) = end else { return Ok(()) };
-        let task = self.view(id)?.task;
-        let verdict = task.reviewed_rounds().nth(job.verdicts).map(|(_, review)| review);
-        let is_undelivered =
-            task.status.is_active() && task.owner.as_ref() == Some(agent) && verdict.is_none();
-        let cause = match end {
-            End::Quota { resets } => {
-                let now = Timestamp::now();
-                let until = resets.unwrap_or(now + UNKNOWN_RESET).max(now + SOONEST_RESET);
-                self.memory.note_exhausted(&engine.provider, until)?;
-                let reason = format!("{} has no quota", engine.provider);
-                return if is_undelivered { self.shift(id, Status::Open, reason) } else { Ok(()) };
-            }
-            End::NotLoggedIn => return Err(engine.vendor.not_logged_in()),
-            End::Failed { message } => format!(": {message}"),
-            End::Finished => String::new(),
-        };
-        let news = match (&job.role, verdict) {
-            (_, Some(review)) => {
-                format!("{} from {} {}", review.verdict, review.stamp.by, brief(&review.findings))
-            }
-            _ if is_undelivered => {
-                return self.shift(
-                    id,
-                    Status::Abandoned,
-                    format!("{} ended without delivering{cause}", engine.name),
-                );
-            }
-            (Role::Worker { .. }, None) if task.status == Status::Abandoned => {
-                let reason = task.attempts.last().and_then(|attempt| attempt.abandoned.as_deref());
-                format!("abandoned by {} {}", engine.name, brief(reason.unwrap_or_default()))
-            }
-            (Role::Worker { .. }, None) => format!("moved to {} by {}", task.status, engine.name),
-            (Role::Reviewer { .. }, None) => {
-                self.record.silent_reviewers.entry(id.clone()).or_default().push(engine.name.clone());
-                format!("{} ended without a verdict{cause}", engine.name)
-            }
-        };
-        self.say(Some(id), news.trim_end().into());
         Ok(())
     }
 

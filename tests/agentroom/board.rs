@@ -6,6 +6,7 @@ use std::thread::scope;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
+use crate::support::sample::{ALICE, BASE, BOB, BOTH, F};
 use crate::support::{Agent, BINARY, Room, assert_has, eventually, succeed};
 
 impl Agent {
@@ -106,19 +107,19 @@ fn a_task_is_done_only_by_a_teammates_approval_of_what_was_delivered() {
 fn of_32_sidecars_that_claim_one_task_one_wins() {
     let room = Room::with_git(&[]);
     room.cli(&["task", "post", "The only one", "--path", "src/"]);
-    let (room, start) = (&room, &Barrier::new(32));
-    let race = |number: usize| {
-        let agent = Agent::start(room, &format!("racer-{number}"));
-        agent.tool("task_list", json!({}));
+    let names: [String; 32] = std::array::from_fn(|number| format!("racer-{number}"));
+    let racers = room.join(names.each_ref().map(String::as_str));
+    racers.iter().for_each(|racer| drop(racer.does("task_list", json!({}))));
+    let start = Barrier::new(racers.len());
+    let wins = |racer: &Agent| {
         start.wait();
-        let has_won = !agent.tool("task_claim", json!({"id": "t1"})).is_error;
-        start.wait();
-        has_won.then(|| format!("racer-{number}"))
+        !racer.tool("task_claim", json!({"id": "t1"})).is_error
     };
-    let winners: Vec<String> = scope(|threads| {
-        let racers: Vec<_> = (0..32).map(|number| threads.spawn(move || race(number))).collect();
-        racers.into_iter().filter_map(|racer| racer.join().unwrap()).collect()
+    let results = scope(|threads| {
+        racers.each_ref().map(|racer| threads.spawn(|| wins(racer))).map(|race| race.join().unwrap())
     });
+    let winners: Vec<String> =
+        names.into_iter().zip(results).filter_map(|(name, won)| won.then_some(name)).collect();
     assert_eq!(winners.len(), 1);
     assert_eq!(room.logged("task_claim", &["owner"]), winners);
     assert_eq!(room.logged("claim", &["agent"]), winners);
@@ -223,6 +224,11 @@ fn a_frozen_contract_is_negotiated_and_its_drift_is_told() {
     assert_has(&alice.does("task_claim", json!({"id": "t2"})), "Contract drift in: api");
     bob.does("task_update", json!({"id": "t1", "contracts": ["api@3"]}));
     assert_eq!(room.task("t1")["contracts"], json!(["api@3"]));
+    alice.does("task_board", json!({"action": "close", "status": "cancelled"}));
+    assert_has(
+        &bob.does("task_board", json!({"action": "insights"})),
+        "api: new versions: 2, rooms: 1, drifts: 1",
+    );
 }
 
 #[test]
@@ -337,4 +343,33 @@ fn bad_tasks_are_refused_and_words_stay_words() {
     let shown = room
         .sh("agentroom task list; agentroom task show A; agentroom log; agentroom status; agentroom rooms");
     assert!(!shown.contains('\x1b') && !shown.contains("\n  t9"), "{shown}");
+}
+
+#[test]
+fn replies_stay_small_at_1000_tasks_and_100_000_posts() {
+    let room = Room::with_board(1000, 100_000);
+    let [alice] = room.join(["alice"]);
+    room.sh("for n in $(seq 0 9); do agentroom task claim t${n#0}1 --for gone; agentroom task update t${n#0}1 abandoned; done");
+    for (tool, arguments, part, most_bytes) in [
+        ("task_list", json!({}), "990 open, 10 abandoned, 100 ready", 5000),
+        ("task_list", json!({"offset": 990}), "t1000 [open]", 5000),
+        ("task_list", json!({"id": "t7"}), "The thread goes on", 10_000),
+        ("room_state", json!({}), "Faults: 90", 1500),
+    ] {
+        let reply = alice.does(tool, arguments);
+        assert_has(&reply, part);
+        assert!(reply.len() < most_bytes, "{tool} gave {} bytes", reply.len());
+    }
+}
+
+#[test]
+fn a_snapshot_through_the_mount_is_no_look_of_the_users() {
+    let room = Room::unmounted(&[(F, BASE)]).over_itself().mounted();
+    let [alice] = room.join(["alice"]);
+    room.sh(&format!("cat {F}; agentroom task post Work"));
+    alice.starts("t1");
+    alice.write(F, ALICE);
+    assert_has(&alice.moves("t1", "review"), "a snapshot that changes server.ts");
+    std::fs::write(room.mount.join(F), BOB).unwrap();
+    assert_eq!(room.text(F), BOTH);
 }

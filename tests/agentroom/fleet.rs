@@ -123,7 +123,7 @@ fn a_fleet_gets_through_changes_abandonment_quota_and_a_kill() {
         engine = 'codex'";
     let plan = format!("goal = 'Ship the shop'\n{ENGINES}{tasks}");
     let room = Room::with_git(&[("README.md", "shop\n")]);
-    let (has_quota, mark) = (AtomicBool::new(false), room.project.join("test/begun"));
+    let has_quota = AtomicBool::new(false);
     let hang = "mkdir -p test; test -e test/begun || { (setsid flock test/held sleep 500 &); sleep 1; touch test/begun; sleep 500; }; touch test/resumed";
     let model = Model::start(&room.home, move |turn| {
         let (part, is_second_round) = (Part::of(turn), turn.text.contains("> It cannot be undone."));
@@ -146,7 +146,7 @@ fn a_fleet_gets_through_changes_abandonment_quota_and_a_kill() {
     let progress = room.root.join("progress");
     let first = fleet(&room, &model, &plan).stdout(fs::File::create(&progress).unwrap()).spawn().unwrap();
     assert_eq!(signal_at(&room, first, "test/begun", Signal::KILL), None);
-    assert!(mark.exists() && !room.project.join("test/resumed").exists());
+    assert!(!room.project.join("test/resumed").exists());
     assert_has(&fs::read_to_string(progress).unwrap(), "[3/6] paused until 20");
     assert_has(&exits_with(0, &mut fleet(&room, &model, &plan)), "[6/6] room");
 

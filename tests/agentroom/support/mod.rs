@@ -3,6 +3,7 @@
 mod agent;
 #[allow(dead_code, reason = "the adapters' own tests use the rest")]
 pub mod clis;
+mod crowd;
 
 use std::ffi::OsStr;
 use std::fs;
