@@ -18,7 +18,7 @@ pub fn worker(agent: &AgentName, goal: &str, view: &TaskView, has_worktree: bool
 
 The task is yours and in progress. {place}
 Some of the work may be there already. Address every finding of earlier rounds, and keep to the contracts.
-When it is finished, call task_update with id \"{id}\" and status \"review\". If its gate fails, move it to \"in_progress\", repair it and deliver again.
+When it is finished, call task_update with id \"{id}\" and status \"review\". If its gate is still running, call room_wait for the result. If it fails, move it to \"in_progress\", repair it and deliver again.
 If you cannot finish it, call task_update with status \"abandoned\" and a reason.
 Then end your turn. Take no other task. Nobody can answer questions."
     )

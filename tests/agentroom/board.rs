@@ -348,8 +348,9 @@ fn bad_tasks_are_refused_and_words_stay_words() {
 #[test]
 fn replies_stay_small_at_1000_tasks_and_100_000_posts() {
     let room = Room::with_board(1000, 100_000);
-    let [alice] = room.join(["alice"]);
     room.sh("for n in $(seq 0 9); do agentroom task claim t${n#0}1 --for gone; agentroom task update t${n#0}1 abandoned; done");
+    let [alice] = room.join(["alice"]);
+    while alice.news().contains("There is more") {}
     for (tool, arguments, part, most_bytes) in [
         ("task_list", json!({}), "990 open, 10 abandoned, 100 ready", 5000),
         ("task_list", json!({"offset": 990}), "t1000 [open]", 5000),

@@ -272,8 +272,18 @@ fn a_worktree_that_does_not_merge_is_kept() {
 
 #[test]
 fn the_manuals_plan_runs() {
+    run_the_manuals_plan("claude", "codex");
+}
+
+#[test]
+fn the_manuals_plan_runs_with_the_other_clis() {
+    run_the_manuals_plan("gemini", "opencode");
+}
+
+fn run_the_manuals_plan(first: &str, second: &str) {
     let plan =
         include_str!("../../docs/board.md").split_once("```toml\n").unwrap().1.split_once("```").unwrap().0;
+    let plan = &plan.replace("claude", first).replace("codex", second);
     let room = Room::with_git(&[]);
     let model = Model::start(&room.home, |turn| match Part::of(turn) {
         part if part.is_reviewer => part.judges("APPROVED", ""),
