@@ -3,6 +3,9 @@
 use std::io;
 use std::path::PathBuf;
 
+use rusqlite::ErrorCode;
+use rustix::io::Errno;
+
 use crate::merge::BadUpdate;
 
 /// An error of the filesystem or its store.
@@ -26,6 +29,9 @@ pub enum Error {
     /// A stored record cannot be read or merged.
     #[error("a file's history is unusable: {0}")]
     History(String),
+    /// The version that was asked for is no longer in the history.
+    #[error("that part of the history was dropped by gc")]
+    Forgotten,
     /// No agent of this name has ever been here.
     #[error("no agent named {0} has been in this room")]
     UnknownAgent(crate::AgentName),
@@ -39,8 +45,18 @@ pub enum Error {
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-impl From<rustix::io::Errno> for Error {
-    fn from(errno: rustix::io::Errno) -> Self {
+impl Error {
+    pub(crate) fn errno(&self) -> Errno {
+        match self {
+            Self::Io(cause) => Errno::from_io_error(cause).unwrap_or(Errno::IO),
+            Self::Store(cause) if cause.sqlite_error_code() == Some(ErrorCode::DiskFull) => Errno::NOSPC,
+            _ => Errno::IO,
+        }
+    }
+}
+
+impl From<Errno> for Error {
+    fn from(errno: Errno) -> Self {
         Self::Io(errno.into())
     }
 }

@@ -4,7 +4,7 @@
 //! # fn main() -> Result<(), mountd::Error> {
 //! let (sender, notices) = crossbeam_channel::unbounded();
 //! let filesystem = mountd::Filesystem::open("project".as_ref(), "state".as_ref(), sender)?;
-//! filesystem.mount("/mnt/project".as_ref(), Vec::new(), || {})?;
+//! filesystem.mount("/mnt/project".as_ref(), Default::default(), || {})?;
 //! for notice in notices {
 //!     println!("{notice:?}");
 //! }
@@ -23,6 +23,7 @@
 //! | `history` | Versions, and what each agent has seen, in SQLite. |
 //! | `merge` | Edit scripts, yrs replicas and mending, without I/O. |
 //! | `identity` | From a process to its agent. |
+//! | `platform` | What differs between Linux and macOS. |
 #![warn(missing_docs)]
 
 mod agent;
@@ -39,14 +40,19 @@ mod history;
 mod identity;
 mod merge;
 mod mount;
+#[doc(hidden)]
+pub mod platform;
 mod workspace;
 
 pub use agent::{AgentName, BadAgentName};
 pub use attribution::{Difference, Undo};
 pub use change::{Action, Change, Findings, Merge, Notice, Overlap};
-pub use database::open_database;
+pub use database::{check_database, open_database};
 pub use error::Error;
 pub use filesystem::{Filesystem, Replicas};
 pub use history::content::Content;
 pub use history::{Presence, ToolStep};
-pub use mount::{detach, label};
+#[cfg(fuzzing)]
+pub use merge::fuzz::saves as fuzz_merge;
+pub use mount::{MountOptions, label};
+pub use platform::unmount as detach;

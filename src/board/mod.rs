@@ -28,6 +28,7 @@ pub mod request;
 pub mod revisions;
 mod rules;
 mod saves;
+mod survey;
 mod task;
 #[cfg(test)]
 mod tests;

@@ -79,7 +79,7 @@ fn json(reply: impl Serialize) -> Result<(Value, Vec<u8>)> {
 }
 
 impl Daemon {
-    fn answer(self: &Arc<Self>, pid: u32, request: Request) -> Result<(Value, Vec<u8>)> {
+    pub(super) fn answer(self: &Arc<Self>, pid: u32, request: Request) -> Result<(Value, Vec<u8>)> {
         // Otherwise "write, then release the claim" could log a violation.
         if !matches!(request, Request::Log { settle: false, .. } | Request::Wait { .. })
             && let Err(error) = self.files.settle()
@@ -102,6 +102,7 @@ impl Daemon {
             Request::Join { name, numbered: true } => json(self.files.register_numbered(pid, &name)?),
             Request::Join { name, numbered: false } => json(self.files.register(pid, &name).map(|()| name)?),
             Request::Leave => json(self.files.unregister(pid)?),
+            Request::Gc { keep } => json(self.collect(keep)?),
             Request::Unmount => json(self.unmount()?),
             Request::Replicas { path } => {
                 let replicas = self.files.replicas(path.as_ref())?;

@@ -11,7 +11,7 @@ use super::{Event, RoomPath};
 use crate::board::{Board, Id};
 use crate::failure::Result;
 
-const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
+pub const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
 
 pub struct Log(Connection);
 

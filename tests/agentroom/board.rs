@@ -83,10 +83,11 @@ fn a_task_is_done_only_by_a_teammates_approval_of_what_was_delivered() {
     alice.moves("db", "in_progress");
     alice.write("src/db.ts", "nothing yet\n");
     alice.is_refused("task_update", json!({"id": "db", "status": "done"}), "only an approving review");
-    assert_has(&alice.moves("db", "review"), "failed with exit code 1. \n  > nothing yet");
+    assert_has(&alice.moves("db", "review"), "failed with exit code 1.\n  > nothing yet");
     bob.is_refused("task_review", room.verdict("db", "APPROVED", ""), "only the user can overrule");
     bob.is_refused("task_review", room.verdict("db", "CHANGES", " "), "findings is missing");
     let first = room.verdict("db", "CHANGES", "It has no table.");
+    alice.does("room_release", json!({}));
     bob.does("task_review", first.clone());
     assert_has(&alice.news(), "bob reviewed task db: CHANGES \"It has no table.\"");
 
@@ -160,10 +161,13 @@ fn a_revision_stays_what_it_was() {
 
     alice.moves("t1", "in_progress");
     alice.sh("touch kept.gen dropped.gen; git add -f kept.gen; ln -s a.txt link; chmod +x loose.md");
+    alice.sh(
+        "git init -q nested; touch nested/new.gen nested/source; mkdir node_modules; touch node_modules/x",
+    );
     alice.moves("t1", "review");
     alice.sh("rm loose.md");
-    let script = "agentroom task checkout t1 ../second >/dev/null; cd ../second; test -x loose.md; cat link loose.md; ls *.gen";
-    assert_eq!(room.sh(script), "one\r\nx\r\nkept.gen\n");
+    let script = "agentroom task checkout t1 ../second >/dev/null; cd ../second; test -x loose.md; cat link loose.md; ls *.gen; ls -A nested; test ! -e node_modules";
+    assert_eq!(room.sh(script), "one\r\nx\r\nkept.gen\nsource\n");
 }
 
 #[test]
@@ -171,7 +175,7 @@ fn a_gate_is_ended_at_its_time_limit_and_runs_again_after_a_crash() {
     let room = Room::with(&[]);
     room.cli(&["task", "post", "Hangs", "--gate", "echo begun; sleep 100", "--gate-seconds", "1"]);
     room.sh("agentroom task claim t1; agentroom task update t1 in_progress");
-    assert_has(&room.cli(&["task", "update", "t1", "review"]), "The gate timed out. \n  > begun");
+    assert_has(&room.cli(&["task", "update", "t1", "review"]), "The gate timed out.\n  > begun");
 
     let mark = room.root.join("ran");
     room.cli(&[
@@ -283,6 +287,8 @@ fn failures_show_without_asking_the_worker() {
     eventually("the patience has run out", || room.faults().len() == expected.len());
     assert_eq!(room.faults(), expected);
     assert_has(&alice.does("room_state", json!({})), "task last waits on gone, which has stalled");
+    let report = room.command(BINARY).arg("doctor").output().unwrap().stdout;
+    assert_has(&String::from_utf8(report).unwrap(), "FAULT board    task gone is held by carol, who is gone");
     kill_process(Pid::from_raw(survivor.trim().parse().unwrap()).unwrap(), Signal::KILL).unwrap();
     eventually("the survivor has ended", || room.faults() == expected[1..]);
 }

@@ -15,6 +15,7 @@ use crate::clock::Moment;
 use crate::error::Result;
 use crate::folder::{Folder, if_present};
 use crate::history::Basis;
+use crate::history::content::MERGE_LIMIT;
 use crate::identity::{Caller, Role};
 
 /// What a file is that is about to leave its path.
@@ -86,10 +87,16 @@ impl Workspace {
         if leaving == Leaving::Tracked {
             self.begin(path, by, Step::Removed)?;
         }
-        self.folder.unlink(path, AtFlags::empty())?;
+        self.folder.unlink(path, AtFlags::empty()).or_else(|refusal| self.call_off(&[path], refusal))?;
         self.drafts.detach(path, |draft| draft.moves_with(by));
         self.note_changed(path);
         if leaving == Leaving::Tracked { Ok(()) } else { self.abandon(path) }
+    }
+
+    /// The disk has refused a step that was announced, so what comes next must not build on it.
+    fn call_off(&mut self, paths: &[&Path], refusal: io::Error) -> Result<()> {
+        paths.iter().try_for_each(|path| self.settle(path))?;
+        Err(refusal.into())
     }
 
     /// Makes sure that the history has what `path` holds, unless that is only temporary.
@@ -123,7 +130,7 @@ impl Workspace {
         }
         let exchanges = flags.contains(RenameFlags::EXCHANGE);
         if self.folder.metadata(from)?.is_dir() || target.as_ref().is_some_and(|target| target.is_dir()) {
-            return self.rename_folder(from, to, flags, by);
+            return self.rename_at_once(from, to, flags, by);
         }
         // What has been written so far goes along.
         let goes_along = |path: &Path, draft: &super::draft::Draft| {
@@ -140,6 +147,10 @@ impl Workspace {
         let saves_target =
             !into_plain && (target.is_some() || was_just_removed || leaving != Leaving::Tracked);
         if saves_target {
+            // What arrives is merged afterwards, and until then it stands in place of a teammate's work.
+            if target.is_some() {
+                self.require_space(self.folder.metadata(from)?.len().min(MERGE_LIMIT))?;
+            }
             self.expect_replacement(to, by)?;
         } else if !into_plain {
             self.conclude(to)?;
@@ -149,7 +160,7 @@ impl Workspace {
         if leaving == Leaving::Tracked {
             self.begin(from, by, if saves_target { Step::Removed } else { Step::Moved(to.into()) })?;
         }
-        self.folder.rename(from, to, flags)?;
+        self.folder.rename(from, to, flags).or_else(|refusal| self.call_off(&[from, to], refusal))?;
 
         self.drafts.detach(to, |draft| draft.moves_with(by));
         // A teammate's draft does not follow the file into what may be a backup.
@@ -178,7 +189,7 @@ impl Workspace {
         let mut targets: Vec<_> = [a, b].into_iter().zip(sources).collect();
         targets.retain(|(path, _)| self.class(path) != Class::Plain);
         targets.iter().try_for_each(|(path, _)| self.expect_replacement(path, by))?;
-        self.folder.rename(a, b, RenameFlags::EXCHANGE)?;
+        self.folder.rename(a, b, RenameFlags::EXCHANGE).or_else(|refusal| self.call_off(&[a, b], refusal))?;
         self.drafts.rename(&[(a, b), (b, a)], |draft| draft.moves_with(by));
         targets.into_iter().try_for_each(|(path, source)| match source {
             Leaving::Temporary(writer) => self.arrived(path, writer, Basis::Inferred),
@@ -186,7 +197,8 @@ impl Workspace {
         })
     }
 
-    fn rename_folder(&mut self, from: &Path, to: &Path, flags: RenameFlags, by: Caller) -> Result<()> {
+    /// A rename that cannot be a step of a save, such as that of a folder.
+    pub fn rename_at_once(&mut self, from: &Path, to: &Path, flags: RenameFlags, by: Caller) -> Result<()> {
         let is_inside = |path: &Path| path.starts_with(from) || path.starts_with(to);
         self.save_all(|draft| {
             (draft.has_placeholder || draft.intent.is_some()) && draft.path.as_deref().is_some_and(is_inside)
