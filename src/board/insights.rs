@@ -166,7 +166,7 @@ fn answer(f: &mut Formatter<'_>, question: &str, rows: impl Iterator<Item = (usi
     rows.iter().take(MOST_ROWS).try_for_each(|(_, row)| write!(f, "\n  {row}"))?;
     match rows.len() {
         0 => write!(f, "\n  none"),
-        ..=MOST_ROWS => Ok(()),
+        1..=MOST_ROWS => Ok(()),
         all => write!(f, "\n  and {} more", all - MOST_ROWS),
     }
 }
