@@ -4,6 +4,7 @@ use std::fs;
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
@@ -43,6 +44,8 @@ impl<'a> Part<'a> {
 }
 
 fn fleet(room: &Room, model: &Model, plan: &str) -> Command {
+    // Each launch of a CLI takes seconds of processor time.
+    room.allow(Duration::from_mins(6));
     let path = room.root.join("plan.toml");
     fs::write(&path, plan).unwrap();
     let mut command = room.command(BINARY);
@@ -62,7 +65,7 @@ fn exits_with(code: i32, command: &mut Command) -> String {
 fn signal_at(room: &Room, mut fleet: Child, mark: &str, signal: Signal) -> Option<i32> {
     while !room.project.join(mark).exists() {
         assert_eq!(fleet.try_wait().unwrap(), None, "the fleet ended before {mark} was made");
-        std::thread::sleep(std::time::Duration::from_millis(50));
+        std::thread::sleep(Duration::from_millis(50));
     }
     kill_process(Pid::from_child(&fleet), signal).unwrap();
     fleet.wait().unwrap().code()

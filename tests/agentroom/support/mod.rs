@@ -50,8 +50,8 @@ pub struct Room {
     /// Who runs the commands, if not whoever runs the tests.
     user: Option<u32>,
     daemon: Arc<Mutex<Option<Child>>>,
-    /// Dropping it calls off the watchdog.
-    _alive: mpsc::Sender<()>,
+    /// Sets the watchdog anew. Dropping it calls the watchdog off.
+    watchdog: mpsc::Sender<Duration>,
     _folder: tempfile::TempDir,
 }
 
@@ -76,18 +76,29 @@ impl Room {
             fs::write(project.join(name), text).unwrap();
         }
         let daemon = Arc::new(Mutex::new(None::<Child>));
-        let (alive, ended) = mpsc::channel::<()>();
+        let (watchdog, deadlines) = mpsc::channel();
         let watched = daemon.clone();
         // Without its daemon every call into the mount fails, so a test that hangs ends.
         std::thread::spawn(move || {
-            let deadline = DEADLINE + Duration::from_secs(10) * rounds().unwrap_or(0);
-            if ended.recv_timeout(deadline) == Err(RecvTimeoutError::Timeout) {
+            let mut deadline = DEADLINE + Duration::from_secs(10) * rounds().unwrap_or(0);
+            let ending = loop {
+                match deadlines.recv_timeout(deadline) {
+                    Ok(next) => deadline = next,
+                    Err(ending) => break ending,
+                }
+            };
+            if ending == RecvTimeoutError::Timeout {
                 eprintln!("the test is past its deadline of {deadline:?}");
                 watched.lock().unwrap().iter_mut().for_each(|daemon| drop(daemon.kill()));
             }
         });
         let (flags, binary) = (std::env::var("MOUNT_FLAG").into_iter().collect(), BINARY.into());
-        Self { root, project, mount, home, flags, binary, user: None, daemon, _alive: alive, _folder: folder }
+        Self { root, project, mount, home, flags, binary, user: None, daemon, watchdog, _folder: folder }
+    }
+
+    /// Gives the test this long from now on.
+    pub fn allow(&self, time: Duration) {
+        self.watchdog.send(time).unwrap();
     }
 
     pub fn committed(self) -> Self {
