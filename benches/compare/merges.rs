@@ -27,7 +27,7 @@ fn room_with_file(kilobytes: usize) -> Site {
 }
 
 pub fn measure(options: &Options) {
-    let single: [(&str, fn() -> String); 4] = [
+    let single: [(&str, Single); 4] = [
         ("Idle", idle),
         ("A stale save of 10 KB", stale_save),
         ("Every line of 1 MB", every_line),
@@ -52,6 +52,7 @@ pub fn measure(options: &Options) {
     }
 }
 
+type Single = fn() -> String;
 /// From a size to the seconds taken and the daemon's memory.
 type Work = fn(usize) -> (f64, [f64; 2]);
 

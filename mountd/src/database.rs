@@ -63,6 +63,8 @@ fn migrate(path: &Path, migrations: &[&str]) -> Result<Connection> {
     }
     db.pragma_update(None, "journal_mode", "WAL")?;
     db.pragma_update(None, "synchronous", "NORMAL")?;
+    // Each checkpoint syncs, and holds up the filesystem meanwhile.
+    db.pragma_update(None, "wal_autocheckpoint", 4000)?;
     db.set_prepared_statement_cache_capacity(64);
     for (version, migration) in (1..).zip(migrations).skip(found as usize) {
         let transaction = db.transaction()?;

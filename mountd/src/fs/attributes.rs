@@ -2,8 +2,9 @@
 
 use std::ffi::OsStr;
 use std::fs::{Metadata, Permissions};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::ffi::OsStringExt;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -45,6 +46,14 @@ pub struct NewAttributes {
     pub times: Option<Timestamps>,
 }
 
+/// Differs for attributes that differ in more than the time of access.
+pub fn fingerprint(meta: &Metadata) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    (meta.ino(), meta.len(), meta.mode(), meta.uid(), meta.gid(), meta.nlink()).hash(&mut hasher);
+    (meta.mtime(), meta.mtime_nsec(), meta.ctime(), meta.ctime_nsec()).hash(&mut hasher);
+    hasher.finish()
+}
+
 impl Fs {
     pub fn attributes(&mut self, id: NodeId) -> Result<Attributes> {
         self.attributes_given(id, None)
@@ -81,6 +90,7 @@ impl Fs {
         let is_certain =
             Moment::now().since(node.invalidated) > LONGEST_REQUEST || node.told_size == Some(content.len());
         node.told_size = is_certain.then_some(content.len());
+        node.told = Some(fingerprint(&file)).filter(|_| !is_own_version);
         Ok(Attributes { number, file, size: content.len(), content, life })
     }
 
@@ -94,6 +104,14 @@ impl Fs {
 
     /// The file that carries a node's mode, owner and extended attributes.
     fn pin(&self, id: NodeId) -> Result<Pinned> {
+        let node = self.nodes.node(id)?;
+        if !node.handles.is_empty()
+            && node.draft.is_none()
+            && !self.is_portable
+            && !self.nodes.is_outdated(node)
+        {
+            return Ok(self.open_file(id)?.into());
+        }
         match self
             .path_of_open(id)
             .map(|path| if_present(self.workspace.folder.pin(&path)))
@@ -101,7 +119,7 @@ impl Fs {
             .flatten()
         {
             Some(file) => Ok(file),
-            None => Ok(self.open_file(id)?.try_clone()?.into()),
+            None => Ok(self.open_file(id)?.into()),
         }
     }
 
@@ -135,8 +153,15 @@ impl Fs {
                 fs::futimens(&self.workspace.draft(draft)?.file, times)?;
             }
         }
-        self.refresh(self.nodes.node(id)?.home, Some(id));
-        self.attributes_for(thread, id)
+        let attributes = self.attributes_for(thread, id)?;
+        let home = self.nodes.node(id)?.home;
+        // The answer alone brings a file's only node up to date.
+        if self.nodes.family(home).count() == 1 && !self.nodes.is_outdated(self.nodes.node(id)?) {
+            self.nodes.inode_mut(home)?.stamp = (&attributes.file).into();
+        } else {
+            self.refresh(home, Some(id));
+        }
+        Ok(attributes)
     }
 
     /// `truncate(2)`, which is a whole save.

@@ -91,6 +91,8 @@ pub struct Node {
     pub reservation: Option<Reservation>,
     /// The size that the kernel has, if that is certain.
     pub told_size: Option<u64>,
+    /// The fingerprint of the attributes that it was last given.
+    pub told: Option<u64>,
     /// When its attributes were last invalidated. The kernel drops an answer that it asked for before.
     pub invalidated: Moment,
     /// The version whose pages the kernel may have.
@@ -241,6 +243,7 @@ impl Nodes {
             draft: None,
             reservation: None,
             told_size: None,
+            told: None,
             invalidated: Moment::BEGINNING,
             cached: None,
             backing: None,

@@ -62,7 +62,7 @@ impl Fs {
             if flags.contains(OFlags::TRUNC) {
                 self.workspace.resize(draft, 0)?;
             }
-            return self.add_handle(id, Target::Draft(draft), flags);
+            return self.add_draft_handle(id, draft, flags);
         }
         let is_gone = self.nodes.path(id).is_err();
         if is_gone && attempt == Attempt::OnSameNode {
@@ -86,7 +86,7 @@ impl Fs {
             (Purpose::Reading, Some(Reservation::Reader(version))) => {
                 if !is_plain {
                     let reader = self.caller(thread);
-                    self.workspace.note_read(&path, reader, &version)?;
+                    self.workspace.note_read(&path, reader, (&version.metadata()?).into());
                 }
                 self.add_file_handle(id, version, flags)
             }
@@ -94,14 +94,14 @@ impl Fs {
                 let writer = self.caller(thread);
                 let draft = self.workspace.open_draft(&path, flags, writer)?;
                 self.nodes.node_mut(id)?.draft = Some(draft);
-                self.add_handle(id, Target::Draft(draft), flags)
+                self.add_draft_handle(id, draft, flags)
             }
             (Purpose::Drafting, _) => Err(self.divert(thread, id, &path, purpose)),
             _ if is_misplaced && attempt == Attempt::First => Err(self.divert(thread, id, &path, purpose)),
             (Purpose::InPlace, _) if !is_plain => {
                 let writer = self.caller(thread);
                 let draft = self.workspace.open_in_place(&path, flags, writer)?;
-                self.add_handle(id, Target::Draft(draft), flags)
+                self.add_draft_handle(id, draft, flags)
             }
             _ => self.open_current(thread, id, &path, flags, is_plain, attempt),
         }
@@ -162,12 +162,12 @@ impl Fs {
                 if is_plain { Purpose::InPlace } else { Purpose::Reading },
             ));
         }
-        let file = file?;
+        let (file, meta) = (file?, meta.ok_or(Errno::NOENT)?);
         if !is_plain {
             let reader = self.caller(thread);
-            self.workspace.note_read(path, reader, &file)?;
+            self.workspace.note_read(path, reader, (&meta).into());
         }
-        self.add_file_handle(id, file, flags)
+        self.add_handle(id, Target::File(Arc::new(file), (&meta).into()), flags, (&meta).into())
     }
 
     pub fn create(
@@ -217,18 +217,23 @@ impl Fs {
         self.nodes.node_mut(node)?.draft = Some(draft).filter(|_| node != home);
         Ok((
             self.found(node, &path, meta)?,
-            Opened { is_new: true, ..self.add_handle(node, Target::Draft(draft), flags)? },
+            Opened { is_new: true, ..self.add_draft_handle(node, draft, flags)? },
         ))
     }
 
     pub(super) fn add_file_handle(&mut self, id: NodeId, file: File, flags: OFlags) -> Result<Opened> {
-        let stamp = Stamp::from(&file.metadata()?);
-        self.add_handle(id, Target::File(Arc::new(file), stamp), flags)
+        let meta = file.metadata()?;
+        self.add_handle(id, Target::File(Arc::new(file), Stamp::from(&meta)), flags, Key::from(&meta))
     }
 
-    pub(super) fn add_handle(&mut self, id: NodeId, target: Target, flags: OFlags) -> Result<Opened> {
+    pub(super) fn add_draft_handle(&mut self, id: NodeId, draft: DraftId, flags: OFlags) -> Result<Opened> {
+        let key = Key::from(&self.workspace.draft(draft)?.file.metadata()?);
+        self.add_handle(id, Target::Draft(draft), flags, key)
+    }
+
+    fn add_handle(&mut self, id: NodeId, target: Target, flags: OFlags, key: Key) -> Result<Opened> {
         let handle = self.handles.add(Handle { node: id, target, flags, guests: Vec::new() });
-        let key = Key::from(&self.file(handle)?.metadata()?);
+
         let (node, target) = (self.nodes.node_mut(id)?, &self.handles.get(handle)?.target);
         if node.handles.is_empty() {
             node.holds = key;

@@ -7,7 +7,7 @@
 use rustix::fs::{Mode, OFlags};
 
 use super::attributes::Attributes;
-use super::handles::{HandleId, Target, is_writing};
+use super::handles::{HandleId, is_writing};
 use super::nodes::NodeId;
 use super::open::Opened;
 use super::{Fs, Thread};
@@ -26,7 +26,7 @@ impl Fs {
             if flags.contains(OFlags::TRUNC) {
                 self.workspace.resize(draft, 0)?;
             }
-            return self.add_handle(id, Target::Draft(draft), flags);
+            return self.add_draft_handle(id, draft, flags);
         }
         if is_plain || !is_writing(flags) {
             let file = self.workspace.folder.open(
@@ -36,7 +36,7 @@ impl Fs {
             )?;
             if !is_plain {
                 let reader = self.caller(thread);
-                self.workspace.note_read(&path, reader, &file)?;
+                self.workspace.note_read(&path, reader, (&file.metadata()?).into());
             }
             return self.add_file_handle(id, file, flags);
         }
@@ -45,7 +45,7 @@ impl Fs {
             true => self.workspace.open_in_place(&path, flags, writer)?,
             false => self.workspace.open_draft(&path, flags, writer)?,
         };
-        self.add_handle(id, Target::Draft(draft), flags)
+        self.add_draft_handle(id, draft, flags)
     }
 
     /// The draft that a node shows to this thread in place of the current version.

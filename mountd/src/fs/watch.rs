@@ -11,13 +11,15 @@ use std::time::Duration;
 use fuser::{INodeNo, Notifier};
 
 use super::Fs;
+use super::attributes::fingerprint;
 use super::nodes::{Key, Link, NodeId};
 use crate::folder::{SAVE_NAME, Stamp};
 use crate::platform::{FolderWatcher, Happening};
 
 #[derive(Default)]
 pub struct Events {
-    names: HashSet<(i32, OsString)>,
+    /// With whether the last event removed the name.
+    names: HashMap<(i32, OsString), bool>,
     /// The watches of folders whose lists of names changed.
     lists: HashSet<i32>,
     overflowed: bool,
@@ -29,8 +31,8 @@ impl Events {
         watcher.wait(longest, |happening| match happening {
             Happening::Overflow => events.overflowed = true,
             Happening::Changed { name, .. } if name == SAVE_NAME => {}
-            Happening::Changed { watch, name, changes_list } => {
-                events.names.insert((watch, name.into()));
+            Happening::Changed { watch, name, changes_list, is_gone } => {
+                events.names.insert((watch, name.into()), is_gone);
                 events.lists.extend(changes_list.then_some(watch));
             }
         });
@@ -102,13 +104,14 @@ impl Fs {
         self.drop_spent_watches();
         let folder = |watch: &i32| self.watches.folders.get(watch).copied();
         let mut lists: Vec<NodeId> = events.lists.iter().filter_map(folder).collect();
-        let link = |(watch, name): (i32, OsString)| Some(Link { parent: folder(&watch)?, name });
-        let mut links: Vec<Link> = events.names.into_iter().filter_map(link).collect();
+        let link = |((watch, name), is_gone)| Some((Link { parent: folder(&watch)?, name }, is_gone));
+        let mut links: Vec<(Link, bool)> = events.names.into_iter().filter_map(link).collect();
         if events.overflowed {
             lists = self.watches.folders.values().copied().collect();
-            links = lists.iter().flat_map(|&folder| self.all_names(folder)).collect();
+            links =
+                lists.iter().flat_map(|&folder| self.all_names(folder)).map(|link| (link, false)).collect();
         }
-        links.into_iter().for_each(|link| self.review_name(link));
+        links.into_iter().for_each(|(link, is_gone)| self.review_name(link, is_gone));
         Stale { names: std::mem::take(&mut self.nodes.stale_names), lists }
     }
 
@@ -123,10 +126,13 @@ impl Fs {
         names.into_iter().map(|name| Link { parent: folder, name }).collect()
     }
 
-    fn review_name(&mut self, link: Link) {
+    fn review_name(&mut self, link: Link, is_gone: bool) {
         let Ok(path) = self.nodes.path_of(&link) else { return };
-        let meta = self.workspace.folder.metadata(&path).ok();
+
         let known = self.nodes.child(&link).and_then(|home| Some((home, self.nodes.inode(home).ok()?)));
+        // If the name comes back, that is another event.
+        let meta =
+            (known.is_some() || !is_gone).then(|| self.workspace.folder.metadata(&path).ok()).flatten();
         let may_merge = self.workspace.suspect(&path);
         match (known, meta) {
             (None, None) => {}
@@ -139,7 +145,9 @@ impl Fs {
                     .any(|(_, node)| node.draft.is_none() && self.handles.has_writer(node));
                 if meta.is_file() && inode.stamp != Stamp::from(&meta) && !is_written && may_merge {
                     self.note_replaced(&path);
-                } else {
+                } else if self.nodes.family(home).any(|(_, node)| node.told != Some(fingerprint(&meta)))
+                    || inode.key != Key::from(&meta)
+                {
                     self.refresh(home, None);
                 }
             }

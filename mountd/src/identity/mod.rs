@@ -4,6 +4,7 @@ mod process;
 mod program;
 
 use std::collections::HashMap;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +16,10 @@ use crate::platform::{self, Task};
 
 const CACHED_TASKS: usize = 4096;
 const DEEPEST_ANCESTRY: usize = 256;
+/// A shell opens a few files before it becomes another program. Past this many requests in a row, a
+/// thread is taken to stay what it is for a moment.
+const LONG_STREAK: usize = 32;
+const TRUST: Duration = Duration::from_millis(5);
 
 /// Who made a request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,11 +75,20 @@ pub struct Lineage {
     pub owner: Owner,
 }
 
+/// A thread that makes one request after another, as a search does.
+struct Streak {
+    lineage: Lineage,
+    thread: u32,
+    length: usize,
+    checked: Instant,
+}
+
 pub struct Identity {
     /// The mount command's ancestors. A CLI that ran that command does not own all else below it.
     boundary: Vec<ProcessId>,
     /// By task, with the task's name at the time.
     known: HashMap<ProcessId, (Vec<u8>, Lineage)>,
+    streak: Option<Streak>,
 }
 
 impl Identity {
@@ -85,6 +99,7 @@ impl Identity {
         Self {
             boundary: ancestry.take(DEEPEST_ANCESTRY).map(|task| task.id()).collect(),
             known: HashMap::new(),
+            streak: None,
         }
     }
 
@@ -95,6 +110,7 @@ impl Identity {
     /// To be called when the set of launchers changes.
     pub fn forget(&mut self) {
         self.known.clear();
+        self.streak = None;
     }
 
     /// `None` for a thread that is gone or lies outside this pid namespace.
@@ -102,7 +118,16 @@ impl Identity {
         if self.known.len() > CACHED_TASKS {
             self.forget();
         }
-        self.trace_task(platform::task(tid)?, is_launcher, DEEPEST_ANCESTRY)
+        let streak = self.streak.as_ref().filter(|streak| streak.thread == tid);
+        if let Some(streak) =
+            streak.filter(|streak| streak.length > LONG_STREAK && streak.checked.elapsed() < TRUST)
+        {
+            return Some(streak.lineage);
+        }
+        let length = streak.map_or(0, |streak| streak.length + 1);
+        let lineage = self.trace_task(platform::task(tid)?, is_launcher, DEEPEST_ANCESTRY)?;
+        self.streak = Some(Streak { lineage, thread: tid, length, checked: Instant::now() });
+        Some(lineage)
     }
 
     fn trace_task(

@@ -1,10 +1,10 @@
 //! Differences between sequences, in bounded time.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use imara_diff::{Algorithm, Diff, InternedInput};
+use imara_diff::{Algorithm, Diff, InternedInput, Token};
 
 use super::lines::Pieces;
 use super::text::{Match, gaps, longest_chain};
@@ -93,7 +93,13 @@ impl Differ {
         let now = Instant::now();
         let deadline = now + self.deadline.saturating_duration_since(now) / 2;
         let input = intern(old, new);
-        let (before, after) = (&input.before, &input.after);
+        // Pieces that only one side has cannot match, and are what makes the search slow.
+        let shared = |side: &[Token], other: &[Token]| -> (Vec<usize>, Vec<Token>) {
+            let other: HashSet<&Token> = other.iter().collect();
+            side.iter().copied().enumerate().filter(|(_, token)| other.contains(token)).unzip()
+        };
+        let (old_places, before) = &shared(&input.before, &input.after);
+        let (new_places, after) = &shared(&input.after, &input.before);
         let mut capture = similar::algorithms::Capture::new();
         let Ok(()) = similar::algorithms::myers::diff_deadline(
             &mut capture,
@@ -103,11 +109,15 @@ impl Differ {
             0..after.len(),
             Some(deadline),
         );
-        let equal = capture.ops().iter().filter_map(|op| match *op {
-            similar::DiffOp::Equal { old_index, new_index, len } => {
-                Some(Match { old: old_index, new: new_index, len })
-            }
-            _ => None,
+        let equal = capture
+            .ops()
+            .iter()
+            .map(similar::DiffOp::as_tag_tuple)
+            .filter(|(tag, ..)| *tag == similar::DiffTag::Equal);
+        let equal = equal.flat_map(|(_, old, new)| old.zip(new)).map(|(old, new)| Match {
+            old: old_places[old],
+            new: new_places[new],
+            len: 1,
         });
         gaps(&equal.collect::<Vec<_>>(), old.len(), new.len())
     }

@@ -48,6 +48,7 @@ pub(crate) enum Happening<'a> {
         watch: i32,
         name: &'a OsStr,
         changes_list: bool,
+        is_gone: bool,
     },
     /// Some events were lost.
     Overflow,

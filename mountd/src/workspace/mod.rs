@@ -25,7 +25,7 @@ pub use self::class::Class;
 use self::class::Rules;
 use self::draft::Drafts;
 pub use self::draft::{DraftId, Plan};
-use self::sequence::{SEQUENCE_TIME, Sequence};
+use self::sequence::{SEQUENCE_TIME, Sequence, Step};
 use self::space::StateDisk;
 use crate::agent::AgentId;
 use crate::change::Notice;
@@ -39,6 +39,12 @@ use crate::identity::{Caller, Role};
 pub const DATABASE: &str = "files.db";
 /// How often failed saves are tried again, and old reads are dropped.
 const CHORE_INTERVAL: Duration = Duration::from_secs(3);
+
+const BURST: usize = 100;
+const BURST_GAP: Duration = Duration::from_millis(200);
+const LONGEST_BURST: Duration = Duration::from_secs(10);
+/// So that requests get their turn.
+const MOST_PER_TICK: usize = 200;
 
 pub struct Workspace {
     pub folder: Folder,
@@ -104,23 +110,23 @@ impl Workspace {
         self.history.store.file_at(path)?.map_or_else(|| self.history.store.add_file(path), Ok)
     }
 
-    /// Notes that `reader` has opened `version` of a file that is not plain.
-    pub fn note_read(&mut self, path: &Path, reader: Caller, version: &File) -> Result<()> {
-        let stamp = Stamp::from(&version.metadata()?);
+    /// Notes that `reader` has opened a version of a file that is not plain.
+    pub fn note_read(&mut self, path: &Path, reader: Caller, stamp: Stamp) {
         // A full or damaged store must not keep anybody from reading their files.
         if let Err(error) = self.try_note_read(path, reader, stamp) {
             tracing::warn!("a read of {path:?} is not in the history: {error}");
         }
-        Ok(())
     }
 
     fn try_note_read(&mut self, path: &Path, reader: Caller, stamp: Stamp) -> Result<()> {
         // A look needs the bytes that it saw, in case they are changed outside.
-        if self.catch_up(path, false)?.is_none() && reader.role.may_show() && !self.is_unsettled(path) {
+        let file = self.catch_up(path, false)?;
+        if file.is_none() && reader.role.may_show() && !self.is_unsettled(path) {
             self.track(path)?;
         }
         // A read counts as one of the latest version, so any other read must not count.
-        if self.stamp(path)? == Some(stamp) && !self.drafts.holds(path) {
+        let is_latest = !self.is_unsettled(path) && file.is_none_or(|file| file.stamp == Some(stamp));
+        if (is_latest || self.stamp(path)? == Some(stamp)) && !self.drafts.holds(path) {
             self.history.note_open(path, reader, stamp, true);
         }
         if reader.role == Role::Viewer { self.store_looks() } else { Ok(()) }
@@ -145,7 +151,15 @@ impl Workspace {
     /// Does what was only waiting for time to pass.
     pub fn tick(&mut self, now: Moment) -> Result<()> {
         let mut result = self.save_all(|draft| !draft.is_stranded && draft.is_due(now));
-        result = result.and(self.settle_all(|_, sequence| now.since(sequence.since) > SEQUENCE_TIME));
+        // While many files are being made, recording them waits for the end of that.
+        let is_burst = self.sequences.len() > BURST
+            && self.sequences.values().any(|sequence| now.since(sequence.since) < BURST_GAP);
+        let patience = |sequence: &Sequence| {
+            if is_burst && sequence.step == Step::Created { LONGEST_BURST } else { SEQUENCE_TIME }
+        };
+        result = result.and(
+            self.settle_some(MOST_PER_TICK, |_, sequence| now.since(sequence.since) > patience(sequence)),
+        );
         result = result.and(self.history.store_looks(now, |path| !self.sequences.contains_key(path)));
         self.history.documents.shrink(now);
         if now.since(self.last_chores) > CHORE_INTERVAL {

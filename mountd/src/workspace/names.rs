@@ -105,6 +105,7 @@ impl Workspace {
         if self.class(path) == Class::Plain {
             return Ok(Leaving::Temporary(by));
         }
+        self.settle_if_over(path)?;
         if let Some((Step::Created, writer)) = self.step(path)
             && (writer.agent == by.agent || self.drafts.holds(path))
         {

@@ -99,6 +99,7 @@ impl Workspace {
     /// by its agent or `Replacing`, or else the history of the file is up to date.
     pub(super) fn expect_file(&mut self, path: &Path, writer: Caller) -> Result<()> {
         self.history.reads.note_saving(path, writer, Moment::now());
+        self.settle_if_over(path)?;
         match self.step(path).map(|(step, by)| (step.clone(), by)) {
             Some((Step::Replacing { .. }, _)) => return Ok(()),
             Some((Step::Created, by)) if by.agent == writer.agent => return Ok(()),
@@ -198,10 +199,25 @@ impl Workspace {
 
     /// Ends the waits for which `is_due` holds, in the order in which they began.
     pub(super) fn settle_all(&mut self, is_due: impl Fn(&Path, &Sequence) -> bool) -> Result<()> {
+        self.settle_some(usize::MAX, is_due)
+    }
+
+    /// A wait that is over must count as that, even if the clock has not got to it yet.
+    pub(super) fn settle_if_over(&mut self, path: &Path) -> Result<()> {
+        let is_over =
+            self.sequences.get(path).is_some_and(|it| Moment::now().since(it.since) > SEQUENCE_TIME);
+        if is_over { self.settle(path) } else { Ok(()) }
+    }
+
+    pub(super) fn settle_some(
+        &mut self,
+        most: usize,
+        is_due: impl Fn(&Path, &Sequence) -> bool,
+    ) -> Result<()> {
         let due = self.sequences.iter().filter(|(path, sequence)| is_due(path, sequence));
         let mut due: Vec<_> = due.map(|(path, sequence)| (sequence.since, path.clone())).collect();
         due.sort();
-        due.iter().map(|(_, path)| self.settle(path)).fold(Ok(()), Result::and)
+        due.iter().take(most).map(|(_, path)| self.settle(path)).fold(Ok(()), Result::and)
     }
 
     /// Records what the steps at `path` add up to. If that fails, they stay to be tried again.

@@ -99,7 +99,7 @@ fn entry(row: &Row, column: usize) -> Result<Entry> {
 impl Store {
     pub fn open(path: &Path) -> Result<Self> {
         let store = Self(open_database(path, &MIGRATIONS)?);
-        let latest = "SELECT time FROM changes ORDER BY number DESC LIMIT 1";
+        let latest = "SELECT max(coalesce((SELECT time FROM changes ORDER BY number DESC LIMIT 1), 0), coalesce(max(id), 0)) FROM intents";
         store.one(latest, [], |row| Ok(Moment(row.get(0)?)))?.inspect(|time| time.has_passed());
         Ok(store)
     }
@@ -365,7 +365,8 @@ impl Store {
     }
 
     pub fn add_intent(&self, intent: &impl Serialize) -> Result<IntentId> {
-        self.insert("INSERT INTO intents VALUES (NULL, ?)", [postcard::to_stdvec(intent)?]).map(IntentId)
+        self.insert("INSERT INTO intents VALUES (?, ?)", (Moment::now().0, postcard::to_stdvec(intent)?))
+            .map(IntentId)
     }
 
     pub fn intent<T: DeserializeOwned>(&self, id: IntentId) -> Result<Option<T>> {

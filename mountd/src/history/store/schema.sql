@@ -65,6 +65,6 @@ CREATE TABLE seen (
 
 -- Work that is not in the history yet, and that the next mount finishes after a crash.
 CREATE TABLE intents (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    id INTEGER PRIMARY KEY, -- the time at which it was noted
     intent BLOB NOT NULL -- postcard Intent
 ) STRICT;

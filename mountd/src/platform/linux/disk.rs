@@ -6,6 +6,7 @@ use std::io;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rustix::fs::{
     self, Access, AtFlags, Dir, FileType, Gid, Mode, OFlags, ResolveFlags, Timestamps, Uid, XattrFlags,
@@ -52,56 +53,76 @@ pub fn list(mut dir: Dir, offset: u64, mut take: impl FnMut(Listed) -> bool) -> 
 }
 
 /// A file itself, also a link or a socket, without opening it.
-pub struct Pinned(pub(super) File);
+pub struct Pinned {
+    pub(super) file: Arc<File>,
+    /// Calls on an open file are quicker than a way through `/proc`.
+    is_open: bool,
+}
 
-impl From<File> for Pinned {
-    fn from(file: File) -> Self {
-        Self(file)
+impl From<Arc<File>> for Pinned {
+    fn from(file: Arc<File>) -> Self {
+        Self { file, is_open: true }
     }
 }
 
 impl Pinned {
     pub fn below(root: &File, path: &Path) -> io::Result<Self> {
-        Ok(Self(open_below(root, path, OFlags::PATH, Mode::empty())?.into()))
+        Ok(Self {
+            file: Arc::new(open_below(root, path, OFlags::PATH, Mode::empty())?.into()),
+            is_open: false,
+        })
     }
 
     pub fn metadata(&self) -> io::Result<Metadata> {
-        self.0.metadata()
+        self.file.metadata()
     }
 
     pub fn read_link(&self) -> io::Result<Vec<u8>> {
-        Ok(fs::readlinkat(&self.0, "", Vec::new())?.into_bytes())
+        Ok(fs::readlinkat(&self.file, "", Vec::new())?.into_bytes())
     }
 
     pub fn set_owner(&self, user: Option<u32>, group: Option<u32>) -> io::Result<()> {
-        Ok(fs::chownat(&self.0, "", user.map(Uid::from_raw), group.map(Gid::from_raw), AtFlags::EMPTY_PATH)?)
+        Ok(fs::chownat(
+            &self.file,
+            "",
+            user.map(Uid::from_raw),
+            group.map(Gid::from_raw),
+            AtFlags::EMPTY_PATH,
+        )?)
     }
 
     pub fn set_permissions(&self, permissions: Permissions) -> io::Result<()> {
-        std::fs::set_permissions(proc_path(&self.0), permissions)
+        match self.is_open {
+            true => self.file.set_permissions(permissions),
+            false => std::fs::set_permissions(proc_path(&self.file), permissions),
+        }
     }
 
     pub fn set_times(&self, times: &Timestamps) -> io::Result<()> {
-        Ok(fs::utimensat(&self.0, "", times, AtFlags::EMPTY_PATH)?)
+        Ok(fs::utimensat(&self.file, "", times, AtFlags::EMPTY_PATH)?)
     }
 
     pub fn check_access(&self, access: Access) -> io::Result<()> {
-        Ok(fs::access(proc_path(&self.0), access)?)
+        Ok(fs::access(proc_path(&self.file), access)?)
     }
 
     pub fn attribute(&self, name: &OsStr) -> io::Result<Option<Vec<u8>>> {
-        xattr::get_deref(proc_path(&self.0), name)
+        if self.is_open {
+            xattr::FileExt::get_xattr(&*self.file, name)
+        } else {
+            xattr::get_deref(proc_path(&self.file), name)
+        }
     }
 
     pub fn attribute_names(&self) -> io::Result<Vec<OsString>> {
-        Ok(xattr::list_deref(proc_path(&self.0))?.collect())
+        Ok(xattr::list_deref(proc_path(&self.file))?.collect())
     }
 
     pub fn set_attribute(&self, name: &OsStr, value: &[u8], flags: XattrFlags) -> io::Result<()> {
-        Ok(fs::setxattr(proc_path(&self.0), name, value, flags)?)
+        Ok(fs::setxattr(proc_path(&self.file), name, value, flags)?)
     }
 
     pub fn remove_attribute(&self, name: &OsStr) -> io::Result<()> {
-        Ok(fs::removexattr(proc_path(&self.0), name)?)
+        Ok(fs::removexattr(proc_path(&self.file), name)?)
     }
 }

@@ -69,7 +69,7 @@ impl FolderWatcher {
     /// `None` if the system has no watch left.
     pub fn add(&self, folder: &Pinned) -> Option<i32> {
         let events = NAME_EVENTS | WatchFlags::MODIFY | WatchFlags::ATTRIB | WatchFlags::EXCL_UNLINK;
-        inotify::add_watch(&self.0, proc_path(&folder.0), events).ok()
+        inotify::add_watch(&self.0, proc_path(&folder.file), events).ok()
     }
 
     pub fn remove(&self, watch: i32) {
@@ -86,7 +86,9 @@ impl FolderWatcher {
                 take(Happening::Overflow);
             } else if let Some(name) = event.file_name() {
                 let changes_list = event.events().bits() & NAME_EVENTS.bits() != 0;
+                let is_gone = event.events().intersects(ReadFlags::DELETE | ReadFlags::MOVED_FROM);
                 take(Happening::Changed {
+                    is_gone,
                     watch: event.wd(),
                     name: OsStr::from_bytes(name.to_bytes()),
                     changes_list,

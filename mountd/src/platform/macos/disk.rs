@@ -7,6 +7,7 @@ use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::sync::Arc;
 
 use rustix::fs::{self, Access, AtFlags, Gid, Mode, OFlags, Timestamps, Uid, XattrFlags};
 use rustix::io::Errno;
@@ -48,11 +49,11 @@ pub fn make_node(folder: impl AsFd, name: &OsStr, mode: u32, device: u32) -> rus
 /// A file itself, also a link or a socket. There is no `O_PATH`, so it is held by its folder.
 pub enum Pinned {
     Named(OwnedFd, OsString),
-    Open(File),
+    Open(Arc<File>),
 }
 
-impl From<File> for Pinned {
-    fn from(file: File) -> Self {
+impl From<Arc<File>> for Pinned {
+    fn from(file: Arc<File>) -> Self {
         Self::Open(file)
     }
 }
