@@ -1,16 +1,22 @@
 //! The `agentroom` command.
 #![cfg_attr(fuzzing, no_main, allow(dead_code))]
 
+mod board;
+mod budget;
 mod cli;
 mod client;
 mod daemon;
+mod deadline;
 mod doctor;
 mod failure;
+mod fleet;
 #[cfg(any(test, fuzzing))]
 mod fuzz;
 mod git;
 mod history;
+mod interrupt;
 mod mcp;
+mod processes;
 mod protocol;
 mod room;
 mod supervise;

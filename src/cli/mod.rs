@@ -4,22 +4,29 @@ mod blame;
 mod claim;
 mod commit;
 mod completions;
+mod contract;
 mod diff;
 mod doctor;
 mod exec;
+mod fleet;
 mod gc;
 mod hook;
+mod insights;
+mod keep;
 mod log;
 mod man;
 mod mcp;
 mod mount;
 mod release;
 mod restore;
+mod review;
+mod rooms;
 mod say;
 mod selftest;
 mod setup;
 mod show;
 mod status;
+mod task;
 mod unmount;
 
 use std::fmt::Display;
@@ -54,10 +61,18 @@ enum Command {
     Setup(setup::Setup),
     #[command(hide = true)]
     Hook(hook::Hook),
+    #[command(hide = true)]
+    Keep(keep::Keep),
     Mcp(mcp::Mcp),
     Claim(claim::Claim),
     Release(release::Release),
     Say(say::Say),
+    Task(task::Task),
+    Review(review::Review),
+    Contract(contract::Contract),
+    Fleet(fleet::Fleet),
+    Rooms(rooms::Rooms),
+    Insights(insights::Insights),
     Log(log::Log),
     Show(show::Show),
     Blame(blame::Blame),
@@ -83,12 +98,19 @@ pub fn run() -> Result<ExitCode> {
         Command::Man(man) => man.run(),
         Command::Mount(mount) => return mount.run(),
         Command::Hook(hook) => return Ok(hook.run(room)),
+        Command::Keep(keep) => return keep.run(),
         Command::Setup(setup) => setup.run(),
         Command::Unmount(unmount) => unmount.run(room),
         Command::Status(status) => status.run(room),
         Command::Mcp(mcp) => mcp.run(client()?),
         Command::Release(release) => release.run(&client()?),
         Command::Say(say) => say.run(&client()?),
+        Command::Task(task) => task.run(&client()?),
+        Command::Review(review) => review.run(&client()?),
+        Command::Contract(contract) => contract.run(&client()?),
+        Command::Fleet(fleet) => fleet.run(room.as_deref()),
+        Command::Rooms(rooms) => rooms.run(room.as_deref()),
+        Command::Insights(insights) => insights.run(room.as_deref()),
         Command::Log(log) => log.run(&client()?),
         Command::Show(show) => show.run(&client()?),
         Command::Blame(blame) => blame.run(&client()?),
@@ -103,11 +125,15 @@ pub fn run() -> Result<ExitCode> {
 #[derive(Args)]
 struct Output {
     /// Print JSON
-    #[arg(long)]
+    #[arg(long, global = true)]
     json: bool,
 }
 
 impl Output {
+    fn show(&self, reply: &(impl Serialize + Display)) -> Result<()> {
+        self.print(reply, reply)
+    }
+
     fn print(&self, data: &impl Serialize, text: impl Display) -> Result<()> {
         let line = if self.json { serde_json::to_string(data)? } else { text.to_string() };
         Ok(writeln!(std::io::stdout(), "{line}")?)

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use mountd::Filesystem;
 
-use super::{Daemon, Mutex, Notify, Room, Settings};
+use super::{Arc, Daemon, Mutex, Notify, Room, Settings};
 use crate::protocol::{Label, Request};
 
 /// Answers each line in a fresh room that is not mounted. Returns how many were granted.
@@ -30,7 +30,8 @@ pub fn requests(input: &[u8]) -> usize {
     let room = Mutex::new(Room::open(&state, files.clone(), notices, settings.lease).unwrap());
     let pid = std::process::id();
     let label = Label { mountpoint: project.clone(), project, state, pid };
-    let daemon = Daemon { label, settings, files, room, is_mounted: false.into(), ended: Notify::new() };
+    let (gates, is_mounted, ended) = (Default::default(), false.into(), Notify::new());
+    let daemon = Arc::new(Daemon { label, settings, files, room, gates, is_mounted, ended });
 
     let granted = requests.into_iter().filter_map(|request| daemon.answer(pid, request).ok()).count();
     for request in [Request::State, Request::Log { path: None, after: 0, settle: true }] {

@@ -5,6 +5,7 @@ use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
 use super::{Event, Kind, Room, Status, check_length};
+use crate::board::request::Placement;
 use crate::failure::{Failure, Result};
 
 const LONGEST_MESSAGE: usize = 4000;
@@ -21,12 +22,14 @@ impl Room {
         agent: &AgentName,
         message: Option<String>,
         status: Option<Status>,
+        placement: Placement,
     ) -> Result<Said> {
         let message = message.unwrap_or_default();
         check_length("message", &message, LONGEST_MESSAGE)?;
         if message.trim().is_empty() && status.is_none() {
             return Err(Failure::new("the message is empty", "Say something, or set a status."));
         }
+        let task = self.thread_of(&placement)?;
         let now = Timestamp::now();
         let (since, sent) = self.sent.entry(agent.clone()).or_insert((now, 0));
         if now.duration_since(*since) > SignedDuration::from_mins(1) {
@@ -39,7 +42,8 @@ impl Room {
             ));
         }
         *sent += 1;
-        self.commit(vec![Event::now(agent, None, Kind::Message { message, status })], self.end.change, None)?;
+        let kind = Kind::Message { message, status, topic: placement.topic, reply_to: placement.reply_to };
+        self.commit(vec![Event { task, ..Event::now(agent, None, kind) }], self.end.change, None)?;
         Ok(Said { seq: self.end.seq })
     }
 }

@@ -12,6 +12,7 @@ use super::claims::Conflict;
 use super::event::Reason;
 use super::log::Cursors;
 use super::{Event, Kind, Room, RoomPath, Target};
+use crate::board::Entry;
 use crate::failure::{Failure, Result};
 use crate::text::listed;
 
@@ -143,7 +144,7 @@ impl Room {
         let joined = self.log.last_seq_by(me, "join")?;
         let (mut lines, mut bytes, mut files) = (Vec::new(), 0, BTreeMap::new());
         let through = self.each_after(seq, |event| {
-            if let Some(line) = item(&event, me) {
+            if let Some(line) = item(&event, me, joined) {
                 if bytes > 0 && bytes + line.len() > MESSAGE_BYTES {
                     return false;
                 }
@@ -208,9 +209,10 @@ impl Room {
 }
 
 /// The line for an event that concerns `me` and is told by itself.
-fn item(Event { agent, kind, .. }: &Event, me: &AgentName) -> Option<String> {
+fn item(event @ Event { seq, agent, kind, .. }: &Event, me: &AgentName, joined: u64) -> Option<String> {
     match kind {
-        Kind::Message { .. } if agent != me => Some(format!("{agent} says: {}", kind.detail())),
+        Kind::Message { .. } if agent != me => Some(format!("{agent} says: {}", event.summary())),
+        Kind::Board(entry) if *seq > joined => entry.news(event, me),
         _ => None,
     }
 }
@@ -258,6 +260,7 @@ fn verb(kind: &Kind) -> Option<&'static str> {
         Kind::Leave => Some("left"),
         Kind::Claim { .. } => Some("claimed"),
         Kind::Release { .. } => Some("released"),
+        Kind::Board(Entry::TaskPost { .. }) => Some("posted tasks"),
         Kind::Write => Some("saved"),
         Kind::Delete => Some("deleted"),
         _ => None,

@@ -1,14 +1,18 @@
 //! Starts a CLI that works on one prompt with nobody watching.
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use mountd::AgentName;
 
 use super::{Access, Launch, Vendor};
+use crate::deadline::Timed;
 use crate::failure::{Failure, Result};
+
+/// Opens the prompt, since a keeper's own input is its lifeline.
+const SHELL: &str = "/bin/sh";
 
 /// A run that is ready to start. It may edit files and run commands without asking.
 ///
@@ -31,6 +35,13 @@ impl Unattended {
         Ok(Self { programs: vec![vendor.name().into()], launch, prompt })
     }
 
+    /// A command of this program that stands in for a CLI, and reads `input` in place of a prompt.
+    pub fn stand_in(arguments: &[OsString], input: &str) -> Result<Self> {
+        let mut launch = Launch::new(arguments);
+        let prompt = launch.file("prompt.txt", input)?;
+        Ok(Self { programs: vec![std::env::current_exe()?.into()], launch, prompt })
+    }
+
     /// Makes it an agent of the room that holds its working directory, or else of the one at `room`.
     pub fn in_room(self, room: Option<&Path>, agent: &AgentName, access: Access) -> Result<Self> {
         let mut exec =
@@ -47,12 +58,25 @@ impl Unattended {
     }
 
     /// The command, with the prompt on its standard input. Give what it prints to `Vendor::outcome`.
+    pub fn timed(&self, folder: &Path, budget: Duration) -> Result<Timed> {
+        let mut timed = Timed::new(SHELL, budget)?;
+        self.instruct(timed.command(), folder);
+        Ok(timed)
+    }
+
+    /// The same without a budget, since the binary of the unit tests cannot be a keeper.
+    #[cfg(test)]
     pub fn command(&self, folder: &Path) -> Result<Command> {
-        let mut command = Command::new(&self.programs[0]);
-        command.args(&self.programs[1..]).args(&self.launch.arguments).stdin(fs::File::open(&self.prompt)?);
+        let mut shell = Command::new(SHELL);
+        self.instruct(&mut shell, folder);
+        Ok(shell)
+    }
+
+    fn instruct(&self, shell: &mut Command, folder: &Path) {
+        shell.args(["-c", r#"exec "$@" <"$0""#]).arg(&self.prompt);
+        shell.args(&self.programs).args(&self.launch.arguments);
         // opencode believes `PWD` over its working directory.
-        command.current_dir(folder).env("PWD", folder).envs(self.launch.environment.iter().cloned());
-        Ok(command)
+        shell.current_dir(folder).env("PWD", folder).envs(self.launch.environment.iter().cloned());
     }
 }
 

@@ -2,13 +2,16 @@
 
 mod agents;
 mod bad_input;
+mod board;
 mod classes;
 mod doctor;
 mod express_app;
+mod fleet;
 mod full_disk;
 mod gc;
 mod history;
 mod hooks;
+mod keeper;
 mod large;
 mod manuals;
 mod news;

@@ -1,0 +1,78 @@
+//! The git plumbing behind revisions and worktrees. It needs no hook, identity or key of the user's.
+
+use std::ffi::OsStr;
+use std::fs::Permissions;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use crate::failure::Result;
+use crate::git::Git;
+
+/// The daemon has no umask, so `sharedRepository` keeps others from changing what it writes.
+const SETTINGS: &str = "'core.hooksPath=/dev/null' 'core.fsmonitor=false' 'commit.gpgSign=false' \
+    'core.sharedRepository=0644' 'user.name=agentroom' 'user.email=agentroom@localhost'";
+
+/// A temporary folder that only the user can enter.
+pub fn scratch_folder() -> Result<TempDir> {
+    Ok(tempfile::Builder::new().prefix("agentroom-").permissions(Permissions::from_mode(0o700)).tempdir()?)
+}
+
+/// Git gives up when a file vanishes under it, as teammates' temporary files do.
+pub(super) fn patiently<T>(read_files: impl Fn() -> Result<T>) -> Result<T> {
+    (1..5).fold(read_files(), |result, _| result.or_else(|_| read_files()))
+}
+
+pub struct Repository {
+    pub git: Git,
+    _index: Option<TempDir>,
+}
+
+impl Repository {
+    /// The one in which `folder` lies.
+    pub fn at(folder: &Path) -> Self {
+        Self { git: Git::at(folder).with("GIT_CONFIG_PARAMETERS", SETTINGS), _index: None }
+    }
+
+    /// The objects in `store` with the files in `folder`, and an empty index.
+    pub fn detached(store: &Path, folder: &Path) -> Result<Self> {
+        Self::with_own_index(&Self::at(folder).git.with("GIT_DIR", store).with("GIT_WORK_TREE", folder))
+    }
+
+    fn with_own_index(git: &Git) -> Result<Self> {
+        let scratch = scratch_folder()?;
+        Ok(Self { git: git.with("GIT_INDEX_FILE", scratch.path().join("index")), _index: Some(scratch) })
+    }
+
+    /// For a command that prints an object's name, or nothing.
+    pub fn run(&self, arguments: &[&dyn AsRef<OsStr>]) -> Result<String> {
+        Ok(self.git.line(arguments, &[])?.to_string_lossy().into())
+    }
+
+    /// For a command with `-z`.
+    pub fn paths(&self, arguments: &[&dyn AsRef<OsStr>]) -> Result<Vec<PathBuf>> {
+        let output = self.git.run(arguments)?;
+        let names = output.split(|&byte| byte == 0).filter(|name| !name.is_empty());
+        Ok(names.map(|name| OsStr::from_bytes(name).into()).collect())
+    }
+
+    pub fn commit_named(&self, name: &str) -> Option<String> {
+        self.run(&[&"rev-parse", &"--verify", &"--quiet", &"--end-of-options", &format!("{name}^{{commit}}")])
+            .ok()
+    }
+
+    pub fn check_out(&self, tree: &str) -> Result<()> {
+        self.run(&[&"read-tree", &"--no-sparse-checkout", &tree])?;
+        self.run(&[&"checkout-index", &"--all"]).map(drop)
+    }
+
+    /// A commit of the files as they are now. No branch moves, and nothing is staged.
+    pub fn commit_files(&self, parent: &str, message: &str) -> Result<String> {
+        let staging = Self::with_own_index(&self.git)?;
+        staging.run(&[&"read-tree", &"HEAD"])?;
+        patiently(|| staging.run(&[&"add", &"--all"]))?;
+        self.run(&[&"commit-tree", &"-p", &parent, &"-m", &message, &staging.run(&[&"write-tree"])?])
+    }
+}
