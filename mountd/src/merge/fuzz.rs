@@ -49,7 +49,9 @@ pub fn saves(input: &[u8]) {
         );
         assert!(merged.iter().all(|word| written.contains(word)), "made up: {}", story());
         assert!(saved.collisions.iter().all(|collision| texts[3].get(collision.range.clone()).is_some()));
-        views[agent] = saved.with_own_edits(&views[agent], true);
+        // As in the history, whoever knows the very text of the file has seen all of it.
+        let known = saved.with_own_edits(&views[agent], true);
+        views[agent] = if known.text.bytes() == texts[3] { document.head().clone() } else { known };
         log.push(saved.entry);
     }
     assert!(document.replicas_converge().unwrap());
