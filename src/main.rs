@@ -4,6 +4,7 @@ mod cli;
 mod client;
 mod daemon;
 mod deadline;
+mod experiment;
 mod failure;
 mod mcp;
 mod processes;
