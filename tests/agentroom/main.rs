@@ -11,4 +11,5 @@ mod recovery;
 mod room;
 mod saves;
 mod support;
+mod vendors;
 mod watchers;
