@@ -78,19 +78,23 @@ pub fn of_program(program: &Path) -> Option<&'static dyn Vendor> {
     ALL.into_iter().find(|vendor| program.file_stem().is_some_and(|stem| stem == vendor.name()))
 }
 
+pub fn names() -> [&'static str; ALL.len()] {
+    ALL.map(Vendor::name)
+}
+
 /// The vendor of a name in a plan or a task.
 pub fn named(name: &str) -> Result<&'static dyn Vendor> {
     ALL.into_iter().find(|vendor| vendor.name() == name).ok_or_else(|| {
         Failure::new(
             format!("{name:?} is no known CLI"),
-            format!("Choose one of {}.", ALL.map(Vendor::name).join(", ")),
+            format!("Choose one of {}.", names().join(", ")),
         )
     })
 }
 
 /// Reads a vendor's name on the command line.
 pub fn parser() -> impl TypedValueParser<Value = &'static dyn Vendor> {
-    PossibleValuesParser::new(ALL.map(Vendor::name))
+    PossibleValuesParser::new(names())
         .try_map(|name| named(&name).map_err(|failure| failure.to_string()))
 }
 

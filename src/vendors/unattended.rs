@@ -1,13 +1,14 @@
 //! Starts a CLI that works on one prompt with nobody watching.
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use mountd::AgentName;
 
 use super::{Access, Launch, Vendor};
+use crate::deadline::Timed;
 use crate::failure::{Failure, Result};
 
 /// A run that is ready to start. It may edit files and run commands without asking.
@@ -31,6 +32,13 @@ impl Unattended {
         Ok(Self { programs: vec![vendor.name().into()], launch, prompt })
     }
 
+    /// A command of this program that stands in for a CLI, and reads `input` in place of a prompt.
+    pub fn stand_in(arguments: &[OsString], input: &str) -> Result<Self> {
+        let mut launch = Launch::new(arguments);
+        let prompt = launch.file("prompt.txt", input)?;
+        Ok(Self { programs: vec![std::env::current_exe()?.into()], launch, prompt })
+    }
+
     /// Makes it an agent of the room that holds its working directory, or else of the one at `room`.
     pub fn in_room(self, room: Option<&Path>, agent: &AgentName, access: Access) -> Result<Self> {
         let mut exec =
@@ -47,12 +55,14 @@ impl Unattended {
     }
 
     /// The command, with the prompt on its standard input. Give what it prints to `Vendor::outcome`.
-    pub fn command(&self, folder: &Path) -> Result<Command> {
-        let mut command = Command::new(&self.programs[0]);
-        command.args(&self.programs[1..]).args(&self.launch.arguments).stdin(fs::File::open(&self.prompt)?);
+    pub fn timed(&self, folder: &Path, budget: Duration) -> Result<Timed> {
+        // The keeper's own input is its lifeline, so a shell opens the prompt.
+        let mut timed = Timed::new("/bin/sh", budget)?;
+        let command = timed.command().args(["-c", r#"exec "$@" <"$0""#]).arg(&self.prompt);
+        command.args(&self.programs).args(&self.launch.arguments);
         // opencode believes `PWD` over its working directory.
         command.current_dir(folder).env("PWD", folder).envs(self.launch.environment.iter().cloned());
-        Ok(command)
+        Ok(timed)
     }
 }
 
