@@ -21,7 +21,8 @@ fn add(path: &Path, list: &mut String) -> Result<(), Box<dyn Error>> {
     if path.is_file() {
         writeln!(list, r#"({path:?}, include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/", {path:?}))),"#)?;
     } else if !BUILT.iter().any(|name| path.ends_with(name)) {
-        let mut children = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+        let mut children =
+            fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
         children.sort();
         children.iter().try_for_each(|child| add(child, list))?;
     }

@@ -41,6 +41,11 @@ pub fn listed<T: Display>(items: &[T], most: usize) -> String {
     }
 }
 
+/// For nouns whose plural ends in s.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 pub fn rounded(duration: Duration) -> String {
     match duration.as_secs() {
         seconds @ ..120 => format!("{seconds} s"),

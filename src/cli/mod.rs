@@ -1,6 +1,7 @@
 //! The command line, with one file for each command.
 
 mod claim;
+mod conceal;
 mod exec;
 mod hook;
 mod keep;
@@ -8,7 +9,11 @@ mod log;
 mod mcp;
 mod mount;
 mod release;
+mod report;
+mod run;
 mod say;
+mod score;
+mod scripted;
 mod selftest;
 mod setup;
 mod show;
@@ -54,11 +59,18 @@ enum Command {
     Say(say::Say),
     Log(log::Log),
     Show(show::Show),
+    Run(run::Run),
+    Score(score::Score),
+    Report(report::Report),
+    #[command(hide = true)]
+    Conceal(conceal::Conceal),
+    #[command(hide = true)]
+    Scripted(scripted::Scripted),
     Selftest(selftest::Selftest),
 }
 
 pub fn run() -> Result<ExitCode> {
-    let Cli { room, command } = Cli::parse();
+    let Cli { room, command } = Cli::parse_from(run::implied(std::env::args_os().collect()));
     let client = || Client::find(room.as_deref());
     match command {
         Command::Exec(exec) => return exec.run(&client()?),
@@ -67,6 +79,11 @@ pub fn run() -> Result<ExitCode> {
         Command::Mount(mount) => return mount.run(),
         Command::Hook(hook) => return Ok(hook.run(room)),
         Command::Keep(keep) => return keep.run(),
+        Command::Run(run) => return run.run(),
+        Command::Score(score) => score.run(),
+        Command::Report(report) => report.run(),
+        Command::Conceal(conceal) => conceal.run(),
+        Command::Scripted(scripted) => scripted.run(),
         Command::Setup(setup) => setup.run(),
         Command::Unmount(unmount) => unmount.run(room),
         Command::Status(status) => status.run(room),

@@ -1,3 +1,55 @@
 //! Experiments: teams work on tasks in several modes, and their results are scored and compared.
+//!
+//! A [`Study`] plans runs, the runner fills a folder for each, [`score`] adds to those folders, and
+//! a [`report`] reads nothing else.
 
+mod budget;
+mod bundle;
+mod check;
+pub mod conceal;
+mod folder;
+pub mod interrupt;
+mod launch;
+mod lines;
+mod manifest;
+mod mode;
+mod prompt;
+pub mod report;
+mod room;
+mod runner;
+pub mod score;
+pub mod scripted;
+mod shell;
 mod stats;
+mod stored;
+mod study;
+mod task;
+mod team;
+mod tree;
+
+use tempfile::TempDir;
+
+pub use self::budget::Budget;
+pub use self::check::Check;
+pub use self::folder::{Run, Skipped};
+pub use self::manifest::Status;
+pub use self::mode::Mode;
+pub use self::study::{Design, Study};
+pub use self::task::Task;
+pub use self::team::Team;
+use crate::failure::{Failure, Result};
+
+/// A temporary folder that only the user can enter.
+fn scratch() -> Result<TempDir> {
+    use std::os::unix::fs::PermissionsExt;
+    let mut builder = tempfile::Builder::new();
+    builder.prefix("agentroom-").permissions(std::fs::Permissions::from_mode(0o700));
+    std::env::temp_dir().canonicalize().and_then(|place| builder.tempdir_in(place)).map_err(|error| {
+        Failure::new(format!("cannot create a temporary folder: {error}"), "Set TMPDIR to one of yours.")
+    })
+}
+
+/// A thread's result, with its panic as an error of the harness.
+fn joined<T>(result: std::thread::Result<Result<T>>) -> Result<T> {
+    result.map_err(|_| Failure::internal("a thread has panicked"))?
+}

@@ -85,17 +85,13 @@ pub fn names() -> [&'static str; ALL.len()] {
 /// The vendor of a name in a plan or a task.
 pub fn named(name: &str) -> Result<&'static dyn Vendor> {
     ALL.into_iter().find(|vendor| vendor.name() == name).ok_or_else(|| {
-        Failure::new(
-            format!("{name:?} is no known CLI"),
-            format!("Choose one of {}.", names().join(", ")),
-        )
+        Failure::new(format!("{name:?} is no known CLI"), format!("Choose one of {}.", names().join(", ")))
     })
 }
 
 /// Reads a vendor's name on the command line.
 pub fn parser() -> impl TypedValueParser<Value = &'static dyn Vendor> {
-    PossibleValuesParser::new(names())
-        .try_map(|name| named(&name).map_err(|failure| failure.to_string()))
+    PossibleValuesParser::new(names()).try_map(|name| named(&name).map_err(|failure| failure.to_string()))
 }
 
 #[cfg(test)]

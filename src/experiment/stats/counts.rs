@@ -46,7 +46,8 @@ impl Fourfold {
     pub fn fisher(self) -> f64 {
         let [[a, b], [c, d]] = self.0.map(|row| row.map(u64::from));
         let (first, second, hits) = (a + b, c + d, a + c);
-        let ln_chance = |k| ln_binomial(first, k) + ln_binomial(second, hits - k) - ln_binomial(first + second, hits);
+        let ln_chance =
+            |k| ln_binomial(first, k) + ln_binomial(second, hits - k) - ln_binomial(first + second, hits);
         // The margin keeps tables that are exactly as likely from being lost to rounding.
         let as_extreme = (0..=hits).map(ln_chance).filter(|&chance| chance <= ln_chance(a) + 1e-9);
         as_extreme.map(f64::exp).sum::<f64>().min(1.0)
@@ -67,7 +68,8 @@ impl PooledOdds {
         let statistic = finite((r - s).powi(2) / noise);
         Self {
             ratio: finite(r / s),
-            interval: finite(variance).map(|variance| Interval::around((r / s).ln(), z() * variance.sqrt()).map(f64::exp)),
+            interval: finite(variance)
+                .map(|variance| Interval::around((r / s).ln(), z() * variance.sqrt()).map(f64::exp)),
             p: statistic.zip(ChiSquared::new(1.0).ok()).map(|(statistic, chi)| chi.sf(statistic)),
         }
     }

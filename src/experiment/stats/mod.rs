@@ -5,7 +5,7 @@ mod counts;
 mod samples;
 
 pub use self::counts::{Fourfold, PooledOdds, wilson};
-pub use self::samples::{Sample, SpreadRatio, Welch, pearson, spearman};
+pub use self::samples::{Sample, pearson, spearman};
 
 /// The quantile at the upper end of an interval.
 const UPPER: f64 = 0.975;
@@ -29,7 +29,8 @@ impl Interval {
 /// Holm's adjustment of a family of p-values, in the order given.
 pub fn holm(family: &[f64]) -> Vec<f64> {
     let scaled = |p: f64| p * family.iter().filter(|&&other| other >= p).count() as f64;
-    let adjusted = |&p: &f64| family.iter().filter(|&&other| other <= p).map(|&p| scaled(p)).fold(0.0, f64::max);
+    let adjusted =
+        |&p: &f64| family.iter().filter(|&&other| other <= p).map(|&p| scaled(p)).fold(0.0, f64::max);
     family.iter().map(|p| adjusted(p).min(1.0)).collect()
 }
 

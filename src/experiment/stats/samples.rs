@@ -67,7 +67,8 @@ impl Sample {
         let (mine, theirs) = (self.variance()? / self.n(), other.variance()? / other.n());
         let (difference, error) = (self.mean()? - other.mean()?, (mine + theirs).sqrt());
         let t = finite(difference / error)?;
-        let df = (mine + theirs).powi(2) / (mine.powi(2) / (self.n() - 1.0) + theirs.powi(2) / (other.n() - 1.0));
+        let df =
+            (mine + theirs).powi(2) / (mine.powi(2) / (self.n() - 1.0) + theirs.powi(2) / (other.n() - 1.0));
         let student = student(df)?;
         let interval = Interval::around(difference, student.inverse_cdf(UPPER) * error);
         Some(Welch { t, df, p: 2.0 * student.sf(t.abs()), interval })
@@ -76,7 +77,8 @@ impl Sample {
     pub fn spread_ratio(&self, other: &Self) -> Option<SpreadRatio> {
         let variances = finite(self.variance()? / other.variance()?)?;
         let f = FisherSnedecor::new(self.n() - 1.0, other.n() - 1.0).ok()?;
-        let interval = Interval { low: variances / f.inverse_cdf(UPPER), high: variances / f.inverse_cdf(1.0 - UPPER) };
+        let interval =
+            Interval { low: variances / f.inverse_cdf(UPPER), high: variances / f.inverse_cdf(1.0 - UPPER) };
         Some(SpreadRatio { ratio: variances.sqrt(), interval: interval.map(f64::sqrt) })
     }
 
@@ -97,7 +99,8 @@ impl Sample {
     /// Equal values share the mean of their ranks.
     fn ranks(&self) -> Self {
         let count = |keep: &dyn Fn(f64) -> bool| self.0.iter().filter(|&&other| keep(other)).count() as f64;
-        let rank = |&value: &f64| (count(&|other| other < value) + count(&|other| other <= value) + 1.0) / 2.0;
+        let rank =
+            |&value: &f64| (count(&|other| other < value) + count(&|other| other <= value) + 1.0) / 2.0;
         self.0.iter().map(rank).collect()
     }
 }

@@ -3,6 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::samples::{SpreadRatio, Welch};
 use super::*;
 
 fn cases(section: &str) -> Vec<Value> {
@@ -39,9 +40,17 @@ fn samples_agree_with_scipy() {
         check(case, "mean", one(a.mean()));
         check(case, "sd", one(a.sd()));
         check(case, "interval", ends(a.interval()));
-        check(case, "welch", a.welch(&b).map(|Welch { t, df, p, interval }| [t, df, p, interval.low, interval.high]));
+        check(
+            case,
+            "welch",
+            a.welch(&b).map(|Welch { t, df, p, interval }| [t, df, p, interval.low, interval.high]),
+        );
         let spreads = a.spread_ratio(&b);
-        check(case, "spread_ratio", spreads.map(|SpreadRatio { ratio, interval }| [ratio, interval.low, interval.high]));
+        check(
+            case,
+            "spread_ratio",
+            spreads.map(|SpreadRatio { ratio, interval }| [ratio, interval.low, interval.high]),
+        );
         check(case, "brown_forsythe", one(a.brown_forsythe(&b)));
         if a.0.len() == b.0.len() {
             check(case, "pearson", one(pearson(&a, &b)));

@@ -1,0 +1,35 @@
+//! Turns Ctrl-C into an orderly end, which leaves no mount and records the run as interrupted.
+
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
+
+use libc::{SIGINT, SIGTERM};
+
+use crate::failure::{Failure, Result};
+
+static HAS_COME: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// SIGHUP is left alone, since a handler would undo `nohup`.
+pub fn catch() -> Result<()> {
+    [SIGINT, SIGTERM]
+        .into_iter()
+        .try_for_each(|signal| signal_hook::flag::register(signal, HAS_COME.clone()).map(drop))?;
+    Ok(())
+}
+
+pub fn has_come() -> bool {
+    HAS_COME.load(Ordering::Relaxed)
+}
+
+/// For the watcher of a command.
+pub fn flow() -> ControlFlow<()> {
+    if has_come() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+}
+
+pub fn check() -> Result<()> {
+    match has_come() {
+        true => Err(Failure::new("interrupted", "The same command goes on from here.").with_exit_code(130)),
+        false => Ok(()),
+    }
+}
