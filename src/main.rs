@@ -6,11 +6,14 @@ mod daemon;
 mod deadline;
 mod experiment;
 mod failure;
+mod git;
+mod history;
 mod mcp;
 mod processes;
 mod protocol;
 mod room;
 mod supervise;
+mod syntax;
 mod text;
 mod vendors;
 
