@@ -1,5 +1,6 @@
 //! The `agentroom` command.
 
+mod budget;
 mod cli;
 mod client;
 mod daemon;
@@ -8,6 +9,7 @@ mod experiment;
 mod failure;
 mod git;
 mod history;
+mod interrupt;
 mod mcp;
 mod processes;
 mod protocol;

@@ -2,12 +2,9 @@
 
 mod blame;
 mod claim;
-<<<<<<< HEAD
-mod conceal;
-=======
 mod commit;
+mod conceal;
 mod diff;
->>>>>>> main
 mod exec;
 mod hook;
 mod keep;
@@ -15,12 +12,9 @@ mod log;
 mod mcp;
 mod mount;
 mod release;
-<<<<<<< HEAD
 mod report;
-mod run;
-=======
 mod restore;
->>>>>>> main
+mod run;
 mod say;
 mod score;
 mod scripted;
@@ -70,7 +64,6 @@ enum Command {
     Say(say::Say),
     Log(log::Log),
     Show(show::Show),
-<<<<<<< HEAD
     Run(run::Run),
     Score(score::Score),
     Report(report::Report),
@@ -78,12 +71,10 @@ enum Command {
     Conceal(conceal::Conceal),
     #[command(hide = true)]
     Scripted(scripted::Scripted),
-=======
     Blame(blame::Blame),
     Diff(diff::Diff),
     Restore(restore::Restore),
     Commit(commit::Commit),
->>>>>>> main
     Selftest(selftest::Selftest),
 }
 

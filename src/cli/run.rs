@@ -7,9 +7,11 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::Output;
 use super::score::{print_scores, warn_of};
+use crate::budget::Budget;
 use crate::experiment::score::{Judgements, Scores, Submission};
-use crate::experiment::{self, Budget, Check, Design, Mode, Status, Study, Task, Team, interrupt};
+use crate::experiment::{self, Check, Design, Mode, Status, Study, Task, Team};
 use crate::failure::{Failure, Result};
+use crate::interrupt;
 use crate::text::{counted, printable};
 
 /// Have teams of agents work on tasks, and score the results

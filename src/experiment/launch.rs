@@ -10,9 +10,10 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::manifest::TurnResult;
-use super::{interrupt, stored};
+use super::stored;
 use crate::deadline::{Ending, Progress};
 use crate::failure::Result;
+use crate::interrupt;
 use crate::vendors::{End, Outcome, Unattended, Vendor};
 
 const LONGEST_TRANSCRIPT: usize = 256 << 20;

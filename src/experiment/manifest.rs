@@ -9,10 +9,10 @@ use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::budget::Budget;
 use super::mode::Mode;
 use super::stored::Version;
 use super::team::{Agent, Team};
+use crate::budget::Budget;
 use crate::deadline::Ending;
 use crate::vendors::{End, Usage};
 

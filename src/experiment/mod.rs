@@ -3,12 +3,10 @@
 //! A [`Study`] plans runs, the runner fills a folder for each, [`score`] adds to those folders, and
 //! a [`report`] reads nothing else.
 
-mod budget;
 mod bundle;
 mod check;
 pub mod conceal;
 mod folder;
-pub mod interrupt;
 mod launch;
 mod lines;
 mod manifest;
@@ -29,7 +27,6 @@ mod tree;
 
 use tempfile::TempDir;
 
-pub use self::budget::Budget;
 pub use self::check::Check;
 pub use self::folder::{Run, Skipped};
 pub use self::manifest::Status;

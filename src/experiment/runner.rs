@@ -14,8 +14,9 @@ use super::scripted::Script;
 use super::shell::Shell;
 use super::task::Task;
 use super::tree::Tree;
-use super::{interrupt, joined, room, scratch};
+use super::{joined, room, scratch};
 use crate::failure::{Failure, Result};
+use crate::interrupt;
 use crate::vendors::Unattended;
 
 /// The starts of agents in a run. They share the team's time evenly, so that all modes have the same.

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::interrupt;
 use super::task::Commands;
 use crate::deadline::{Ending, Outcome, Progress, Timed};
 use crate::failure::{Failure, Result};
+use crate::interrupt;
 
 pub struct Shell<'a> {
     pub commands: &'a Commands,

@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::budget::Budget;
 use super::conceal::Veil;
 use super::folder::{self, Run, Skipped, TASK};
 use super::manifest::{Condition, Manifest, Status};
@@ -17,6 +16,7 @@ use super::runner;
 use super::stored::{self, Version};
 use super::task::Task;
 use super::team::Team;
+use crate::budget::Budget;
 use crate::failure::{Failure, Result};
 
 /// Every task is run by every team in every mode.

@@ -3,10 +3,11 @@
 mod agents;
 mod bad_input;
 mod classes;
+mod experiments;
 mod express_app;
-mod keeper;
 mod history;
 mod hooks;
+mod keeper;
 mod news;
 mod posix;
 mod random_operations;
