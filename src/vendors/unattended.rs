@@ -11,6 +11,9 @@ use super::{Access, Launch, Vendor};
 use crate::deadline::Timed;
 use crate::failure::{Failure, Result};
 
+/// Opens the prompt, since a keeper's own input is its lifeline.
+const SHELL: &str = "/bin/sh";
+
 /// A run that is ready to start. It may edit files and run commands without asking.
 ///
 /// Keep it until the CLI has ended, since it owns files that the CLI reads.
@@ -56,13 +59,24 @@ impl Unattended {
 
     /// The command, with the prompt on its standard input. Give what it prints to `Vendor::outcome`.
     pub fn timed(&self, folder: &Path, budget: Duration) -> Result<Timed> {
-        // The keeper's own input is its lifeline, so a shell opens the prompt.
-        let mut timed = Timed::new("/bin/sh", budget)?;
-        let command = timed.command().args(["-c", r#"exec "$@" <"$0""#]).arg(&self.prompt);
-        command.args(&self.programs).args(&self.launch.arguments);
-        // opencode believes `PWD` over its working directory.
-        command.current_dir(folder).env("PWD", folder).envs(self.launch.environment.iter().cloned());
+        let mut timed = Timed::new(SHELL, budget)?;
+        self.instruct(timed.command(), folder);
         Ok(timed)
+    }
+
+    /// The same without a budget, since the binary of the unit tests cannot be a keeper.
+    #[cfg(test)]
+    pub fn command(&self, folder: &Path) -> Result<Command> {
+        let mut shell = Command::new(SHELL);
+        self.instruct(&mut shell, folder);
+        Ok(shell)
+    }
+
+    fn instruct(&self, shell: &mut Command, folder: &Path) {
+        shell.args(["-c", r#"exec "$@" <"$0""#]).arg(&self.prompt);
+        shell.args(&self.programs).args(&self.launch.arguments);
+        // opencode believes `PWD` over its working directory.
+        shell.current_dir(folder).env("PWD", folder).envs(self.launch.environment.iter().cloned());
     }
 }
 
