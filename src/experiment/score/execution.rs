@@ -1,6 +1,7 @@
 //! Builds a tree in a fresh folder, and runs the hidden tests and its own.
 
 use std::fmt;
+use std::num::NonZeroU32;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -17,7 +18,7 @@ use crate::failure::Result;
 pub struct Execution {
     pub hidden_passed: u32,
     /// As the task states it, so that tests which never ran have failed.
-    pub hidden_total: u32,
+    pub hidden_total: NonZeroU32,
     /// How many results the hidden tests printed.
     pub hidden_reported: u32,
     /// Whether the setup and the build succeed.
@@ -62,7 +63,7 @@ impl Execution {
         let hidden_reported = ours.passed.saturating_add(ours.others);
         Ok(Self {
             hidden_passed: ours.passed,
-            hidden_total: task.hidden_tests.get().max(hidden_reported),
+            hidden_total: NonZeroU32::new(hidden_reported).unwrap_or(NonZeroU32::MIN).max(task.hidden_tests),
             hidden_reported,
             builds: is_set_up && is_built,
             own_tests_succeed,
@@ -71,11 +72,11 @@ impl Execution {
     }
 
     pub fn pass_rate(&self) -> f64 {
-        f64::from(self.hidden_passed) / f64::from(self.hidden_total)
+        f64::from(self.hidden_passed) / f64::from(self.hidden_total.get())
     }
 
     pub fn is_solved(&self) -> bool {
-        self.hidden_passed == self.hidden_total
+        self.hidden_passed == self.hidden_total.get()
     }
 }
 

@@ -70,7 +70,7 @@ def of_samples(a: list[float], b: list[float]) -> Case:
 
 
 def of_table(table: Table) -> Case:
-    fisher = stats.fisher_exact(table)
+    fisher = stats.fisher_exact(np.array(table))
     return {
         "table": table,
         "odds_ratio": defined(fisher.statistic),

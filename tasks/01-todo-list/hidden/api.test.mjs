@@ -28,7 +28,8 @@ test('a body that is no JSON object is refused', async () => {
 })
 
 test('unknown ids and routes are not found', async () => {
-  for (const route of ['GET /todos/none', 'DELETE /todos/constructor', 'GET /none']) await notFound(send(route))
+  for (const route of ['GET /todos/none', 'DELETE /todos/constructor', 'GET /none'])
+    await notFound(send(route))
   await notFound(send('PATCH /todos/none', { done: true }))
 })
 
@@ -42,7 +43,8 @@ test('a change touches only the fields that it may and does name', async () => {
 
 test('a faulty change changes nothing', async () => {
   const todo = await add()
-  for (const body of [{}, { title: '' }, { title: 'New', done: 1 }]) await invalid(send(`PATCH /todos/${todo.id}`, body))
+  for (const body of [{}, { title: '' }, { title: 'New', done: 1 }])
+    await invalid(send(`PATCH /todos/${todo.id}`, body))
   assert.deepEqual(await get(`/todos/${todo.id}`), todo)
 })
 

@@ -51,14 +51,30 @@ test('a link gets a code and its defaults', async () => {
 
 test('only web addresses are shortened', async () => {
   const user = await signUp()
-  for (const faulty of [undefined, 1, 'example.com', '/page', 'ftp://example.com', 'javascript:void(0)', 'http://']) {
+  for (const faulty of [
+    undefined,
+    1,
+    'example.com',
+    '/page',
+    'ftp://example.com',
+    'javascript:void(0)',
+    'http://',
+  ]) {
     await invalid(user('POST /links', { url: faulty }))
   }
 })
 
 test('faulty codes and limits are refused', async () => {
   const user = await signUp()
-  const faults = [{ code: 'ab' }, { code: 'a'.repeat(33) }, { code: 'a b c' }, { code: 1234 }, { maxVisits: 0 }, { maxVisits: 1.5 }, { expiresAt: 'soon' }]
+  const faults = [
+    { code: 'ab' },
+    { code: 'a'.repeat(33) },
+    { code: 'a b c' },
+    { code: 1234 },
+    { maxVisits: 0 },
+    { maxVisits: 1.5 },
+    { expiresAt: 'soon' },
+  ]
   for (const fault of faults) await invalid(user('POST /links', { url, ...fault }))
 })
 
@@ -138,10 +154,19 @@ test('a faulty change changes nothing', async () => {
 test('referrers are ranked by visits, then by name', async () => {
   const user = await signUp()
   const { code } = await shorten(user)
-  for (const Referer of ['https://z.example/a', 'http://z.example:81/b', 'https://b.example/', 'https://a.example/']) {
+  for (const Referer of [
+    'https://z.example/a',
+    'http://z.example:81/b',
+    'https://b.example/',
+    'https://a.example/',
+  ]) {
     await visit(code, { Referer })
   }
-  const referrers = [{ host: 'z.example', visits: 2 }, { host: 'a.example', visits: 1 }, { host: 'b.example', visits: 1 }]
+  const referrers = [
+    { host: 'z.example', visits: 2 },
+    { host: 'a.example', visits: 1 },
+    { host: 'b.example', visits: 1 },
+  ]
   has(await answers(200, user(`GET /links/${code}/stats`)), { visits: 4, referrers })
 })
 

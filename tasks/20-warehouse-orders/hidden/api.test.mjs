@@ -1,6 +1,19 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { answers, column, create, get, has, invalid, isTime, notFound, refuses, reset, send, statusesAtOnce } from './server.mjs'
+import {
+  answers,
+  column,
+  create,
+  get,
+  has,
+  invalid,
+  isTime,
+  notFound,
+  refuses,
+  reset,
+  send,
+  statusesAtOnce,
+} from './server.mjs'
 
 /** @typedef {Promise<import('./server.mjs').Reply>} Request */
 /** @typedef {[sku: string, quantity: unknown][]} Lines */
@@ -18,7 +31,8 @@ async function stocked(onHand, price = 100) {
 }
 
 /** @type {(percent: number, maxUses?: number) => Promise<string>} */
-const coupon = async (percent, maxUses = 1) => (await create('/coupons', { code: `C${++named}`, percent, maxUses })).code
+const coupon = async (percent, maxUses = 1) =>
+  (await create('/coupons', { code: `C${++named}`, percent, maxUses })).code
 
 /** @type {(lines: Lines) => object[]} */
 const asObjects = (lines) => lines.map(([sku, quantity]) => ({ sku, quantity }))
@@ -47,7 +61,14 @@ test('a product starts without stock', async () => {
 })
 
 test('a faulty product is refused', async () => {
-  for (const fault of [{ sku: 'low' }, { sku: 'A'.repeat(33) }, { name: '' }, { price: -1 }, { price: 0.5 }, { price: 1_000_001 }]) {
+  for (const fault of [
+    { sku: 'low' },
+    { sku: 'A'.repeat(33) },
+    { name: '' },
+    { price: -1 },
+    { price: 0.5 },
+    { price: 1_000_001 },
+  ]) {
     await invalid(send('POST /products', { sku: 'GOOD', name: 'Good', price: 1, ...fault }))
   }
   for (const body of ['{"sku"', '[]', undefined]) await invalid(send('POST /products', body))
@@ -59,7 +80,13 @@ test('a sku and a coupon code are used once', async () => {
 })
 
 test('unknown ids and routes are not found', async () => {
-  for (const route of ['GET /products/NONE', 'GET /coupons/constructor', 'GET /orders/none', 'POST /orders/none/pay', 'GET /none']) {
+  for (const route of [
+    'GET /products/NONE',
+    'GET /coupons/constructor',
+    'GET /orders/none',
+    'POST /orders/none/pay',
+    'GET /none',
+  ]) {
     await notFound(send(route))
   }
 })
@@ -89,7 +116,12 @@ test('reserved stock cannot be adjusted away', async () => {
 
 test('an order is priced and reserves its goods', async () => {
   const [first, second] = [await stocked(5, 250), await stocked(5, 99)]
-  const made = await placed(order([[first, 2], [second, 1]]))
+  const made = await placed(
+    order([
+      [first, 2],
+      [second, 1],
+    ]),
+  )
   has(made, { status: 'pending', coupon: null, subtotal: 599, discount: 0, total: 599, refunded: 0 })
   has(made.lines[0], { sku: first, quantity: 2, unitPrice: 250, returned: 0 })
   isTime(made.createdAt)
@@ -99,20 +131,56 @@ test('an order is priced and reserves its goods', async () => {
 
 test('a faulty order is refused', async () => {
   const sku = await stocked(5)
-  for (const lines of [undefined, [], 'all', [null], [{ quantity: 1 }]]) await invalid(send('POST /orders', { lines }))
-  for (const quantity of [0, -1, 1.5, '1']) await invalid(order([[sku, 2], [sku, quantity]]))
+  for (const lines of [undefined, [], 'all', [null], [{ quantity: 1 }]])
+    await invalid(send('POST /orders', { lines }))
+  for (const quantity of [0, -1, 1.5, '1'])
+    await invalid(
+      order([
+        [sku, 2],
+        [sku, quantity],
+      ]),
+    )
 })
 
 test('lines of one product become one', async () => {
   const [first, second] = [await stocked(5), await stocked(5)]
-  await refuses(409, 'insufficient_stock', order([[first, 3], [first, 3]]))
-  const { lines } = await placed(order([[second, 1], [first, 1], [second, 2]]))
-  assert.deepEqual([column(lines, 'sku'), column(lines, 'quantity')], [[second, first], [3, 1]])
+  await refuses(
+    409,
+    'insufficient_stock',
+    order([
+      [first, 3],
+      [first, 3],
+    ]),
+  )
+  const { lines } = await placed(
+    order([
+      [second, 1],
+      [first, 1],
+      [second, 2],
+    ]),
+  )
+  assert.deepEqual(
+    [column(lines, 'sku'), column(lines, 'quantity')],
+    [
+      [second, first],
+      [3, 1],
+    ],
+  )
 })
 
 test('a refused order takes neither goods nor a coupon', async () => {
   const [plenty, scarce, code] = [await stocked(5), await stocked(1), await coupon(10)]
-  await refuses(409, 'insufficient_stock', order([[plenty, 1], [scarce, 2]], code))
+  await refuses(
+    409,
+    'insufficient_stock',
+    order(
+      [
+        [plenty, 1],
+        [scarce, 2],
+      ],
+      code,
+    ),
+  )
   await holds(plenty, 5, 0)
   has(await get(`/coupons/${code}`), { uses: 0 })
 })
@@ -120,7 +188,17 @@ test('a refused order takes neither goods nor a coupon', async () => {
 test('refusals come in the stated order', async () => {
   const [sku, code] = [await stocked(1), await coupon(10)]
   await placed(order([[sku, 1]], code))
-  await refuses(422, 'unknown_sku', order([[sku, 1], ['NONE', 1]], 'NONE'))
+  await refuses(
+    422,
+    'unknown_sku',
+    order(
+      [
+        [sku, 1],
+        ['NONE', 1],
+      ],
+      'NONE',
+    ),
+  )
   await refuses(422, 'unknown_coupon', order([[sku, 1]], 'NONE'))
   await refuses(409, 'coupon_exhausted', order([[sku, 1]], code))
 })
@@ -165,10 +243,22 @@ test('cancelling frees the goods and the coupon', async () => {
 
 test('a step out of turn is refused', async () => {
   const sku = await stocked(9)
-  for (const history of ['ship', 'returns', 'pay pay', 'cancel pay', 'cancel cancel', 'pay ship ship', 'pay ship cancel']) {
+  for (const history of [
+    'ship',
+    'returns',
+    'pay pay',
+    'cancel pay',
+    'cancel cancel',
+    'pay ship ship',
+    'pay ship cancel',
+  ]) {
     const steps = history.split(' ')
     const { id } = await placed(order([[sku, 1]]), ...steps.slice(0, -1))
-    await refuses(409, 'invalid_state', send(`POST /orders/${id}/${steps.at(-1)}`, { lines: asObjects([[sku, 1]]) }))
+    await refuses(
+      409,
+      'invalid_state',
+      send(`POST /orders/${id}/${steps.at(-1)}`, { lines: asObjects([[sku, 1]]) }),
+    )
   }
 })
 
@@ -176,7 +266,16 @@ test('returns one by one add up to the total', async () => {
   const sku = await stocked(3, 101)
   const { id } = await placed(order([[sku, 3]], await coupon(10)), 'pay', 'ship')
   has(await answers(200, giveBack(id, [[sku, 1]])), { status: 'shipped', total: 273, refunded: 91 })
-  has(await answers(200, giveBack(id, [[sku, 1], [sku, 1]])), { status: 'returned', refunded: 273 })
+  has(
+    await answers(
+      200,
+      giveBack(id, [
+        [sku, 1],
+        [sku, 1],
+      ]),
+    ),
+    { status: 'returned', refunded: 273 },
+  )
   await holds(sku, 3, 0)
 })
 
@@ -194,8 +293,23 @@ test('free goods refund nothing', async () => {
 
 test('a return of too much takes nothing back', async () => {
   const [first, second, other] = [await stocked(2), await stocked(2), await stocked(2)]
-  const made = await placed(order([[first, 2], [second, 1]]), 'pay', 'ship')
-  await refuses(422, 'excess_return', giveBack(made.id, [[first, 1], [second, 1], [second, 1]]))
+  const made = await placed(
+    order([
+      [first, 2],
+      [second, 1],
+    ]),
+    'pay',
+    'ship',
+  )
+  await refuses(
+    422,
+    'excess_return',
+    giveBack(made.id, [
+      [first, 1],
+      [second, 1],
+      [second, 1],
+    ]),
+  )
   await refuses(422, 'excess_return', giveBack(made.id, [[other, 1]]))
   assert.deepEqual(await get(`/orders/${made.id}`), made)
   await holds(first, 0, 0)
@@ -208,7 +322,13 @@ test('movements explain the stock', async () => {
   await answers(200, giveBack(id, [[sku, 2]]))
   const { items } = await get(`/products/${sku}/movements`)
   assert.deepEqual(column(items, 'reason'), ['adjustment', 'shipment', 'return'])
-  assert.deepEqual([column(items, 'change'), column(items, 'orderId')], [[5, -3, 2], [null, id, id]])
+  assert.deepEqual(
+    [column(items, 'change'), column(items, 'orderId')],
+    [
+      [5, -3, 2],
+      [null, id, id],
+    ],
+  )
 })
 
 test('products and orders are listed in pages, and orders by status', async () => {

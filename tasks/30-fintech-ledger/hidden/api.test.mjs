@@ -1,7 +1,20 @@
 import assert from 'node:assert/strict'
 import { createHash, randomUUID } from 'node:crypto'
 import { test } from 'node:test'
-import { answers, column, create, get, has, invalid, isTime, notFound, refuses, reset, send, statusesAtOnce } from './server.mjs'
+import {
+  answers,
+  column,
+  create,
+  get,
+  has,
+  invalid,
+  isTime,
+  notFound,
+  refuses,
+  reset,
+  send,
+  statusesAtOnce,
+} from './server.mjs'
 
 /** @typedef {Promise<import('./server.mjs').Reply>} Request */
 
@@ -30,7 +43,12 @@ const balances = (...ids) => Promise.all(ids.map(async (id) => (await get(`/acco
 
 /** @type {(transfer: { entries: Record<string, unknown>[] }) => unknown[][]} */
 const entries = (transfer) =>
-  transfer.entries.map(({ accountId, direction, amount, currency }) => [accountId, direction, amount, currency])
+  transfer.entries.map(({ accountId, direction, amount, currency }) => [
+    accountId,
+    direction,
+    amount,
+    currency,
+  ])
 
 /** @type {(amount: number, currencyOfEmpty?: string) => Promise<[string, string]>} */
 async function fundedAndEmpty(amount, currencyOfEmpty = 'USD') {
@@ -48,7 +66,13 @@ test('an account starts active and empty', async () => {
 })
 
 test('a faulty account is refused', async () => {
-  for (const fault of [{ name: ' ' }, { name: 1 }, { currency: 'usd' }, { currency: 'CHF' }, { allowNegative: 'yes' }]) {
+  for (const fault of [
+    { name: ' ' },
+    { name: 1 },
+    { currency: 'usd' },
+    { currency: 'CHF' },
+    { allowNegative: 'yes' },
+  ]) {
     await invalid(send('POST /accounts', { name: 'Cash', currency: 'USD', ...fault }))
   }
 })
@@ -58,7 +82,13 @@ test('a body that is no JSON object is refused', async () => {
 })
 
 test('unknown ids and routes are not found', async () => {
-  for (const path of ['/accounts/none', '/accounts/constructor', '/accounts/none/entries', '/transfers/none', '/none']) {
+  for (const path of [
+    '/accounts/none',
+    '/accounts/constructor',
+    '/accounts/none/entries',
+    '/transfers/none',
+    '/none',
+  ]) {
     await notFound(send(`GET ${path}`))
   }
   await notFound(reverse('none'))
@@ -91,7 +121,10 @@ test('a transfer debits one account and credits the other', async () => {
   const [from, to] = await fundedAndEmpty(100)
   const made = await pay(from, to, 30)
   has(made, { from, to, amount: 30, convertedAmount: 30, rate: null, reverses: null, reversedBy: null })
-  assert.deepEqual(entries(made), [[from, 'debit', 30, 'USD'], [to, 'credit', 30, 'USD']])
+  assert.deepEqual(entries(made), [
+    [from, 'debit', 30, 'USD'],
+    [to, 'credit', 30, 'USD'],
+  ])
   isTime(made.createdAt)
   assert.deepEqual(await balances(from, to), [70, 30])
   assert.deepEqual(await get(`/transfers/${made.id}`), made)
@@ -231,7 +264,12 @@ test('a conversion passes through both clearing accounts', async () => {
 test('a conversion rounds half to even', async () => {
   await setRate('USD/EUR', '0.25')
   const [from, to] = await fundedAndEmpty(100, 'EUR')
-  for (const [amount, convertedAmount] of [[10, 2], [14, 4], [9, 2], [11, 3]]) {
+  for (const [amount, convertedAmount] of [
+    [10, 2],
+    [14, 4],
+    [9, 2],
+    [11, 3],
+  ]) {
     has(await pay(from, to, amount), { convertedAmount })
   }
 })
@@ -325,7 +363,13 @@ test('the audit trail names every change in order', async () => {
   assert.deepEqual(column(items, 'seq'), [1, 2, 3, 4, 5, 6, 7])
   assert.deepEqual(column(items, 'subject'), [from, to, 'USD/EUR', id, id, to, to])
   assert.deepEqual(column(items, 'type'), [
-    'account.created', 'account.created', 'rate.set', 'transfer.created', 'transfer.reversed', 'account.frozen', 'account.unfrozen',
+    'account.created',
+    'account.created',
+    'rate.set',
+    'transfer.created',
+    'transfer.reversed',
+    'account.frozen',
+    'account.unfrozen',
   ])
 })
 

@@ -30,7 +30,10 @@ async function start() {
   const port = await freePort()
   const url = `http://127.0.0.1:${port}`
   const env = { ...process.env, PORT: String(port) }
-  const child = spawn(process.execPath, ['dist/src/server.js'], { env, stdio: ['ignore', 'ignore', 'inherit'] })
+  const child = spawn(process.execPath, ['dist/src/server.js'], {
+    env,
+    stdio: ['ignore', 'ignore', 'inherit'],
+  })
   const deadline = Date.now() + START_MS
   while (child.exitCode === null && Date.now() < deadline) {
     try {

@@ -61,7 +61,7 @@ impl Lab {
         self.equip(command, words)
     }
 
-    /// Only the system's own programs are on the PATH, so that no real CLI can be started by mistake.
+    /// A fake CLI in the home comes first on the PATH. The CLIs of `Model::equip` need Node.
     fn equip(&self, mut command: Command, words: &str) -> Command {
         let node = which::which("node").unwrap().canonicalize().unwrap();
         let _ = std::os::unix::fs::symlink(node, self.room.home.join("node"));
@@ -82,7 +82,7 @@ impl Lab {
 
     /// Puts a shell script in the place of Claude Code. It has the prompt in `$prompt`.
     fn fake_claude(&self, script: &str) {
-        let result = r#"{"type":"result","is_error":false,"result":"%s","usage":{"input_tokens":70,"output_tokens":7}}"#;
+        let result = r#"{"type":"result","is_error":false,"result":"%s","modelUsage":{"m":{"outputTokens":7}}}"#;
         let start = format!(
             "#!/bin/sh\n[ \"$1\" = --version ] && exec echo 1.2.3\nprompt=$(cat)\nsay() {{ printf '{result}\\n' \"$1\"; }}"
         );

@@ -6,7 +6,8 @@ import { readSettings } from './settings.js'
 import type { Users } from './users.js'
 
 export function linkRoutes(links: Links, users: Users): Router {
-  const owned = (request: Request<{ code: string }>): Stored => links.owned(users.idOf(request), request.params.code)
+  const owned = (request: Request<{ code: string }>): Stored =>
+    links.owned(users.idOf(request), request.params.code)
   const router = Router()
   router.post('/links', (request, response) => {
     const owner = users.idOf(request)

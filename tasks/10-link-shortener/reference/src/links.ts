@@ -45,7 +45,8 @@ export class Links {
     if (link.expiresAt && Date.parse(link.expiresAt) <= Date.now()) {
       throw new ApiError(410, 'expired', 'the link has expired')
     }
-    if (link.visits >= (link.maxVisits ?? Infinity)) throw new ApiError(410, 'exhausted', 'the link is used up')
+    if (link.visits >= (link.maxVisits ?? Infinity))
+      throw new ApiError(410, 'exhausted', 'the link is used up')
     const host = (URL.canParse(referrer) && new URL(referrer).hostname) || 'direct'
     link.visits += 1
     visitsByHost.set(host, (visitsByHost.get(host) ?? 0) + 1)

@@ -34,7 +34,11 @@ export function couponRoutes(coupons: Coupons): Router {
   const router = Router()
   router.post('/coupons', ({ body }, response) => {
     const { code, percent, maxUses } = object(body)
-    const coupon = coupons.add(text(code, 'code'), integer(percent, 'percent', 1, 100), integer(maxUses, 'maxUses'))
+    const coupon = coupons.add(
+      text(code, 'code'),
+      integer(percent, 'percent', 1, 100),
+      integer(maxUses, 'maxUses'),
+    )
     response.status(201).json(coupon)
   })
   router.get('/coupons/:code', ({ params }, response) => {

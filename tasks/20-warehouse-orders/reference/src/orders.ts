@@ -45,7 +45,8 @@ export class Orders {
 
   get(id: string, statuses: readonly Status[] = STATUSES): Order {
     const order = found(this.byId.get(id), 'order')
-    if (!statuses.includes(order.status)) throw new ApiError(409, 'invalid_state', `the order is ${order.status}`)
+    if (!statuses.includes(order.status))
+      throw new ApiError(409, 'invalid_state', `the order is ${order.status}`)
     return order
   }
 
