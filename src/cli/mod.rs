@@ -6,6 +6,7 @@ mod commit;
 mod conceal;
 mod diff;
 mod exec;
+mod gc;
 mod hook;
 mod keep;
 mod log;
@@ -75,6 +76,7 @@ enum Command {
     Diff(diff::Diff),
     Restore(restore::Restore),
     Commit(commit::Commit),
+    Gc(gc::Gc),
     Selftest(selftest::Selftest),
 }
 
@@ -105,6 +107,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Diff(diff) => diff.run(&client()?),
         Command::Restore(restore) => restore.run(&client()?),
         Command::Commit(commit) => commit.run(&client()?),
+        Command::Gc(gc) => gc.run(&client()?),
     }
     .map(|()| ExitCode::SUCCESS)
 }
