@@ -6,9 +6,9 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::Output;
-use super::score::{print_scores, warn_of};
+use super::score::{open_or_warn, print_scores, warn_of};
 use crate::budget::Budget;
-use crate::experiment::score::{Judgements, Scores, Submission};
+use crate::experiment::score::Scores;
 use crate::experiment::{self, Check, Design, Mode, Status, Study, Task, Team};
 use crate::failure::{Failure, Result};
 use crate::interrupt;
@@ -103,7 +103,7 @@ impl Run {
                 .try_for_each(|planned| self.output.print(planned, printable(&planned.to_string())))?;
             return Ok(ExitCode::SUCCESS);
         }
-        for run in study.done.iter().filter(|run| matches!(Scores::read(run), Ok(None))) {
+        for run in study.done.iter().filter(|run| !matches!(Scores::read(run), Ok(Some(_)))) {
             score(run, &self.output)?;
         }
         for (number, planned) in (1..).zip(&study.to_do) {
@@ -122,7 +122,8 @@ impl Run {
 }
 
 fn score(run: &experiment::Run, output: &Output) -> Result<()> {
-    print_scores(run, &Submission::open(run)?.score()?, &Judgements::default(), output)
+    let Some((submission, judgements)) = open_or_warn(run) else { return Ok(()) };
+    print_scores(run, &submission.score()?, &judgements, output)
 }
 
 fn check(tasks: &[Task], output: &Output) -> Result<ExitCode> {

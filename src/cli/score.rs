@@ -41,18 +41,19 @@ impl Score {
         }
         for run in &runs {
             interrupt::check()?;
-            match Submission::open(run).and_then(|submission| Ok((submission, Judgements::read(run)?))) {
-                Err(failure) => warn_of(&Skipped::damaged(run.folder.clone(), &failure)),
-                Ok((submission, mut judgements)) => {
-                    let kept = Scores::read(run).ok().flatten().filter(|_| !self.again);
-                    let scores = kept.map_or_else(|| submission.score(), Ok)?;
-                    panel.complete(&mut judgements, &submission)?;
-                    print_scores(run, &scores, &judgements, &self.output)?;
-                }
-            }
+            let Some((submission, mut judgements)) = open_or_warn(run) else { continue };
+            let kept = Scores::read(run).ok().flatten().filter(|_| !self.again);
+            let scores = kept.map_or_else(|| submission.score(), Ok)?;
+            panel.complete(&mut judgements, &submission)?;
+            print_scores(run, &scores, &judgements, &self.output)?;
         }
         Ok(())
     }
+}
+
+pub fn open_or_warn(run: &Run) -> Option<(Submission<'_>, Judgements)> {
+    let opened = Submission::open(run).and_then(|submission| Ok((submission, Judgements::read(run)?)));
+    opened.inspect_err(|failure| warn_of(&Skipped::damaged(run.folder.clone(), failure))).ok()
 }
 
 pub fn warn_of(Skipped { folder, reason }: &Skipped) {

@@ -33,7 +33,7 @@ impl Check {
         let miscount =
             format!("`hidden_tests` is {}, but {} ran", task.hidden_tests, reference.hidden_reported);
         let rules = [
-            (!reference.builds, "the reference does not build", "reference/build.txt"),
+            (reference.builds == Some(false), "the reference does not build", "reference/build.txt"),
             (reference.hidden_reported != task.hidden_tests.get(), &miscount, "reference/hidden.txt"),
             (
                 reference.hidden_passed < reference.hidden_reported,

@@ -25,6 +25,11 @@ mod task;
 mod team;
 mod tree;
 
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
+use std::time::Duration;
+
+use jiff::SignedDuration;
 use tempfile::TempDir;
 
 pub use self::check::Check;
@@ -38,12 +43,16 @@ use crate::failure::{Failure, Result};
 
 /// A temporary folder that only the user can enter.
 fn scratch() -> Result<TempDir> {
-    use std::os::unix::fs::PermissionsExt;
     let mut builder = tempfile::Builder::new();
-    builder.prefix("agentroom-").permissions(std::fs::Permissions::from_mode(0o700));
+    builder.prefix("agentroom-").permissions(Permissions::from_mode(0o700));
     std::env::temp_dir().canonicalize().and_then(|place| builder.tempdir_in(place)).map_err(|error| {
         Failure::new(format!("cannot create a temporary folder: {error}"), "Set TMPDIR to one of yours.")
     })
+}
+
+/// To the second, such as `2h 30m`.
+fn spelled(time: Duration) -> String {
+    format!("{:#}", SignedDuration::from_secs(time.as_secs().cast_signed()))
 }
 
 /// A thread's result, with its panic as an error of the harness.

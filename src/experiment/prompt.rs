@@ -5,7 +5,7 @@ use std::time::Duration;
 use mountd::AgentName;
 
 use super::mode::Prompt;
-use crate::text::rounded;
+use super::spelled;
 
 /// It names no tool, so that modes which differ in their tools differ in nothing else.
 const COLLABORATION: &str = "\
@@ -42,6 +42,6 @@ pub fn write(kind: Prompt, seat: &Seat, specification: &str) -> String {
     format!(
         "The project in this folder is to meet the specification below. Nobody will answer questions, and you \
          will be stopped after {}.{addition}\n\n{specification}",
-        rounded(seat.budget)
+        spelled(seat.budget)
     )
 }

@@ -10,8 +10,8 @@ use super::results::{Arm, Metric, Scored, Setting, grouped};
 use super::table::Row;
 use crate::experiment::mode::{Mode, Schedule};
 use crate::experiment::score::Class;
+use crate::experiment::spelled;
 use crate::experiment::stats::{Fourfold, PooledOdds, Sample, holm, pearson, spearman};
-use crate::text::rounded;
 
 /// Two arms at matched compute, each with at least two values.
 struct Pair {
@@ -29,7 +29,7 @@ fn families(arms: &[Arm], metric: Metric) -> impl Iterator<Item = Vec<Pair>> {
     let pair = move |(first, second): (&&Arm, &&Arm)| {
         let ([one, other], [a, b]) =
             ([first, second].map(|arm| arm.condition()), [first, second].map(|arm| metric.sample(&arm.runs)));
-        let row = first.setting().row().key("compute", rounded(one.compute())).key("metric", metric.name());
+        let row = first.setting().row().key("compute", spelled(one.compute())).key("metric", metric.name());
         let row = row.key("team_a", &one.team).key("mode_a", one.mode.row().name);
         let row = row.key("team_b", &other.team).key("mode_b", other.mode.row().name);
         let row = row.with("n_a", a.0.len()).with("n_b", b.0.len());
@@ -138,7 +138,7 @@ pub fn team_size(arms: &[Arm], metric: Metric) -> Vec<Row> {
             let row = setting
                 .row()
                 .key("agents", &agents)
-                .key("compute", rounded(compute))
+                .key("compute", spelled(compute))
                 .key("metric", metric.name());
             let times_alone = sample.mean().zip(alone).map(|(mean, alone)| mean / alone);
             rows.push(described(row.with("size", size), &sample).with("times_alone", times_alone));

@@ -10,7 +10,7 @@ type Measure = (&'static str, fn(&Scored) -> Option<f64>);
 
 const QUALITY: [Measure; 8] = [
     ("hidden", |run| Metric::Hidden.of(run)),
-    ("builds", |run| Some(run.scores.execution.builds.into())),
+    ("builds", |run| run.scores.execution.builds.map(f64::from)),
     ("own_tests_succeed", |run| run.scores.execution.own_tests_succeed.map(f64::from)),
     ("own_tests_passed", |run| run.scores.execution.own_tests_passed.map(f64::from)),
     ("regex", |run| Metric::Regex.of(run)),

@@ -3,8 +3,8 @@
 use super::comparisons::{Ladder, ladders};
 use super::results::{Arm, Metric, Scored, Setting, grouped};
 use crate::experiment::manifest::Condition;
+use crate::experiment::spelled;
 use crate::experiment::stats::Sample;
-use crate::text::rounded;
 
 pub struct Plot {
     pub title: String,
@@ -33,7 +33,7 @@ impl Plot {
         let by_size =
             ladders(arms).filter(|ladder| ladder.rungs.len() > 1).map(|Ladder { setting, agents, rungs }| {
                 let strip = |((size, compute), runs): (_, Vec<_>)| {
-                    Strip::new(format!("{size} of {agents} · {} in all", rounded(compute)), &runs, metric)
+                    Strip::new(format!("{size} of {agents} · {} in all", spelled(compute)), &runs, metric)
                 };
                 Self { title: title(setting, "team size"), strips: rungs.into_iter().map(strip).collect() }
             });

@@ -42,7 +42,7 @@ impl Class {
             Self::TimedOut
         } else if is_early && (lines as f64) < STUB * reference_lines as f64 {
             Self::Abandoned
-        } else if !execution.builds {
+        } else if execution.builds == Some(false) {
             Self::BrokenBuild
         } else {
             Self::Incomplete

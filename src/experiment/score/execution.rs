@@ -21,8 +21,8 @@ pub struct Execution {
     pub hidden_total: NonZeroU32,
     /// How many results the hidden tests printed.
     pub hidden_reported: u32,
-    /// Whether the setup and the build succeed.
-    pub builds: bool,
+    /// Whether the setup and the build succeed. `None` if the task has neither.
+    pub builds: Option<bool>,
     /// `None` if the task has no command for them.
     pub own_tests_succeed: Option<bool>,
     /// `None` if their output has no count.
@@ -48,13 +48,13 @@ impl Execution {
                 Result::<_>::Ok(Some(ending == Ending::Exited(0)))
             };
 
-        let is_set_up = step("setup", setup.as_ref(), None, &mut |_| {})? != Some(false);
-        if !is_set_up {
+        let is_set_up = step("setup", setup.as_ref(), None, &mut |_| {})?;
+        if is_set_up == Some(false) {
             // If the starter fails too, the cause is this machine's, and there is no score.
             task.starter.write(&control)?;
             Shell { commands: &task.commands, project: &control }.set_up_starter()?;
         }
-        let is_built = step("build", build.as_ref(), None, &mut |_| {})? != Some(false);
+        let is_built = step("build", build.as_ref(), None, &mut |_| {})?;
         let (mut ours, mut theirs) = (Tally::default(), Tally::default());
         task.hidden.write(&tests)?;
         step("hidden", Some(hidden), Some(&tests), &mut |line| ours.read(line))?;
@@ -65,7 +65,7 @@ impl Execution {
             hidden_passed: ours.passed,
             hidden_total: NonZeroU32::new(hidden_reported).unwrap_or(NonZeroU32::MIN).max(task.hidden_tests),
             hidden_reported,
-            builds: is_set_up && is_built,
+            builds: is_set_up.into_iter().chain(is_built).min(),
             own_tests_succeed,
             own_tests_passed: (theirs != Tally::default()).then_some(theirs.passed),
         })

@@ -82,7 +82,8 @@ impl Lab {
 
     /// Puts a shell script in the place of Claude Code. It has the prompt in `$prompt`.
     fn fake_claude(&self, script: &str) {
-        let result = r#"{"type":"result","is_error":false,"result":"%s","modelUsage":{"m":{"outputTokens":7}}}"#;
+        let result =
+            r#"{"type":"result","is_error":false,"result":"%s","modelUsage":{"m":{"outputTokens":7}}}"#;
         let start = format!(
             "#!/bin/sh\n[ \"$1\" = --version ] && exec echo 1.2.3\nprompt=$(cat)\nsay() {{ printf '{result}\\n' \"$1\"; }}"
         );
