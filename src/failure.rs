@@ -11,8 +11,8 @@ pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Failure {
-    cause: String,
-    fix: Option<String>,
+    pub cause: String,
+    pub fix: Option<String>,
     pub exit_code: u8,
     #[serde(skip)]
     kind: Option<io::ErrorKind>,
@@ -82,7 +82,7 @@ impl From<mountd::Error> for Failure {
             Fuse(_) => mountd::platform::INSTALL_FUSE,
             Forgotten => "Give a later event.",
             UnknownAgent(_) => "`agentroom log` shows the names.",
-            Store(_) => "Check that the disk of the state folder has room.",
+            Store(_) => "Check that the disk of the state folder has room, and that you may write to it.",
             _ => return Self::internal(error),
         };
         Self::new(error, fix)

@@ -1,12 +1,16 @@
 //! The `agentroom` command.
+#![cfg_attr(fuzzing, no_main, allow(dead_code))]
 
 mod budget;
 mod cli;
 mod client;
 mod daemon;
 mod deadline;
+mod doctor;
 mod experiment;
 mod failure;
+#[cfg(any(test, fuzzing))]
+mod fuzz;
 mod git;
 mod history;
 mod interrupt;

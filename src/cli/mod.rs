@@ -3,13 +3,16 @@
 mod blame;
 mod claim;
 mod commit;
+mod completions;
 mod conceal;
 mod diff;
+mod doctor;
 mod exec;
 mod gc;
 mod hook;
 mod keep;
 mod log;
+mod man;
 mod mcp;
 mod mount;
 mod release;
@@ -78,6 +81,9 @@ enum Command {
     Commit(commit::Commit),
     Gc(gc::Gc),
     Selftest(selftest::Selftest),
+    Doctor(doctor::Doctor),
+    Completions(completions::Completions),
+    Man(man::Man),
 }
 
 pub fn run() -> Result<ExitCode> {
@@ -87,6 +93,9 @@ pub fn run() -> Result<ExitCode> {
         Command::Exec(exec) => return exec.run(&client()?),
         Command::Claim(claim) => return claim.run(&client()?),
         Command::Selftest(selftest) => return selftest.run(),
+        Command::Doctor(doctor) => return doctor.run(room),
+        Command::Completions(completions) => completions.run(),
+        Command::Man(man) => man.run(),
         Command::Mount(mount) => return mount.run(),
         Command::Hook(hook) => return Ok(hook.run(room)),
         Command::Keep(keep) => return keep.run(),

@@ -38,7 +38,7 @@ pub struct Mount {
     #[arg(long, value_name = "MB", default_value_t = 2048, value_parser = clap::value_parser!(u32).range(1..))]
     history_limit: u32,
     /// Use only what macOS offers, to test that on Linux
-    #[arg(long, hide = true)]
+    #[arg(long, hide = true, overrides_with = "portable")]
     portable: bool,
 }
 
@@ -59,7 +59,12 @@ impl Mount {
         let label = places::choose(&self.dir, self.mountpoint.as_deref(), self.state.as_deref())?;
         // The daemon must keep no folder busy, least of all its own mount.
         std::env::set_current_dir("/")?;
-        tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).init();
+        // Reporting that the log cannot be written, as on a full disk, would panic.
+        tracing_subscriber::fmt()
+            .with_writer(io::stderr)
+            .with_target(false)
+            .log_internal_errors(false)
+            .init();
         let settings = Settings {
             lease: self.lease,
             allow_other: self.allow_other,
