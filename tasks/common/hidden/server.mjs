@@ -10,8 +10,9 @@ import { setTimeout as sleep } from 'node:timers/promises'
 /** @typedef {{ status: number, headers: Headers, body: any }} Reply */
 /** @typedef {{ child: import('node:child_process').ChildProcess, url: string }} Server */
 
-const START_MS = 20_000
-const REPLY_MS = 10_000
+// Generous, since a busy machine must not cost a run its score.
+const START_MS = 60_000
+const REPLY_MS = 20_000
 
 /** @type {Promise<Server> | undefined} */
 let running
@@ -68,7 +69,8 @@ after(reset)
  */
 export async function send(route, body, headers = {}) {
   const [method, path] = route.split(' ')
-  running ??= start()
+  // Another program may take the port between the probe and the start.
+  running ??= start().catch(start)
   const { url } = await running
   try {
     const response = await fetch(url + path, {
