@@ -8,6 +8,7 @@ mod client;
 mod daemon;
 mod deadline;
 mod doctor;
+mod experiment;
 mod failure;
 mod fleet;
 #[cfg(any(test, fuzzing))]

@@ -1,6 +1,7 @@
 //! Attaching the filesystem to the kernel, and detaching it.
 
 use std::io;
+use std::os::fd::AsFd;
 use std::path::Path;
 
 use std::sync::{Arc, Weak};
@@ -15,7 +16,7 @@ use rustix::process::{Resource, Rlimit};
 use crate::clock::Moment;
 use crate::error::{Error, Result};
 use crate::fs::{Events, Fs, Kernel, LABEL_ATTRIBUTE};
-use crate::fuse::Adapter;
+use crate::fuse::{Adapter, Linger};
 use crate::platform;
 
 const COMPLAINT_INTERVAL: Duration = Duration::from_secs(10);
@@ -56,8 +57,13 @@ pub fn mount(
         config.acl = SessionACL::All;
         config.mount_options.push(MountOption::DefaultPermissions);
     }
+    let linger = Arc::new(Linger::default());
     let session =
-        Session::new(Adapter { fs: fs.clone(), allow_other }, mountpoint, &config).map_err(Error::Fuse)?;
+        Session::new(Adapter { fs: fs.clone(), allow_other, linger: linger.clone() }, mountpoint, &config)
+            .map_err(Error::Fuse)?;
+    if !is_portable && thread::available_parallelism().is_ok_and(|cores| cores.get() > 1) {
+        let _ = linger.device.set(session.as_fd().try_clone_to_owned()?);
+    }
     let kernel = if is_portable {
         Kernel::default()
     } else {

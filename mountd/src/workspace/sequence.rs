@@ -113,6 +113,11 @@ impl Workspace {
             // A teammate whose process still runs may be halfway through a save of its own.
             Some((Step::Removed, by)) if by.agent == writer.agent || by.process.may_be_running() => {
                 let removed_by = Some(by.agent).filter(|&remover| remover != writer.agent);
+                if let Some(sequence) = self.sequences.get_mut(path).filter(|_| by == writer) {
+                    // The intent of the removal says all that a crash needs.
+                    (sequence.step, sequence.since) = (Step::Replacing { removed_by }, Moment::now());
+                    return Ok(());
+                }
                 return self.begin(path, writer, Step::Replacing { removed_by });
             }
             Some((Step::Moved(backup), by))

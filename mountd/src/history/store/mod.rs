@@ -190,7 +190,7 @@ impl Store {
     }
 
     pub fn put_mode(&self, file: FileId, mode: u32) -> Result<()> {
-        self.run("UPDATE files SET mode = ? WHERE id = ?", (mode, file.0))
+        self.run("UPDATE files SET mode = ?1 WHERE id = ?2 AND mode IS NOT ?1", (mode, file.0))
     }
 
     /// A file's present path, and its mode when it was last deleted or renamed.
