@@ -121,7 +121,10 @@ fn a_save_that_fits_only_in_part_leaves_no_half_file() {
         assert_eq!(file.sync_all().unwrap_err().kind(), ErrorKind::StorageFull);
         assert_eq!(close(file).unwrap_err().kind(), ErrorKind::StorageFull);
         cramped.assert_holds(BASE);
-        assert_eq!(fs::read_dir(cramped.room.state().join("drafts")).unwrap().count(), 0);
+        // The kernel reports the last close late, and later still if another test has just forked.
+        let drafts = cramped.room.state().join("drafts");
+        eventually("the draft is gone", || fs::read_dir(&drafts).unwrap().count() == 0);
+        cramped.assert_holds(BASE);
     });
 }
 
