@@ -41,7 +41,7 @@ async function start() {
       await fetch(`${url}/health`, { signal: AbortSignal.timeout(REPLY_MS) })
       return { child, url }
     } catch {
-      await sleep(25)
+      await sleep(100)
     }
   }
   child.kill('SIGKILL')
