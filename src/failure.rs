@@ -28,6 +28,11 @@ impl Failure {
         Self { cause: cause.to_string(), fix: None, exit_code: 1, kind: None }
     }
 
+    /// Says where it happened, such as at which line of a file.
+    pub fn within(self, place: impl Display) -> Self {
+        Self { cause: format!("{place}: {}", self.cause), ..self }
+    }
+
     pub fn with_exit_code(self, exit_code: u8) -> Self {
         Self { exit_code, ..self }
     }

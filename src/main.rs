@@ -1,6 +1,7 @@
 //! The `agentroom` command.
 #![cfg_attr(fuzzing, no_main, allow(dead_code))]
 
+mod board;
 mod budget;
 mod cli;
 mod client;
@@ -9,6 +10,7 @@ mod deadline;
 mod doctor;
 mod experiment;
 mod failure;
+mod fleet;
 #[cfg(any(test, fuzzing))]
 mod fuzz;
 mod git;

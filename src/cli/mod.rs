@@ -5,11 +5,14 @@ mod claim;
 mod commit;
 mod completions;
 mod conceal;
+mod contract;
 mod diff;
 mod doctor;
 mod exec;
+mod fleet;
 mod gc;
 mod hook;
+mod insights;
 mod keep;
 mod log;
 mod man;
@@ -18,6 +21,8 @@ mod mount;
 mod release;
 mod report;
 mod restore;
+mod review;
+mod rooms;
 mod run;
 mod say;
 mod score;
@@ -26,6 +31,7 @@ mod selftest;
 mod setup;
 mod show;
 mod status;
+mod task;
 mod unmount;
 
 use std::fmt::Display;
@@ -66,6 +72,12 @@ enum Command {
     Claim(claim::Claim),
     Release(release::Release),
     Say(say::Say),
+    Task(task::Task),
+    Review(review::Review),
+    Contract(contract::Contract),
+    Fleet(fleet::Fleet),
+    Rooms(rooms::Rooms),
+    Insights(insights::Insights),
     Log(log::Log),
     Show(show::Show),
     Run(run::Run),
@@ -110,6 +122,12 @@ pub fn run() -> Result<ExitCode> {
         Command::Mcp(mcp) => mcp.run(client()?),
         Command::Release(release) => release.run(&client()?),
         Command::Say(say) => say.run(&client()?),
+        Command::Task(task) => task.run(&client()?),
+        Command::Review(review) => review.run(&client()?),
+        Command::Contract(contract) => contract.run(&client()?),
+        Command::Fleet(fleet) => fleet.run(room.as_deref()),
+        Command::Rooms(rooms) => rooms.run(room.as_deref()),
+        Command::Insights(insights) => insights.run(room.as_deref()),
         Command::Log(log) => log.run(&client()?),
         Command::Show(show) => show.run(&client()?),
         Command::Blame(blame) => blame.run(&client()?),
@@ -124,11 +142,15 @@ pub fn run() -> Result<ExitCode> {
 #[derive(Args)]
 struct Output {
     /// Print JSON
-    #[arg(long)]
+    #[arg(long, global = true)]
     json: bool,
 }
 
 impl Output {
+    fn show(&self, reply: &(impl Serialize + Display)) -> Result<()> {
+        self.print(reply, reply)
+    }
+
     fn print(&self, data: &impl Serialize, text: impl Display) -> Result<()> {
         let line = if self.json { serde_json::to_string(data)? } else { text.to_string() };
         Ok(writeln!(std::io::stdout(), "{line}")?)

@@ -1,5 +1,6 @@
 //! Wires the filesystem, the room and the control socket together.
 
+mod board;
 mod control;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
@@ -35,6 +36,7 @@ struct Daemon {
     settings: Settings,
     files: Filesystem,
     room: Mutex<Room>,
+    gates: board::Gates,
     is_mounted: AtomicBool,
     ended: Notify,
 }
@@ -63,6 +65,7 @@ pub async fn run(
         settings,
         files,
         room,
+        gates: Default::default(),
         is_mounted: AtomicBool::new(true),
         ended: Notify::new(),
     });
@@ -80,6 +83,7 @@ pub async fn run(
             watched.ended.notify_one();
         }
     })?;
+    daemon.resume_board();
     let served = on_mounted(&daemon.label);
     if served.is_ok() {
         tokio::select! {

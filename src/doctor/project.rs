@@ -8,6 +8,7 @@ use mountd::Filesystem;
 use rustix::fs::{Access, access, statvfs};
 
 use super::{Finding, word};
+use crate::board::view::Faults;
 use crate::client::Client;
 use crate::daemon::places;
 use crate::failure::Result;
@@ -58,6 +59,15 @@ fn room(state: &State) -> Vec<Finding> {
             let fix = format!("Repair the file. `agentroom log {}` shows what happened.", path.as_argument());
             Finding::note("room", format!("{path} has had {what}"), fix)
         }));
+    }
+    let Faults { first, count } = &state.faults;
+    findings.extend(first.iter().map(|fault| Finding::fault("board", fault, fault.fix())));
+    if let more @ 1.. = count - first.len() {
+        findings.push(Finding::fault(
+            "board",
+            format!("it has {more} more faults"),
+            "Begin with those above.",
+        ));
     }
     findings
 }

@@ -2,10 +2,12 @@
 
 mod agents;
 mod bad_input;
+mod board;
 mod classes;
 mod doctor;
 mod experiments;
 mod express_app;
+mod fleet;
 mod full_disk;
 mod gc;
 mod history;

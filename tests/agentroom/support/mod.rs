@@ -3,6 +3,7 @@
 mod agent;
 #[allow(dead_code, reason = "the adapters' own tests use the rest")]
 pub mod clis;
+mod crowd;
 
 use std::ffi::OsStr;
 use std::fs;
@@ -30,6 +31,7 @@ pub fn rounds() -> Option<u32> {
 }
 
 /// Says so, past the capture of output, if the test cannot run.
+#[allow(clippy::explicit_write, reason = "eprintln is captured")]
 pub fn is_root() -> bool {
     let is_root = rustix::process::geteuid().is_root();
     if !is_root {
@@ -49,8 +51,8 @@ pub struct Room {
     /// Who runs the commands, if not whoever runs the tests.
     user: Option<u32>,
     daemon: Arc<Mutex<Option<Child>>>,
-    /// Dropping it calls off the watchdog.
-    _alive: mpsc::Sender<()>,
+    /// Sets the watchdog anew. Dropping it calls the watchdog off.
+    watchdog: mpsc::Sender<Duration>,
     _folder: tempfile::TempDir,
 }
 
@@ -75,18 +77,29 @@ impl Room {
             fs::write(project.join(name), text).unwrap();
         }
         let daemon = Arc::new(Mutex::new(None::<Child>));
-        let (alive, ended) = mpsc::channel::<()>();
+        let (watchdog, deadlines) = mpsc::channel();
         let watched = daemon.clone();
         // Without its daemon every call into the mount fails, so a test that hangs ends.
         std::thread::spawn(move || {
-            let deadline = DEADLINE + Duration::from_secs(10) * rounds().unwrap_or(0);
-            if ended.recv_timeout(deadline) == Err(RecvTimeoutError::Timeout) {
+            let mut deadline = DEADLINE + Duration::from_secs(10) * rounds().unwrap_or(0);
+            let ending = loop {
+                match deadlines.recv_timeout(deadline) {
+                    Ok(next) => deadline = next,
+                    Err(ending) => break ending,
+                }
+            };
+            if ending == RecvTimeoutError::Timeout {
                 eprintln!("the test is past its deadline of {deadline:?}");
                 watched.lock().unwrap().iter_mut().for_each(|daemon| drop(daemon.kill()));
             }
         });
         let (flags, binary) = (std::env::var("MOUNT_FLAG").into_iter().collect(), BINARY.into());
-        Self { root, project, mount, home, flags, binary, user: None, daemon, _alive: alive, _folder: folder }
+        Self { root, project, mount, home, flags, binary, user: None, daemon, watchdog, _folder: folder }
+    }
+
+    /// Gives the test this long from now on.
+    pub fn allow(&self, time: Duration) {
+        self.watchdog.send(time).unwrap();
     }
 
     pub fn committed(self) -> Self {
@@ -118,6 +131,13 @@ impl Room {
     pub fn state(&self) -> PathBuf {
         let states = fs::read_dir(self.home.join(".local/state/agentroom")).unwrap();
         states.map(|entry| entry.unwrap().path()).find(|path| path.is_dir()).unwrap()
+    }
+
+    /// A path of the control socket that is short enough for a socket address.
+    pub fn socket(&self) -> PathBuf {
+        let link = self.root.join("socket");
+        std::os::unix::fs::symlink(self.state().join("control.sock"), &link).unwrap();
+        link
     }
 
     pub fn flags(mut self, flags: &[&str]) -> Self {

@@ -1,0 +1,86 @@
+//! What a fleet is to do, with which engines, and within which limits.
+
+use std::num::NonZeroUsize;
+
+use mountd::AgentName;
+use serde::{Deserialize, Serialize};
+
+use crate::board::{Draft, Id, Proposal, Spec};
+use crate::budget::Budget;
+use crate::failure::{Failure, Result};
+use crate::vendors::Vendor;
+
+#[derive(Serialize)]
+pub struct Plan {
+    pub goal: String,
+    pub limits: Limits,
+    pub engines: Vec<Engine>,
+    /// Each is followed by the step that freezes it.
+    pub contracts: Vec<[Proposal; 2]>,
+    pub tasks: Vec<Planned>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    pub agents: NonZeroUsize,
+    pub time: Budget,
+    pub agent_time: Budget,
+    pub review_rounds: NonZeroUsize,
+    pub attempts: NonZeroUsize,
+}
+
+/// A CLI with a model.
+#[derive(Serialize)]
+pub struct Engine {
+    pub name: Id,
+    #[serde(skip)]
+    pub vendor: &'static dyn Vendor,
+    pub model: Option<String>,
+    /// Engines of one provider share its quota.
+    pub provider: Id,
+}
+
+#[derive(Serialize)]
+pub struct Planned {
+    pub id: Id,
+    pub spec: Spec,
+    /// The one that it gets if that has capacity.
+    pub engine: Option<Id>,
+    pub has_worktree: bool,
+    /// 1 for a task without dependencies, else one more than the last of those.
+    pub wave: usize,
+    #[serde(skip)]
+    pub line: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        const THREE: NonZeroUsize = NonZeroUsize::new(3).unwrap();
+        let (time, agent_time) = (Budget::minutes(8 * 60), Budget::minutes(30));
+        Self { agents: THREE, time, agent_time, review_rounds: THREE, attempts: THREE }
+    }
+}
+
+impl Engine {
+    /// What `insights` calls it.
+    pub fn label(&self) -> String {
+        let cli = self.vendor.name();
+        self.model.as_ref().map_or(cli.into(), |model| format!("{cli}/{model}"))
+    }
+
+    /// The name is all that a resumed fleet needs to know its agents again.
+    pub fn worker(&self, task: &Id) -> Result<AgentName> {
+        format!("{}.{task}", self.name).parse().map_err(Failure::internal)
+    }
+
+    pub fn reviewer(&self, task: &Id) -> Result<AgentName> {
+        format!("review.{}.{task}", self.name).parse().map_err(Failure::internal)
+    }
+}
+
+impl Planned {
+    pub fn draft(&self) -> Draft {
+        Draft { id: Some(self.id.clone()), spec: self.spec.clone() }
+    }
+}

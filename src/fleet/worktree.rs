@@ -1,0 +1,57 @@
+//! A task's own git worktree. It begins as the shared folder stands, and is merged back on approval.
+//! No branch is made or moved.
+
+use std::path::Path;
+
+use crate::board::Task;
+use crate::board::repository::Repository;
+use crate::board::view::short;
+use crate::failure::{Failure, Result};
+use crate::protocol::Label;
+use crate::text::shell_word;
+
+pub fn check_project(label: &Label) -> Result<()> {
+    let project = Repository::at(&label.project);
+    if project.commit_named("HEAD").is_some() && project.run(&[&"rev-parse", &"--show-prefix"])?.is_empty() {
+        return Ok(());
+    }
+    Err(Failure::new(
+        "a worktree needs the project to be the top of a git repository that has a commit",
+        "Commit once, or leave `worktree` out.",
+    ))
+}
+
+pub fn create(label: &Label, folder: &Path) -> Result<()> {
+    let project = Repository::at(&label.project);
+    let start = project.commit_files("HEAD", "Start from the shared folder")?;
+    // Forced, since git may still know one that was deleted by hand.
+    project.run(&[&"worktree", &"add", &"--quiet", &"--force", &"--detach", &folder, &start]).map(drop)
+}
+
+pub fn remove(label: &Label, folder: &Path) -> Result<()> {
+    Repository::at(&label.project).run(&[&"worktree", &"remove", &"--force", &folder]).map(drop)
+}
+
+/// Applies the approved commit to the shared folder, all or nothing. It can be repeated.
+pub fn merge_back(label: &Label, folder: &Path, task: &Task) -> Result<()> {
+    let (Some(base), Some(round)) = (&task.base, task.rounds.last()) else { return Ok(()) };
+    let (project, approved) = (Repository::at(&label.project), &round.delivery.revision);
+    let shared = project.commit_files(base, "The shared folder")?;
+    let merged = project.run(&[&"merge-tree", &"--write-tree", &shared, approved]).map_err(|_| {
+        let folder = shell_word(folder.as_os_str().as_encoded_bytes());
+        Failure::new(
+            "its approved commit does not merge into the shared folder",
+            format!(
+                "Apply `git diff {} {}` by hand, then run `git worktree remove --force {folder}`.",
+                short(base),
+                short(approved)
+            ),
+        )
+    })?;
+    let patch = project.git.run(&[&"diff-tree", &"--patch", &"--binary", &shared, &merged])?;
+    // Through the mount, so that the history has it and teammates hear of it.
+    Repository::at(&label.mountpoint)
+        .git
+        .line(&[&"apply", &"--allow-empty", &"--whitespace=nowarn"], &patch)?;
+    remove(label, folder)
+}
