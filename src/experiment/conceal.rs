@@ -3,9 +3,10 @@
 use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use super::scratch;
+use crate::deadline::{Ending, Timed};
 use crate::failure::Result;
 
 /// Folders that look empty to a program and to all that it starts.
@@ -19,9 +20,9 @@ impl Veil {
     pub fn new() -> Result<Self> {
         let folder = scratch()?;
         let wrapper = Self { folders: Some(vec![folder.path().into()]) }.wrapper()?;
-        let tried =
-            Command::new(&wrapper[0]).args(&wrapper[1..]).arg("true").stderr(Stdio::null()).status()?;
-        Ok(Self { folders: tried.success().then(Vec::new) })
+        let mut trial = Timed::new(&wrapper[0], Duration::from_mins(1))?;
+        trial.command().args(&wrapper[1..]).arg("true");
+        Ok(Self { folders: (trial.run()?.ending == Ending::Exited(0)).then(Vec::new) })
     }
 
     pub fn works(&self) -> bool {
