@@ -7,5 +7,7 @@ export default defineConfig(
   { ignores: ['target', '**/dist'] },
   js.configs.recommended,
   { files: ['**/*.ts'], extends: [typescript.configs.recommended] },
-  { languageOptions: { globals: globals.node }, rules: { eqeqeq: 'error', 'prefer-const': 'error' } },
+  { ignores: ['src/view/page/**'], languageOptions: { globals: globals.node } },
+  { files: ['src/view/page/**'], languageOptions: { globals: globals.browser } },
+  { rules: { eqeqeq: 'error', 'prefer-const': 'error' } },
 )

@@ -1,0 +1,117 @@
+// What the events add up to.
+
+/** @import { Item, Spec, Standing } from './types.js' */
+
+/**
+ * @typedef {{ name: string, order: number, isHere: boolean, status: string, last: Item, saves: number }} Agent
+ * @typedef {{ path: string, holder: string, note?: string | null }} Claim
+ * @typedef {{ path: string, saves: Map<string, number>, last: Item }} TouchedFile
+ * @typedef {Spec & Standing & { id: string, events: Item[] }} Task
+ */
+
+export class Room {
+  /** @type {Item[]} */
+  items = []
+  /** @type {Item[]} */
+  messages = []
+  /** @type {Map<string, Agent>} */
+  agents = new Map()
+  /** @type {Map<string, Claim>} */
+  claims = new Map()
+  /** @type {Map<string, TouchedFile>} */
+  files = new Map()
+  /** The file that an event concerns, which by now may have another name. @type {Map<number, TouchedFile>} */
+  fileOf = new Map()
+  /** @type {Map<string, Task>} */
+  tasks = new Map()
+  /** The moves of each contract. @type {Map<string, Item[]>} */
+  contracts = new Map()
+  goal = ''
+  /** The board's final status, once it is closed. */
+  closedAs = ''
+
+  /** @param {Item[]} items */
+  add(items) {
+    for (const item of items) {
+      this.items.push(item)
+      if (item.kind === 'message') this.messages.push(item)
+      this.#noteAgent(item)
+      if (item.path) this.#notePath(item, item.path)
+      this.#noteBoard(item)
+    }
+    return this
+  }
+
+  /** @param {Item} item */
+  #noteAgent(item) {
+    const { agent: name, kind } = item
+    const agent = this.agents.get(name) ?? {
+      name,
+      order: this.agents.size,
+      isHere: true,
+      status: '',
+      last: item,
+      saves: 0,
+    }
+    this.agents.set(name, agent)
+    // A lease can run out while its holder does nothing.
+    if (item.reason !== 'expired') agent.last = item
+    if (kind === 'join' || kind === 'leave') agent.isHere = kind === 'join'
+    if (kind === 'join') agent.status = 'working'
+    if (kind === 'message' && item.status) agent.status = item.status
+    if (kind === 'write') agent.saves += 1
+  }
+
+  /**
+   * @param {Item} item
+   * @param {string} path
+   */
+  #notePath(item, path) {
+    const { agent, kind, to } = item
+    if (kind === 'claim') this.claims.set(`${agent} ${path}`, { path, holder: agent, note: item.note })
+    if (kind === 'release') this.claims.delete(`${agent} ${path}`)
+    if (kind === 'write' || kind === 'delete') {
+      const file = this.files.get(path) ?? { path, saves: new Map(), last: item }
+      file.last = item
+      file.saves.set(agent, (file.saves.get(agent) ?? 0) + 1)
+      this.files.set(path, file)
+    }
+    const file = this.files.get(path)
+    if (file) this.fileOf.set(item.seq, file)
+    if (kind === 'rename' && to) {
+      rename(this.files, file ? [file] : [...this.files.values()], path, to, (file) => file.path)
+      rename(this.claims, [...this.claims.values()], path, to, (claim) => `${claim.holder} ${claim.path}`)
+    }
+  }
+
+  /** @param {Item} item */
+  #noteBoard(item) {
+    const { kind, task: id, spec, standing, contract } = item
+    if (kind === 'room_open')
+      Object.assign(this, { goal: item.goal, closedAs: '', tasks: new Map(), contracts: new Map() })
+    if (kind === 'room_close') this.closedAs = item.status ?? ''
+    if (kind === 'contract' && contract) this.contracts.set(contract, [...(this.contracts.get(contract) ?? []), item])
+    if (id && spec && standing) this.tasks.set(id, { id, ...spec, ...standing, events: [] })
+    const task = id && this.tasks.get(id)
+    if (!task) return
+    Object.assign(task, standing, item.contracts && { contracts: item.contracts })
+    task.events.push(item)
+  }
+}
+
+/**
+ * Moves those of the entries that are at or below `from`.
+ * @template {{ path: string }} T
+ * @param {Map<string, T>} map
+ * @param {T[]} entries
+ * @param {string} from
+ * @param {string} to
+ * @param {(entry: T) => string} key
+ */
+function rename(map, entries, from, to, key) {
+  for (const entry of entries.filter(({ path }) => `${path}/`.startsWith(`${from}/`))) {
+    map.delete(key(entry))
+    entry.path = to + entry.path.slice(from.length)
+    map.set(key(entry), entry)
+  }
+}

@@ -1,0 +1,135 @@
+// A lane for each agent, and the list of the events in them.
+import { count, h } from './dom.js'
+import { agentName, clock, colourOf, counted, empty, fileLink, more, section, spelled, taskLink } from './parts.js'
+import { change, state } from './state.js'
+
+/** @import { Item } from './types.js' */
+
+/** Where events share a place in a lane, the mark that comes first here shows. */
+const MARKS = ['conflict', 'violation', 'merge', 'message', 'board', 'save', 'claim', 'presence']
+/** All other kinds are the board's. @type {Record<string, string>} */
+const MARK_OF_KIND = {
+  ...{ overlap: 'conflict', overwrite: 'conflict', broken_merge: 'conflict' },
+  ...{ violation: 'violation', merge: 'merge', message: 'message' },
+  ...{ write: 'save', delete: 'save', rename: 'save' },
+  ...{ claim: 'claim', release: 'claim', join: 'presence', leave: 'presence' },
+}
+const SPANS = [200, 2000, Infinity]
+const MOST_PLACES = 70
+const MOST_LANES = 24
+const LISTED = 50
+const TICKS = [0, 0.25, 0.5, 0.75, 1]
+
+/** @param {Item} item */
+function markOf({ kind }) {
+  return MARK_OF_KIND[kind] ?? 'board'
+}
+
+export function timelineView() {
+  const { room, timelineSpan, hiddenMarks } = state
+  if (room.items.length === 0) return [section('Timeline', null, empty('Nothing has happened yet.'))]
+  const items = room.items.filter((item) => !hiddenMarks.includes(markOf(item)))
+  const spans = SPANS.map((span) => {
+    const props = { 'aria-pressed': String(span === timelineSpan), onclick: () => change({ timelineSpan: span }) }
+    return h('button', props, span === Infinity ? 'All' : `Last ${count(span)}`)
+  })
+  const controls = h(
+    'div.controls',
+    {},
+    h('div', {}, MARKS.map(markToggle)),
+    items.length > SPANS[0] && h('div', {}, spans),
+  )
+  return [
+    section('Timeline', room.items.length, controls, items.length > 0 && lanes(items.slice(-timelineSpan))),
+    eventList(items),
+  ]
+}
+
+/** @param {string} mark */
+function markToggle(mark) {
+  const isHidden = state.hiddenMarks.includes(mark)
+  const hiddenMarks = isHidden ? state.hiddenMarks.filter((other) => other !== mark) : [...state.hiddenMarks, mark]
+  return h(
+    'button.toggle',
+    { 'aria-pressed': String(!isHidden), onclick: () => change({ hiddenMarks }) },
+    h(`i.mark.${mark}`),
+    mark,
+  )
+}
+
+/**
+ * Events stand at even steps, so that a busy minute is as legible as a quiet hour.
+ * @param {Item[]} items
+ */
+function lanes(items) {
+  const places = Math.min(items.length, MOST_PLACES)
+  /** @type {Map<string, Map<number, { top: Item, last: Item, events: number }>>} */
+  const byAgent = new Map()
+  items.forEach((item, index) => {
+    const lane = byAgent.get(item.agent) ?? new Map()
+    const place = Math.floor((index * places) / items.length)
+    const { top, events } = lane.get(place) ?? { top: item, events: 0 }
+    const outranks = MARKS.indexOf(markOf(item)) < MARKS.indexOf(markOf(top))
+    byAgent.set(item.agent, lane.set(place, { top: outranks ? item : top, last: item, events: events + 1 }))
+  })
+  const names = [...state.room.agents.keys()].filter((name) => byAgent.has(name))
+  const rows = names.slice(-MOST_LANES).map((name) => {
+    const marks = [...(byAgent.get(name) ?? [])].map(([place, { top, last, events }]) => {
+      const title = `${spelled(top.kind)} ${top.path ?? top.task ?? ''}${events > 1 ? `, of ${counted(events, 'event')}` : ''}`
+      return h(`i.mark.${markOf(top)}`, {
+        '--at': (place + 0.5) / places,
+        title,
+        onclick: () => change({ listFrom: last.seq }),
+      })
+    })
+    return h(
+      `div.lane.${colourOf(name)}`,
+      {},
+      agentName(name),
+      h('div.track', { role: 'img', 'aria-label': `The events of ${name}, as listed below` }, marks),
+    )
+  })
+  const ticks = TICKS.map((share) => clock(items[Math.round(share * (items.length - 1))]))
+  return h(
+    'div.card.lanes',
+    {},
+    rows,
+    h('div.lane', {}, h('span'), h('div.ticks', {}, ticks)),
+    more(names.length - MOST_LANES),
+  )
+}
+
+/** @param {Item[]} items */
+function eventList(items) {
+  const end = items.findLastIndex(({ seq }) => seq <= state.listFrom) + 1
+  const start = Math.max(end - LISTED, 0)
+  const rows = items.slice(start, end).reverse().map(eventRow)
+  const pagers = [
+    h(
+      'button',
+      { disabled: end === items.length, onclick: () => change({ listFrom: items[end + LISTED]?.seq - 1 || Infinity }) },
+      'Newer',
+    ),
+    h('button', { disabled: start === 0, onclick: () => change({ listFrom: items[start - 1].seq }) }, 'Older'),
+  ]
+  return section(
+    'Events',
+    null,
+    h('ol.card.events', {}, rows),
+    items.length > LISTED && h('div.controls', {}, h('div', {}, pagers)),
+  )
+}
+
+/** @param {Item} item */
+function eventRow(item) {
+  const { seq, agent, kind, path, task, detail } = item
+  return h(
+    `li.${colourOf(agent)}`,
+    {},
+    h('span.quiet', {}, String(seq)),
+    clock(item),
+    agentName(agent),
+    h('span', {}, h(`i.mark.${markOf(item)}`), spelled(kind)),
+    h('span.detail', {}, path ? fileLink(path, seq) : task && taskLink(task), ' ', item.message ?? detail),
+  )
+}
