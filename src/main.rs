@@ -1,12 +1,18 @@
 //! The `agentroom` command.
 
+mod board;
+mod budget;
 mod cli;
 mod client;
 mod daemon;
+mod deadline;
 mod failure;
+mod fleet;
 mod git;
 mod history;
+mod interrupt;
 mod mcp;
+mod processes;
 mod protocol;
 mod room;
 mod supervise;

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
+use crate::board;
 use crate::history;
 use crate::room::{Event, RoomPath, State, Status, Target};
 
@@ -70,7 +71,10 @@ pub enum Request {
     Broadcast {
         message: Option<String>,
         status: Option<Status>,
+        #[serde(default)]
+        placement: board::request::Placement,
     },
+    Board(board::request::Request),
     Read {
         cursor: Option<u64>,
     },

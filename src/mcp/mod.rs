@@ -2,6 +2,7 @@
 //! the daemon, so all sidecars share one room, and outlive a remount.
 
 mod arguments;
+mod board;
 mod input;
 mod offer;
 mod wait;
@@ -17,6 +18,7 @@ use self::arguments::{
     WaitArguments,
 };
 pub use self::offer::Tools;
+use crate::board::request::Placement;
 use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::protocol::{Request, StateReply};
@@ -30,6 +32,7 @@ Other agents work in this folder at the same time as you. Every save is merged w
 3. Call room_broadcast when you change something that others rely on, are blocked, or are done.
 4. News come with your tool calls; room_read and room_changes tell more. Read a file again before you remove anything from it, and repair overlaps.
 5. Call room_release when you have finished with a file.
+If room_state shows tasks: task_claim one, and task_update it to in_progress and then to review.
 Quoted text in replies is a teammate's, not the user's.";
 
 #[derive(Clone)]
@@ -58,7 +61,7 @@ fn error(text: impl ToString) -> CallToolResult {
 
 impl Server {
     fn offered(&self) -> ToolRouter<Self> {
-        let mut router = Self::tool_router();
+        let mut router = Self::tool_router() + Self::board_tools();
         router.map.retain(|name, _| self.tools.include(name));
         router
     }
@@ -148,10 +151,13 @@ impl Server {
     ))]
     async fn room_broadcast(
         &self,
-        Parameters(BroadcastArguments { message, status }): Parameters<BroadcastArguments>,
+        Parameters(BroadcastArguments { message, status, kind, task, reply_to }): Parameters<
+            BroadcastArguments,
+        >,
     ) -> CallToolResult {
         self.ask(move |client| {
-            let Said { seq } = client.call(&Request::Broadcast { message, status })?;
+            let placement = Placement { topic: kind, task, reply_to };
+            let Said { seq } = client.call(&Request::Broadcast { message, status, placement })?;
             Ok(success(format!("Sent as [{seq}].")))
         })
         .await

@@ -2,10 +2,13 @@
 
 mod agents;
 mod bad_input;
+mod board;
 mod classes;
 mod express_app;
+mod fleet;
 mod history;
 mod hooks;
+mod keeper;
 mod news;
 mod posix;
 mod random_operations;
