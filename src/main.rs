@@ -6,6 +6,7 @@ mod cli;
 mod client;
 mod daemon;
 mod deadline;
+mod demo;
 mod failure;
 mod fleet;
 mod git;
@@ -17,8 +18,10 @@ mod protocol;
 mod room;
 mod supervise;
 mod syntax;
+mod temporary_mount;
 mod text;
 mod vendors;
+mod view;
 
 use std::process::ExitCode;
 

@@ -79,6 +79,8 @@ pub enum Request {
         cursor: Option<u64>,
     },
     State,
+    /// The state for an onlooker, whose polling must neither cut saves short nor renew a lease.
+    Glance,
     /// From a CLI's hook. The reply is the news for the model, if there are any and it `takes_news`.
     Hook {
         steps: Vec<ToolStep>,

@@ -42,11 +42,12 @@ mod mount;
 mod workspace;
 
 pub use agent::{AgentName, BadAgentName};
-pub use attribution::{Difference, Undo};
+pub use attribution::{Chapter, Difference, Shape, Undo};
 pub use change::{Action, Change, Findings, Merge, Notice, Overlap};
 pub use database::open_database;
 pub use error::Error;
 pub use filesystem::{Filesystem, Replicas};
 pub use history::content::Content;
 pub use history::{Presence, ToolStep};
+pub use merge::Hunk;
 pub use mount::{detach, label};

@@ -7,7 +7,6 @@ use super::Output;
 use crate::client::Client;
 use crate::failure::Result;
 use crate::protocol::{LogPage, Request};
-use crate::room::Event;
 
 const POLL: Duration = Duration::from_millis(150);
 
@@ -29,7 +28,7 @@ impl Log {
         let (zone, mut after, mut settle) = (TimeZone::system(), 0, true);
         loop {
             let page: LogPage = client.call(&Request::Log { path: path.clone(), after, settle })?;
-            page.events.iter().try_for_each(|event| self.output.print(event, line(event, &zone)))?;
+            page.events.iter().try_for_each(|event| self.output.print(event, event.line(&zone, "%F %T")))?;
             (after, settle) = (page.through, false);
             match (page.is_last, self.follow) {
                 (true, true) => std::thread::sleep(POLL),
@@ -38,12 +37,4 @@ impl Log {
             }
         }
     }
-}
-
-fn line(event @ Event { seq, time, agent, path, kind, .. }: &Event, zone: &TimeZone) -> String {
-    let time = time.to_zoned_datetime(zone.clone()).strftime("%F %T");
-    let path = path.as_ref().map(|path| format!("{path} ")).unwrap_or_default();
-    format!("{seq:>5}  {time}  {agent:<10} {:<9}  {path}{}", kind.name(), event.summary())
-        .trim_end()
-        .to_owned()
 }

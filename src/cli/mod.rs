@@ -4,6 +4,7 @@ mod blame;
 mod claim;
 mod commit;
 mod contract;
+mod demo;
 mod diff;
 mod exec;
 mod fleet;
@@ -24,6 +25,7 @@ mod show;
 mod status;
 mod task;
 mod unmount;
+mod view;
 
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
@@ -53,6 +55,7 @@ enum Command {
     Mount(mount::Mount),
     Unmount(unmount::Unmount),
     Status(status::Status),
+    View(view::View),
     Exec(exec::Exec),
     Setup(setup::Setup),
     #[command(hide = true)]
@@ -75,6 +78,7 @@ enum Command {
     Diff(diff::Diff),
     Restore(restore::Restore),
     Commit(commit::Commit),
+    Demo(demo::Demo),
     Selftest(selftest::Selftest),
 }
 
@@ -91,6 +95,8 @@ pub fn run() -> Result<ExitCode> {
         Command::Setup(setup) => setup.run(),
         Command::Unmount(unmount) => unmount.run(room),
         Command::Status(status) => status.run(room),
+        Command::View(view) => view.run(room.as_deref()),
+        Command::Demo(demo) => demo.run(),
         Command::Mcp(mcp) => mcp.run(client()?),
         Command::Release(release) => release.run(&client()?),
         Command::Say(say) => say.run(&client()?),

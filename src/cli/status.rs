@@ -14,6 +14,9 @@ use crate::text::printable;
 pub struct Status {
     /// Any path in the mount [default: the working directory]
     mountpoint: Option<PathBuf>,
+    /// Keep showing what needs you, the agents, the channel and the last events
+    #[arg(long, short, conflicts_with = "json")]
+    watch: bool,
     #[command(flatten)]
     output: Output,
 }
@@ -31,6 +34,9 @@ struct Report {
 impl Status {
     pub fn run(self, room: Option<PathBuf>) -> Result<()> {
         let client = Client::find(self.mountpoint.or(room).as_deref())?;
+        if self.watch {
+            return crate::view::watch(&client);
+        }
         let StateReply { state: room, .. } = client.call(&Request::State)?;
         let Label { project, mountpoint, state, pid } = client.label;
         let [project, mountpoint, state] =

@@ -14,6 +14,7 @@ use tokio::time::timeout;
 
 use super::Daemon;
 use crate::failure::{Failure, Result};
+use crate::history::Question;
 use crate::protocol::{LONGEST_REQUEST, LogPage, ReplicasReply, Request, StateReply, with_socket_path};
 
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -81,8 +82,13 @@ fn json(reply: impl Serialize) -> Result<(Value, Vec<u8>)> {
 impl Daemon {
     fn answer(self: &Arc<Self>, pid: u32, request: Request) -> Result<(Value, Vec<u8>)> {
         // Otherwise "write, then release the claim" could log a violation.
-        if !matches!(request, Request::Log { settle: false, .. } | Request::Wait { .. })
-            && let Err(error) = self.files.settle()
+        if !matches!(
+            request,
+            Request::Log { settle: false, .. }
+                | Request::Wait { .. }
+                | Request::Glance
+                | Request::History(Question::Story { .. })
+        ) && let Err(error) = self.files.settle()
         {
             tracing::error!("a save is not in the history yet: {error}");
         }
@@ -130,6 +136,7 @@ impl Daemon {
             Request::State => {
                 json(room().and_then(|(you, room)| Ok(StateReply { you, state: room.state()? }))?)
             }
+            Request::Glance => json(self.room.lock().state()?),
             Request::Log { path, after, .. } => {
                 let mut room = self.room.lock();
                 room.catch_up()?;

@@ -3,6 +3,7 @@
 pub mod apply;
 pub mod commit;
 pub mod patch;
+mod story;
 
 use std::ops::Deref;
 use std::path::Path;
@@ -11,6 +12,7 @@ use mountd::{AgentName, Content, Filesystem, Undo};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub use self::story::Story;
 use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::protocol::Request;
@@ -20,6 +22,7 @@ use crate::room::{Room, RoomPath};
 #[serde(rename_all = "snake_case")]
 pub enum Question {
     Blame { path: RoomPath },
+    Story { save: u64 },
     Diff { since: u64, agents: Vec<AgentName>, scope: RoomPath },
     Restore { path: RoomPath, at: u64 },
     UndoEvent { seq: u64, scope: RoomPath },
@@ -87,6 +90,7 @@ impl Question {
         };
         match self {
             Self::Blame { path } => pack(blame(files, &path)?),
+            Self::Story { save } => pack(Story::read(files, &room, save)?),
             Self::Diff { since, agents, scope } => {
                 let since = known(&scope).and(room()?.change_at(since))?;
                 pack(

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use mountd::{AgentName, Overlap};
 use serde::{Deserialize, Serialize};
 
@@ -108,6 +109,16 @@ impl Event {
     /// Without its number, which the log gives it.
     pub fn now(agent: &AgentName, path: Option<&RoomPath>, kind: Kind) -> Self {
         Self { seq: 0, time: Timestamp::now(), agent: agent.clone(), path: path.cloned(), task: None, kind }
+    }
+
+    /// The event in a line of a listing, with its time in the format `clock`.
+    pub fn line(&self, zone: &TimeZone, clock: &str) -> String {
+        let Self { seq, time, agent, path, kind, .. } = self;
+        let time = time.to_zoned_datetime(zone.clone()).strftime(clock);
+        let path = path.as_ref().map(|path| format!("{path} ")).unwrap_or_default();
+        format!("{seq:>5}  {time}  {agent:<10} {:<9}  {path}{}", kind.name(), self.summary())
+            .trim_end()
+            .into()
     }
 
     /// What there is to say beyond kind, agent and path, with the task.

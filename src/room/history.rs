@@ -68,6 +68,17 @@ impl Room {
         self.log.change_at(seq)
     }
 
+    /// The first event of a change, or 0 for no change.
+    pub fn event_of(&self, change: u64) -> Result<u64> {
+        // Changes only rise along the log, and have no index.
+        let (mut first, mut last) = (0, self.end.seq);
+        while first < last {
+            let middle = first.midpoint(last);
+            if self.log.change_at(middle)? < change { first = middle + 1 } else { last = middle }
+        }
+        Ok(first)
+    }
+
     /// The change that an event is about.
     pub fn change_of(&self, seq: u64) -> Result<u64> {
         let change = self.change_at(seq)?;

@@ -4,6 +4,7 @@
 
 mod chronicle;
 mod renames;
+mod story;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use self::chronicle::{Chronicle, Picked};
 use self::renames::{Rename, Renames};
+pub use self::story::{Chapter, Shape};
 use crate::agent::{AgentId, AgentName};
 use crate::error::{Error, Result};
 use crate::filesystem::Filesystem;

@@ -338,6 +338,11 @@ impl Store {
         self.changes(filter, (after as i64, agent.map(|agent| agent.0)))
     }
 
+    /// `None` for a folder's rename.
+    pub fn file_of_change(&self, number: u64) -> Result<Option<FileId>> {
+        Ok(self.changes("number = ?", [number as i64])?.pop().and_then(|(_, file)| file))
+    }
+
     pub fn has_changes_below(&self, at: &Path) -> Result<bool> {
         Ok(self
             .one(&format!("SELECT 1 FROM changes WHERE {BELOW} LIMIT 1"), [bytes(at)], |_| Ok(()))?

@@ -4,7 +4,7 @@
 //! with its base (`script`), applied to the writer's replica (`replica`) and exchanged with the
 //! shared document. `mend` then repairs the stretches that both sides touched. `base` keeps track
 //! of the version from which an agent's next save starts, and `shown` of what a hook says that it read.
-//! `blame`, `ledger` and `selection` tell the agents' work apart again.
+//! `blame`, `ledger`, `selection` and `story` tell the agents' work apart again.
 
 pub mod base;
 mod blame;
@@ -21,6 +21,7 @@ mod replica;
 mod script;
 mod selection;
 pub mod shown;
+mod story;
 mod text;
 mod weave;
 
@@ -31,3 +32,4 @@ pub use blame::blame;
 pub use document::{Document, Entry, Replay, Saved, Version};
 pub use ledger::{Deed, Ledger};
 pub use replica::BadUpdate;
+pub use story::{Hunk, Teller};

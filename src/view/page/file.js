@@ -7,6 +7,7 @@ import { change, route, state } from './state.js'
 import { rowsOf, versionAt } from './story.js'
 import { treeSection } from './tree.js'
 
+/** @import { TouchedFile } from './room.js' */
 /** @import { Row } from './story.js' */
 /** @import { Story } from './types.js' */
 
@@ -16,16 +17,16 @@ export function filesView() {
   const { latest, room } = state
   const lastSave = room.items.findLast(({ kind }) => kind === 'write')
   const file = latest.files.get(route().name) ?? latest.fileOf.get(lastSave?.seq ?? 0)
-  return [h('div.files', {}, treeSection(file), file && fileSection(file.path))]
+  return [h('div.files', {}, treeSection(file), file && fileSection(file))]
 }
 
-/** @param {string} path */
-function fileSection(path) {
-  const { story, error } = storyOf(path)
+/** @param {TouchedFile} file */
+function fileSection(file) {
+  const { story, error } = storyOf(file)
   return h(
     'section.file',
     { 'aria-label': 'File' },
-    h('h2.path', {}, path),
+    h('h2.path', {}, file.path),
     story ? versionView(story) : empty(error ?? 'Loading…'),
   )
 }

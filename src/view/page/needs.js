@@ -1,7 +1,7 @@
 // What needs a person, each with its diff and the command that repairs it.
 import { codeTable } from './code.js'
 import { h } from './dom.js'
-import { badge, empty, fileLink, more, prose, section, taskLink } from './parts.js'
+import { badge, empty, fileLink, more, section, taskLink } from './parts.js'
 import { storyOf } from './source.js'
 import { change, state } from './state.js'
 import { rowsOf, versionAt } from './story.js'
@@ -37,7 +37,7 @@ function needCard({ kind, text, advice, command, seq, path, task }) {
     h('header', {}, badge(kind), path && fileLink(path, seq), task && taskLink(task)),
     h('p', {}, text),
     path && seq && diffOf(path, seq),
-    h('p.advice', {}, prose(advice)),
+    h('p.advice', {}, advice),
     command &&
       h(
         'div.command',
@@ -64,7 +64,8 @@ function copy(button, command) {
  * @param {number} seq
  */
 function diffOf(path, seq) {
-  const { story } = storyOf(state.latest.fileOf.get(seq)?.path ?? path)
+  const file = state.latest.fileOf.get(seq)
+  const story = file && storyOf(file).story
   const index = story ? versionAt(story, seq) : -1
   if (!story || index < 1) return null
   const rows = rowsOf(story, index)

@@ -1,7 +1,8 @@
 // Gets the room: from `agentroom view`, or from the recording in the page.
 import { change, setup, state } from './state.js'
 
-/** @import { Update } from './types.js' */
+/** @import { TouchedFile } from './room.js' */
+/** @import { Story, Update } from './types.js' */
 
 const POLL_MS = 250
 const RETRY_MS = 1000
@@ -52,25 +53,23 @@ async function catchUp() {
 
 /**
  * What is known of a file's history so far. If that is behind, the rest is fetched.
- * @param {string} path
+ * @param {TouchedFile} file
+ * @returns {{ story?: Story, error?: string }}
  */
-export function storyOf(path) {
+export function storyOf(file) {
+  const through = file.last.seq
   if (setup.recording) {
-    const { stories } = setup.recording
-    return Object.hasOwn(stories, path)
-      ? { story: stories[path] }
-      : { error: 'This replay has no history of the file.' }
+    return { story: setup.recording.stories[through], error: 'This replay has no room for the history of this file.' }
   }
-  const known = state.stories.get(path)
-  const through = state.latest.files.get(path)?.last.seq ?? 0
+  const known = state.stories.get(file)
   if (known && known.through >= through) return known
   // One request at a time, however fast the saves come.
-  state.stories.set(path, { ...known, through: Infinity })
-  ask('/story', { path })
-    .then((story) => state.stories.set(path, { through, story }))
-    .catch((error) => state.stories.set(path, { through, error: reasonOf(error) }))
+  state.stories.set(file, { ...known, through: Infinity })
+  ask('/story', { save: String(through) })
+    .then((story) => state.stories.set(file, { through, story }))
+    .catch((error) => state.stories.set(file, { through, error: reasonOf(error) }))
     .finally(() => change({}))
-  return known ?? { story: undefined, error: undefined }
+  return known ?? {}
 }
 
 /**

@@ -1,6 +1,7 @@
 // All that the page knows, and what the person has chosen to see.
 import { Room } from './room.js'
 
+/** @import { TouchedFile } from './room.js' */
 /** @import { Need, Setup, Story } from './types.js' */
 
 /** @type {Setup} */
@@ -14,7 +15,7 @@ export const state = {
   room: latest,
   /** @type {Need[]} */
   needs: [],
-  /** Each is good until its file's next save. @type {Map<string, { through: number, story?: Story, error?: string }>} */
+  /** Each is good until its file's next save. @type {Map<TouchedFile, { through: number, story?: Story, error?: string }>} */
   stories: new Map(),
   isLoaded: false,
   /** Why the page is not up to date. */

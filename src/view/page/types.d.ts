@@ -47,7 +47,6 @@ export interface Spec {
 export interface Need {
   kind: 'overlap' | 'broken_merge' | 'overwrite' | 'stuck' | 'unsaved'
   text: string
-  /** Commands stand in backticks. */
   advice: string
   command: string | null
   seq: number | null
@@ -86,7 +85,8 @@ export interface Story {
 export interface Recording {
   items: Item[]
   needs: Need[]
-  stories: Record<string, Story>
+  /** By the event of each file's last save. */
+  stories: Record<number, Story | undefined>
 }
 
 export interface Setup {

@@ -1,0 +1,61 @@
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::block_on;
+use crate::client::Client;
+use crate::demo::{NOTICE, Script, wait_until};
+use crate::failure::Result;
+use crate::interrupt;
+use crate::view::{Recording, Server};
+
+const BEAT: Duration = Duration::from_millis(1500);
+const TIME_TO_OPEN_THE_PAGE: Duration = Duration::from_secs(5);
+
+/// Watch three scripted agents share a project, with a merge, a violation and an overlap
+///
+/// It needs no key, takes half a minute, and works in a temporary mount that it removes afterwards.
+#[derive(clap::Args)]
+pub struct Demo {
+    /// Play without pauses, and write a page that replays it
+    #[arg(long, value_name = "FILE")]
+    export: Option<PathBuf>,
+    /// The page's port on 127.0.0.1 [default: a free one]
+    #[arg(long, conflicts_with = "export")]
+    port: Option<u16>,
+}
+
+impl Demo {
+    pub fn run(self) -> Result<()> {
+        interrupt::catch()?;
+        let script = Script::load()?;
+        writeln!(io::stdout(), "{NOTICE}\n")?;
+        script.stage(|client| match &self.export {
+            Some(file) => export(&script, client, file),
+            None => show(&script, client, Server::bind(self.port)?),
+        })?;
+        Ok(writeln!(io::stdout(), "The mount and its files are gone.")?)
+    }
+}
+
+fn export(script: &Script, client: &Client, file: &Path) -> Result<()> {
+    script.play(client, Duration::ZERO)?;
+    Recording::of(client, None)?.with_notice(NOTICE).export(file)?;
+    Ok(writeln!(io::stdout(), "\nOpen {} in a browser.", file.display())?)
+}
+
+fn show(script: &Script, client: &Client, server: Server) -> Result<()> {
+    writeln!(io::stdout(), "Watch at {}\n", server.url()?)?;
+    let watched = client.clone();
+    thread::spawn(move || block_on(server.live(watched, Some(NOTICE))));
+    let start = Instant::now() + TIME_TO_OPEN_THE_PAGE;
+    wait_until(|| Instant::now() >= start);
+    script.play(client, BEAT)?;
+    if !interrupt::has_come() {
+        writeln!(io::stdout(), "\nThe page can replay it all. Press Enter to end.")?;
+        let enter = thread::spawn(|| io::stdin().read_line(&mut String::new()));
+        wait_until(|| enter.is_finished());
+    }
+    Ok(())
+}

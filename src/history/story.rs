@@ -1,0 +1,47 @@
+//! A file's versions, each under the number of the event that saved it.
+
+use std::ops::Deref;
+
+use mountd::{AgentName, Chapter, Filesystem, Hunk, Shape};
+use serde::{Deserialize, Serialize};
+
+use crate::failure::{Failure, Result};
+use crate::room::Room;
+
+#[derive(Serialize, Deserialize)]
+pub struct Story {
+    pub versions: Vec<Version>,
+    /// How many versions came before these.
+    pub left_out: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Version {
+    /// 0 for the file as the room found it.
+    pub seq: u64,
+    form: Shape,
+    hunks: Vec<Hunk<Option<AgentName>>>,
+}
+
+impl Story {
+    /// Of the file that the event `save` wrote or deleted, up to then.
+    pub fn read<R: Deref<Target = Room>>(
+        files: &Filesystem,
+        room: impl Fn() -> Result<R>,
+        save: u64,
+    ) -> Result<Self> {
+        let change = room()?.change_of(save)?;
+        let (chapters, left_out) = files.story(change)?;
+        if chapters.is_empty() {
+            return Err(Failure::new(
+                format!("event {save} saved no file"),
+                "`agentroom log` lists the saves.",
+            ));
+        }
+        let room = room()?;
+        let version = |Chapter { change, shape, hunks, .. }| {
+            Ok(Version { seq: room.event_of(change)?, form: shape, hunks })
+        };
+        Ok(Self { versions: chapters.into_iter().map(version).collect::<Result<_>>()?, left_out })
+    }
+}

@@ -1,0 +1,130 @@
+//! What needs a person, and what they can do about it.
+
+use std::collections::BTreeMap;
+
+use mountd::AgentName;
+use serde::{Deserialize, Serialize};
+
+use crate::board::{Fault, Id};
+use crate::room::{Event, Kind, RoomPath, State};
+
+const MOST_OVERWRITES: usize = 50;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Need {
+    pub kind: Trouble,
+    pub text: String,
+    advice: String,
+    pub command: Option<String>,
+    /// The event of the save that caused it.
+    pub seq: Option<u64>,
+    pub path: Option<RoomPath>,
+    task: Option<Id>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trouble {
+    Unsaved,
+    BrokenMerge,
+    Overlap,
+    Overwrite,
+    Stuck,
+}
+
+/// The overwrites after which neither the text's author nor the user has saved the file.
+#[derive(Default)]
+pub struct Overwrites(BTreeMap<RoomPath, Vec<(AgentName, Event)>>);
+
+impl Overwrites {
+    pub fn take(&mut self, event: &Event) {
+        let Some(path) = &event.path else { return };
+        match &event.kind {
+            Kind::Overwrite { author, .. } => {
+                self.0.entry(path.clone()).or_default().push((author.clone(), event.clone()));
+            }
+            Kind::Write | Kind::Delete => {
+                if let Some(open) = self.0.get_mut(path) {
+                    open.retain(|(author, _)| *author != event.agent && !event.agent.is_user());
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Newest first.
+    fn latest(&self) -> impl Iterator<Item = &Event> {
+        let mut events: Vec<&Event> = self.0.values().flatten().map(|(_, event)| event).collect();
+        events.sort_by_key(|event| event.seq);
+        events.into_iter().rev().take(MOST_OVERWRITES)
+    }
+}
+
+impl Need {
+    /// The most pressing come first.
+    pub fn all(state: &State, overwrites: &Overwrites) -> Vec<Self> {
+        let saves = state.broken_merges.iter().chain(&state.overlaps).chain(overwrites.latest());
+        (state.unsaved.iter().map(Self::unsaved))
+            .chain(saves.filter_map(Self::of_save))
+            .chain(state.faults.first.iter().map(Self::stuck))
+            .collect()
+    }
+
+    fn new(kind: Trouble, text: String, advice: &str) -> Self {
+        Self { kind, text, advice: advice.into(), command: None, seq: None, path: None, task: None }
+    }
+
+    fn unsaved(path: &RoomPath) -> Self {
+        let text = "The last save has not reached the project folder.".into();
+        let advice = "It is kept and tried again. Check whether a disk is full.";
+        Self { path: Some(path.clone()), ..Self::new(Trouble::Unsaved, text, advice) }
+    }
+
+    fn of_save(Event { seq, agent, path, kind, .. }: &Event) -> Option<Self> {
+        let undo = format!("agentroom restore --undo {seq} {}", path.as_ref()?.as_argument());
+        let (trouble, text, advice, command) = match kind {
+            Kind::Overwrite { author, restore } => {
+                let text = format!("{agent} removed text by {author}.");
+                (Trouble::Overwrite, text, "If that was a mistake, bring it back:", restore.clone())
+            }
+            Kind::BrokenMerge { .. } => {
+                let text =
+                    format!("The save by {agent} was {}.", kind.detail().replacen(", line", ", and line", 1));
+                (Trouble::BrokenMerge, text, "Repair the line, or take back that save:", undo)
+            }
+            Kind::Overlap { removed_by: Some(_), .. } => {
+                let text = format!("{agent} saved the file, but {}.", kind.detail());
+                (Trouble::Overlap, text, "Save it to keep it, or take back that save:", undo)
+            }
+            _ => {
+                let text = format!("The save by {agent} overlaps {}.", kind.detail());
+                (Trouble::Overlap, text, "Edit those lines, or take back that save:", undo)
+            }
+        };
+        Some(Self {
+            command: Some(command),
+            seq: Some(*seq),
+            path: path.clone(),
+            ..Self::new(trouble, text, advice)
+        })
+    }
+
+    fn stuck(fault: &Fault) -> Self {
+        let show = |task: &Id| format!("agentroom task show {task}");
+        let (task, advice, command) = match fault {
+            Fault::NeverStarted { task, .. } | Fault::OwnerGone { task, .. } => {
+                (Some(task), "Free it for another agent:", format!("agentroom task update {task} abandoned"))
+            }
+            Fault::EmptyDelivery { task } | Fault::GateFailed { task } | Fault::Unreviewed { task, .. } => {
+                (Some(task), "Look at the delivery, and have it reviewed:", show(task))
+            }
+            Fault::Blocked { task, stalled } => (Some(task), "See what holds it up:", show(stalled)),
+            Fault::Survivors { pids, .. } => {
+                let pids: String = pids.iter().map(|pid| format!(" {pid}")).collect();
+                (None, "Unless they are meant to stay, end them:", format!("kill{pids}"))
+            }
+        };
+        let need = Self::new(Trouble::Stuck, format!("{fault}."), advice);
+        Self { task: task.cloned(), command: Some(command), ..need }
+    }
+}

@@ -1,0 +1,58 @@
+//! Puts the files of `page/` together into one document.
+
+use serde::Serialize;
+use uuid::Uuid;
+
+use super::Recording;
+use crate::failure::Result;
+
+macro_rules! scripts {
+    ($($name:literal),+) => { concat!($(include_str!(concat!("page/", $name, ".js"))),+) };
+}
+
+/// Each comes after those that it imports. They become one module, so their top-level names must differ.
+const SCRIPTS: &str = scripts!(
+    "dom", "room", "story", "state", "source", "parts", "code", "needs", "agents", "tree", "file",
+    "timeline", "channel", "graph", "task", "board", "replay", "main"
+);
+const STYLE: &str = include_str!("page/style.css");
+
+/// `Setup` in `page/types.d.ts`.
+#[derive(Serialize)]
+pub struct Page<'a> {
+    pub title: &'a str,
+    /// Stands above every view.
+    pub notice: Option<&'a str>,
+    /// Without one, the page asks the server.
+    pub recording: Option<&'a Recording>,
+}
+
+impl Page<'_> {
+    pub fn html(&self) -> Result<String> {
+        // No text of an agent's can then end the element that holds it.
+        let setup = serde_json::to_string(self)?.replace('<', r"\u003c");
+        let script: String =
+            SCRIPTS.split_inclusive('\n').filter(|line| !line.starts_with("import ")).collect();
+        let (nonce, server) =
+            (Uuid::new_v4().simple(), if self.recording.is_some() { "'none'" } else { "'self'" });
+        let policy = format!(
+            "default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; connect-src {server}; \
+             img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+        );
+        Ok(format!(
+            r#"<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>agentroom</title>
+<link rel="icon" href="data:,">
+<style nonce="{nonce}">{STYLE}</style>
+<script id="setup" type="application/json">{setup}</script>
+<script type="module" nonce="{nonce}">{script}</script>
+<body><noscript>This page needs JavaScript.</noscript></body>
+</html>
+"#
+        ))
+    }
+}

@@ -1,0 +1,89 @@
+//! Where a room's past and present are read. Reading changes nothing, not even a save under way.
+
+use std::path::Path;
+use std::time::Duration;
+
+use mountd::Filesystem;
+
+use crate::client::Client;
+use crate::daemon::places;
+use crate::failure::{Failure, Result};
+use crate::history::{Question, Story};
+use crate::protocol::{Label, LogPage, Request};
+use crate::room::{Room, State};
+
+pub trait Source {
+    fn label(&self) -> &Label;
+    fn events(&self, after: u64) -> Result<LogPage>;
+    fn state(&self) -> Result<State>;
+    fn story(&self, save: u64) -> Result<Story>;
+
+    /// The name of the project's folder.
+    fn title(&self) -> String {
+        let project = &self.label().project;
+        project.file_name().unwrap_or(project.as_os_str()).to_string_lossy().into()
+    }
+}
+
+impl Source for Client {
+    fn label(&self) -> &Label {
+        &self.label
+    }
+
+    fn events(&self, after: u64) -> Result<LogPage> {
+        self.call(&Request::Log { path: None, after, settle: false })
+    }
+
+    fn state(&self) -> Result<State> {
+        self.call(&Request::Glance)
+    }
+
+    fn story(&self, save: u64) -> Result<Story> {
+        Question::Story { save }.ask(self)
+    }
+}
+
+/// The history of a project that is not mounted. It cannot be mounted until this is dropped.
+pub struct Unmounted {
+    label: Label,
+    files: Filesystem,
+    room: Room,
+}
+
+impl Unmounted {
+    pub fn open(project: &Path, states: Option<&Path>) -> Result<Self> {
+        let label = places::choose(project, None, states)?;
+        if !label.state.is_dir() {
+            return Err(Failure::new(
+                format!(
+                    "{} is no mount, no project with a history and no run of an experiment",
+                    project.display()
+                ),
+                "Give one of those, and the --state that it was mounted with. `agentroom demo` shows an example.",
+            ));
+        }
+        let (sender, notices) = crossbeam_channel::unbounded();
+        let files = Filesystem::open(&label.project, &label.state, sender)?;
+        let room = Room::open(&label.state, files.clone(), notices, Duration::MAX)?;
+        Ok(Self { label, files, room })
+    }
+}
+
+impl Source for Unmounted {
+    fn label(&self) -> &Label {
+        &self.label
+    }
+
+    fn events(&self, after: u64) -> Result<LogPage> {
+        let (events, through) = self.room.events_after(after, None)?;
+        Ok(LogPage { events, through, is_last: through >= self.room.last_seq() })
+    }
+
+    fn state(&self) -> Result<State> {
+        self.room.state()
+    }
+
+    fn story(&self, save: u64) -> Result<Story> {
+        Story::read(&self.files, || Ok(&self.room), save)
+    }
+}

@@ -1,0 +1,90 @@
+//! The room at a glance in a terminal, drawn again when it changes.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use jiff::tz::TimeZone;
+
+use super::feed::{Feed, Item};
+use super::need::Need;
+use super::source::Source;
+use crate::client::Client;
+use crate::failure::Result;
+use crate::room::{Event, Kind, State};
+use crate::text::{listed, printable};
+
+const POLL: Duration = Duration::from_millis(250);
+const MOST_NEEDS: usize = 4;
+const MOST_PATHS: usize = 4;
+const MOST_MESSAGES: usize = 4;
+const MOST_EVENTS: usize = 8;
+
+/// Runs until the room or the reader is gone. A pipe gets each picture below the last.
+pub fn watch(client: &Client) -> Result<()> {
+    let (mut feed, mut shown) = (Feed::default(), String::new());
+    loop {
+        feed.catch_up(client)?;
+        let lines = picture(client, &mut feed)?;
+        let frame = match rustix::termios::tcgetwinsize(io::stdout()) {
+            Ok(size) if size.ws_row > 1 => on_screen(&lines, size.ws_row.into()),
+            _ => lines.join("\n") + "\n\n",
+        };
+        if frame != shown {
+            io::stdout().write_all(frame.as_bytes())?;
+            io::stdout().flush()?;
+            shown = frame;
+        }
+        std::thread::sleep(POLL);
+    }
+}
+
+/// Draws over the last frame with long lines cut, and leaves the terminal's modes as they were.
+fn on_screen(lines: &[String], rows: usize) -> String {
+    let [home, clear_line, clear_rest, cut, wrap] = ["\x1b[H", "\x1b[2K", "\x1b[J", "\x1b[?7l", "\x1b[?7h"];
+    let lines: String = lines.iter().take(rows - 1).map(|line| format!("{clear_line}{line}\n")).collect();
+    format!("{home}{cut}{lines}{wrap}{clear_rest}")
+}
+
+fn picture(client: &Client, feed: &mut Feed) -> Result<Vec<String>> {
+    let (state, needs) = feed.present(client)?;
+    let mut lines = vec![format!("agentroom: {}", client.title())];
+    lines.extend(state.board.iter().map(ToString::to_string));
+    let mut section = |title: &str, rows: Vec<String>| {
+        let heading = if rows.is_empty() { format!("{title}: none") } else { format!("{title}:") };
+        lines.extend([String::new(), heading].into_iter().chain(rows.iter().map(|row| format!("  {row}"))));
+    };
+    section("Needs you", need_rows(&needs));
+    section("Agents", agent_rows(state));
+    let is_message = |event: &Event| matches!(event.kind, Kind::Message { .. });
+    section("Channel", last_rows(&feed.items, MOST_MESSAGES, is_message));
+    section("Events", last_rows(&feed.items, MOST_EVENTS, |event| !is_message(event)));
+    Ok(lines.iter().map(|line| printable(line)).collect())
+}
+
+fn need_rows(needs: &[Need]) -> Vec<String> {
+    let rows = needs.iter().take(MOST_NEEDS).flat_map(|Need { path, text, command, .. }| {
+        let path = path.as_ref().map(|path| format!("{path}: ")).unwrap_or_default();
+        [format!("! {path}{text}")].into_iter().chain(command.iter().map(|command| format!("    {command}")))
+    });
+    rows.chain((needs.len() > MOST_NEEDS).then(|| format!("and {} more", needs.len() - MOST_NEEDS))).collect()
+}
+
+fn agent_rows(State { agents, claims, .. }: &State) -> Vec<String> {
+    let rows = agents.iter().map(|agent| {
+        let held: Vec<_> =
+            claims.iter().filter(|claim| claim.holder == agent.name).map(|claim| &claim.path).collect();
+        let held =
+            if held.is_empty() { String::new() } else { format!("holds {}", listed(&held, MOST_PATHS)) };
+        format!("{:<10} {:<8} {held}", agent.name, agent.status).trim_end().to_owned()
+    });
+    rows.collect()
+}
+
+/// Oldest first.
+fn last_rows(items: &[Item], most: usize, is_wanted: impl Fn(&Event) -> bool) -> Vec<String> {
+    let zone = TimeZone::system();
+    let events = items.iter().rev().map(|item| &item.event).filter(|event| is_wanted(event)).take(most);
+    let mut rows: Vec<String> = events.map(|event| event.line(&zone, "%T")).collect();
+    rows.reverse();
+    rows
+}
