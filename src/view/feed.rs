@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
-use super::need::{Need, Overwrites};
+use super::need::Need;
+use super::overwrites::Overwrites;
 use super::source::Source;
 use crate::board::{Board, Status};
 use crate::failure::Result;

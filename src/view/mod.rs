@@ -6,6 +6,7 @@
 mod feed;
 mod guard;
 mod need;
+mod overwrites;
 mod page;
 mod recording;
 mod server;

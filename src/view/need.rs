@@ -1,14 +1,10 @@
 //! What needs a person, and what they can do about it.
 
-use std::collections::BTreeMap;
-
-use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
+use super::overwrites::Overwrites;
 use crate::board::{Fault, Id};
 use crate::room::{Event, Kind, RoomPath, State};
-
-const MOST_OVERWRITES: usize = 50;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Need {
@@ -30,34 +26,6 @@ pub enum Trouble {
     Overlap,
     Overwrite,
     Stuck,
-}
-
-/// The overwrites after which neither the text's author nor the user has saved the file.
-#[derive(Default)]
-pub struct Overwrites(BTreeMap<RoomPath, Vec<(AgentName, Event)>>);
-
-impl Overwrites {
-    pub fn take(&mut self, event: &Event) {
-        let Some(path) = &event.path else { return };
-        match &event.kind {
-            Kind::Overwrite { author, .. } => {
-                self.0.entry(path.clone()).or_default().push((author.clone(), event.clone()));
-            }
-            Kind::Write | Kind::Delete => {
-                if let Some(open) = self.0.get_mut(path) {
-                    open.retain(|(author, _)| *author != event.agent && !event.agent.is_user());
-                }
-            }
-            _ => {}
-        }
-    }
-
-    /// Newest first.
-    fn latest(&self) -> impl Iterator<Item = &Event> {
-        let mut events: Vec<&Event> = self.0.values().flatten().map(|(_, event)| event).collect();
-        events.sort_by_key(|event| event.seq);
-        events.into_iter().rev().take(MOST_OVERWRITES)
-    }
 }
 
 impl Need {

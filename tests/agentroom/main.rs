@@ -17,4 +17,5 @@ mod room;
 mod saves;
 mod support;
 mod vendors;
+mod view;
 mod watchers;

@@ -1,8 +1,8 @@
 // Stands in for a vendor CLI: one long-lived process with file tools, a shell and an MCP sidecar.
-// Each line of input is a call, [name, ...arguments]; each line of output is {ok} or {error}.
 import { execFileSync, spawn } from 'node:child_process'
 import fs from 'node:fs'
 import { createInterface } from 'node:readline'
+import { obey } from './puppet.mjs'
 
 /** @import { Readable, Writable } from 'node:stream' */
 
@@ -41,7 +41,7 @@ let sidecar
 /** @type {AsyncIterator<string>} */
 let replies
 
-/** @type {Record<string, (...args: any[]) => any>} */
+/** @type {import('./puppet.mjs').Calls} */
 const calls = {
   read: (path) => fs.readFileSync(path, 'utf8'),
   write: (path, text, style) => styles[style](path, text),
@@ -61,14 +61,6 @@ const calls = {
   signalSidecar: (signal) => String(sidecar?.kill(signal)),
 }
 
-console.log('ready')
-for await (const line of createInterface({ input: process.stdin })) {
-  const [name, ...args] = JSON.parse(line)
-  try {
-    console.log(JSON.stringify({ ok: (await calls[name](...args)) ?? '' }))
-  } catch (error) {
-    console.log(JSON.stringify({ error: String(error) }))
-  }
-}
+await obey(calls)
 calls.signalSidecar('SIGKILL')
 process.exit()

@@ -1,17 +1,16 @@
 //! An agent whose every step a test chooses. See `agent.mjs`.
 
-use std::io::{BufRead, BufReader, Lines, Write};
-use std::process::{Child, ChildStdout, Stdio};
-use std::sync::{Mutex, Once};
+use std::sync::Once;
 
 use serde_json::{Value, json};
 
+use super::puppet::Puppet;
 use super::{BINARY, Room};
 
 const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/agentroom/support/agent.mjs");
 
 pub struct Agent {
-    process: Mutex<(Child, Lines<BufReader<ChildStdout>>)>,
+    process: Puppet,
     greeting: Once,
 }
 
@@ -25,21 +24,13 @@ pub struct Mcp {
 impl Agent {
     pub fn start(room: &Room, name: &str) -> Self {
         let mut command = room.command(BINARY);
-        command
-            .args(["exec", "--agent", name, "--", "node", SCRIPT])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped());
-        let mut child = command.spawn().unwrap();
-        let mut replies = BufReader::new(child.stdout.take().unwrap()).lines();
-        assert!(replies.next().is_some(), "{name} did not start: these tests need Node.js");
-        Self { process: Mutex::new((child, replies)), greeting: Once::new() }
+        command.args(["exec", "--agent", name, "--", "node", SCRIPT]);
+        let process = Puppet::start(&mut command).expect("the agent did not start: these tests need Node.js");
+        Self { process, greeting: Once::new() }
     }
 
     pub fn try_call(&self, call: Value) -> Result<String, String> {
-        let (child, replies) = &mut *self.process.lock().unwrap();
-        writeln!(child.stdin.as_ref().unwrap(), "{call}").unwrap();
-        let reply: Value = serde_json::from_str(&replies.next().unwrap().unwrap()).unwrap();
-        reply["ok"].as_str().map(String::from).ok_or_else(|| reply["error"].to_string())
+        self.process.call(call)
     }
 
     #[track_caller]
@@ -106,15 +97,6 @@ impl Agent {
         Mcp {
             text: text.join("\n"),
             is_error: response["result"]["isError"] == true || response["error"].is_object(),
-        }
-    }
-}
-
-impl Drop for Agent {
-    fn drop(&mut self) {
-        if let Ok((child, _)) = self.process.get_mut() {
-            drop(child.stdin.take());
-            child.wait().unwrap();
         }
     }
 }

@@ -1,8 +1,10 @@
 //! A real mount of a fresh project, driven through the real binary.
 
 mod agent;
+mod browser;
 #[allow(dead_code, reason = "the adapters' own tests use the rest")]
 pub mod clis;
+mod puppet;
 
 use std::ffi::OsStr;
 use std::fs;
@@ -14,6 +16,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 pub use agent::Agent;
+pub use browser::Browser;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
