@@ -7,13 +7,13 @@ use super::Recording;
 use crate::failure::Result;
 
 macro_rules! scripts {
-    ($($name:literal),+) => { concat!($(include_str!(concat!("page/", $name, ".js"))),+) };
+    ($($name:ident)+) => { concat!($(include_str!(concat!("page/", stringify!($name), ".js"))),+) };
 }
 
 /// Each comes after those that it imports. They become one module, so their top-level names must differ.
 const SCRIPTS: &str = scripts!(
-    "dom", "room", "story", "state", "source", "parts", "code", "needs", "agents", "tree", "file",
-    "timeline", "channel", "graph", "task", "board", "replay", "main"
+    dom room story state source parts code diff needs agents tree overview file timeline channel graph task
+    board replay main
 );
 const STYLE: &str = include_str!("page/style.css");
 

@@ -30,7 +30,7 @@ function agentCard({ name, isHere, status, last, saves }) {
     `article.card.member.${colourOf(name)}`,
     { 'aria-label': name },
     h('header', {}, agentName(name), isHere ? status && badge(status) : badge('left')),
-    h('p.quiet', {}, `${counted(saves, 'save')}, last at `, clock(last)),
+    h('p.quiet', {}, `${counted(saves, 'save')}, last active `, clock(last)),
     tasks.length > 0 &&
       h(
         'p.holds',

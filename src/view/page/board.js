@@ -2,13 +2,13 @@
 import { h } from './dom.js'
 import { dependencyGraph } from './graph.js'
 import { agentName, badge, empty, more, section, spelled } from './parts.js'
-import { address, route, state } from './state.js'
+import { address, change, route, state } from './state.js'
 import { taskSection } from './task.js'
 
 /** @import { Task } from './room.js' */
 
 const STATUSES = ['open', 'claimed', 'in_progress', 'review', 'done', 'abandoned']
-const MOST_CARDS = 12
+const MORE_CARDS = 50
 const MOST_NODES = 150
 
 export function boardView() {
@@ -52,17 +52,18 @@ function partOf(tasks, open) {
  * @param {Task} [open]
  */
 function column(status, tasks, open) {
-  const cards = tasks.slice(0, MOST_CARDS).map((task) => {
+  const cards = tasks.slice(0, state.cardsShown).map((task) => {
     const { id, title, owner } = task
     const props = { href: address('board', { name: id }), 'aria-current': task === open && 'true' }
     return h('a.card', props, h('span.path', {}, id), h('span', {}, title), owner && agentName(owner))
   })
+  const showMore = () => change({ cardsShown: state.cardsShown + MORE_CARDS })
   const heading = h('h3', {}, spelled(status), h('span.count', {}, tasks.length))
   return h(
     'div.column',
     { role: 'group', 'aria-label': spelled(status), 'data-is': status },
     heading,
     cards,
-    more(tasks.length - MOST_CARDS),
+    tasks.length > cards.length && h('button', { onclick: showMore }, 'Show more'),
   )
 }

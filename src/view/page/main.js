@@ -1,19 +1,18 @@
 // Puts the views together, and draws again after each change.
-import { agentsSection } from './agents.js'
 import { boardView } from './board.js'
 import { channelPanel } from './channel.js'
 import { h, reconcile } from './dom.js'
 import { filesView } from './file.js'
-import { needsSection, openNeeds } from './needs.js'
+import { openNeeds } from './needs.js'
+import { overview } from './overview.js'
 import { counted, empty, prose } from './parts.js'
 import { replayBar } from './replay.js'
 import { follow } from './source.js'
 import { address, change, choicesOfOneView, route, setup, state } from './state.js'
 import { timelineView } from './timeline.js'
-import { treeSection } from './tree.js'
 
 const VIEWS = new Map([
-  ['overview', () => [needsSection(), agentsSection(), treeSection()]],
+  ['overview', overview],
   ['files', filesView],
   ['timeline', timelineView],
   ['board', boardView],
@@ -62,5 +61,6 @@ addEventListener('hashchange', () => {
   change({ ...choicesOfOneView(), fileFilter: state.fileFilter })
   requestAnimationFrame(() => document.querySelector('.task')?.scrollIntoView({ block: 'nearest' }))
 })
+addEventListener('resize', () => change({}))
 draw()
 follow()

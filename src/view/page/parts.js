@@ -84,5 +84,5 @@ export function fileLink(path, seq) {
 
 /** @param {string} id */
 export function taskLink(id) {
-  return h('a.path', { href: address('board', { name: id }) }, id)
+  return h('a.path.of-task', { href: address('board', { name: id }) }, id)
 }

@@ -5,9 +5,11 @@
 /**
  * @typedef {{ name: string, order: number, isHere: boolean, status: string, last: Item, saves: number }} Agent
  * @typedef {{ path: string, holder: string, note?: string | null }} Claim
- * @typedef {{ path: string, saves: Map<string, number>, last: Item }} TouchedFile
+ * @typedef {{ path: string, saves: Map<string, number>, last: Item, conflicts: Item[] }} TouchedFile
  * @typedef {Spec & Standing & { id: string, events: Item[] }} Task
  */
+
+export const CONFLICTS = ['overlap', 'overwrite', 'broken_merge']
 
 export class Room {
   /** @type {Item[]} */
@@ -71,13 +73,14 @@ export class Room {
     if (kind === 'claim') this.claims.set(`${agent} ${path}`, { path, holder: agent, note: item.note })
     if (kind === 'release') this.claims.delete(`${agent} ${path}`)
     if (kind === 'write' || kind === 'delete') {
-      const file = this.files.get(path) ?? { path, saves: new Map(), last: item }
-      file.last = item
+      const file = this.files.get(path) ?? { path, saves: new Map(), last: item, conflicts: [] }
+      Object.assign(file, { last: item, conflicts: [] })
       file.saves.set(agent, (file.saves.get(agent) ?? 0) + 1)
       this.files.set(path, file)
     }
     const file = this.files.get(path)
     if (file) this.fileOf.set(item.seq, file)
+    if (CONFLICTS.includes(kind)) file?.conflicts.push(item)
     if (kind === 'rename' && to) {
       rename(this.files, file ? [file] : [...this.files.values()], path, to, (file) => file.path)
       rename(this.claims, [...this.claims.values()], path, to, (claim) => `${claim.holder} ${claim.path}`)

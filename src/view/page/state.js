@@ -25,6 +25,7 @@ export const state = {
   /** Overwrites that the person has seen. @type {Set<number | null>} */
   dismissed: new Set(),
   messagesShown: 100,
+  cardsShown: 12,
   postError: '',
   timelineSpan: 200,
   ...choicesOfOneView(),

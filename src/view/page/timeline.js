@@ -1,6 +1,7 @@
 // A lane for each agent, and the list of the events in them.
 import { count, h } from './dom.js'
 import { agentName, clock, colourOf, counted, empty, fileLink, more, section, spelled, taskLink } from './parts.js'
+import { CONFLICTS } from './room.js'
 import { change, state } from './state.js'
 
 /** @import { Item } from './types.js' */
@@ -9,13 +10,15 @@ import { change, state } from './state.js'
 const MARKS = ['conflict', 'violation', 'merge', 'message', 'board', 'save', 'claim', 'presence']
 /** All other kinds are the board's. @type {Record<string, string>} */
 const MARK_OF_KIND = {
-  ...{ overlap: 'conflict', overwrite: 'conflict', broken_merge: 'conflict' },
+  ...Object.fromEntries(CONFLICTS.map((kind) => [kind, 'conflict'])),
   ...{ violation: 'violation', merge: 'merge', message: 'message' },
   ...{ write: 'save', delete: 'save', rename: 'save' },
   ...{ claim: 'claim', release: 'claim', join: 'presence', leave: 'presence' },
 }
 const SPANS = [200, 2000, Infinity]
-const MOST_PLACES = 70
+/** In pixels: of a mark, and of what shares the view's width with the lanes. */
+const PLACE_WIDTH = 13
+const MARGINS = 130
 const MOST_LANES = 24
 const LISTED = 50
 const TICKS = [0, 0.25, 0.5, 0.75, 1]
@@ -62,7 +65,8 @@ function markToggle(mark) {
  * @param {Item[]} items
  */
 function lanes(items) {
-  const places = Math.min(items.length, MOST_PLACES)
+  const width = document.querySelector('main')?.clientWidth ?? innerWidth
+  const places = Math.min(items.length, Math.floor((width - MARGINS) / PLACE_WIDTH))
   /** @type {Map<string, Map<number, { top: Item, last: Item, events: number }>>} */
   const byAgent = new Map()
   items.forEach((item, index) => {

@@ -12,6 +12,7 @@ export interface Item {
   /** Where the event leaves its task. */
   standing?: Standing
   to?: string
+  with?: string[]
   note?: string | null
   message?: string
   status?: string | null
@@ -45,7 +46,7 @@ export interface Spec {
 
 /** Something that a person should look at. */
 export interface Need {
-  kind: 'overlap' | 'broken_merge' | 'overwrite' | 'stuck' | 'unsaved'
+  kind: string
   text: string
   advice: string
   command: string | null

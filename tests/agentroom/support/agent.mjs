@@ -49,7 +49,10 @@ const calls = {
   edit(path, old, replacement, style) {
     const text = calls.read(path)
     if (!text.includes(old)) throw new Error(`${JSON.stringify(old)} is not in ${JSON.stringify(text)}`)
-    styles[style](path, text.replace(old, () => replacement))
+    styles[style](
+      path,
+      text.replace(old, () => replacement),
+    )
   },
   sh: (script, input) => execFileSync('bash', ['-ec', script], { input, encoding: 'utf8', maxBuffer: 1 << 28 }),
   async send(line, awaitsReply) {

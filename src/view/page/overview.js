@@ -1,0 +1,27 @@
+// The room at a glance.
+import { agentsSection } from './agents.js'
+import { diffOf } from './diff.js'
+import { h } from './dom.js'
+import { needsSection } from './needs.js'
+import { agentName, fileLink, section } from './parts.js'
+import { state } from './state.js'
+import { treeSection } from './tree.js'
+
+export function overview() {
+  return [needsSection(), agentsSection(), h('div.pair', {}, treeSection(), mergeSection())]
+}
+
+/** The last merge that went well. */
+function mergeSection() {
+  const { items } = state.room
+  const merge = items.findLast(({ kind }, index) => kind === 'merge' && items[index + 1]?.kind !== 'overlap')
+  if (!merge?.path) return null
+  const teammates = (merge.with ?? []).flatMap((name, index) => [index > 0 && ', ', agentName(name)])
+  const words = [
+    agentName(merge.agent),
+    ' saved ',
+    fileLink(merge.path, merge.seq),
+    ' without having seen the work of ',
+  ]
+  return section('Last merge', null, diffOf(merge.seq), h('p.quiet', {}, words, teammates, '. Both were kept.'))
+}
