@@ -26,7 +26,7 @@ pub fn watch(client: &Client) -> Result<()> {
         feed.catch_up(client)?;
         let lines = picture(client, &mut feed)?;
         let frame = match rustix::termios::tcgetwinsize(io::stdout()) {
-            Ok(size) if size.ws_row > 1 => on_screen(&lines, size.ws_row.into()),
+            Ok(size) if size.ws_row > 1 => on_screen(&lines, size.ws_row.into(), size.ws_col.into()),
             _ => lines.join("\n") + "\n\n",
         };
         if frame != shown {
@@ -39,16 +39,20 @@ pub fn watch(client: &Client) -> Result<()> {
 }
 
 /// Draws over the last frame with long lines cut, and leaves the terminal's modes as they were.
-fn on_screen(lines: &[String], rows: usize) -> String {
+fn on_screen(lines: &[String], rows: usize, columns: usize) -> String {
     let [home, clear_line, clear_rest, cut, wrap] = ["\x1b[H", "\x1b[2K", "\x1b[J", "\x1b[?7l", "\x1b[?7h"];
-    let lines: String = lines.iter().take(rows - 1).map(|line| format!("{clear_line}{line}\n")).collect();
+    let fitted = |line: &String| match line.chars().count() > columns {
+        true => format!("{clear_line}{line:.*}…\n", columns.saturating_sub(1)),
+        false => format!("{clear_line}{line}\n"),
+    };
+    let lines: String = lines.iter().take(rows - 1).map(fitted).collect();
     format!("{home}{cut}{lines}{wrap}{clear_rest}")
 }
 
 fn picture(client: &Client, feed: &mut Feed) -> Result<Vec<String>> {
     let (state, needs) = feed.present(client)?;
     let mut lines = vec![format!("agentroom: {}", client.title())];
-    lines.extend(state.board.iter().map(ToString::to_string));
+    state.board.iter().for_each(|board| lines.extend(board.to_string().lines().map(String::from)));
     let mut section = |title: &str, rows: Vec<String>| {
         let heading = if rows.is_empty() { format!("{title}: none") } else { format!("{title}:") };
         lines.extend([String::new(), heading].into_iter().chain(rows.iter().map(|row| format!("  {row}"))));

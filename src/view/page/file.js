@@ -37,7 +37,7 @@ function versionView(story) {
   const end = state.room.items.at(-1)?.seq ?? 0
   const last = Math.max(versionAt(story, end), 0)
   const index = Math.max(versionAt(story, Math.min(state.fileAt ?? route().at ?? end, end)), 0)
-  const { seq, form } = versions[index]
+  const { seq, form, hunks } = versions[index]
   const save = state.latest.items[seq - (state.latest.items[0]?.seq ?? 0)]
   const position = `Version ${count(left_out + index + 1)} of ${count(left_out + last + 1)}`
   const slider = h('input', {
@@ -50,9 +50,17 @@ function versionView(story) {
     oninput: ({ target: { valueAsNumber: at } }) =>
       change({ fileAt: at === last ? Infinity : versions[at].seq, firstRow: undefined }),
   })
-  const origin = save ? [agentName(save.agent), ' at ', clock(save), `, event ${seq}`] : ['as the room found it']
+  const origin = save
+    ? [
+        agentName(save.agent),
+        ' at ',
+        clock(save),
+        `, event ${seq}`,
+        hunks.length === 0 && form === 'text' && ', changed nothing',
+      ]
+    : ['as the room found it']
   return [
-    h('div.history', {}, slider, h('p', {}, h('strong', {}, position), h('span.quiet', {}, origin))),
+    h('div.history', { 'data-seq': seq }, slider, h('p', {}, h('strong', {}, position), h('span.quiet', {}, origin))),
     left_out > 0 && h('p.more', {}, `The first ${counted(left_out, 'version')} are only in the room's history.`),
     form === 'absent' && empty('There was no such file at this point.'),
     form === 'other' &&
@@ -79,4 +87,15 @@ function someRows(rows) {
     rows.length > 0 && codeTable(rows.slice(first, first + ROWS_AT_ONCE), 'Lines'),
     pager('Later lines', first + ROWS_AT_ONCE),
   ]
+}
+
+let revealed = ''
+
+/** Scrolls to what a version changed, once when it comes into view. */
+export function revealChange() {
+  const version = document.querySelector('.history')?.getAttribute('data-seq') ?? ''
+  const row = document.querySelector('.file tr:is([data-sign="+"], [data-sign="-"])')
+  const box = row?.closest('.code')
+  if (version !== revealed && box && row instanceof HTMLElement) box.scrollTop = row.offsetTop - box.clientHeight / 3
+  revealed = version
 }

@@ -2,7 +2,7 @@
 import { boardView } from './board.js'
 import { channelPanel } from './channel.js'
 import { h, reconcile } from './dom.js'
-import { filesView } from './file.js'
+import { filesView, revealChange } from './file.js'
 import { openNeeds } from './needs.js'
 import { overview } from './overview.js'
 import { counted, empty, prose } from './parts.js'
@@ -31,7 +31,7 @@ function draw() {
       view === 'overview' && needs > 0 && h('span.count.urgent', { title: 'Needs you' }, needs),
     )
   })
-  const mode = setup.recording ? 'recording' : trouble ? 'offline' : 'live'
+  const mode = setup.recording ? 'recording' : trouble ? 'offline' : state.room === latest ? 'live' : 'earlier'
   const content = isLoaded
     ? VIEWS.get(current)?.()
     : [empty(`Loading: ${counted(latest.items.length, 'event')} so far…`)]
@@ -46,10 +46,17 @@ function draw() {
       replayBar(),
     ),
     h('div.notice', { role: 'status', 'data-is': mode }, notice && prose(notice)),
-    h('nav', {}, tabs),
+    h('nav', {}, tabs, h('button', { onclick: goToChannel }, 'Channel')),
     h('main', {}, content),
     channelPanel(),
   ])
+  revealChange()
+}
+
+/** In a narrow window it lies below the view. */
+function goToChannel() {
+  document.querySelector('aside')?.scrollIntoView()
+  document.querySelector('textarea')?.focus()
 }
 
 let frame = 0

@@ -40,24 +40,29 @@ export function needsSection() {
   )
 }
 
-/** @param {Need} need */
-function needCard({ kind, text, advice, command, seq, path, task }) {
+/**
+ * Only the most pressing one starts open, so that the agents stay in sight.
+ * @param {Need} need
+ * @param {number} index
+ */
+function needCard({ kind, text, advice, command, seq, path, task }, index) {
   const dismiss = () => change({ dismissed: state.dismissed.add(seq) })
+  const repair =
+    command &&
+    h(
+      'div.command',
+      {},
+      h('code', {}, command),
+      h('button', { onclick: (event) => copy(event.target, command) }, 'Copy'),
+      kind === 'overwrite' && h('button', { onclick: dismiss }, 'Dismiss'),
+    )
   return h(
-    'article.card.need',
-    { 'data-is': kind },
-    h('header', {}, badge(kind), path && fileLink(path, seq), task && taskLink(task)),
-    h('p', {}, text),
+    'details.card.need',
+    { 'data-is': kind, open: index === 0 },
+    h('summary', {}, badge(kind), path && fileLink(path, seq), task && taskLink(task), text),
     seq && diffOf(seq),
     advice && h('p.advice', {}, advice),
-    command &&
-      h(
-        'div.command',
-        {},
-        h('code', {}, command),
-        h('button', { onclick: (event) => copy(event.target, command) }, 'Copy'),
-        kind === 'overwrite' && h('button', { onclick: dismiss }, 'Dismiss'),
-      ),
+    repair,
   )
 }
 

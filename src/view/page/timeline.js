@@ -1,12 +1,12 @@
 // A lane for each agent, and the list of the events in them.
 import { count, h } from './dom.js'
-import { agentName, clock, colourOf, counted, empty, fileLink, more, section, spelled, taskLink } from './parts.js'
+import { agentName, clock, colourOf, empty, fileLink, more, section, spelled, taskLink } from './parts.js'
 import { CONFLICTS } from './room.js'
 import { change, state } from './state.js'
 
 /** @import { Item } from './types.js' */
 
-/** Where events share a place in a lane, the mark that comes first here shows. */
+/** Where events share a place in a lane, the marks that come first here show. */
 const MARKS = ['conflict', 'violation', 'merge', 'message', 'board', 'save', 'claim', 'presence']
 /** All other kinds are the board's. @type {Record<string, string>} */
 const MARK_OF_KIND = {
@@ -17,8 +17,9 @@ const MARK_OF_KIND = {
 }
 const SPANS = [200, 2000, Infinity]
 /** In pixels: of a mark, and of what shares the view's width with the lanes. */
-const PLACE_WIDTH = 13
+const PLACE_WIDTH = 14
 const MARGINS = 130
+const MOST_STACKED = 3
 const MOST_LANES = 24
 const LISTED = 50
 const TICKS = [0, 0.25, 0.5, 0.75, 1]
@@ -67,31 +68,20 @@ function markToggle(mark) {
 function lanes(items) {
   const width = document.querySelector('main')?.clientWidth ?? innerWidth
   const places = Math.min(items.length, Math.floor((width - MARGINS) / PLACE_WIDTH))
-  /** @type {Map<string, Map<number, { top: Item, last: Item, events: number }>>} */
+  /** The last event of each kind of mark, by agent and place. @type {Map<string, Map<string, Item>[]>} */
   const byAgent = new Map()
   items.forEach((item, index) => {
-    const lane = byAgent.get(item.agent) ?? new Map()
+    const lane = byAgent.get(item.agent) ?? []
     const place = Math.floor((index * places) / items.length)
-    const { top, events } = lane.get(place) ?? { top: item, events: 0 }
-    const outranks = MARKS.indexOf(markOf(item)) < MARKS.indexOf(markOf(top))
-    byAgent.set(item.agent, lane.set(place, { top: outranks ? item : top, last: item, events: events + 1 }))
+    lane[place] ??= new Map()
+    lane[place].set(markOf(item), item)
+    byAgent.set(item.agent, lane)
   })
   const names = [...state.room.agents.keys()].filter((name) => byAgent.has(name))
   const rows = names.slice(-MOST_LANES).map((name) => {
-    const marks = [...(byAgent.get(name) ?? [])].map(([place, { top, last, events }]) => {
-      const title = `${spelled(top.kind)} ${top.path ?? top.task ?? ''}${events > 1 ? `, of ${counted(events, 'event')}` : ''}`
-      return h(`i.mark.${markOf(top)}`, {
-        '--at': (place + 0.5) / places,
-        title,
-        onclick: () => change({ listFrom: last.seq }),
-      })
-    })
-    return h(
-      `div.lane.${colourOf(name)}`,
-      {},
-      agentName(name),
-      h('div.track', { role: 'img', 'aria-label': `The events of ${name}, as listed below` }, marks),
-    )
+    const stacks = byAgent.get(name)?.flatMap((marks, place) => markStack(marks, (place + 0.5) / places))
+    const track = h('div.track', { role: 'img', 'aria-label': `The events of ${name}, as listed below` }, stacks)
+    return h(`div.lane.${colourOf(name)}`, {}, agentName(name), track)
   })
   const ticks = TICKS.map((share) => clock(items[Math.round(share * (items.length - 1))]))
   return h(
@@ -101,6 +91,19 @@ function lanes(items) {
     h('div.lane', {}, h('span'), h('div.ticks', {}, ticks)),
     more(names.length - MOST_LANES),
   )
+}
+
+/**
+ * @param {Map<string, Item>} marks
+ * @param {number} at From 0 to 1 along the lane.
+ */
+function markStack(marks, at) {
+  const shown = MARKS.flatMap((mark) => marks.get(mark) ?? []).slice(0, MOST_STACKED)
+  return shown.map((item, index) => {
+    const title = `${item.seq}: ${spelled(item.kind)} ${item.path ?? item.task ?? ''}`
+    const place = { '--at': at, '--level': index - (shown.length - 1) / 2 }
+    return h(`i.mark.${markOf(item)}`, { ...place, title, onclick: () => change({ listFrom: item.seq }) })
+  })
 }
 
 /** @param {Item[]} items */

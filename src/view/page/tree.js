@@ -7,7 +7,6 @@ import { address, change, state } from './state.js'
 /** @import { TouchedFile } from './room.js' */
 
 const MOST_FILES = 200
-const MOST_AUTHORS = 4
 const FILTER_FROM = 15
 
 /** @param {TouchedFile} [open] */
@@ -65,20 +64,18 @@ function folder(entries, open) {
  */
 function fileRow({ saves, last }, name, open) {
   const today = state.latest.fileOf.get(last.seq)
-  const shares = [...saves].sort((a, b) => b[1] - a[1]).slice(0, MOST_AUTHORS)
-  const bar = shares.map(([agent, share]) =>
-    h(`i.${colourOf(agent)}`, { '--share': share, title: `${agent}: ${counted(share, 'save')}` }),
-  )
+  const shares = [...saves].sort((a, b) => b[1] - a[1])
+  const bar = shares.map(([agent, share]) => h(`i.${colourOf(agent)}`, { '--share': share }))
   const link = h(
     'a',
-    { href: address('files', { name: today?.path ?? '' }), 'aria-current': today === open && 'true' },
+    {
+      href: address('files', { name: today?.path ?? '' }),
+      title: shares.map(([agent, share]) => `${agent}: ${counted(share, 'save')}`).join('\n'),
+      'aria-current': today === open && 'true',
+    },
     h('span.path', {}, name),
     last.kind === 'delete' && badge('deleted'),
-    h(
-      'span.savers',
-      {},
-      shares.map(([agent]) => agentName(agent)),
-    ),
+    h('span.savers', {}, agentName(shares[0][0]), shares.length > 1 && `+${shares.length - 1}`),
     h('span.shares', {}, bar),
   )
   return h('li', {}, link)

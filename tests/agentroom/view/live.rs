@@ -26,7 +26,7 @@ fn an_overlap_appears_with_its_diff_and_goes_when_its_command_has_run() {
     assert_has(&browser.see("[aria-label=alice]:has-text('blocked'):has-text('the port')"), "settings.sh");
     overlap(&agents);
     assert_has(&browser.see(".need[data-is=overlap] tr[data-sign='+']:has-text('PORT=8080')"), "bob");
-    assert_has(&browser.see(".tree a:has-text('bob')"), "alice");
+    browser.see(".tree a[title='alice: 1 save\\A bob: 1 save']");
 
     room.sh(&browser.see(".need .command code"));
     browser.miss(".need[data-is=overlap]");
@@ -52,9 +52,10 @@ fn overwrites_broken_merges_and_stuck_tasks_come_with_commands_that_work() {
 
     let ((_view, url), browser) = (serve(&room), Browser::start());
     browser.open(&url);
+    browser.press("[data-is=overwrite] summary", "Enter");
     browser.see("[data-is=overwrite] tr[data-sign='-']:has-text('by alice')");
     for kind in ["broken_merge", "overwrite", "stuck"] {
-        room.sh(&browser.see(&format!(".need[data-is={kind}] .command code")));
+        room.sh(&browser.see(&format!(".need[data-is={kind}][open] .command code")));
         browser.miss(&format!(".need[data-is={kind}]"));
     }
     assert_eq!(room.text("it's notes"), "one\nby alice\n");
