@@ -1,4 +1,5 @@
 //! The `agentroom` command.
+#![cfg_attr(fuzzing, no_main, allow(dead_code))]
 
 mod board;
 mod budget;
@@ -7,8 +8,11 @@ mod client;
 mod daemon;
 mod deadline;
 mod demo;
+mod doctor;
 mod failure;
 mod fleet;
+#[cfg(any(test, fuzzing))]
+mod fuzz;
 mod git;
 mod history;
 mod interrupt;

@@ -3,7 +3,7 @@
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use rusqlite::{Connection, ErrorCode};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use crate::error::{Error, Result};
 
@@ -13,16 +13,36 @@ use crate::error::{Error, Result};
 /// process; it survives a power cut once the write-ahead log has been synced.
 pub fn open_database(path: &Path, migrations: &[&str]) -> Result<Connection> {
     std::fs::File::options().append(true).create(true).mode(0o600).open(path)?;
-    migrate(path, migrations).map_err(|error| match error {
-        Error::Store(cause) if cause.sqlite_error_code() != Some(ErrorCode::DiskFull) => {
+    migrate(path, migrations).map_err(|error| diagnose(path, error))
+}
+
+/// Fails as [`open_database`] would, and changes nothing. One that does not exist yet passes.
+pub fn check_database(path: &Path, migrations: &[&str]) -> Result<()> {
+    let check =
+        || format(&Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?, path, migrations);
+    if path.try_exists()? { check().map(drop).map_err(|error| diagnose(path, error)) } else { Ok(()) }
+}
+
+fn diagnose(path: &Path, error: Error) -> Error {
+    match error {
+        Error::Store(cause) if !is_fault_of_the_disk(&cause) => {
             Error::Damaged { path: path.into(), cause: cause.to_string() }
         }
         other => other,
-    })
+    }
 }
 
-fn migrate(path: &Path, migrations: &[&str]) -> Result<Connection> {
-    let mut db = Connection::open(path)?;
+/// Nobody must be told to give up a history for these.
+fn is_fault_of_the_disk(error: &rusqlite::Error) -> bool {
+    use ErrorCode::{CannotOpen, DatabaseBusy, DiskFull, ReadOnly, SystemIoFailure};
+    matches!(
+        error.sqlite_error_code(),
+        Some(CannotOpen | DatabaseBusy | DiskFull | ReadOnly | SystemIoFailure)
+    )
+}
+
+/// The format of a database that is intact and not too new.
+fn format(db: &Connection, path: &Path, migrations: &[&str]) -> Result<u32> {
     let found: u32 = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
     let known = migrations.len() as u32;
     if found > known {
@@ -31,6 +51,15 @@ fn migrate(path: &Path, migrations: &[&str]) -> Result<Connection> {
     let verdict: String = db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
     if verdict != "ok" {
         return Err(Error::Damaged { path: path.into(), cause: verdict.replace('\n', " ") });
+    }
+    Ok(found)
+}
+
+fn migrate(path: &Path, migrations: &[&str]) -> Result<Connection> {
+    let mut db = Connection::open(path)?;
+    let found = format(&db, path, migrations)?;
+    if found == 0 {
+        db.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;
     }
     db.pragma_update(None, "journal_mode", "WAL")?;
     db.pragma_update(None, "synchronous", "NORMAL")?;

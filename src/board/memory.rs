@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
-use super::view::{Summary, block, brief};
+use super::view::{Summary, aside, block};
 use super::{Board, Id, Reference};
 use crate::failure::{Failure, Result};
 use crate::protocol::Label;
@@ -228,7 +228,7 @@ impl Episode {
         }
         lines.extend(capacity.iter().map(ToString::to_string));
         lines.extend(self.posts.iter().map(|post| post.kind.detail()));
-        lines.join("\n")
+        Vec::from_iter(lines.iter().map(|line| line.trim())).join("\n")
     }
 
     /// The room with up to `most` of its tasks, contracts, decisions and posts each.
@@ -236,7 +236,7 @@ impl Episode {
         let board = &self.board;
         let mut parts = vec![format!("{}\nProject: {}", board.summary(), printable(&self.project))];
         let closing =
-            |closing: &super::Closing| format!("Closed by {}. {}", closing.stamp.by, brief(&closing.summary));
+            |closing: &super::Closing| format!("Closed by {}.{}", closing.stamp.by, aside(&closing.summary));
         parts.extend(board.closed.iter().map(closing));
         for task in board.tasks.iter().take(most) {
             parts.push(super::view::TaskView { terms: Vec::new(), ..board.view(task)? }.to_string());

@@ -20,6 +20,11 @@ pub fn scratch_folder() -> Result<TempDir> {
     Ok(tempfile::Builder::new().prefix("agentroom-").permissions(Permissions::from_mode(0o700)).tempdir()?)
 }
 
+/// Git gives up when a file vanishes under it, as teammates' temporary files do.
+pub(super) fn patiently<T>(read_files: impl Fn() -> Result<T>) -> Result<T> {
+    (1..5).fold(read_files(), |result, _| result.or_else(|_| read_files()))
+}
+
 pub struct Repository {
     pub git: Git,
     _index: Option<TempDir>,
@@ -58,12 +63,6 @@ impl Repository {
             .ok()
     }
 
-    /// Git gives up when a file vanishes under it, as teammates' temporary files do.
-    pub fn add_all(&self) -> Result<()> {
-        let add = || self.run(&[&"add", &"--all"]).map(drop);
-        (1..5).fold(add(), |result, _| result.or_else(|_| add()))
-    }
-
     pub fn check_out(&self, tree: &str) -> Result<()> {
         self.run(&[&"read-tree", &"--no-sparse-checkout", &tree])?;
         self.run(&[&"checkout-index", &"--all"]).map(drop)
@@ -73,7 +72,7 @@ impl Repository {
     pub fn commit_files(&self, parent: &str, message: &str) -> Result<String> {
         let staging = Self::with_own_index(&self.git)?;
         staging.run(&[&"read-tree", &"HEAD"])?;
-        staging.add_all()?;
+        patiently(|| staging.run(&[&"add", &"--all"]))?;
         self.run(&[&"commit-tree", &"-p", &parent, &"-m", &message, &staging.run(&[&"write-tree"])?])
     }
 }

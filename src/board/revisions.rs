@@ -3,20 +3,19 @@
 
 use std::fs;
 use std::ops::ControlFlow;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::repository::{Repository, scratch_folder};
+use super::repository::{Repository, patiently, scratch_folder};
 use super::view::brief;
-use super::{Delivery, GateRun, Spec};
+use super::{Delivery, GateRun, Spec, survey};
 use crate::deadline::{Ending, Progress, Timed};
 use crate::failure::{Failure, Result};
 use crate::room::RoomPath;
 
 const GATE_SECONDS: u32 = 600;
 const GATE_OUTPUT_BYTES: usize = 4000;
-/// Left out of a snapshot even if no `.gitignore` says so.
-const EXCLUDED: &str = "node_modules\n/target\n.venv\n__pycache__\n";
 /// Files are kept byte for byte, whatever the project's own attributes say.
 const ATTRIBUTES: &str = "* -text -filter -ident -working-tree-encoding\n";
 
@@ -30,7 +29,6 @@ impl Revisions {
             Repository::at(fresh.path()).run(&[&"init", &"--quiet", &"--bare", &"--template="])?;
             let info = fresh.path().join("info");
             fs::create_dir_all(&info)?;
-            fs::write(info.join("exclude"), EXCLUDED)?;
             fs::write(info.join("attributes"), ATTRIBUTES)?;
             // It fails if another delivery has just made the store.
             fs::rename(&fresh, &store).or_else(|error| if store.exists() { Ok(()) } else { Err(error) })?;
@@ -41,19 +39,11 @@ impl Revisions {
     /// The files in `folder` as they are now, but for ignored ones.
     pub fn snapshot(&self, folder: &Path) -> Result<Delivery> {
         let store = Repository::detached(&self.0, folder)?;
-        store.add_all()?;
-        // The project's repository, if there is one, may track files that it also ignores.
-        let tracked = Repository::at(folder).git.run(&[
-            &"ls-files",
-            &"-z",
-            &"--cached",
-            &"--ignored",
-            &"--exclude-standard",
-        ]);
-        store.git.line(
-            &[&"update-index", &"--add", &"--remove", &"-z", &"--stdin"],
-            &tracked.unwrap_or_default(),
-        )?;
+        let files = survey::files(folder)?;
+        let list = Vec::from_iter(
+            files.iter().flat_map(|path| path.as_os_str().as_bytes().iter().copied().chain([0])),
+        );
+        patiently(|| store.git.line(&[&"update-index", &"--add", &"--remove", &"-z", &"--stdin"], &list))?;
         let tree = store.run(&[&"write-tree"])?;
         Ok(Delivery { revision: tree.clone(), is_commit: false, tree, changed: Vec::new(), is_empty: false })
     }

@@ -280,7 +280,7 @@ fn refusal(task: &Task, why: &str) -> Failure {
     };
     let owner = task.owner.as_ref().map(|owner| format!(" (owner: {owner})")).unwrap_or_default();
     Failure::new(
-        format!("task {} is {}{owner}, and {why}", task.id, task.status),
+        format!("task {} is {}{owner}, and {why}", task.id, task.status.told()),
         format!("From there {allowed}."),
     )
 }

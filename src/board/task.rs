@@ -45,6 +45,11 @@ pub enum Verdict {
 display_as_in_json!(Status, Verdict);
 
 impl Status {
+    /// To follow "the task is".
+    pub fn told(self) -> String {
+        if self == Self::Review { "in review".into() } else { self.to_string() }
+    }
+
     /// Whether the task has no owner and is not finished.
     pub fn is_free(self) -> bool {
         matches!(self, Self::Open | Self::Abandoned)

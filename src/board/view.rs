@@ -34,6 +34,11 @@ pub fn brief(text: &str) -> String {
     }
 }
 
+/// The same, to follow a sentence.
+pub fn aside(text: &str) -> String {
+    format!(" {}", brief(text)).trim_end().into()
+}
+
 /// Somebody's lines, each below the text so far and marked as a quotation.
 pub fn block(text: &str) -> String {
     text.lines().map(|line| format!("\n  > {}", printable(&line.replace('\t', "    ")))).collect()
@@ -203,7 +208,7 @@ impl Display for Faults {
 impl Display for Summary {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let status = self.status.map_or("open".into(), |status| status.to_string());
-        write!(f, "Room {} is {status}: {}", self.room, brief(&self.goal))?;
+        write!(f, "Room {} ({status}): {}", self.room, brief(&self.goal))?;
         let mut counts: Vec<String> =
             self.counts.iter().map(|(status, count)| format!("{count} {status}")).collect();
         counts.extend(
@@ -249,7 +254,7 @@ impl Display for GateRun {
 }
 
 fn headline(f: &mut Formatter<'_>, task: &Task) -> fmt::Result {
-    write!(f, "Task {} is {}", task.id, task.status)?;
+    write!(f, "Task {} is {}", task.id, task.status.told())?;
     task.owner.iter().try_for_each(|owner| write!(f, " (owner: {owner})"))?;
     write!(f, ": {}", brief(&task.spec.title))
 }
@@ -259,7 +264,7 @@ fn rounds(f: &mut Formatter<'_>, task: &Task, most: usize) -> fmt::Result {
     for (at, Round { delivery, gate, review, .. }) in
         task.rounds.iter().enumerate().skip(count.saturating_sub(most))
     {
-        let (number, quote) = (at + 1, if at + SHOWN_IN_FULL < count { brief } else { block });
+        let (number, quote) = (at + 1, if at + SHOWN_IN_FULL < count { aside } else { block });
         let form = if delivery.is_commit { "a commit" } else { "a snapshot" };
         write!(f, "\nRound {number}: revision {}, {form}", short(&delivery.revision))?;
         match delivery.is_empty {
@@ -268,13 +273,13 @@ fn rounds(f: &mut Formatter<'_>, task: &Task, most: usize) -> fmt::Result {
         }
         match gate {
             Some(run) if run.has_passed() => write!(f, "\nThe gate passed.")?,
-            Some(run) => write!(f, "\nThe gate {run}. {}", quote(&run.output))?,
+            Some(run) => write!(f, "\nThe gate {run}.{}", quote(&run.output))?,
             None if number == count && task.awaits_gate() => write!(f, "\nThe gate is running.")?,
             None => {}
         }
         if let Some(review) = review {
             let (by, seq) = (&review.stamp.by, review.stamp.seq);
-            write!(f, "\n[{seq}] {} from {by}. {}", review.verdict, quote(&review.findings))?;
+            write!(f, "\n[{seq}] {} from {by}.{}", review.verdict, quote(&review.findings))?;
         }
     }
     Ok(())
@@ -301,7 +306,7 @@ impl Display for TaskView {
         field(f, "Contract drift in", &listed(&Vec::from_iter(drifted), MOST_SHOWN))?;
         for attempt in attempts.iter().rev().take(MOST_SHOWN).rev() {
             if let Some(reason) = &attempt.abandoned {
-                write!(f, "\nAbandoned by {}. {}", attempt.owner, brief(reason))?;
+                write!(f, "\nAbandoned by {}.{}", attempt.owner, aside(reason))?;
             }
         }
         field(f, "Saved", &listed(&Vec::from_iter(files), MOST_SHOWN))?;

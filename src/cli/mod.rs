@@ -3,15 +3,19 @@
 mod blame;
 mod claim;
 mod commit;
+mod completions;
 mod contract;
 mod demo;
 mod diff;
+mod doctor;
 mod exec;
 mod fleet;
+mod gc;
 mod hook;
 mod insights;
 mod keep;
 mod log;
+mod man;
 mod mcp;
 mod mount;
 mod release;
@@ -79,7 +83,11 @@ enum Command {
     Restore(restore::Restore),
     Commit(commit::Commit),
     Demo(demo::Demo),
+    Gc(gc::Gc),
     Selftest(selftest::Selftest),
+    Doctor(doctor::Doctor),
+    Completions(completions::Completions),
+    Man(man::Man),
 }
 
 pub fn run() -> Result<ExitCode> {
@@ -89,6 +97,9 @@ pub fn run() -> Result<ExitCode> {
         Command::Exec(exec) => return exec.run(&client()?),
         Command::Claim(claim) => return claim.run(&client()?),
         Command::Selftest(selftest) => return selftest.run(),
+        Command::Doctor(doctor) => return doctor.run(room),
+        Command::Completions(completions) => completions.run(),
+        Command::Man(man) => man.run(),
         Command::Mount(mount) => return mount.run(),
         Command::Hook(hook) => return Ok(hook.run(room)),
         Command::Keep(keep) => return keep.run(),
@@ -112,6 +123,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Diff(diff) => diff.run(&client()?),
         Command::Restore(restore) => restore.run(&client()?),
         Command::Commit(commit) => commit.run(&client()?),
+        Command::Gc(gc) => gc.run(&client()?),
     }
     .map(|()| ExitCode::SUCCESS)
 }

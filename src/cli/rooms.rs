@@ -6,7 +6,7 @@ use crate::board::request::Request;
 use crate::board::view::Summary;
 use crate::board::{FinalStatus, Id};
 use crate::client::{Client, absolute};
-use crate::daemon::places::default_states;
+use crate::daemon::places;
 use crate::failure::{Failure, Result};
 
 /// List, open, close and search rooms. A room is one run in one project
@@ -67,7 +67,7 @@ impl States {
             }
             (Some(given), _) => Memory::open(given),
             (None, Some(label)) => Memory::of(label),
-            (None, None) => Memory::open(&default_states()?),
+            (None, None) => Memory::open(&places::states(None)?),
         };
         let project = label.map_or_else(|| absolute(".".as_ref()), |label| Ok(label.project))?;
         Ok((memory?, project.display().to_string()))

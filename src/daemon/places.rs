@@ -31,16 +31,21 @@ pub fn choose(project: &Path, mountpoint: Option<&Path>, states: Option<&Path>) 
             return Err(Failure::new(format!("the mountpoint {} is not empty", mountpoint.display()), fix));
         }
     }
-    let states = states.map_or_else(default_states, absolute)?;
-    let real = states
-        .ancestors()
-        .find_map(|start| Some(start.canonicalize().ok()?.join(states.strip_prefix(start).ok()?)));
-    let state = real.unwrap_or(states).join(state_name(&project));
+    let state = self::states(states)?.join(state_name(&project));
     if state.starts_with(&project) || state.starts_with(&mountpoint) {
         let cause = format!("the state folder {} is inside the project or its mount", state.display());
         return Err(Failure::new(cause, "Pass --state with a folder elsewhere."));
     }
     Ok(Label { project, mountpoint, state, pid: std::process::id() })
+}
+
+/// The folder that holds the projects' state folders. It need not exist.
+pub fn states(given: Option<&Path>) -> Result<PathBuf> {
+    let states = given.map_or_else(default_states, absolute)?;
+    let real = states
+        .ancestors()
+        .find_map(|start| Some(start.canonicalize().ok()?.join(states.strip_prefix(start).ok()?)));
+    Ok(real.unwrap_or(states))
 }
 
 /// Removes the mount of ours in which `path` lies, if its daemon is gone. Returns where it was.
@@ -51,28 +56,14 @@ pub fn clear_dead_mount(path: &Path) -> Result<Option<PathBuf>> {
     let refusal = |cause| {
         Failure::new(
             format!("{} is a dead mount {cause}", top.display()),
-            "Remove it with `fusermount3 -uz`.",
+            "Remove it with `fusermount3 -uz`, or on macOS with `umount -f`.",
         )
     };
-    if !is_agentroom_mount(top)? {
+    if mountd::platform::mount_source(top)?.is_none_or(|source| !source.contains("agentroom")) {
         return Err(refusal("of another program".into()));
     }
     mountd::detach(top).map_err(|error| refusal(format!("that cannot be removed: {error}")))?;
     Ok(Some(top.into()))
-}
-
-fn is_agentroom_mount(path: &Path) -> Result<bool> {
-    // The kernel knows where a descriptor leads without asking the dead filesystem.
-    let pinned = rustix::fs::open(path, rustix::fs::OFlags::PATH, rustix::fs::Mode::empty())
-        .map_err(std::io::Error::from)?;
-    let info =
-        std::fs::read_to_string(format!("/proc/self/fdinfo/{}", std::os::fd::AsRawFd::as_raw_fd(&pinned)))?;
-    let id = info.lines().find_map(|line| line.strip_prefix("mnt_id:")).unwrap_or_default().trim();
-    let mounts = String::from_utf8_lossy(&std::fs::read("/proc/self/mountinfo")?).into_owned();
-    let mount = mounts.lines().find(|line| line.split(' ').next() == Some(id));
-    Ok(mount
-        .and_then(|line| line.split_once(" - "))
-        .is_some_and(|(_, kind)| kind.split(' ').nth(1) == Some("agentroom")))
 }
 
 fn free_folder(path: &Path, fix_if_missing: &str) -> Result<PathBuf> {
@@ -100,7 +91,7 @@ fn free_folder(path: &Path, fix_if_missing: &str) -> Result<PathBuf> {
     }
 }
 
-pub fn default_states() -> Result<PathBuf> {
+fn default_states() -> Result<PathBuf> {
     let from_xdg = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
     let base = from_xdg.or_else(|| Some(std::env::home_dir()?.join(".local/state")));
     base.map(|base| base.join("agentroom"))
@@ -108,7 +99,7 @@ pub fn default_states() -> Result<PathBuf> {
 }
 
 /// Part of the stored format: a project finds its history again by this name.
-fn state_name(project: &Path) -> String {
+pub fn state_name(project: &Path) -> String {
     let name = project.file_name().unwrap_or_default().as_bytes();
     let readable: String = name
         .iter()

@@ -1,5 +1,6 @@
 //! Joins the board to the room: its events go into the same log, and its tasks claim paths.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use super::{Event, Kind, Room, Target};
 use crate::board::memory::Episode;
 use crate::board::request::{Claim, Placement};
 use crate::board::view::{Posted, Progress, TaskView};
-use crate::board::{Board, Draft, Entry, Fault, Id, Task};
+use crate::board::{Board, Draft, Entry, Fault, Id, Status, Task};
 use crate::failure::{Failure, Result};
 use crate::processes::{Process, Table};
 use crate::text::listed;
@@ -120,7 +121,7 @@ impl Room {
         ))
     }
 
-    /// A move of one task. If that ends the owner's work on it, its paths are released.
+    /// A move of one task. The owner's claims of its paths follow.
     pub fn move_task<E>(&mut self, id: &Id, rule: impl FnOnce(&Board) -> Result<E>) -> Result<Progress>
     where
         E: IntoIterator<Item = Event>,
@@ -128,6 +129,12 @@ impl Room {
         let owner = self.open_board()?.task(id)?.owner.clone();
         self.decide(rule)?;
         let task = self.any_board()?.task(id)?.clone();
+        if let Some(owner) =
+            task.owner.as_ref().filter(|owner| task.status == Status::InProgress && self.presence()(owner))
+        {
+            // Its claims may have lapsed meanwhile. If others hold the paths now, the owner's saves will say so.
+            let _ = self.hold_paths(id, owner);
+        }
         self.release_paths(|other| other.id == *id, |_| owner.clone())?;
         Ok(Progress(task))
     }
@@ -197,6 +204,13 @@ impl Room {
         self.commit(Vec::from_iter(event), self.end.change, None)
     }
 
+    /// Tells whether an agent is here now.
+    fn presence(&self) -> impl Fn(&AgentName) -> bool + use<> {
+        let running = self.files.agents().into_iter().filter(|agent| agent.is_running);
+        let names: HashSet<AgentName> = running.map(|agent| agent.name).collect();
+        move |name| name.is_user() || names.contains(name)
+    }
+
     pub fn faults(&self) -> Result<Vec<Fault>> {
         let mut faults = Vec::new();
         for Event { agent, kind, .. } in self.log.latest("survivors", SURVIVORS_CHECKED)? {
@@ -207,10 +221,7 @@ impl Room {
             }
         }
         if let Ok(board) = self.open_board() {
-            let agents = self.files.agents();
-            let is_here = |name: &AgentName| {
-                name.is_user() || agents.iter().any(|agent| agent.name == *name && agent.is_running)
-            };
+            let is_here = self.presence();
             faults.extend(board.faults(Timestamp::now(), self.lease.min(PATIENCE), is_here));
         }
         Ok(faults)

@@ -38,6 +38,8 @@ pub use self::state::State;
 use crate::board::Board;
 use crate::failure::{Failure, Result};
 
+const DATABASE: &str = "room.db";
+
 pub struct Room {
     files: Filesystem,
     notices: Receiver<Notice>,
@@ -58,7 +60,7 @@ pub struct Room {
 
 impl Room {
     pub fn open(state: &Path, files: Filesystem, notices: Receiver<Notice>, lease: Duration) -> Result<Self> {
-        let log = Log::open(&state.join("room.db"))?;
+        let log = Log::open(&state.join(DATABASE))?;
         let (end, claims, board) = (log.end()?, log.claims()?, log.board()?);
         let (opened, last_calls, sent) = (SystemTime::now(), HashMap::new(), HashMap::new());
         let (broken_merges, changes_shown) = Default::default();
@@ -94,6 +96,10 @@ impl Room {
             }
         }
         Ok(room)
+    }
+
+    pub fn check_store(state: &Path) -> Result<(), mountd::Error> {
+        mountd::check_database(&state.join(DATABASE), &log::MIGRATIONS)
     }
 
     /// Takes all that the filesystem has sent.

@@ -6,6 +6,7 @@ use std::thread::scope;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
+use crate::support::sample::{ALICE, BASE, BOB, BOTH, F};
 use crate::support::{Agent, BINARY, Room, assert_has, eventually, succeed};
 
 impl Agent {
@@ -82,10 +83,11 @@ fn a_task_is_done_only_by_a_teammates_approval_of_what_was_delivered() {
     alice.moves("db", "in_progress");
     alice.write("src/db.ts", "nothing yet\n");
     alice.is_refused("task_update", json!({"id": "db", "status": "done"}), "only an approving review");
-    assert_has(&alice.moves("db", "review"), "failed with exit code 1. \n  > nothing yet");
+    assert_has(&alice.moves("db", "review"), "failed with exit code 1.\n  > nothing yet");
     bob.is_refused("task_review", room.verdict("db", "APPROVED", ""), "only the user can overrule");
     bob.is_refused("task_review", room.verdict("db", "CHANGES", " "), "findings is missing");
     let first = room.verdict("db", "CHANGES", "It has no table.");
+    alice.does("room_release", json!({}));
     bob.does("task_review", first.clone());
     assert_has(&alice.news(), "bob reviewed task db: CHANGES \"It has no table.\"");
 
@@ -106,19 +108,19 @@ fn a_task_is_done_only_by_a_teammates_approval_of_what_was_delivered() {
 fn of_32_sidecars_that_claim_one_task_one_wins() {
     let room = Room::with_git(&[]);
     room.cli(&["task", "post", "The only one", "--path", "src/"]);
-    let (room, start) = (&room, &Barrier::new(32));
-    let race = |number: usize| {
-        let agent = Agent::start(room, &format!("racer-{number}"));
-        agent.tool("task_list", json!({}));
+    let names: [String; 32] = std::array::from_fn(|number| format!("racer-{number}"));
+    let racers = room.join(names.each_ref().map(String::as_str));
+    racers.iter().for_each(|racer| drop(racer.does("task_list", json!({}))));
+    let start = Barrier::new(racers.len());
+    let wins = |racer: &Agent| {
         start.wait();
-        let has_won = !agent.tool("task_claim", json!({"id": "t1"})).is_error;
-        start.wait();
-        has_won.then(|| format!("racer-{number}"))
+        !racer.tool("task_claim", json!({"id": "t1"})).is_error
     };
-    let winners: Vec<String> = scope(|threads| {
-        let racers: Vec<_> = (0..32).map(|number| threads.spawn(move || race(number))).collect();
-        racers.into_iter().filter_map(|racer| racer.join().unwrap()).collect()
+    let results = scope(|threads| {
+        racers.each_ref().map(|racer| threads.spawn(|| wins(racer))).map(|race| race.join().unwrap())
     });
+    let winners: Vec<String> =
+        names.into_iter().zip(results).filter_map(|(name, won)| won.then_some(name)).collect();
     assert_eq!(winners.len(), 1);
     assert_eq!(room.logged("task_claim", &["owner"]), winners);
     assert_eq!(room.logged("claim", &["agent"]), winners);
@@ -159,10 +161,13 @@ fn a_revision_stays_what_it_was() {
 
     alice.moves("t1", "in_progress");
     alice.sh("touch kept.gen dropped.gen; git add -f kept.gen; ln -s a.txt link; chmod +x loose.md");
+    alice.sh(
+        "git init -q nested; touch nested/new.gen nested/source; mkdir node_modules; touch node_modules/x",
+    );
     alice.moves("t1", "review");
     alice.sh("rm loose.md");
-    let script = "agentroom task checkout t1 ../second >/dev/null; cd ../second; test -x loose.md; cat link loose.md; ls *.gen";
-    assert_eq!(room.sh(script), "one\r\nx\r\nkept.gen\n");
+    let script = "agentroom task checkout t1 ../second >/dev/null; cd ../second; test -x loose.md; cat link loose.md; ls *.gen; ls -A nested; test ! -e node_modules";
+    assert_eq!(room.sh(script), "one\r\nx\r\nkept.gen\nsource\n");
 }
 
 #[test]
@@ -170,7 +175,7 @@ fn a_gate_is_ended_at_its_time_limit_and_runs_again_after_a_crash() {
     let room = Room::with(&[]);
     room.cli(&["task", "post", "Hangs", "--gate", "echo begun; sleep 100", "--gate-seconds", "1"]);
     room.sh("agentroom task claim t1; agentroom task update t1 in_progress");
-    assert_has(&room.cli(&["task", "update", "t1", "review"]), "The gate timed out. \n  > begun");
+    assert_has(&room.cli(&["task", "update", "t1", "review"]), "The gate timed out.\n  > begun");
 
     let mark = room.root.join("ran");
     room.cli(&[
@@ -223,6 +228,11 @@ fn a_frozen_contract_is_negotiated_and_its_drift_is_told() {
     assert_has(&alice.does("task_claim", json!({"id": "t2"})), "Contract drift in: api");
     bob.does("task_update", json!({"id": "t1", "contracts": ["api@3"]}));
     assert_eq!(room.task("t1")["contracts"], json!(["api@3"]));
+    alice.does("task_board", json!({"action": "close", "status": "cancelled"}));
+    assert_has(
+        &bob.does("task_board", json!({"action": "insights"})),
+        "api: new versions: 2, rooms: 1, drifts: 1",
+    );
 }
 
 #[test]
@@ -277,6 +287,8 @@ fn failures_show_without_asking_the_worker() {
     eventually("the patience has run out", || room.faults().len() == expected.len());
     assert_eq!(room.faults(), expected);
     assert_has(&alice.does("room_state", json!({})), "task last waits on gone, which has stalled");
+    let report = room.command(BINARY).arg("doctor").output().unwrap().stdout;
+    assert_has(&String::from_utf8(report).unwrap(), "FAULT board    task gone is held by carol, who is gone");
     kill_process(Pid::from_raw(survivor.trim().parse().unwrap()).unwrap(), Signal::KILL).unwrap();
     eventually("the survivor has ended", || room.faults() == expected[1..]);
 }
@@ -337,4 +349,34 @@ fn bad_tasks_are_refused_and_words_stay_words() {
     let shown = room
         .sh("agentroom task list; agentroom task show A; agentroom log; agentroom status; agentroom rooms");
     assert!(!shown.contains('\x1b') && !shown.contains("\n  t9"), "{shown}");
+}
+
+#[test]
+fn replies_stay_small_at_1000_tasks_and_100_000_posts() {
+    let room = Room::with_board(1000, 100_000);
+    room.sh("for n in $(seq 0 9); do agentroom task claim t${n#0}1 --for gone; agentroom task update t${n#0}1 abandoned; done");
+    let [alice] = room.join(["alice"]);
+    while alice.news().contains("There is more") {}
+    for (tool, arguments, part, most_bytes) in [
+        ("task_list", json!({}), "990 open, 10 abandoned, 100 ready", 5000),
+        ("task_list", json!({"offset": 990}), "t1000 [open]", 5000),
+        ("task_list", json!({"id": "t7"}), "The thread goes on", 10_000),
+        ("room_state", json!({}), "Faults: 90", 1500),
+    ] {
+        let reply = alice.does(tool, arguments);
+        assert_has(&reply, part);
+        assert!(reply.len() < most_bytes, "{tool} gave {} bytes", reply.len());
+    }
+}
+
+#[test]
+fn a_snapshot_through_the_mount_is_no_look_of_the_users() {
+    let room = Room::unmounted(&[(F, BASE)]).over_itself().mounted();
+    let [alice] = room.join(["alice"]);
+    room.sh(&format!("cat {F}; agentroom task post Work"));
+    alice.starts("t1");
+    alice.write(F, ALICE);
+    assert_has(&alice.moves("t1", "review"), "a snapshot that changes server.ts");
+    std::fs::write(room.mount.join(F), BOB).unwrap();
+    assert_eq!(room.text(F), BOTH);
 }

@@ -11,18 +11,10 @@ use crate::fs::{Attributes, Caching, Found, LockMode, Opened};
 
 /// An error that an errno cannot explain is logged here, once.
 pub fn errno(error: Error) -> Errno {
-    if let Error::Io(cause) = &error
-        && let Some(code) = cause.raw_os_error()
-    {
-        return Errno::from_i32(code);
+    if !matches!(&error, Error::Io(cause) if cause.raw_os_error().is_some()) {
+        tracing::error!("{error}");
     }
-    tracing::error!("{error}");
-    match error {
-        Error::Store(cause) if cause.sqlite_error_code() == Some(rusqlite::ErrorCode::DiskFull) => {
-            Errno::ENOSPC
-        }
-        _ => Errno::EIO,
-    }
+    Errno::from_i32(error.errno().raw_os_error())
 }
 
 pub fn file_attr(Attributes { number, file, content, size, .. }: &Attributes) -> FileAttr {
@@ -115,7 +107,11 @@ pub fn open_flags(opened: &Opened) -> FopenFlags {
         Caching::Drop => FopenFlags::empty(),
         Caching::Bypass => FopenFlags::FOPEN_DIRECT_IO,
     };
-    if opened.needs_flush { caching } else { caching | FopenFlags::FOPEN_NOFLUSH }
+    caching | flush_flag(opened)
+}
+
+pub fn flush_flag(opened: &Opened) -> FopenFlags {
+    if opened.needs_flush { FopenFlags::empty() } else { FopenFlags::FOPEN_NOFLUSH }
 }
 
 pub fn lock_mode(kind: i32) -> LockMode {
