@@ -5,7 +5,7 @@ use std::ops::Deref;
 use mountd::{AgentName, Chapter, Filesystem, Hunk, Shape};
 use serde::{Deserialize, Serialize};
 
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 use crate::room::Room;
 
 #[derive(Serialize, Deserialize)]
@@ -32,12 +32,6 @@ impl Story {
     ) -> Result<Self> {
         let change = room()?.change_of(save)?;
         let (chapters, left_out) = files.story(change)?;
-        if chapters.is_empty() {
-            return Err(Failure::new(
-                format!("event {save} saved no file"),
-                "`agentroom log` lists the saves.",
-            ));
-        }
         let room = room()?;
         let version = |Chapter { change, shape, hunks, .. }| {
             Ok(Version { seq: room.event_of(change)?, form: shape, hunks })

@@ -40,7 +40,7 @@ pub enum Shape {
 
 impl Filesystem {
     /// The last versions of the file that a change saved or deleted, up to that change, and how
-    /// many earlier ones are left out.
+    /// many earlier ones are left out. There are none if the history has dropped that change.
     pub fn story(&self, change: u64) -> Result<(Vec<Chapter>, usize)> {
         let mut log = self.with(|workspace| {
             let store = &workspace.history.store;
@@ -56,12 +56,11 @@ impl Filesystem {
         let most = (MOST_BYTES_READ / replay.text().len().max(1)).clamp(2, MOST_VERSIONS);
         let (left_out, told) = versions.split_at(versions.len().saturating_sub(most));
 
-        let authors = log
-            .iter()
-            .map(|(revision, _)| revision.agent)
-            .filter(|agent| agent.is_teammate_of(AgentId::ROOM));
-        let names: HashMap<AgentId, Option<AgentName>> = self
-            .with(|workspace| authors.map(|agent| (agent, workspace.history.roster.name(agent))).collect());
+        let mut names = HashMap::new();
+        let mut name = |agent: AgentId| {
+            let look_up = || self.with(|workspace| workspace.history.roster.name(agent));
+            names.entry(agent).or_insert_with(look_up).clone().filter(|_| agent.is_teammate_of(AgentId::ROOM))
+        };
         let (mut replay, mut teller, mut chapters) = (Replay::new(), Teller::default(), Vec::new());
         for (index, (revision, entry)) in log.iter().enumerate() {
             replay.skip(entry)?;
@@ -71,7 +70,7 @@ impl Filesystem {
                     Form::Absent => (Shape::Absent, Default::default()),
                     _ => (Shape::Other, Default::default()),
                 };
-                let hunks = teller.hunks_to(&text, |agent| names.get(&agent).cloned().flatten());
+                let hunks = teller.hunks_to(&text, &mut name);
                 chapters.push(Chapter { change: revision.change, shape, hunks });
             }
         }

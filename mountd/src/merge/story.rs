@@ -24,7 +24,7 @@ pub struct Teller {
 }
 
 impl Teller {
-    pub fn hunks_to<A>(&mut self, text: &Text, name: impl Fn(AgentId) -> A) -> Vec<Hunk<A>> {
+    pub fn hunks_to<A>(&mut self, text: &Text, mut name: impl FnMut(AgentId) -> A) -> Vec<Hunk<A>> {
         let lines = stretches(text);
         let key = |line: &Vec<(AgentId, Vec<u8>)>| {
             let authors = line.iter().flat_map(|(author, bytes)| [author.0, bytes.len() as u32]);
@@ -33,7 +33,7 @@ impl Teller {
         };
         let old = std::mem::replace(&mut self.keys, lines.iter().map(key).collect());
         let [old, new] = [&old, &self.keys].map(|keys| keys.iter().map(Vec::as_slice).collect::<Vec<_>>());
-        let named = |line: &Vec<(AgentId, Vec<u8>)>| {
+        let mut named = |line: &Vec<(AgentId, Vec<u8>)>| {
             line.iter()
                 .map(|(author, bytes)| (name(*author), String::from_utf8_lossy(bytes).into()))
                 .collect()
@@ -43,7 +43,7 @@ impl Teller {
             .map(|edit| Hunk {
                 at: edit.old.start,
                 removed: edit.old.len(),
-                lines: lines[edit.new].iter().map(named).collect(),
+                lines: lines[edit.new].iter().map(&mut named).collect(),
             })
             .collect()
     }

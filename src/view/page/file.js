@@ -34,6 +34,7 @@ function fileSection(file) {
 /** @param {Story} story */
 function versionView(story) {
   const { versions, left_out } = story
+  if (versions.length === 0) return [empty('The history no longer has this version.')]
   const end = state.room.items.at(-1)?.seq ?? 0
   const last = Math.max(versionAt(story, end), 0)
   const index = Math.max(versionAt(story, Math.min(state.fileAt ?? route().at ?? end, end)), 0)

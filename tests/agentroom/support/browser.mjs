@@ -8,15 +8,16 @@ page.setDefaultTimeout(30_000)
 
 /** What no page of ours should ever do. @type {string[]} */
 const mishaps = []
-let home = ''
+/** Where the pages that were opened are. @type {string[]} */
+const homes = []
 page.on('pageerror', (error) => mishaps.push(String(error)))
 page.on('console', (message) => message.text().includes('Content Security Policy') && mishaps.push(message.text()))
 page.on('dialog', (dialog) => mishaps.push(`a dialog: ${dialog.message()}`) && dialog.dismiss())
-page.on('request', (request) => request.url().startsWith(home) || mishaps.push(`a request to ${request.url()}`))
+page.on('request', (request) => homes.some((home) => request.url().startsWith(home)) || mishaps.push(`a request to ${request.url()}`))
 
 await obey({
   async open(url) {
-    home = url.startsWith('file:') ? url : new URL(url).origin
+    homes.push(url.startsWith('file:') ? url : new URL(url).origin)
     return String((await page.goto(url))?.status())
   },
   text: (selector) => page.locator(selector).first().innerText(),

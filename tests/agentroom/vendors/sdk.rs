@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::clis::{PACKAGE, installed};
 use crate::support::{Room, assert_has};
@@ -26,6 +26,11 @@ struct Answer {
 fn the_sdk_lists_and_calls_every_tool() {
     let room = Room::with(&[("a.txt", "a\n")]);
     room.cli(&["say", "welcome"]);
+    room.sh("agentroom task post Theirs --id theirs; agentroom task claim theirs; echo b > a.txt
+        agentroom task update theirs in_progress; agentroom task update theirs review");
+    let task: Value = room.cli(&["task", "show", "theirs", "--json"]).parse().unwrap();
+    let review = json!({"id": "theirs", "verdict": "APPROVED", "revision": task["rounds"][0]["revision"]});
+    let contract = json!({"name": "api", "action": "propose", "body": "GET /", "reason": "first"});
     let calls = [
         ("room_read", json!({}), "welcome"),
         ("room_claim", json!({"path": ["a.txt", "src/**"], "note": "mine"}), "Claimed a.txt"),
@@ -34,6 +39,14 @@ fn the_sdk_lists_and_calls_every_tool() {
         ("room_wait", json!({"timeout_seconds": 0.1}), "Timed out"),
         ("room_changes", json!({}), "Nothing has changed"),
         ("room_release", json!({"path": "a.txt"}), "a.txt"),
+        ("task_post", json!({"title": "Mine", "id": "mine"}), "mine"),
+        ("task_list", json!({}), "Theirs"),
+        ("task_claim", json!({"id": "mine"}), "alice"),
+        ("task_update", json!({"id": "mine", "status": "in_progress"}), "in_progress"),
+        ("task_review", review, "done"),
+        ("task_contract", contract, "api@1"),
+        ("task_board", json!({"action": "insights"}), "room"),
+        ("room_recall", json!({}), "Theirs"),
     ];
     installed("@modelcontextprotocol/sdk");
     let client = format!("{PACKAGE}/client.js");
