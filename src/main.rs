@@ -9,6 +9,7 @@ mod daemon;
 mod deadline;
 mod demo;
 mod doctor;
+mod experiment;
 mod failure;
 mod fleet;
 #[cfg(any(test, fuzzing))]
@@ -20,9 +21,9 @@ mod mcp;
 mod processes;
 mod protocol;
 mod room;
+mod scratch;
 mod supervise;
 mod syntax;
-mod temporary_mount;
 mod text;
 mod vendors;
 mod view;

@@ -4,6 +4,7 @@ mod blame;
 mod claim;
 mod commit;
 mod completions;
+mod conceal;
 mod contract;
 mod demo;
 mod diff;
@@ -19,10 +20,14 @@ mod man;
 mod mcp;
 mod mount;
 mod release;
+mod report;
 mod restore;
 mod review;
 mod rooms;
+mod run;
 mod say;
+mod score;
+mod scripted;
 mod selftest;
 mod setup;
 mod show;
@@ -78,6 +83,13 @@ enum Command {
     Insights(insights::Insights),
     Log(log::Log),
     Show(show::Show),
+    Run(run::Run),
+    Score(score::Score),
+    Report(report::Report),
+    #[command(hide = true)]
+    Conceal(conceal::Conceal),
+    #[command(hide = true)]
+    Scripted(scripted::Scripted),
     Blame(blame::Blame),
     Diff(diff::Diff),
     Restore(restore::Restore),
@@ -91,7 +103,7 @@ enum Command {
 }
 
 pub fn run() -> Result<ExitCode> {
-    let Cli { room, command } = Cli::parse();
+    let Cli { room, command } = Cli::parse_from(run::implied(std::env::args_os().collect()));
     let client = || Client::find(room.as_deref());
     match command {
         Command::Exec(exec) => return exec.run(&client()?),
@@ -103,6 +115,11 @@ pub fn run() -> Result<ExitCode> {
         Command::Mount(mount) => return mount.run(),
         Command::Hook(hook) => return Ok(hook.run(room)),
         Command::Keep(keep) => return keep.run(),
+        Command::Run(run) => return run.run(),
+        Command::Score(score) => score.run(),
+        Command::Report(report) => report.run(),
+        Command::Conceal(conceal) => conceal.run(),
+        Command::Scripted(scripted) => scripted.run(),
         Command::Setup(setup) => setup.run(),
         Command::Unmount(unmount) => unmount.run(room),
         Command::Status(status) => status.run(room),

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use super::block_on;
 use crate::board::Id;
 use crate::client::{Client, absolute};
+use crate::experiment;
 use crate::failure::Result;
 use crate::view::{Recording, Server, Unmounted};
 
@@ -32,7 +33,9 @@ pub struct View {
 impl View {
     pub fn run(self, room: Option<&Path>) -> Result<()> {
         let place = absolute(self.path.as_deref().or(room).unwrap_or(".".as_ref()))?;
-        let recording = if mountd::label(&place).is_ok_and(|label| label.is_none()) {
+        let recording = if let Some(run) = experiment::replay(&place)? {
+            run
+        } else if mountd::label(&place).is_ok_and(|label| label.is_none()) {
             Recording::of(&Unmounted::open(&place, self.state.as_deref())?, self.id.as_ref())?
         } else {
             let client = Client::find(Some(&place))?;

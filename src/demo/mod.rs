@@ -15,7 +15,8 @@ use serde::Deserialize;
 use self::actor::Actor;
 use crate::client::Client;
 use crate::failure::{Failure, Result};
-use crate::{interrupt, temporary_mount};
+use crate::interrupt;
+use crate::scratch::{mounted, scratch};
 
 pub const NOTICE: &str =
     "This is a demo. The agents are scripts, not models. The mount and the merges are real.";
@@ -45,14 +46,14 @@ impl Script {
 
     /// Mounts a fresh copy of the project while `work` runs, and leaves nothing behind.
     pub fn stage<T>(&self, work: impl FnOnce(&Client) -> Result<T>) -> Result<T> {
-        let scratch = tempfile::Builder::new().prefix("agentroom-demo-").tempdir()?;
+        let scratch = scratch()?;
         let project = scratch.path().join("todo-list");
         for (name, text) in &self.files {
             let file = project.join(name);
             file.parent().map_or(Ok(()), fs::create_dir_all)?;
             fs::write(file, text)?;
         }
-        temporary_mount::mounted(&project, work)
+        mounted(&project, work)
     }
 
     /// Tells each step on standard output. Ctrl-C ends the play early.

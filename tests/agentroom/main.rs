@@ -5,6 +5,7 @@ mod bad_input;
 mod board;
 mod classes;
 mod doctor;
+mod experiments;
 mod express_app;
 mod fleet;
 mod full_disk;

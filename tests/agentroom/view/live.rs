@@ -163,19 +163,38 @@ fn a_log_of_100_000_events_loads_and_no_view_grows_with_it() {
     room.start();
 
     let ((_view, url), browser) = (serve(&room), Browser::start());
-    browser.open(&url);
-    browser.see(".message:has-text('number 100000')");
+    timed("loading", || {
+        browser.open(&url);
+        browser.see(".message:has-text('number 100000')");
+    });
     for view in VIEWS {
-        browser.click(&tab(view));
-        browser.see(&format!("{}[aria-current]", tab(view)));
+        timed(view, || {
+            browser.press(&tab(view), "Enter");
+            browser.see(&format!("{}[aria-current]", tab(view)));
+        });
         if view == "timeline" {
-            browser.click("button:text-is('All')");
-            browser.see("[aria-pressed=true]:text-is('All')");
+            timed("all events in the lanes", || {
+                browser.press("button:text-is('All')", "Enter");
+                browser.see("[aria-pressed=true]:text-is('All')");
+            });
         }
         assert!(browser.count("*") < 4000, "{view}");
     }
-    room.cli(&["say", "one more"]);
-    browser.see(".message:has-text('one more')");
+    timed("a new message", || {
+        room.cli(&["say", "one more"]);
+        browser.see(".message:has-text('one more')");
+    });
+    timed("a step back", || {
+        browser.press("[aria-label=Replay]", "ArrowLeft");
+        browser.miss(".message:has-text('one more')");
+    });
+}
+
+/// For the manual's figures. No test depends on them.
+fn timed(what: &str, work: impl FnOnce()) {
+    let start = std::time::Instant::now();
+    work();
+    println!("{what}: {:.0?}", start.elapsed());
 }
 
 #[test]
