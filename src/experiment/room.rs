@@ -51,12 +51,16 @@ pub fn replay(folder: &Path) -> Result<Option<Recording>> {
     let Run { manifest, .. } = Run::open(folder)?;
     let (condition, file) = (&manifest.condition, folder.join(REPLAY));
     if !file.exists() {
-        let cause = format!("this run of the mode {} has no room to replay", condition.mode);
+        let cause = format!("this run of the mode {} has no room to replay", condition.mode.row().name);
         return Err(Failure::new(cause, "Choose a run that has ended, of a mode with a merged workspace."));
     }
     let Replay { recording, .. } = stored::read(&file, DAMAGED)?;
-    let recording = recording
-        .titled(format!("{}, {}, repetition {}", condition.task, condition.mode, manifest.repetition));
+    let recording = recording.titled(format!(
+        "{}, {}, repetition {}",
+        condition.task,
+        condition.mode.row().name,
+        manifest.repetition
+    ));
     let notice = "The agents of this run were scripts. It is no evidence about models.";
     Ok(Some(if manifest.scripted { recording.with_notice(notice) } else { recording }))
 }
