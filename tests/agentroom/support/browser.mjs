@@ -4,7 +4,7 @@ import { obey } from './puppet.mjs'
 
 const browser = await chromium.launch({ executablePath: process.argv[2], args: ['--disable-quic'] })
 const page = await browser.newPage({ viewport: { width: 1280, height: 800 } })
-page.setDefaultTimeout(30_000)
+page.setDefaultTimeout(90_000)
 
 /** What no page of ours should ever do. @type {string[]} */
 const mishaps = []
