@@ -13,7 +13,10 @@ const homes = []
 page.on('pageerror', (error) => mishaps.push(String(error)))
 page.on('console', (message) => message.text().includes('Content Security Policy') && mishaps.push(message.text()))
 page.on('dialog', (dialog) => mishaps.push(`a dialog: ${dialog.message()}`) && dialog.dismiss())
-page.on('request', (request) => homes.some((home) => request.url().startsWith(home)) || mishaps.push(`a request to ${request.url()}`))
+page.on(
+  'request',
+  (request) => homes.some((home) => request.url().startsWith(home)) || mishaps.push(`a request to ${request.url()}`),
+)
 
 await obey({
   async open(url) {
