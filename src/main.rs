@@ -7,6 +7,7 @@ mod cli;
 mod client;
 mod daemon;
 mod deadline;
+mod demo;
 mod doctor;
 mod experiment;
 mod failure;
@@ -20,10 +21,12 @@ mod mcp;
 mod processes;
 mod protocol;
 mod room;
+mod scratch;
 mod supervise;
 mod syntax;
 mod text;
 mod vendors;
+mod view;
 
 use std::process::ExitCode;
 

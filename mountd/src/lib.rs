@@ -45,13 +45,14 @@ pub mod platform;
 mod workspace;
 
 pub use agent::{AgentName, BadAgentName};
-pub use attribution::{Difference, Undo};
+pub use attribution::{Chapter, Difference, Shape, Undo};
 pub use change::{Action, Change, Findings, Merge, Notice, Overlap};
 pub use database::{check_database, open_database};
 pub use error::Error;
 pub use filesystem::{Filesystem, Replicas};
 pub use history::content::Content;
 pub use history::{Presence, ToolStep};
+pub use merge::Hunk;
 #[cfg(fuzzing)]
 pub use merge::fuzz::saves as fuzz_merge;
 pub use mount::{MountOptions, label};

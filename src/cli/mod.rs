@@ -6,6 +6,7 @@ mod commit;
 mod completions;
 mod conceal;
 mod contract;
+mod demo;
 mod diff;
 mod doctor;
 mod exec;
@@ -33,6 +34,7 @@ mod show;
 mod status;
 mod task;
 mod unmount;
+mod view;
 
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
@@ -62,6 +64,7 @@ enum Command {
     Mount(mount::Mount),
     Unmount(unmount::Unmount),
     Status(status::Status),
+    View(view::View),
     Exec(exec::Exec),
     Setup(setup::Setup),
     #[command(hide = true)]
@@ -91,6 +94,7 @@ enum Command {
     Diff(diff::Diff),
     Restore(restore::Restore),
     Commit(commit::Commit),
+    Demo(demo::Demo),
     Gc(gc::Gc),
     Selftest(selftest::Selftest),
     Doctor(doctor::Doctor),
@@ -119,6 +123,8 @@ pub fn run() -> Result<ExitCode> {
         Command::Setup(setup) => setup.run(),
         Command::Unmount(unmount) => unmount.run(room),
         Command::Status(status) => status.run(room),
+        Command::View(view) => view.run(room.as_deref()),
+        Command::Demo(demo) => demo.run(),
         Command::Mcp(mcp) => mcp.run(client()?),
         Command::Release(release) => release.run(&client()?),
         Command::Say(say) => say.run(&client()?),

@@ -30,16 +30,18 @@ pub struct Skipped {
 }
 
 impl Run {
+    pub fn open(folder: &Path) -> Result<Self> {
+        Ok(Self { manifest: stored::read(&folder.join(MANIFEST), DAMAGED)?, folder: folder.into() })
+    }
+
     /// The runs that the given folders are or hold, and the folders among them that are no use.
     pub fn find(places: &[PathBuf]) -> Result<(Vec<Self>, Vec<Skipped>)> {
         let (mut runs, mut skipped, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());
         for place in places {
             let is_run = holds_task(place) || place.join(MANIFEST).is_file();
             for folder in if is_run { vec![place.clone()] } else { subfolders(place)? } {
-                match stored::read::<Manifest>(&folder.join(MANIFEST), DAMAGED) {
-                    Ok(manifest) if seen.insert((manifest.started, manifest.seed)) => {
-                        runs.push(Self { folder, manifest })
-                    }
+                match Self::open(&folder) {
+                    Ok(run) if seen.insert((run.manifest.started, run.manifest.seed)) => runs.push(run),
                     Ok(_) => skipped.push(Skipped { folder, reason: "a copy of another run".into() }),
                     Err(failure) => skipped.push(Skipped::damaged(folder, &failure)),
                 }

@@ -25,30 +25,20 @@ mod task;
 mod team;
 mod tree;
 
-use std::fs::Permissions;
-use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
 use jiff::SignedDuration;
-use tempfile::TempDir;
 
 pub use self::check::Check;
 pub use self::folder::{Run, Skipped};
 pub use self::manifest::Status;
 pub use self::mode::Mode;
+pub use self::room::replay;
 pub use self::study::{Design, Study};
 pub use self::task::Task;
 pub use self::team::Team;
 use crate::failure::{Failure, Result};
-
-/// A temporary folder that only the user can enter.
-fn scratch() -> Result<TempDir> {
-    let mut builder = tempfile::Builder::new();
-    builder.prefix("agentroom-").permissions(Permissions::from_mode(0o700));
-    std::env::temp_dir().canonicalize().and_then(|place| builder.tempdir_in(place)).map_err(|error| {
-        Failure::new(format!("cannot create a temporary folder: {error}"), "Set TMPDIR to one of yours.")
-    })
-}
+use crate::scratch::scratch;
 
 /// To the second, such as `2h 30m`.
 fn spelled(time: Duration) -> String {

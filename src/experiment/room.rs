@@ -1,46 +1,26 @@
-//! The mount of a merged workspace, and the record of what happened in it.
+//! The record of what happened in a merged workspace.
 
-use std::ops::ControlFlow;
 use std::path::Path;
-use std::sync::mpsc::{self, TryRecvError};
-use std::thread;
-use std::time::Duration;
 
-use super::folder::{EVENTS, Run};
-use super::{joined, scratch, stored};
+use serde::{Deserialize, Serialize};
+
+use super::folder::{DAMAGED, EVENTS, Run, holds_task};
+use super::stored::{self, Version};
 use crate::client::Client;
-use crate::daemon::places::clear_dead_mount;
-use crate::deadline::{Progress, Timed};
 use crate::failure::{Failure, Result};
 use crate::protocol::{LogPage, Request};
 use crate::room::Kind;
+use crate::view::Recording;
 
-/// Mounts `project` over itself while `work` runs. The mount ends even if this process is killed.
-pub fn mounted<T>(project: &Path, work: impl FnOnce(&Client) -> Result<T>) -> Result<T> {
-    let state = scratch()?;
-    let mut daemon = Timed::new(std::env::current_exe()?, Duration::MAX)?;
-    daemon.command().arg("mount").arg(project).arg("--state").arg(state.path());
-    let ((greet, greeting), (alive, lifeline)) = (mpsc::channel(), mpsc::channel::<()>());
-    let watcher = move |progress: &Progress| {
-        if let Progress::Stdout(_) = progress {
-            let _ = greet.send(());
-        }
-        match lifeline.try_recv() {
-            Err(TryRecvError::Disconnected) => ControlFlow::Break(()),
-            _ => ControlFlow::Continue(()),
-        }
-    };
-    let daemon = thread::spawn(|| daemon.watch(watcher));
-    let worked = greeting.recv().map(|()| work(&Client::find(Some(project))?));
-    drop(alive);
-    let said = joined(daemon.join())?.stderr;
-    clear_dead_mount(project)?;
-    worked.map_err(|_| {
-        Failure::internal(said.trim_start_matches("agentroom: ").trim_end_matches(['.', '\n']))
-    })?
+const REPLAY: &str = "replay.json";
+
+#[derive(Serialize, Deserialize)]
+struct Replay {
+    version: Version,
+    recording: Recording,
 }
 
-/// Keeps the events, and each version that an agent saved, in the run's folder.
+/// Keeps the events, each version that an agent saved, and the page's replay in the run's folder.
 pub fn record(client: &Client, run: &Run) -> Result<()> {
     let (mut lines, mut after) = (String::new(), 0);
     loop {
@@ -55,8 +35,32 @@ pub fn record(client: &Client, run: &Run) -> Result<()> {
             }
         }
         if page.is_last {
+            let replay = Replay { version: Version, recording: Recording::of(client, None)? };
+            stored::write_bytes(&run.folder.join(REPLAY), serde_json::to_vec(&replay)?)?;
             return stored::write_bytes(&run.folder.join(EVENTS), lines);
         }
         after = page.through;
     }
+}
+
+/// What the page shows of the run in `folder`. `None` if that is no run's folder.
+pub fn replay(folder: &Path) -> Result<Option<Recording>> {
+    if !holds_task(folder) {
+        return Ok(None);
+    }
+    let Run { manifest, .. } = Run::open(folder)?;
+    let (condition, file) = (&manifest.condition, folder.join(REPLAY));
+    if !file.exists() {
+        let cause = format!("this run of the mode {} has no room to replay", condition.mode.row().name);
+        return Err(Failure::new(cause, "Choose a run that has ended, of a mode with a merged workspace."));
+    }
+    let Replay { recording, .. } = stored::read(&file, DAMAGED)?;
+    let recording = recording.titled(format!(
+        "{}, {}, repetition {}",
+        condition.task,
+        condition.mode.row().name,
+        manifest.repetition
+    ));
+    let notice = "The agents of this run were scripts. It is no evidence about models.";
+    Ok(Some(if manifest.scripted { recording.with_notice(notice) } else { recording }))
 }

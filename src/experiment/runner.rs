@@ -72,9 +72,9 @@ fn work(run: &mut Run, task: &Task, veil: &Veil) -> Result<()> {
     let (prepared, _) = Tree::gather(&projects[0])?;
     let stage = Stage { task, veil, projects: &projects, called_off: AtomicBool::new(false) };
     match workspace {
-        Workspace::Merged => {
-            room::mounted(&projects[0], |client| stage.play(run).and_then(|()| room::record(client, run)))?
-        }
+        Workspace::Merged => crate::scratch::mounted(&projects[0], |client| {
+            stage.play(run).and_then(|()| room::record(client, run))
+        })?,
         Workspace::OneEach | Workspace::Plain => stage.play(run)?,
     }
     let mut copies = Vec::new();

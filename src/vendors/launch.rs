@@ -1,8 +1,7 @@
 //! The parts from which an adapter builds the start of its CLI.
 
 use std::ffi::OsString;
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -12,6 +11,7 @@ use tempfile::TempDir;
 use super::Vendor;
 use crate::failure::{Failure, Result};
 use crate::mcp::Tools;
+use crate::scratch::scratch;
 use crate::text::shell_word;
 
 /// How long a CLI waits for a hook. The hook gives up on the daemon well before that.
@@ -96,12 +96,7 @@ impl Launch {
 
     /// A folder that only the user can enter, and that lasts as long as the program.
     pub(super) fn folder(&mut self) -> Result<&Path> {
-        let create = || {
-            tempfile::Builder::new().prefix("agentroom-").permissions(Permissions::from_mode(0o700)).tempdir()
-        };
-        let folder = self.folder.take().map_or_else(create, Ok).map_err(|error| {
-            Failure::new(format!("cannot create a temporary folder: {error}"), "Set TMPDIR to one of yours.")
-        })?;
+        let folder = self.folder.take().map_or_else(scratch, Ok)?;
         Ok(self.folder.insert(folder).path())
     }
 

@@ -26,4 +26,5 @@ mod support;
 mod tools;
 mod users;
 mod vendors;
+mod view;
 mod watchers;

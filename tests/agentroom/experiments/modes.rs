@@ -6,7 +6,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::{Lab, SOLVED, column, edit, read};
-use crate::support::assert_has;
+use crate::support::{Browser, assert_has};
 
 #[test]
 fn each_mode_differs_in_what_its_row_says() {
@@ -139,4 +139,23 @@ fn the_fix_of_a_teammates_line_is_counted() {
         [1, 2, 1]
     );
     assert_eq!([&report["room"][0]["fixes"], &report["cost"][0]["output_tokens"]], [1.0, 14.0]);
+}
+
+#[test]
+fn a_run_with_a_room_replays_in_a_browser() {
+    let lab = Lab::new();
+    lab.run("--task task.json --agents scripted,scripted --mode concurrent --budget 45s");
+    lab.run(&format!("view {} --export run.html", lab.runs()[0].display()));
+    let browser = Browser::start();
+    browser.open(&format!("file://{}", lab.path("run.html").display()));
+    assert_has(&browser.see(".notice"), "no evidence about models");
+    assert_has(&browser.see("h1"), "task, concurrent");
+    browser.see("aside .message");
+    browser.click(".tree a:has-text('app.ts')");
+    browser.see(".file .by:has-text('export default app')");
+
+    lab.run("--task task.json --agents scripted --mode sequential --budget 45s --out plain");
+    let run =
+        lab.path("plain").read_dir().unwrap().map(|entry| entry.unwrap().path()).find(|path| path.is_dir());
+    assert_has(&lab.refusal(&format!("view {}", run.unwrap().display())), "has no room to replay");
 }

@@ -1,9 +1,11 @@
 //! A real mount of a fresh project, driven through the real binary.
 
 mod agent;
+mod browser;
 #[allow(dead_code, reason = "the adapters' own tests use the rest")]
 pub mod clis;
 mod crowd;
+mod puppet;
 
 use std::ffi::OsStr;
 use std::fs;
@@ -16,6 +18,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 pub use agent::Agent;
+pub use browser::Browser;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
