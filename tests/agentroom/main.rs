@@ -8,6 +8,7 @@ mod doctor;
 mod experiments;
 mod express_app;
 mod fleet;
+mod formats;
 mod full_disk;
 mod gc;
 mod history;

@@ -34,6 +34,7 @@ pub struct Attributes {
     /// For times and blocks.
     pub content: Metadata,
     pub size: u64,
+    pub links: u64,
     pub life: Duration,
 }
 
@@ -86,12 +87,14 @@ impl Fs {
             false => self.life_in(inode.links.first().map_or(id, |link| link.parent)),
         };
         let number = node.home.0;
+        // A draft keeps a name of its own in the state folder.
+        let links = if node.draft.is_some() && self.path_of_open(id).is_none() { 0 } else { file.nlink() };
         let node = self.nodes.node_mut(id)?;
         let is_certain =
             Moment::now().since(node.invalidated) > LONGEST_REQUEST || node.told_size == Some(content.len());
         node.told_size = is_certain.then_some(content.len());
         node.told = Some(fingerprint(&file)).filter(|_| !is_own_version);
-        Ok(Attributes { number, file, size: content.len(), content, life })
+        Ok(Attributes { number, file, size: content.len(), links, content, life })
     }
 
     /// Where a node's file is, or will be once its draft is saved.
@@ -169,6 +172,7 @@ impl Fs {
         if let Some(draft) = self.draft_shown(thread, id) {
             return self.workspace.resize(draft, len);
         }
+        self.check_not_running(id)?;
         let path = self.nodes.path(id)?;
         if self.workspace.class(&path) == Class::Plain {
             return Ok(self.workspace.folder.open(&path, OFlags::WRONLY, Mode::empty())?.set_len(len)?);

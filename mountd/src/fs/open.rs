@@ -13,12 +13,16 @@ use super::nodes::{Key, Link, NodeId, Reservation};
 use super::{Fs, Thread};
 use crate::error::Result;
 use crate::folder::Stamp;
+use crate::history::content::is_mergeable;
 use crate::identity::Caller;
 use crate::platform;
 use crate::workspace::{Class, DraftId, Plan};
 
 /// The flags of an open that matter on the disk below. Appends and syncs arrive as requests.
 const PASSED_ON: OFlags = OFlags::ACCMODE.union(OFlags::TRUNC);
+
+/// Linux's `FMODE_EXEC`.
+const TO_EXECUTE: OFlags = OFlags::from_bits_retain(0x20);
 
 pub struct Opened {
     pub handle: HandleId,
@@ -56,6 +60,9 @@ impl Fs {
             Some(diversion) if diversion.refused == id => Attempt::OnSameNode,
             _ => Attempt::First,
         };
+        if is_writing(flags) {
+            self.check_not_running(id)?;
+        }
         let node = self.nodes.node_mut(id)?;
         let (reservation, draft) = (node.reservation.take(), node.draft);
         if let Some(draft) = draft {
@@ -105,6 +112,17 @@ impl Fs {
             }
             _ => self.open_current(thread, id, &path, flags, is_plain, attempt),
         }
+    }
+
+    /// The kernel refuses to write to a running program, but only through the node that runs.
+    pub(super) fn check_not_running(&self, id: NodeId) -> Result<()> {
+        let current =
+            self.nodes.family(self.nodes.node(id)?.home).filter(|(_, node)| !self.nodes.is_outdated(node));
+        let is_program = |handle: &Handle| matches!(&handle.target, Target::File(file, _) if is_mergeable(file).is_ok_and(|is_text| !is_text));
+        let is_running = current
+            .flat_map(|(_, node)| self.handles.of(node))
+            .any(|handle| handle.flags.contains(TO_EXECUTE) && is_program(handle));
+        if is_running { Err(Errno::TXTBSY.into()) } else { Ok(()) }
     }
 
     /// A name of the file that is not plain, if it has one.

@@ -17,7 +17,7 @@ pub fn errno(error: Error) -> Errno {
     Errno::from_i32(error.errno().raw_os_error())
 }
 
-pub fn file_attr(Attributes { number, file, content, size, .. }: &Attributes) -> FileAttr {
+pub fn file_attr(Attributes { number, file, content, size, links, .. }: &Attributes) -> FileAttr {
     let changed = (file.ctime(), file.ctime_nsec()).max((content.ctime(), content.ctime_nsec()));
     FileAttr {
         ino: INodeNo(*number),
@@ -28,7 +28,7 @@ pub fn file_attr(Attributes { number, file, content, size, .. }: &Attributes) ->
         ctime: time(changed.0, changed.1),
         kind: file_type(rustix::fs::FileType::from_raw_mode(file.mode() as _)),
         perm: (file.mode() & 0o7777) as u16,
-        nlink: file.nlink() as u32,
+        nlink: *links as u32,
         uid: file.uid(),
         gid: file.gid(),
         rdev: file.rdev() as u32,

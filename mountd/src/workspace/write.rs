@@ -269,6 +269,7 @@ impl Workspace {
         let meta = file.metadata()?;
         let grows = draft.has_placeholder || draft.was_saved || matches!(plan, Plan::Append(_));
         let placing = Placing { modified: Some(meta.modified()?), grows };
+        let stays_empty = draft.has_placeholder && draft.written.is_none() && meta.len() == 0;
         let is_plain = self.class(path) == Class::Plain;
         if is_plain {
             self.abandon(path)?;
@@ -282,6 +283,7 @@ impl Workspace {
             Plan::Patch(_) | Plan::Rewrite => Some(Content::read(&file)?),
         };
         let source = match &content {
+            _ if stays_empty && matches!(self.step(path), Some((Step::Created, _))) => None,
             Some(Content::Text(bytes) | Content::Blob(bytes)) => Some(Source::Bytes(bytes)),
             Some(_) => Some(Source::File(&file)),
             None => None,
