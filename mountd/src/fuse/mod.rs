@@ -1,6 +1,7 @@
 //! Translates FUSE requests into calls of [`Fs`], and errors into errnos.
 
 mod convert;
+mod linger;
 mod order;
 mod reply;
 
@@ -18,6 +19,7 @@ use fuser::{
 use parking_lot::Mutex;
 use rustix::fs::{Access, FallocateFlags, Mode, OFlags, XattrFlags};
 
+pub use self::linger::Linger;
 use self::reply::{send_attr, send_data, send_empty, send_entry, send_synced, send_xattr};
 use crate::error::Result;
 use crate::fs::{
@@ -32,6 +34,7 @@ const MOST_BACKGROUND_REQUESTS: u16 = 4096;
 pub struct Adapter {
     pub fs: Arc<Mutex<Fs>>,
     pub allow_other: bool,
+    pub linger: Arc<Linger>,
 }
 
 fn thread(request: &Request) -> Thread {
@@ -104,6 +107,7 @@ impl fuser::Filesystem for Adapter {
     }
 
     fn lookup(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
+        let _linger = self.linger.after_request();
         let (thread, link) = (thread(request), link(parent, name));
         self.in_turn(Subject::Name(link.clone()), move |this| {
             match this.with(|fs| Ok((fs.lookup(thread, link)?, fs.life_in(NodeId(parent.0))))) {
@@ -115,10 +119,12 @@ impl fuser::Filesystem for Adapter {
     }
 
     fn forget(&self, _: &Request, node: INodeNo, lookups: u64) {
+        let _linger = self.linger.after_request();
         self.fs.lock().nodes.forget(NodeId(node.0), lookups);
     }
 
     fn getattr(&self, request: &Request, node: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
+        let _linger = self.linger.after_request();
         let (thread, node) = (thread(request), NodeId(node.0));
         self.in_turn(Subject::Node(node), move |this| {
             send_attr(reply, this.with(|fs| fs.stat(thread, node)))
@@ -144,6 +150,7 @@ impl fuser::Filesystem for Adapter {
         _: bool,
         reply: ReplyAttr,
     ) {
+        let _linger = self.linger.after_request();
         // A truncation sets the time by itself.
         let times = convert::timestamps(accessed, modified).filter(|_| size.is_none());
         let (new, handle) =
@@ -182,16 +189,19 @@ impl fuser::Filesystem for Adapter {
         owner: Owner,
         reply: ReplyEntry,
     ) {
+        let _linger = self.linger.after_request();
         self.make(link(parent, name), owner, reply, |fs, at| {
             fs.make_folder(thread(request), at, Mode::from_raw_mode(mode as _))
         });
     }
 
     fn unlink(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
+        let _linger = self.linger.after_request();
         send_empty(reply, self.with(|fs| fs.unlink(thread(request), &link(parent, name))));
     }
 
     fn rmdir(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
+        let _linger = self.linger.after_request();
         send_empty(reply, self.with(|fs| fs.remove_folder(&link(parent, name))));
     }
 
@@ -218,6 +228,7 @@ impl fuser::Filesystem for Adapter {
         _: Option<Owner>,
         reply: ReplyEmpty,
     ) {
+        let _linger = self.linger.after_request();
         let (from, to) = (link(parent, name), link(new_parent, new_name));
         let flags = rustix::fs::RenameFlags::from_bits_retain(flags.bits());
         let (thread, rehearsal) = (thread(request), self.with(|fs| Ok(fs.rehearse_rename(&from, &to))));
@@ -236,6 +247,7 @@ impl fuser::Filesystem for Adapter {
     }
 
     fn open(&self, request: &Request, node: INodeNo, flags: OpenFlags, _: bool, reply: ReplyOpen) {
+        let _linger = self.linger.after_request();
         let (thread, node) = (thread(request), NodeId(node.0));
         self.in_turn(Subject::Node(node), move |this| {
             let opened = this.with(|fs| {
@@ -268,6 +280,7 @@ impl fuser::Filesystem for Adapter {
         owner: Owner,
         reply: ReplyCreate,
     ) {
+        let _linger = self.linger.after_request();
         let created = self.with(|fs| {
             let (mut found, opened) = fs.create(
                 thread(request),
@@ -319,6 +332,7 @@ impl fuser::Filesystem for Adapter {
         owner: Option<LockOwner>,
         reply: ReplyData,
     ) {
+        let _linger = self.linger.after_request();
         // The kernel names a lock owner only for a read that bypasses its cache.
         let via = if owner.is_some() { Via::Call } else { Via::Cache };
         send_data(reply, self.with(|fs| fs.read(HandleId(handle.0), offset, len, via)));
@@ -336,6 +350,7 @@ impl fuser::Filesystem for Adapter {
         _: Option<LockOwner>,
         reply: ReplyWrite,
     ) {
+        let _linger = self.linger.after_request();
         let via = if write_flags.contains(WriteFlags::FUSE_WRITE_CACHE) { Via::Cache } else { Via::Call };
         // An append's offset is the size that the kernel last knew.
         let offset = Some(offset).filter(|_| via == Via::Cache || !oflags(flags.0).contains(OFlags::APPEND));
@@ -363,6 +378,7 @@ impl fuser::Filesystem for Adapter {
     }
 
     fn flush(&self, _: &Request, _: INodeNo, handle: FileHandle, owner: LockOwner, reply: ReplyEmpty) {
+        let _linger = self.linger.after_request();
         send_empty(reply, self.with(|fs| fs.flush(HandleId(handle.0), owner.0)));
     }
 
@@ -376,6 +392,7 @@ impl fuser::Filesystem for Adapter {
         _: bool,
         reply: ReplyEmpty,
     ) {
+        let _linger = self.linger.after_request();
         let handle = HandleId(handle.0);
         let answer = |result: Result<(), Errno>| {
             // Nobody hears the answer.
@@ -402,6 +419,7 @@ impl fuser::Filesystem for Adapter {
     }
 
     fn readdir(&self, _: &Request, node: INodeNo, _: FileHandle, offset: u64, mut reply: ReplyDirectory) {
+        let _linger = self.linger.after_request();
         let listed = self.with(|fs| {
             fs.list(NodeId(node.0), offset, |entry| {
                 reply.add(INodeNo(entry.number), entry.next, convert::file_type(entry.kind), entry.name)
@@ -452,6 +470,7 @@ impl fuser::Filesystem for Adapter {
     }
 
     fn getxattr(&self, _: &Request, node: INodeNo, name: &OsStr, room: u32, reply: ReplyXattr) {
+        let _linger = self.linger.after_request();
         let (node, name) = (NodeId(node.0), name.to_owned());
         // Whoever asks for the label is about to ask the room about the saves so far.
         let subject = if name == LABEL_ATTRIBUTE { Subject::Everything } else { Subject::Node(node) };

@@ -34,6 +34,7 @@ pub fn rounds() -> Option<u32> {
 }
 
 /// Says so, past the capture of output, if the test cannot run.
+#[allow(clippy::explicit_write, reason = "eprintln is captured")]
 pub fn is_root() -> bool {
     let is_root = rustix::process::geteuid().is_root();
     if !is_root {
@@ -133,6 +134,13 @@ impl Room {
     pub fn state(&self) -> PathBuf {
         let states = fs::read_dir(self.home.join(".local/state/agentroom")).unwrap();
         states.map(|entry| entry.unwrap().path()).find(|path| path.is_dir()).unwrap()
+    }
+
+    /// A path of the control socket that is short enough for a socket address.
+    pub fn socket(&self) -> PathBuf {
+        let link = self.root.join("socket");
+        std::os::unix::fs::symlink(self.state().join("control.sock"), &link).unwrap();
+        link
     }
 
     pub fn flags(mut self, flags: &[&str]) -> Self {
