@@ -80,6 +80,10 @@ impl Timed {
         &mut self.keeper
     }
 
+    pub fn run(self) -> Result<Outcome> {
+        self.watch(|_| ControlFlow::Continue(()))
+    }
+
     /// Returns once the command and all that it started have ended.
     pub fn watch(mut self, mut watcher: impl FnMut(&Progress) -> ControlFlow<()>) -> Result<Outcome> {
         let started = Instant::now();

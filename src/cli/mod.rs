@@ -19,6 +19,8 @@ mod log;
 mod man;
 mod mcp;
 mod mount;
+#[cfg(test)]
+mod reference;
 mod release;
 mod report;
 mod restore;
@@ -61,45 +63,45 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Demo(demo::Demo),
     Mount(mount::Mount),
     Unmount(unmount::Unmount),
     Status(status::Status),
     View(view::View),
     Exec(exec::Exec),
     Setup(setup::Setup),
-    #[command(hide = true)]
-    Hook(hook::Hook),
-    #[command(hide = true)]
-    Keep(keep::Keep),
     Mcp(mcp::Mcp),
     Claim(claim::Claim),
     Release(release::Release),
     Say(say::Say),
+    Log(log::Log),
+    Show(show::Show),
+    Blame(blame::Blame),
+    Diff(diff::Diff),
+    Restore(restore::Restore),
+    Commit(commit::Commit),
+    Gc(gc::Gc),
     Task(task::Task),
     Review(review::Review),
     Contract(contract::Contract),
     Fleet(fleet::Fleet),
     Rooms(rooms::Rooms),
     Insights(insights::Insights),
-    Log(log::Log),
-    Show(show::Show),
     Run(run::Run),
     Score(score::Score),
     Report(report::Report),
+    Doctor(doctor::Doctor),
+    Selftest(selftest::Selftest),
+    Completions(completions::Completions),
+    Man(man::Man),
+    #[command(hide = true)]
+    Hook(hook::Hook),
+    #[command(hide = true)]
+    Keep(keep::Keep),
     #[command(hide = true)]
     Conceal(conceal::Conceal),
     #[command(hide = true)]
     Scripted(scripted::Scripted),
-    Blame(blame::Blame),
-    Diff(diff::Diff),
-    Restore(restore::Restore),
-    Commit(commit::Commit),
-    Demo(demo::Demo),
-    Gc(gc::Gc),
-    Selftest(selftest::Selftest),
-    Doctor(doctor::Doctor),
-    Completions(completions::Completions),
-    Man(man::Man),
 }
 
 pub fn run() -> Result<ExitCode> {
