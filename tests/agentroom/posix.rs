@@ -151,6 +151,27 @@ fn sqlite_in_wal_mode_works_from_two_agents_wherever_it_lies() {
 }
 
 #[test]
+fn two_who_open_a_new_file_before_either_maps_it_share_their_maps() {
+    let room = Room::with(&[]);
+    let script = r#"
+import mmap, os, subprocess, sys
+file = os.open("new.shm", os.O_RDWR | os.O_CREAT)
+if sys.argv[1] == "first":
+    second = subprocess.Popen(["agentroom", "exec", "--agent", "bob", "--", *sys.orig_argv[:-1], "second"], stdin=-1, stdout=-1)
+    second.stdout.readline()
+    os.ftruncate(file, 4096)
+    shared = mmap.mmap(file, 4096)
+    shared[0] = 7
+    print(second.communicate(b"go\n")[0].decode(), end="")
+else:
+    print("open", flush=True)
+    input()
+    print(mmap.mmap(file, 4096)[0])
+"#;
+    assert_eq!(crate::support::succeed(room.command("python3").args(["-c", script, "first"])), "7\n");
+}
+
+#[test]
 fn a_shared_map_is_shared() {
     let room = Room::with(&[("text", "aaaa\n")]);
     let [alice, bob] = room.join(["alice", "bob"]);

@@ -32,14 +32,18 @@ pub fn is_writing(flags: OFlags) -> bool {
     flags.intersects(OFlags::WRONLY | OFlags::RDWR | OFlags::TRUNC)
 }
 
+/// Whether this is how a database opens its files, which others may have open too.
+pub fn is_updating(flags: OFlags) -> bool {
+    flags.contains(OFlags::RDWR) && !flags.intersects(OFlags::TRUNC | OFlags::EXCL)
+}
+
 impl Handle {
     pub fn draft(&self) -> Option<DraftId> {
         if let Target::Draft(draft) = self.target { Some(draft) } else { None }
     }
 
-    /// Whether it was opened as a database opens its files, which others may have open too.
     pub fn is_updating(&self) -> bool {
-        self.flags.contains(OFlags::RDWR) && !self.flags.intersects(OFlags::TRUNC | OFlags::EXCL)
+        is_updating(self.flags)
     }
 }
 

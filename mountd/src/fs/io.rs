@@ -8,7 +8,7 @@ use rustix::fs::{FallocateFlags, OFlags};
 use rustix::io::Errno;
 
 use super::Fs;
-use super::handles::{HandleId, Target};
+use super::handles::{HandleId, Target, is_updating};
 use super::nodes::{Key, NodeId};
 use crate::error::Result;
 use crate::folder::Stamp;
@@ -125,6 +125,19 @@ impl Fs {
                 }
             }
             self.kernel.forget_attributes(node);
+        }
+        Ok(())
+    }
+
+    /// A second opener of a database's new, empty file must get the first one's node, or their memory
+    /// maps would differ. The first has not locked or written anything yet to give itself away.
+    pub(super) fn join_updaters(&mut self, id: NodeId, flags: OFlags) -> Result<()> {
+        let others =
+            if is_updating(flags) { self.idle_updaters(self.nodes.node(id)?.home) } else { Vec::new() };
+        for other in others {
+            if self.file(other)?.metadata()?.len() == 0 {
+                self.share(other)?;
+            }
         }
         Ok(())
     }

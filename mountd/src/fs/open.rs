@@ -62,6 +62,7 @@ impl Fs {
         };
         if is_writing(flags) {
             self.check_not_running(id)?;
+            self.join_updaters(id, flags)?;
         }
         let node = self.nodes.node_mut(id)?;
         let (reservation, draft) = (node.reservation.take(), node.draft);
@@ -202,6 +203,7 @@ impl Fs {
         if !flags.contains(OFlags::EXCL)
             && self.workspace.folder.metadata(&path).is_ok_and(|meta| meta.is_file())
         {
+            self.nodes.child(&link).map_or(Ok(()), |home| self.join_updaters(home, flags))?;
             let is_in_place =
                 self.workspace.class(&path) == Class::Plain || self.workspace.needs_in_place(&path, flags)?;
             self.divert(

@@ -196,40 +196,45 @@ impl Ledger {
         self.marks.iter().flat_map(|mark| [mark.deed].into_iter().chain(mark.twin))
     }
 
-    /// Tries all whole versions, then moves each agent's cutoff by itself.
+    /// Tries all whole versions. Then, from the best, the last and the first, moves each agent's
+    /// cutoff by itself.
     fn closest_to(&self, text: &[u8]) -> Cutoffs {
+        const EXACT: (usize, usize) = (0, 0);
         let (lines, tokens) = (Pieces::lines(text), Pieces::tokens(text));
         let distance = |cutoffs: &Cutoffs| match Selection::up_to(self, cutoffs).text() {
-            same if same == text => 0,
-            other => {
-                1 + base::distance(&Pieces::lines(&other), &lines)
-                    + base::distance(&Pieces::tokens(&other), &tokens)
-            }
+            same if same == text => EXACT,
+            other => (
+                1 + base::distance(&Pieces::lines(&other), &lines),
+                base::distance(&Pieces::tokens(&other), &tokens),
+            ),
         };
         let best_of = |candidates: &mut dyn Iterator<Item = Cutoffs>| {
-            let mut best = (usize::MAX, Cutoffs::new());
-            while best.0 > 0
+            let mut best = ((usize::MAX, 0), Cutoffs::new());
+            while best.0 != EXACT
                 && let Some(cutoffs) = candidates.next()
             {
                 best = std::cmp::min_by_key(best, (distance(&cutoffs), cutoffs), |(distance, _)| *distance);
             }
-            best
+            best.1
         };
         let revisions_of = |agent: Option<AgentId>| -> BTreeSet<u64> {
             let deeds = self.deeds().filter(|deed| agent.is_none_or(|agent| deed.owner == agent));
             deeds.map(|deed| deed.revision).chain([0]).collect()
         };
         let owners = self.owners();
-        let all_up_to = |revision| owners.iter().map(|&owner| (owner, revision)).collect();
-        let mut best = best_of(&mut revisions_of(None).into_iter().rev().map(all_up_to));
-        // Saves that the chosen ones depend on may only be found in a second round.
-        for &owner in owners.iter().chain(&owners) {
-            if best.0 > 0 {
-                let moved = |revision| best.1.clone().into_iter().chain([(owner, revision)]).collect();
-                let found = best_of(&mut revisions_of(Some(owner)).into_iter().map(moved));
-                best = std::cmp::min_by_key(best, found, |(distance, _)| *distance);
-            }
-        }
-        best.1
+        let agents = || owners.iter().copied().filter(|&owner| owner != AgentId::ORIGINAL);
+        let all_up_to = |revision| -> Cutoffs { owners.iter().map(|&owner| (owner, revision)).collect() };
+        let whole = best_of(&mut revisions_of(None).into_iter().rev().map(all_up_to));
+        let descend = |start: Cutoffs| {
+            // Saves that the chosen ones depend on may only be found in a second round.
+            agents().chain(agents()).fold(start, |best, agent| {
+                let moved = |revision| best.clone().into_iter().chain([(agent, revision)]).collect();
+                best_of(
+                    &mut [best.clone()].into_iter().chain(revisions_of(Some(agent)).into_iter().map(moved)),
+                )
+            })
+        };
+        let starts = [whole, all_up_to(u64::MAX), agents().map(|agent| (agent, 0)).collect()];
+        best_of(&mut starts.into_iter().map(descend))
     }
 }
