@@ -205,14 +205,15 @@ impl Ledger {
 
     /// Finds the lines that a save inserted and the room removed again, because they were there.
     fn note_twins(&mut self, deed: Deed, unmended: &Text, after: &Text) {
-        let mut dropped: HashMap<&[u8], isize> = HashMap::new();
-        for (text, step) in [(unmended, 1), (after, -1)] {
+        let mut counts: HashMap<&[u8], [usize; 2]> = HashMap::new();
+        for (side, text) in [unmended, after].into_iter().enumerate() {
             for line in Pieces::lines(text.bytes()).items.into_iter().filter(|line| has_word(line)) {
-                *dropped.entry(line).or_default() += step;
+                counts.entry(line).or_default()[side] += 1;
             }
         }
         let lines = Pieces::lines(self.current.bytes());
-        let is_twin = |n: &usize| dropped.get(lines.items[*n]).is_some_and(|&count| count > 0);
+        let is_twin =
+            |n: &usize| counts.get(lines.items[*n]).is_some_and(|&[before, left]| left > 0 && before > left);
         let twins: Vec<_> = (0..lines.len()).filter(is_twin).map(|n| lines.span(n..n + 1)).collect();
         let (mut rest, mut done) = (Rest(std::mem::take(&mut self.pieces).into()), 0);
         for line in twins {
