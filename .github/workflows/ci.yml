@@ -10,6 +10,9 @@ permissions:
 
 jobs:
   linux:
+    strategy:
+      matrix:
+        script: [ci/linux, ci/linux-slow]
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
@@ -18,7 +21,7 @@ jobs:
         with:
           node-version: 20
       - uses: mamba-org/setup-micromamba@v2
-      - run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" ci/linux
+      - run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" ${{ matrix.script }}
 
   # A hosted runner cannot enable macFUSE. Pull requests stay off a machine of the project's own.
   macos:
