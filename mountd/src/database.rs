@@ -2,6 +2,7 @@
 
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
+use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
@@ -12,15 +13,34 @@ use crate::error::{Error, Result};
 /// A damaged or newer one is refused and left as it is. A commit survives the death of the
 /// process; it survives a power cut once the write-ahead log has been synced.
 pub fn open_database(path: &Path, migrations: &[&str]) -> Result<Connection> {
-    std::fs::File::options().append(true).create(true).mode(0o600).open(path)?;
-    migrate(path, migrations).map_err(|error| diagnose(path, error))
+    open_with_locking(path, migrations, "NORMAL")
 }
 
-/// Fails as [`open_database`] would, and changes nothing. One that does not exist yet passes.
+/// Like [`open_database`], and no other connection gets in. That spares every query two system calls.
+pub(crate) fn open_database_alone(path: &Path, migrations: &[&str]) -> Result<Connection> {
+    open_with_locking(path, migrations, "EXCLUSIVE")
+}
+
+fn open_with_locking(path: &Path, migrations: &[&str], locking: &str) -> Result<Connection> {
+    std::fs::File::options().append(true).create(true).mode(0o600).open(path)?;
+    migrate(path, migrations, locking).map_err(|error| diagnose(path, error))
+}
+
+/// Fails as [`open_database`] would, and changes nothing. One that does not exist yet passes, and so
+/// does one that a mount has to itself: that checked it when it began.
 pub fn check_database(path: &Path, migrations: &[&str]) -> Result<()> {
-    let check =
-        || format(&Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?, path, migrations);
-    if path.try_exists()? { check().map(drop).map_err(|error| diagnose(path, error)) } else { Ok(()) }
+    let check = || {
+        let db = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        db.busy_timeout(Duration::from_millis(100))?;
+        format(&db, path, migrations)
+    };
+    match path.try_exists()?.then(check) {
+        None | Some(Ok(_)) => Ok(()),
+        Some(Err(Error::Store(cause))) if cause.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => {
+            Ok(())
+        }
+        Some(Err(error)) => Err(diagnose(path, error)),
+    }
 }
 
 fn diagnose(path: &Path, error: Error) -> Error {
@@ -55,8 +75,9 @@ fn format(db: &Connection, path: &Path, migrations: &[&str]) -> Result<u32> {
     Ok(found)
 }
 
-fn migrate(path: &Path, migrations: &[&str]) -> Result<Connection> {
+fn migrate(path: &Path, migrations: &[&str], locking: &str) -> Result<Connection> {
     let mut db = Connection::open(path)?;
+    db.pragma_update(None, "locking_mode", locking)?;
     let found = format(&db, path, migrations)?;
     if found == 0 {
         db.pragma_update(None, "auto_vacuum", "INCREMENTAL")?;

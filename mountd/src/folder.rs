@@ -6,7 +6,7 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::{File, Metadata};
 use std::io::{self, Seek};
-use std::os::fd::OwnedFd;
+
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use xattr::FileExt as _;
 
 use crate::platform::{self, Pinned};
+use crate::reaper::Reaper;
 
 /// Where a new version is written before it is renamed into place. One at a time exists.
 pub const SAVE_NAME: &str = ".agentroom-save";
@@ -56,17 +57,18 @@ fn or_dot(path: &Path) -> &Path {
 
 pub struct Folder {
     root: File,
+    reaper: Option<Reaper>,
 }
 
 /// A name in an open directory, for the `*at` calls.
 pub struct Entry<'a> {
-    pub dir: OwnedFd,
+    pub dir: File,
     pub name: &'a OsStr,
 }
 
 impl Folder {
     pub fn new(root: File) -> Self {
-        Self { root }
+        Self { reaper: Reaper::for_disk(&root), root }
     }
 
     pub fn root(&self) -> &File {
@@ -84,7 +86,7 @@ impl Folder {
 
     pub fn entry<'a>(&self, path: &'a Path) -> io::Result<Entry<'a>> {
         let dir = platform::open_folder_below(&self.root, or_dot(path.parent().unwrap_or(path)))?;
-        Ok(Entry { dir, name: path.file_name().unwrap_or(".".as_ref()) })
+        Ok(Entry { dir: dir.into(), name: path.file_name().unwrap_or(".".as_ref()) })
     }
 
     pub fn pin(&self, path: &Path) -> io::Result<Pinned> {
@@ -107,12 +109,23 @@ impl Folder {
 
     pub fn unlink(&self, path: &Path, flags: AtFlags) -> io::Result<()> {
         let at = self.entry(path)?;
-        Ok(fs::unlinkat(at.dir, at.name, flags)?)
+        self.freeing_later(&at, || fs::unlinkat(&at.dir, at.name, flags))
+    }
+
+    /// Lets `remove` take the name of a file, and leaves the freeing of it to the reaper.
+    fn freeing_later(&self, at: &Entry, remove: impl FnOnce() -> rustix::io::Result<()>) -> io::Result<()> {
+        let pinned = self
+            .reaper
+            .as_ref()
+            .and_then(|reaper| Some((reaper, Pinned::below(&at.dir, at.name.as_ref()).ok()?)));
+        remove()?;
+        pinned.into_iter().for_each(|(reaper, file)| reaper.take(file));
+        Ok(())
     }
 
     pub fn rename(&self, from: &Path, to: &Path, flags: RenameFlags) -> io::Result<()> {
         let (from, to) = (self.entry(from)?, self.entry(to)?);
-        Ok(fs::renameat_with(from.dir, from.name, to.dir, to.name, flags)?)
+        self.freeing_later(&to, || fs::renameat_with(from.dir, from.name, &to.dir, to.name, flags))
     }
 
     /// Makes the folders above `path` again, if a teammate removed them.

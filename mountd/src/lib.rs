@@ -42,6 +42,7 @@ mod merge;
 mod mount;
 #[doc(hidden)]
 pub mod platform;
+mod reaper;
 mod workspace;
 
 pub use agent::{AgentName, BadAgentName};

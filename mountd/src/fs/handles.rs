@@ -1,9 +1,9 @@
 //! Open files.
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use rustix::fs::OFlags;
 use rustix::io::Errno;
 

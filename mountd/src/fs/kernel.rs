@@ -1,11 +1,13 @@
 //! Tells the kernel, and through it file watchers, what has changed.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
-use crossbeam_channel::Sender;
+use crossbeam_channel::{Receiver, Sender};
 use fuser::{INodeNo, Notifier};
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, UTIME_OMIT};
 
@@ -13,6 +15,9 @@ use super::Thread;
 use super::nodes::NodeId;
 
 const MOST_WAITING_TOUCHES: usize = 10_000;
+/// Watchers hear of a burst of saves once it pauses this long, so that telling them does not slow it down.
+const BURST_GAP: Duration = Duration::from_millis(10);
+const LONGEST_BURST: Duration = Duration::from_secs(2);
 
 /// Does nothing until the filesystem is mounted, nor in a portable mount.
 #[derive(Default)]
@@ -28,6 +33,19 @@ struct Connection {
     is_attached: Arc<AtomicBool>,
 }
 
+/// `None` once the mount has ended.
+fn next_burst(paths: &Receiver<PathBuf>) -> Option<BTreeSet<PathBuf>> {
+    let (mut burst, start) = (BTreeSet::from([paths.recv().ok()?]), Instant::now());
+    // A file that is saved over and over is no burst: its watchers must keep hearing of it.
+    let mut known = 0;
+    while burst.len() > known && start.elapsed() < LONGEST_BURST {
+        known = burst.len();
+        std::thread::sleep(BURST_GAP);
+        burst.extend(paths.try_iter());
+    }
+    Some(burst)
+}
+
 impl Kernel {
     pub fn connect(notifier: Notifier, mountpoint: &Path) -> io::Result<Self> {
         let (touches, paths) = crossbeam_channel::bounded::<PathBuf>(MOST_WAITING_TOUCHES);
@@ -38,7 +56,8 @@ impl Kernel {
             let _ = started.send(crate::platform::isolate_thread().map(Thread));
             let time = |tv_nsec| Timespec { tv_sec: 0, tv_nsec };
             let modified = Timestamps { last_access: time(UTIME_OMIT), last_modification: time(UTIME_NOW) };
-            for path in paths.iter().filter(|_| may_touch.load(Ordering::Relaxed)) {
+            let bursts = std::iter::from_fn(|| next_burst(&paths));
+            for path in bursts.flatten().filter(|_| may_touch.load(Ordering::Relaxed)) {
                 // The file may be gone by now, and then there is nothing to tell.
                 let _ = rustix::fs::utimensat(CWD, &path, &modified, AtFlags::SYMLINK_NOFOLLOW);
             }

@@ -1,9 +1,9 @@
 //! POSIX, open-file-description and `flock` locks. The kernel's own would not exclude across the
 //! nodes of one file.
 
-use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
+use foldhash::HashMap;
 use rustix::io::Errno;
 
 use super::handles::HandleId;

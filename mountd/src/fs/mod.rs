@@ -17,9 +17,10 @@ mod slow;
 mod spelling;
 mod watch;
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
+
+use foldhash::HashMap;
 
 pub use self::attributes::{Attributes, LABEL_ATTRIBUTE, NewAttributes};
 pub use self::handles::HandleId;
@@ -83,8 +84,8 @@ impl Fs {
             label: Vec::new(),
             is_closed: false,
             handles: Handles::default(),
-            diversions: HashMap::new(),
-            size_checks: HashMap::new(),
+            diversions: HashMap::default(),
+            size_checks: HashMap::default(),
             slow_saves: Vec::new(),
             passes_through: false,
             is_portable: false,

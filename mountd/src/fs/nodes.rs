@@ -4,7 +4,6 @@
 //! save, a node shows one version for as long as it is open, and a writer gets a node of its own.
 //! Each file has a home node, whose id is its inode number, and stand-ins while it needs them.
 
-use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::{File, FileType, Metadata};
 use std::os::unix::fs::MetadataExt;
@@ -12,6 +11,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use foldhash::HashMap;
 use fuser::BackingId;
 
 use rustix::io::Errno;
@@ -116,9 +116,9 @@ pub struct Nodes {
 impl Nodes {
     pub fn new(root: &Metadata) -> Self {
         let mut nodes = Self {
-            inodes: HashMap::new(),
-            nodes: HashMap::new(),
-            by_key: HashMap::new(),
+            inodes: HashMap::default(),
+            nodes: HashMap::default(),
+            by_key: HashMap::default(),
             last_made_up: FIRST_MADE_UP_ID,
             stale_names: Vec::new(),
             spent_watches: Vec::new(),
@@ -224,7 +224,7 @@ impl Nodes {
             stamp: meta.into(),
             links: Vec::new(),
             former: None,
-            children: HashMap::new(),
+            children: HashMap::default(),
             stand_ins: Vec::new(),
             is_name_cached: false,
             watch: None,

@@ -1,6 +1,5 @@
 //! Watches the project folder, only to refresh the kernel's caches after a change from outside.
 
-use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::io;
 
@@ -8,6 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use foldhash::{HashMap, HashSet};
 use fuser::{INodeNo, Notifier};
 
 use super::Fs;
@@ -51,7 +51,7 @@ pub struct Watches {
 
 impl Watches {
     pub fn new() -> io::Result<Self> {
-        Ok(Self { watcher: Arc::new(FolderWatcher::new()?), folders: HashMap::new() })
+        Ok(Self { watcher: Arc::new(FolderWatcher::new()?), folders: HashMap::default() })
     }
 }
 

@@ -22,13 +22,13 @@ pub enum Content {
     /// No file was there.
     Absent,
     /// Text that merges.
-    Text(Vec<u8>),
+    Text(#[serde(with = "serde_bytes")] Vec<u8>),
     /// Binary data, or a long text.
-    Blob(Vec<u8>),
+    Blob(#[serde(with = "serde_bytes")] Vec<u8>),
     /// A file that was too large to keep, or unreadable.
     Unkept,
     /// The target of a symbolic link.
-    Link(Vec<u8>),
+    Link(#[serde(with = "serde_bytes")] Vec<u8>),
 }
 
 /// The kind of a [`Content`], as stored.

@@ -1,8 +1,9 @@
 //! The documents that are in memory.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::time::Duration;
+
+use foldhash::HashMap;
 
 use super::seen::View;
 use super::store::{FileId, Store, Tracked};

@@ -12,11 +12,11 @@ mod seen;
 mod store;
 mod tools;
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
 
 use crossbeam_channel::Sender;
+use foldhash::HashMap;
 
 use self::content::{Content, Form};
 use self::documents::Documents;
@@ -59,7 +59,7 @@ impl History {
             roster,
             reads: Reads::default(),
             documents: Documents::default(),
-            tools: HashMap::new(),
+            tools: HashMap::default(),
             rehearsed: None,
             notices,
         })

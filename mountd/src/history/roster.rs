@@ -1,7 +1,9 @@
 //! The agents of a room: their names, their processes, and since when they are here.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
+
+use foldhash::HashMap;
 
 use super::store::{AgentRow, Store};
 use crate::agent::{AgentId, AgentName};

@@ -3,10 +3,10 @@
 //! A look reached the model; a glance is any other read. Looks are stored. Glances only help to
 //! choose a base, so they live in memory.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::agent::AgentId;
@@ -173,7 +173,7 @@ impl Reads {
 
     /// Drops the glances that can no longer be a base.
     pub fn prune(&mut self, now: Moment) {
-        let mut running: HashMap<ProcessId, bool> = HashMap::new();
+        let mut running: HashMap<ProcessId, bool> = HashMap::default();
         self.glances.retain(|_, glances| {
             glances.retain(|glance| {
                 now.since(glance.time) < GLANCE_LIFE

@@ -1,10 +1,10 @@
 //! What the hooks of an agent's CLI say about its tool calls. This replaces the guess of which
 //! reads reached the model.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::History;

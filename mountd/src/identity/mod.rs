@@ -3,9 +3,9 @@
 mod process;
 mod program;
 
-use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 pub use process::ProcessId;
@@ -98,7 +98,7 @@ impl Identity {
             std::iter::successors(platform::task(std::process::id()), |task| platform::task(task.parent));
         Self {
             boundary: ancestry.take(DEEPEST_ANCESTRY).map(|task| task.id()).collect(),
-            known: HashMap::new(),
+            known: HashMap::default(),
             streak: None,
         }
     }

@@ -1,21 +1,24 @@
 //! Which version a save started from, and what agents know of a file once it is saved.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::diff::{Differ, Edit};
 use super::document::{Saved, Version};
 use super::lines::{Pieces, has_word};
-use super::text::{Match, Text, gaps};
-use super::weave::{OnCollision, Side, adds_lines, removes_lines, weave};
+use super::overlay::overlay;
+use super::text::{Match, gaps};
+use super::weave::{Side, adds_lines, removes_lines};
 use crate::agent::AgentId;
 
 /// The candidate that differs from `new` in the fewest whole lines; the first of equals.
 ///
 /// Characters would be the wrong measure: a new route looks like a small edit of a teammate's.
-pub fn closest(candidates: Vec<Version>, new: &[u8]) -> Option<Version> {
+pub fn closest(mut candidates: Vec<Version>, new: &[u8]) -> Option<Version> {
+    candidates.dedup_by(|a, b| a.text.bytes() == b.text.bytes());
     if candidates.len() < 2 {
         return candidates.into_iter().next();
     }
@@ -25,9 +28,27 @@ pub fn closest(candidates: Vec<Version>, new: &[u8]) -> Option<Version> {
 
 /// How many pieces only one of two texts has.
 pub(super) fn distance(a: &Pieces, b: &Pieces) -> usize {
-    let mut surplus: HashMap<&[u8], isize> = HashMap::new();
-    for (pieces, step) in [(a, 1), (b, -1)] {
-        pieces.items.iter().for_each(|piece| *surplus.entry(piece).or_default() += step);
+    let mut surplus: HashMap<&[u8], isize> = HashMap::default();
+    let (mut a, mut b) = (&a.items[..], &b.items[..]);
+    // Equal pieces cancel out, so they need no counting while the two texts run in step.
+    while let ([left, a_rest @ ..], [right, b_rest @ ..]) = (a, b) {
+        if left == right {
+            (a, b) = (a_rest, b_rest);
+            continue;
+        }
+        let count = |piece| surplus.get(piece).copied().unwrap_or(0);
+        let (a_lags, b_lags) = (count(left) < 0, count(right) > 0);
+        if a_lags || !b_lags {
+            *surplus.entry(left).or_default() += 1;
+            a = a_rest;
+        }
+        if !a_lags {
+            *surplus.entry(right).or_default() -= 1;
+            b = b_rest;
+        }
+    }
+    for (rest, step) in [(a, 1), (b, -1)] {
+        rest.iter().for_each(|piece| *surplus.entry(piece).or_default() += step);
     }
     surplus.values().map(|count| count.unsigned_abs()).sum()
 }
@@ -144,15 +165,4 @@ impl Saved {
             .collect();
         gaps(&found, self.before.len(), self.before.len()).into_iter().map(|gap| gap.old).collect()
     }
-}
-
-/// Makes edits of `base` in `view` too, except on lines that `view` has otherwise.
-fn overlay(view: &Version, base: &Text, edits: Side) -> Version {
-    if edits.edits.is_empty() {
-        return view.clone();
-    }
-    let differ = Differ::new();
-    let (text, _) =
-        weave(&differ, base, Side::new(&differ, base, &view.text), edits, OnCollision::KeepTheirs);
-    Version { revision: view.revision, text: Arc::new(text) }
 }

@@ -1,9 +1,9 @@
 //! Differences between sequences, in bounded time.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use foldhash::{HashMap, HashSet};
 use imara_diff::{Algorithm, Diff, InternedInput, Token};
 
 use super::lines::Pieces;
@@ -162,7 +162,7 @@ fn unique_matches(old: &[&[u8]], new: &[&[u8]]) -> Vec<Match> {
 pub fn unique_places<'a>(
     pieces: impl Iterator<Item = (&'a [u8], usize)>,
 ) -> HashMap<&'a [u8], Option<usize>> {
-    let mut places = HashMap::new();
+    let mut places = HashMap::default();
     for (piece, place) in pieces {
         places.entry(piece).and_modify(|only| *only = None).or_insert(Some(place));
     }

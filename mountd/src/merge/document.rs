@@ -10,14 +10,18 @@ use super::base::Revised;
 use super::diff::{Differ, Edit};
 use super::mend::Exchange;
 use super::removed::{Removed, lost_lines};
-use super::replica::{BadUpdate, Copied, Origins, Replica};
+use super::replica::{Applied, BadUpdate, Copied, Origins, Replica};
 use super::text::{Match, Text, gaps};
 use super::weave::Collision;
 use crate::agent::AgentId;
 
 /// Replicas and past versions stay in memory up to this many, and fewer of a large file.
-const CACHED: usize = 16;
+const CACHED: usize = 64;
 const CACHED_BYTES: usize = 4 << 20;
+/// The yrs text is renewed at every this many saves, so that no save takes longer for those before it.
+const RENEWAL: usize = if cfg!(any(test, fuzzing)) { 8 } else { 256 };
+/// The log gets the whole text then, so a large one is renewed less often: at about this many bytes a save.
+const RENEWED_BYTES: usize = 64;
 
 /// A text from which a save can start.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,13 +35,19 @@ pub struct Version {
 /// One entry of a document's log: all that one save did.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Entry {
-    /// In yrs' v1 encoding: the writer's update, then the room's if it mended.
+    /// In yrs' v1 encoding: the writer's update, then the room's if it mended or renewed.
     updates: Vec<Vec<u8>>,
     copies: Vec<Copied>,
     removed: Vec<Text>,
 }
 
 impl Entry {
+    fn add(&mut self, applied: Applied) {
+        self.updates.push(applied.update);
+        self.copies.extend(applied.copies);
+    }
+
+    #[cfg(test)]
     pub fn was_mended(&self) -> bool {
         self.updates.len() > 1
     }
@@ -59,10 +69,13 @@ impl Replay {
         entry.updates.iter().try_for_each(|update| self.replica.receive(update))
     }
 
-    /// The text after each of the entry's updates.
+    /// The text after the writer's update, and after the mending if there was any.
     pub fn read(&mut self, entry: &Entry) -> Result<Vec<Text>, BadUpdate> {
         self.origins.extend(&entry.copies);
-        entry.updates.iter().map(|update| self.replica.receive(update).map(|()| self.text())).collect()
+        let texts = entry.updates.iter().map(|update| self.replica.receive(update).map(|()| self.text()));
+        let mut texts = texts.collect::<Result<Vec<_>, _>>()?;
+        texts.dedup();
+        Ok(texts)
     }
 
     pub fn text(&self) -> Text {
@@ -160,25 +173,32 @@ impl Document {
         let known = self.removed.recognise(&base.text, new, &script);
         let insertions = script.iter().map(|edit| known.slice(edit.new.clone()));
         let splices = carry_forward(&script, insertions, &base.text.align(&writer.holds.text));
-        let applied = writer.replica.apply(&splices);
-        let mut inserted = applied.inserted.into_iter().filter(|text| !text.is_empty());
+        let (applied, inserted) = writer.replica.apply(&splices);
+        let mut insertions = inserted.iter().filter(|text| !text.is_empty());
+        let nothing = Text::default();
         let written = base.text.spliced(script.iter().map(|edit| {
-            let text = if edit.new.is_empty() { None } else { inserted.next() };
-            (edit.old.clone(), text.unwrap_or_default())
+            let text = if edit.new.is_empty() { None } else { insertions.next() };
+            (edit.old.clone(), text.unwrap_or(&nothing))
         }));
 
         self.shared.receive(&applied.update)?;
         self.origins.extend(&applied.copies);
-        let mut entry = Entry { updates: vec![applied.update], copies: applied.copies, removed: Vec::new() };
+        let mut entry = Entry::default();
+        entry.add(applied);
         let before = self.head.text.clone();
-        let mut after = self.shared.read(&self.origins);
+        let mut lags = writer.holds.revision < self.head.revision;
+        // Reading takes longer than all the rest, and only yrs knows how concurrent edits interleave.
+        let mut after = match lags {
+            true => self.shared.read(&self.origins),
+            false => before.spliced(splices.into_iter().map(|(range, _)| range).zip(inserted)),
+        };
         let mut collisions = Vec::new();
         if base.text != before || after.bytes() != new {
             let exchange = Exchange { base: &base.text, theirs: &before, mine: &written, merged: &after };
             let mended;
             (mended, collisions) = exchange.mend(&Differ::new());
             if mended.bytes() != after.bytes() {
-                after = self.repair(&after, &mended, &mut entry);
+                (after, lags) = (self.repair(&after, &mended, &mut entry), true);
             }
         }
 
@@ -187,10 +207,12 @@ impl Document {
         let after = Arc::new(after);
         let head = Version { revision: self.head.revision + 1, text: after.clone() };
         self.past.push_back(std::mem::replace(&mut self.head, head));
-        if writer.holds.revision + 1 < self.head.revision || entry.was_mended() {
+        if lags {
             writer.replica.pull(&self.shared)?;
         }
         self.writers.push(Writer { holds: self.head.clone(), ..writer });
+        self.renew_if_due(&mut entry);
+        debug_assert!(self.shared.read(&self.origins) == *after, "yrs holds another text");
         self.shrink();
         Ok(Saved {
             entry,
@@ -238,11 +260,20 @@ impl Document {
     fn repair(&mut self, merged: &Text, mended: &Text, entry: &mut Entry) -> Text {
         let edits = gaps(&merged.align(mended), merged.len(), mended.len());
         let splices: Vec<_> = edits.into_iter().map(|edit| (edit.old, mended.slice(edit.new))).collect();
-        let applied = self.shared.apply(&splices);
+        let (applied, inserted) = self.shared.apply(&splices);
         self.origins.extend(&applied.copies);
-        entry.updates.push(applied.update);
-        entry.copies.extend(applied.copies);
-        self.shared.read(&self.origins)
+        entry.add(applied);
+        merged.spliced(splices.into_iter().map(|(range, _)| range).zip(inserted))
+    }
+
+    fn renew_if_due(&mut self, entry: &mut Entry) {
+        let period = (self.head.text.len() / RENEWED_BYTES).next_power_of_two().max(RENEWAL);
+        if self.head.revision.is_multiple_of(period as u64) {
+            let applied = self.shared.renew(&self.head.text);
+            self.origins.extend(&applied.copies);
+            entry.add(applied);
+            self.writers.clear();
+        }
     }
 
     fn shrink(&mut self) {

@@ -1,7 +1,8 @@
 //! Joins two blocks of lines that were put in one place. `theirs` is the one that was there first.
 
-use std::collections::HashSet;
 use std::ops::Range;
+
+use foldhash::HashSet;
 
 use super::diff::{Differ, Edit, unique_places};
 use super::lines::{Pieces, has_word, indent, is_blank, without_line_end};
@@ -73,7 +74,7 @@ pub fn repeated_declarations(base: &Text, sides: [&Text; 2], woven: &Text) -> Ve
     let [base, theirs, mine] = [base, sides[0], sides[1]]
         .map(|text| unique_places(Pieces::lines(text.bytes()).items.into_iter().zip(0..)));
     let lines = Pieces::lines(woven.bytes());
-    let (mut in_block, mut repeats) = (HashSet::new(), Vec::new());
+    let (mut in_block, mut repeats) = (HashSet::default(), Vec::new());
     for (n, &line) in lines.items.iter().enumerate() {
         if n > 0 && indent(line) != indent(lines.items[n - 1]) {
             in_block.clear();

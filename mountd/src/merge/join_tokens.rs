@@ -1,7 +1,8 @@
 //! Joins two insertions at one offset within a line. `theirs` is the one that was there first.
 
-use std::collections::HashSet;
 use std::ops::Range;
+
+use foldhash::HashSet;
 
 use super::diff::trim;
 use super::join::{bracket_step, starts_with_any};

@@ -2,8 +2,10 @@
 //!
 //! From this, `selection` works out the file as it would be with only some of its saves.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
+
+use foldhash::HashMap;
 
 use super::diff::Edit;
 use super::lines::{Pieces, has_word, starts_line};
@@ -205,7 +207,7 @@ impl Ledger {
 
     /// Finds the lines that a save inserted and the room removed again, because they were there.
     fn note_twins(&mut self, deed: Deed, unmended: &Text, after: &Text) {
-        let mut counts: HashMap<&[u8], [usize; 2]> = HashMap::new();
+        let mut counts: HashMap<&[u8], [usize; 2]> = HashMap::default();
         for (side, text) in [unmended, after].into_iter().enumerate() {
             for line in Pieces::lines(text.bytes()).items.into_iter().filter(|line| has_word(line)) {
                 counts.entry(line).or_default()[side] += 1;

@@ -18,6 +18,7 @@ mod ledger;
 mod lines;
 mod mend;
 mod moves;
+mod overlay;
 mod removed;
 mod replica;
 mod script;

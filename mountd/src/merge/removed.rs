@@ -1,8 +1,11 @@
 //! Lines that left a file, kept so that they get their authors back if they return.
 
-use std::collections::{HashMap, VecDeque};
-use std::hash::{BuildHasher, RandomState};
+use std::collections::VecDeque;
+use std::hash::BuildHasher;
 use std::ops::Range;
+
+use foldhash::HashMap;
+use foldhash::quality::RandomState;
 
 use super::diff::Edit;
 use super::lines::{Pieces, has_word, is_word};

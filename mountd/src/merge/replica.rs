@@ -2,6 +2,9 @@
 //!
 //! Each byte is one character from U+0000 to U+00FF, so any encoding passes through unchanged,
 //! and offsets in UTF-16 units are offsets in bytes.
+//!
+//! The bytes are in the root text `text` until that is first renewed, and from then on in the entry
+//! `text` of the root map `renewed`.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -10,8 +13,8 @@ use serde::{Deserialize, Serialize};
 use yrs::types::Delta;
 use yrs::updates::decoder::Decode;
 use yrs::{
-    Any, ClientID, Doc, OffsetKind, Options, Out, ReadTxn, Snapshot, StateVector, Text as _, TextRef,
-    Transact, Update,
+    Any, ClientID, Doc, Map, MapRef, OffsetKind, Options, Out, ReadTxn, Snapshot, StateVector, Text as _,
+    TextPrelim, TextRef, Transact, TransactionMut, Update,
 };
 
 use super::text::{CharId, Text};
@@ -20,6 +23,7 @@ use crate::agent::AgentId;
 /// yrs copies a whole item to split it, so editing every line of one long item takes quadratic
 /// time. A deleted character after every chunk keeps the items this short.
 const CHUNK: usize = 2048;
+const TEXT: &str = "text";
 
 #[derive(Debug, thiserror::Error)]
 #[error("a yrs update does not apply: {0}")]
@@ -68,27 +72,47 @@ impl Origins {
 pub struct Replica {
     agent: AgentId,
     doc: Doc,
-    text: TextRef,
+    first: TextRef,
+    renewed: MapRef,
 }
 
 /// What one transaction did.
 pub struct Applied {
     pub update: Vec<u8>,
     pub copies: Vec<Copied>,
-    /// Each splice's insertion, with the ids that it now has.
-    pub inserted: Vec<Text>,
 }
 
 impl Replica {
     pub fn new(agent: AgentId) -> Self {
         let options = Options::with_client_id(ClientID::new(agent.0.into()));
         let doc = Doc::with_options(Options { offset_kind: OffsetKind::Utf16, ..options });
-        Self { agent, text: doc.get_or_insert_text("text"), doc }
+        Self { agent, first: doc.get_or_insert_text(TEXT), renewed: doc.get_or_insert_map("renewed"), doc }
     }
 
-    /// Replaces ordered, disjoint ranges in one transaction.
-    pub fn apply(&mut self, splices: &[(Range<usize>, Text)]) -> Applied {
+    fn text(&self, txn: &impl ReadTxn) -> TextRef {
+        self.renewed.get(txn, TEXT).and_then(|text| text.cast().ok()).unwrap_or_else(|| self.first.clone())
+    }
+
+    /// Replaces ordered, disjoint ranges in one transaction. Also returns each insertion with the ids
+    /// that it now has.
+    pub fn apply(&mut self, splices: &[(Range<usize>, Text)]) -> (Applied, Vec<Text>) {
+        self.splice(self.doc.transact_mut(), splices)
+    }
+
+    /// Puts a copy of `text`, which is all that it holds, in a new yrs text. Every edit leaves an item
+    /// that yrs must walk over, and only the deletion of the whole text frees those.
+    ///
+    /// An edit of the old text is lost, so no replica may make one before it has this update.
+    pub fn renew(&mut self, text: &Text) -> Applied {
         let mut txn = self.doc.transact_mut();
+        let len = self.first.len(&txn);
+        self.first.remove_range(&mut txn, 0, len);
+        self.renewed.insert(&mut txn, TEXT, TextPrelim::new(""));
+        self.splice(txn, &[(0..0, text.clone())]).0
+    }
+
+    fn splice(&self, mut txn: TransactionMut, splices: &[(Range<usize>, Text)]) -> (Applied, Vec<Text>) {
+        let text = self.text(&txn);
         let mut id = CharId { author: self.agent, clock: txn.state_vector().get(&self.doc.client_id()) };
         let (mut delta, mut unstitch) = (Vec::new(), Vec::<Delta<Any>>::new());
         let (mut copies, mut inserted, mut done) = (Vec::new(), Vec::new(), 0);
@@ -118,11 +142,11 @@ impl Replica {
             }
             inserted.push(placed);
         }
-        self.text.apply_delta(&mut txn, delta);
+        text.apply_delta(&mut txn, delta);
         if splices.iter().any(|(_, new)| new.len() > CHUNK) {
-            self.text.apply_delta(&mut txn, unstitch);
+            text.apply_delta(&mut txn, unstitch);
         }
-        Applied { update: txn.encode_update_v1(), copies, inserted }
+        (Applied { update: txn.encode_update_v1(), copies }, inserted)
     }
 
     /// The clock of the next byte that `agent` writes.
@@ -149,13 +173,16 @@ impl Replica {
 
     pub fn read(&self, origins: &Origins) -> Text {
         let mut txn = self.doc.transact_mut();
-        let now = txn.snapshot();
-        let mut text = Text::default();
+        let (now, held) = (txn.snapshot(), self.text(&txn));
+        let (mut text, mut bytes) = (Text::default(), Vec::new());
         // Compared with the empty snapshot, every item is an addition and so reports its id.
-        for item in self.text.diff_range(&mut txn, Some(&now), Some(&Snapshot::default()), |change| change.id)
-        {
+        for item in held.diff_range(&mut txn, Some(&now), Some(&Snapshot::default()), |change| change.id) {
             if let (Out::Any(Any::String(chars)), Some(id)) = (item.insert, item.ychange) {
-                let bytes: Vec<u8> = chars.chars().map(|c| c as u8).collect();
+                bytes.clear();
+                match chars.is_ascii() {
+                    true => bytes.extend_from_slice(chars.as_bytes()),
+                    false => bytes.extend(chars.chars().map(|c| c as u8)),
+                }
                 let id = CharId { author: AgentId(id.client.get() as u32), clock: id.clock };
                 origins.push_to(&mut text, &bytes, id);
             }

@@ -1,6 +1,8 @@
 //! A file as it would be with only some of its saves.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
 
 use super::base;
 use super::diff::Differ;
@@ -121,7 +123,7 @@ impl Ledger {
         let counts = |deed: &Deed| !undone(deed);
         let selection = Selection::new(self, counts);
         let (mut lines, mut kept) = (selection.lines(), 0);
-        let (mut taken, mut built_on) = (HashSet::new(), HashSet::new());
+        let (mut taken, mut built_on) = (HashSet::default(), HashSet::default());
         for line in &mut lines {
             let stays = !selection.missing_footing(line, counts, false).is_empty();
             kept += usize::from(stays && line.iter().any(|part| part.is_present));
@@ -209,7 +211,7 @@ impl Ledger {
             ),
         };
         let best_of = |candidates: &mut dyn Iterator<Item = Cutoffs>| {
-            let mut best = ((usize::MAX, 0), Cutoffs::new());
+            let mut best = ((usize::MAX, 0), Cutoffs::default());
             while best.0 != EXACT
                 && let Some(cutoffs) = candidates.next()
             {

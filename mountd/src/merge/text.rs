@@ -1,5 +1,6 @@
 //! Bytes that know who wrote them.
 
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -46,6 +47,7 @@ pub struct Match {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Text {
+    #[serde(with = "serde_bytes")]
     bytes: Vec<u8>,
     /// The offset and id at which each run starts.
     starts: Vec<(usize, CharId)>,
@@ -103,11 +105,12 @@ impl Text {
     }
 
     /// This text with each of the ordered, disjoint ranges replaced.
-    pub fn spliced(&self, splices: impl IntoIterator<Item = (Range<usize>, Text)>) -> Text {
+    pub fn spliced(&self, splices: impl IntoIterator<Item = (Range<usize>, impl Borrow<Text>)>) -> Text {
         let (mut result, mut done) = (Text::default(), 0);
+        result.bytes.reserve(self.len());
         for (range, replacement) in splices {
             result.copy(self, done..range.start);
-            result.append(&replacement);
+            result.append(replacement.borrow());
             done = range.end;
         }
         result.copy(self, done..self.len());
@@ -129,7 +132,7 @@ impl Text {
     /// Where the bytes of this text are in `new`, wherever they went. Ordered by `old`.
     pub fn find_in(&self, new: &Text) -> Vec<Match> {
         let mut places: Vec<Run> = new.runs(new.whole()).filter(|run| run.id.is_written()).collect();
-        places.sort_by_key(|run| run.id);
+        places.sort_unstable_by_key(|run| (run.id, run.range.start));
         // A line that an overlap doubled holds ids twice; one place for each id is enough.
         let mut covered = CharId { author: AgentId::ORIGINAL, clock: 0 };
         places.retain_mut(|run| {
@@ -172,6 +175,20 @@ impl Text {
 
 /// Of matches that are ordered by `old`, the longest selection that is ordered by `new` as well.
 pub fn longest_chain(matches: &[Match]) -> Vec<Match> {
+    let is_in_order = matches.is_sorted_by(|a, b| a.new + a.len <= b.new);
+    joined(if is_in_order { matches.to_vec() } else { best_selection(matches) })
+}
+
+fn joined(mut chain: Vec<Match>) -> Vec<Match> {
+    chain.dedup_by(|next, last| {
+        let continues = (last.old + last.len, last.new + last.len) == (next.old, next.new);
+        last.len += if continues { next.len } else { 0 };
+        continues
+    });
+    chain
+}
+
+fn best_selection(matches: &[Match]) -> Vec<Match> {
     // For each end in `new`, the total length and last match of the best chain. Lengths rise with ends.
     let mut best: BTreeMap<usize, (usize, usize)> = BTreeMap::new();
     let mut previous = Vec::with_capacity(matches.len());
@@ -189,16 +206,7 @@ pub fn longest_chain(matches: &[Match]) -> Vec<Match> {
     }
     let last = best.last_key_value().map(|(_, &(_, last))| last);
     let backwards: Vec<usize> = std::iter::successors(last, |&index| previous[index]).collect();
-    let mut chain: Vec<Match> = Vec::new();
-    for found in backwards.into_iter().rev().map(|index| matches[index]) {
-        match chain.last_mut() {
-            Some(last) if (last.old + last.len, last.new + last.len) == (found.old, found.new) => {
-                last.len += found.len;
-            }
-            _ => chain.push(found),
-        }
-    }
-    chain
+    backwards.into_iter().rev().map(|index| matches[index]).collect()
 }
 
 /// What lies between the matches of a chain, in texts of the given lengths.

@@ -1,7 +1,8 @@
 //! Lays two sets of edits over one text, and says where they collide.
 
-use std::collections::HashSet;
 use std::ops::Range;
+
+use foldhash::HashSet;
 
 use super::diff::{Differ, Edit};
 use super::join;

@@ -14,7 +14,7 @@ use std::os::unix::ffi::OsStrExt;
 use rustix::fs::{Dir, FileType};
 
 pub(crate) use self::system::disk::{
-    NO_ATTRIBUTE, Pinned, list, make_node, open_below, open_folder_below, reopen,
+    NO_ATTRIBUTE, Pinned, is_local_disk, list, make_node, open_below, open_folder_below, reopen,
 };
 pub(crate) use self::system::kernel::{FolderWatcher, HAS_RICH_KERNEL, WANTED, isolate_thread, negotiate};
 pub use self::system::process::{adopt_orphans, die_with_parent};

@@ -1,10 +1,10 @@
 //! Which paths merge, by `.gitignore`, `.gitattributes` and a few defaults.
 
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io::Read;
 use std::path::Path;
 
+use foldhash::HashMap;
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
@@ -41,6 +41,8 @@ pub struct Rules {
     fallbacks: [Gitignore; 2],
     /// Read when first needed. The first is the project folder's.
     levels: Vec<Level>,
+    /// The steps of one open or save all ask about the same file.
+    last_file: Option<(OsString, Class)>,
 }
 
 impl Rules {
@@ -49,6 +51,7 @@ impl Rules {
         Self {
             fallbacks: [global, matcher(DEFAULTS.split_ascii_whitespace().map(Into::into))],
             levels: Vec::new(),
+            last_file: None,
         }
     }
 
@@ -58,6 +61,16 @@ impl Rules {
 
     pub fn forget(&mut self) {
         self.levels.clear();
+        self.last_file = None;
+    }
+
+    pub fn file_class(&mut self, folder: &Folder, path: &Path) -> Class {
+        if let Some((_, class)) = self.last_file.as_ref().filter(|(last, _)| last == path.as_os_str()) {
+            return *class;
+        }
+        let class = self.class(folder, path, false);
+        self.last_file = Some((path.into(), class));
+        class
     }
 
     pub fn class(&mut self, folder: &Folder, path: &Path, is_dir: bool) -> Class {
@@ -129,7 +142,7 @@ impl Level {
         Self {
             ignore: matcher(exclude.lines().chain(ignore.lines()).map(Into::into)),
             unmerged: matcher(attributes.lines().filter_map(unmerged_pattern)),
-            below: HashMap::new(),
+            below: HashMap::default(),
         }
     }
 }

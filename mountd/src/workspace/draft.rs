@@ -61,6 +61,8 @@ pub struct Draft {
     pub written: Option<(Moment, Moment)>,
     pub ends_line: bool,
     pub was_saved: bool,
+    /// Its save is under way on another thread.
+    pub is_rehearsed: bool,
     /// It is closed, and its save failed.
     pub is_stranded: bool,
     /// Why a part of it is missing. Such a draft is never saved.
@@ -81,6 +83,7 @@ impl Draft {
             written: None,
             ends_line: false,
             was_saved: false,
+            is_rehearsed: false,
             is_stranded: false,
             failure: None,
             intent: None,
@@ -110,9 +113,8 @@ impl Draft {
     }
 
     pub fn is_due(&self, now: Moment) -> bool {
-        let Some((first, last)) = self.written.filter(|_| self.plan != Plan::InPlace) else {
-            return self.is_stranded;
-        };
+        let is_open = self.plan != Plan::InPlace && !self.is_stranded && !self.is_rehearsed;
+        let Some((first, last)) = self.written.filter(|_| is_open) else { return false };
         if matches!(self.plan, Plan::Append(_)) || self.was_saved {
             now.since(last) > QUIET_APPEND || (self.ends_line && now.since(first) > BUSY_APPEND)
         } else {

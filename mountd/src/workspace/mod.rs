@@ -12,7 +12,6 @@ mod sequence;
 mod space;
 mod write;
 
-use std::collections::{HashMap, HashSet};
 use std::fs::{DirBuilder, File};
 use std::ops::Range;
 use std::os::unix::fs::DirBuilderExt;
@@ -20,6 +19,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crossbeam_channel::Sender;
+use foldhash::{HashMap, HashSet};
 
 pub use self::class::Class;
 use self::class::Rules;
@@ -74,9 +74,9 @@ impl Workspace {
             state: state.into(),
             rules: Rules::new(),
             drafts: Drafts::default(),
-            sequences: HashMap::new(),
-            unpublished: HashSet::new(),
-            suspects: HashSet::new(),
+            sequences: HashMap::default(),
+            unpublished: HashSet::default(),
+            suspects: HashSet::default(),
             replaced: Vec::new(),
             accounted_for: Moment::now(),
             last_chores: Moment::now(),
@@ -86,7 +86,7 @@ impl Workspace {
     }
 
     pub fn class(&mut self, file: &Path) -> Class {
-        self.rules.class(&self.folder, file, false)
+        self.rules.file_class(&self.folder, file)
     }
 
     pub fn folder_class(&mut self, folder: &Path) -> Class {
@@ -120,7 +120,12 @@ impl Workspace {
 
     fn try_note_read(&mut self, path: &Path, reader: Caller, stamp: Stamp) -> Result<()> {
         // A look needs the bytes that it saw, in case they are changed outside.
-        let file = self.catch_up(path, false)?;
+        let file = match self.history.store.file_at(path)? {
+            Some(file) if file.stamp != Some(stamp) || file.published != file.head => {
+                self.catch_up(path, false)?
+            }
+            current => current,
+        };
         if file.is_none() && reader.role.may_show() && !self.is_unsettled(path) {
             self.track(path)?;
         }
@@ -150,7 +155,7 @@ impl Workspace {
 
     /// Does what was only waiting for time to pass.
     pub fn tick(&mut self, now: Moment) -> Result<()> {
-        let mut result = self.save_all(|draft| !draft.is_stranded && draft.is_due(now));
+        let mut result = self.save_all(|draft| draft.is_due(now));
         // While many files are being made, recording them waits for the end of that.
         let is_burst = self.sequences.len() > BURST
             && self.sequences.values().any(|sequence| now.since(sequence.since) < BURST_GAP);

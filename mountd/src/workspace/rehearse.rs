@@ -21,7 +21,9 @@ impl Workspace {
         let is_rewritten = draft.is_dirty && matches!(draft.plan, Plan::Patch(_) | Plan::Rewrite);
         let Some(path) = draft.path.clone().filter(|_| is_rewritten) else { return Ok(None) };
         let (writer, file, plan) = (draft.writer, draft.file.clone(), draft.plan);
-        self.rehearse(&path, writer, &file, plan.basis(file.metadata()?.len()))
+        let rehearsal = self.rehearse(&path, writer, &file, plan.basis(file.metadata()?.len()))?;
+        self.draft_mut(id)?.is_rehearsed = rehearsal.is_some();
+        Ok(rehearsal)
     }
 
     /// For the rename of a temporary file over its target.

@@ -25,7 +25,7 @@ impl Workspace {
         Ok(self.drafts.open.get(&id).ok_or(rustix::io::Errno::BADF)?)
     }
 
-    fn draft_mut(&mut self, id: DraftId) -> Result<&mut Draft> {
+    pub(super) fn draft_mut(&mut self, id: DraftId) -> Result<&mut Draft> {
         Ok(self.drafts.open.get_mut(&id).ok_or(rustix::io::Errno::BADF)?)
     }
 
@@ -236,6 +236,7 @@ impl Workspace {
 
     /// Saves the draft as it is. It stays open.
     pub fn save(&mut self, id: DraftId) -> Result<()> {
+        self.draft_mut(id)?.is_rehearsed = false;
         let draft = self.draft(id)?;
         draft.check()?;
         let Some(path) = draft.path.clone().filter(|_| draft.is_dirty) else { return Ok(()) };

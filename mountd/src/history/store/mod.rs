@@ -15,7 +15,7 @@ use super::seen::Seen;
 use crate::agent::{AgentId, AgentName};
 use crate::change::{Action, Change};
 use crate::clock::Moment;
-use crate::database::open_database;
+use crate::database::open_database_alone;
 use crate::error::{Error, Result};
 use crate::folder::Stamp;
 use crate::identity::ProcessId;
@@ -63,6 +63,16 @@ pub struct AgentRow {
 
 pub struct Store(Connection);
 
+struct Rollback<'a>(&'a Connection);
+
+impl Drop for Rollback<'_> {
+    fn drop(&mut self) {
+        if !self.0.is_autocommit() {
+            let _ = self.0.execute_batch("ROLLBACK");
+        }
+    }
+}
+
 fn bytes(path: &Path) -> &[u8] {
     path.as_os_str().as_bytes()
 }
@@ -98,7 +108,7 @@ fn entry(row: &Row, column: usize) -> Result<Entry> {
 
 impl Store {
     pub fn open(path: &Path) -> Result<Self> {
-        let store = Self(open_database(path, &MIGRATIONS)?);
+        let store = Self(open_database_alone(path, &MIGRATIONS)?);
         let latest = "SELECT max(coalesce((SELECT time FROM changes ORDER BY number DESC LIMIT 1), 0), coalesce(max(id), 0)) FROM intents";
         store.one(latest, [], |row| Ok(Moment(row.get(0)?)))?.inspect(|time| time.has_passed());
         Ok(store)
@@ -110,10 +120,11 @@ impl Store {
 
     /// Runs `work` as one transaction.
     pub fn atomically<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let transaction = self.0.unchecked_transaction()?;
+        // rusqlite's own transactions parse their statements anew each time.
+        self.run("BEGIN", [])?;
+        let _unless_committed = Rollback(&self.0);
         let result = work()?;
-        transaction.commit()?;
-        Ok(result)
+        self.run("COMMIT", []).map(|()| result)
     }
 
     fn run(&self, sql: &str, params: impl Params) -> Result<()> {

@@ -36,6 +36,13 @@ pub fn reopen(file: &File, to_write: bool) -> io::Result<File> {
     File::options().read(true).write(to_write).open(proc_path(file))
 }
 
+/// Whether it is a disk on which a deleted file has no name, even while it is in use.
+pub fn is_local_disk(folder: &File) -> bool {
+    let local =
+        [libc::EXT4_SUPER_MAGIC, libc::XFS_SUPER_MAGIC, libc::BTRFS_SUPER_MAGIC, libc::F2FS_SUPER_MAGIC];
+    fs::fstatfs(folder).is_ok_and(|disk| local.contains(&(disk.f_type as _)))
+}
+
 pub fn make_node(folder: impl AsFd, name: &OsStr, mode: u32, device: u32) -> rustix::io::Result<()> {
     fs::mknodat(folder, name, FileType::from_raw_mode(mode), Mode::from_raw_mode(mode), device.into())
 }

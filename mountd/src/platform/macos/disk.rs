@@ -33,6 +33,11 @@ pub fn reopen(file: &File, _to_write: bool) -> io::Result<File> {
     file.try_clone()
 }
 
+/// A pin is only a name here, so it keeps no file from being freed.
+pub fn is_local_disk(_: &File) -> bool {
+    false
+}
+
 pub fn make_node(folder: impl AsFd, name: &OsStr, mode: u32, device: u32) -> rustix::io::Result<()> {
     let (folder, mode) = (folder.as_fd().as_raw_fd(), mode as libc::mode_t);
     let name = CString::new(name.as_bytes()).map_err(|_| Errno::INVAL)?;

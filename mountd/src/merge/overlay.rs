@@ -1,0 +1,70 @@
+//! Makes the edits of one text in a related one. Only the lines around the edits are compared, since
+//! an agent's view may differ from the file everywhere else.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::diff::{Differ, Edit};
+use super::document::Version;
+use super::text::{Match, Text};
+use super::weave::{OnCollision, Side, weave};
+
+/// How many line ends that both texts share lie between an edit and the edge of what is compared.
+const CONTEXT: usize = 8;
+
+/// Makes edits of `base` in `view` too, except on lines that `view` has otherwise.
+pub fn overlay(view: &Version, base: &Text, side: Side) -> Version {
+    if side.edits.is_empty() {
+        return view.clone();
+    }
+    let differ = Differ::new();
+    let splices = windows(base, &view.text, &side.edits).into_iter().map(|(window, edits)| {
+        let (old, seen) = (base.slice(window.old.clone()), view.text.slice(window.new.clone()));
+        let edits = &side.edits[edits];
+        let edited = old.spliced(
+            edits.iter().map(|edit| (rebased(&edit.old, &window.old), side.text.slice(edit.new.clone()))),
+        );
+        let mine = Side { text: &edited, edits: restated(edits, &window.old) };
+        (window.new, weave(&differ, &old, Side::new(&differ, &old, &seen), mine, OnCollision::KeepTheirs).0)
+    });
+    Version { revision: view.revision, text: Arc::new(view.text.spliced(splices)) }
+}
+
+fn rebased(range: &Range<usize>, window: &Range<usize>) -> Range<usize> {
+    range.start - window.start..range.end - window.start
+}
+
+/// The edits as they apply to a window of their old text, if no others are made.
+fn restated(edits: &[Edit], window: &Range<usize>) -> Vec<Edit> {
+    let (mut added, mut removed) = (0, 0);
+    let restate = |edit: &Edit| {
+        let old = rebased(&edit.old, window);
+        let start = old.start + added - removed;
+        (added, removed) = (added + edit.new.len(), removed + old.len());
+        Edit { old, new: start..start + edit.new.len() }
+    };
+    edits.iter().map(restate).collect()
+}
+
+/// The whole lines around the edits in `base`, the same place in `view`, and which edits lie there.
+fn windows(base: &Text, view: &Text, edits: &[Edit]) -> Vec<(Edit, Range<usize>)> {
+    let line_starts = |found: Match| {
+        let ends = memchr::memchr_iter(b'\n', &base.bytes()[found.old..found.old + found.len]);
+        ends.map(move |end| (found.old + end + 1, found.new + end + 1))
+    };
+    let cuts: Vec<(usize, usize)> = base.align(view).into_iter().flat_map(line_starts).collect();
+    let mut windows: Vec<(Edit, Range<usize>)> = Vec::new();
+    for (n, edit) in edits.iter().enumerate() {
+        let above = cuts.partition_point(|&(old, _)| old < edit.old.start).checked_sub(CONTEXT);
+        let below = cuts.partition_point(|&(old, _)| old <= edit.old.end) + CONTEXT;
+        let start = above.map_or((0, 0), |above| cuts[above]);
+        let end = cuts.get(below).copied().unwrap_or((base.len(), view.len()));
+        match windows.last_mut() {
+            Some((last, within)) if start.0 <= last.old.end => {
+                (last.old.end, last.new.end, within.end) = (end.0, end.1, n + 1);
+            }
+            _ => windows.push((Edit { old: start.0..end.0, new: start.1..end.1 }, n..n + 1)),
+        }
+    }
+    windows
+}
