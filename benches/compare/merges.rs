@@ -123,14 +123,17 @@ fn hooks() -> String {
     format!("{:.1} ms for both hooks of a tool call", time * 1000.0 / SAMPLES as f64)
 }
 
-/// Agents take turns to change one line.
+/// Agents take turns to change one of their own lines, so that a save means the same in any team.
 fn saves(kilobytes: usize, agents: usize, count: usize) -> (f64, [f64; 2]) {
     let site = room_with_file(kilobytes);
     let mut agents: Vec<Agent> = (0..agents).map(|n| Agent::start(&site, &format!("agent{n}"))).collect();
     agents.iter_mut().for_each(|agent| _ = agent.read("other.txt"));
     let (lines, team) = (kilobytes * 1024 / LINE_BYTES, agents.len());
     let time = seconds(|| {
-        (1..=count).for_each(|n| agents[n % team].edit(FILE, n * 37 % lines, &line(n * 37 % lines, n)));
+        for n in 1..=count {
+            let number = n / team * 37 % (lines / team) * team + n % team;
+            agents[n % team].edit(FILE, number, &line(number, n));
+        }
         agents[0].read(FILE);
     });
     (time, site.memory())

@@ -157,12 +157,7 @@ impl Saved {
 
     /// The ranges of the earlier shared text that are nowhere in the new one.
     fn lost(&self) -> Vec<Range<usize>> {
-        let found: Vec<Match> = self
-            .before
-            .find_in(&self.after)
-            .into_iter()
-            .map(|found| Match { new: found.old, ..found })
-            .collect();
+        let found: Vec<Match> = self.kept.iter().map(|&found| Match { new: found.old, ..found }).collect();
         gaps(&found, self.before.len(), self.before.len()).into_iter().map(|gap| gap.old).collect()
     }
 }

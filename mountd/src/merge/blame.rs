@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::document::{Entry, Replay};
 use super::lines::{has_word, is_blank};
+use super::log::{Entry, Replay};
 use super::replica::BadUpdate;
 use super::text::{CharId, Run};
 use crate::agent::AgentId;

@@ -8,20 +8,22 @@ use serde::{Deserialize, Serialize};
 
 use super::base::Revised;
 use super::diff::{Differ, Edit};
+use super::log::Entry;
 use super::mend::Exchange;
 use super::removed::{Removed, lost_lines};
-use super::replica::{Applied, BadUpdate, Copied, Origins, Replica};
-use super::text::{Match, Text, gaps};
+use super::replica::{Applied, BadUpdate, Origins, Replica};
+use super::text::{Match, Text, gaps, longest_chain};
 use super::weave::Collision;
 use crate::agent::AgentId;
 
 /// Replicas and past versions stay in memory up to this many, and fewer of a large file.
 const CACHED: usize = 64;
 const CACHED_BYTES: usize = 4 << 20;
-/// The yrs text is renewed at every this many saves, so that no save takes longer for those before it.
+/// The yrs text is renewed at every this many saves, so that no save takes longer for those before it,
+/// and by a save of this many edits, which would take yrs quadratic time. Tests get there sooner.
 const RENEWAL: usize = if cfg!(any(test, fuzzing)) { 8 } else { 256 };
-/// The log gets the whole text then, so a large one is renewed less often: at about this many bytes a save.
-const RENEWED_BYTES: usize = 64;
+/// The log gets the whole text then, so a large one needs a save or an edit for every this many bytes.
+const RENEWED_BYTES: usize = 128;
 
 /// A text from which a save can start.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,57 +32,6 @@ pub struct Version {
     /// own later edits.
     pub revision: u64,
     pub text: Arc<Text>,
-}
-
-/// One entry of a document's log: all that one save did.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Entry {
-    /// In yrs' v1 encoding: the writer's update, then the room's if it mended or renewed.
-    updates: Vec<Vec<u8>>,
-    copies: Vec<Copied>,
-    removed: Vec<Text>,
-}
-
-impl Entry {
-    fn add(&mut self, applied: Applied) {
-        self.updates.push(applied.update);
-        self.copies.extend(applied.copies);
-    }
-
-    #[cfg(test)]
-    pub fn was_mended(&self) -> bool {
-        self.updates.len() > 1
-    }
-}
-
-/// Goes through a document's log, and reads the text only where asked to.
-pub struct Replay {
-    pub(super) replica: Replica,
-    origins: Origins,
-}
-
-impl Replay {
-    pub fn new() -> Self {
-        Self { replica: Replica::new(AgentId::ROOM), origins: Origins::default() }
-    }
-
-    pub fn skip(&mut self, entry: &Entry) -> Result<(), BadUpdate> {
-        self.origins.extend(&entry.copies);
-        entry.updates.iter().try_for_each(|update| self.replica.receive(update))
-    }
-
-    /// The text after the writer's update, and after the mending if there was any.
-    pub fn read(&mut self, entry: &Entry) -> Result<Vec<Text>, BadUpdate> {
-        self.origins.extend(&entry.copies);
-        let texts = entry.updates.iter().map(|update| self.replica.receive(update).map(|()| self.text()));
-        let mut texts = texts.collect::<Result<Vec<_>, _>>()?;
-        texts.dedup();
-        Ok(texts)
-    }
-
-    pub fn text(&self) -> Text {
-        self.replica.read(&self.origins)
-    }
 }
 
 /// The outcome of a save.
@@ -94,6 +45,8 @@ pub struct Saved {
     /// The shared text before and after.
     pub before: Arc<Text>,
     pub after: Arc<Text>,
+    /// Where the bytes of `before` are in `after`.
+    pub(super) kept: Vec<Match>,
     pub collisions: Vec<Collision>,
     pub(super) revised: Revised,
 }
@@ -168,12 +121,19 @@ impl Document {
 
     /// Merges `new`, which `agent` wrote starting from `base`.
     pub fn save(&mut self, agent: AgentId, base: Version, new: &[u8]) -> Result<Saved, BadUpdate> {
-        let mut writer = self.take_writer(agent, base.revision)?;
         let script = Differ::new().script(base.text.bytes(), new);
+        let is_sweeping = script.len() >= self.renewal_count();
+        let mut writer =
+            self.take_writer(agent, if is_sweeping { self.head.revision } else { base.revision })?;
         let known = self.removed.recognise(&base.text, new, &script);
         let insertions = script.iter().map(|edit| known.slice(edit.new.clone()));
         let splices = carry_forward(&script, insertions, &base.text.align(&writer.holds.text));
-        let (applied, inserted) = writer.replica.apply(&splices);
+        let (applied, inserted) = if is_sweeping {
+            self.writers.clear();
+            writer.replica.renew(&writer.holds.text, &splices)
+        } else {
+            writer.replica.apply(&splices)
+        };
         let mut insertions = inserted.iter().filter(|text| !text.is_empty());
         let nothing = Text::default();
         let written = base.text.spliced(script.iter().map(|edit| {
@@ -182,9 +142,8 @@ impl Document {
         }));
 
         self.shared.receive(&applied.update)?;
-        self.origins.extend(&applied.copies);
         let mut entry = Entry::default();
-        entry.add(applied);
+        self.log(applied, &mut entry);
         let before = self.head.text.clone();
         let mut lags = writer.holds.revision < self.head.revision;
         // Reading takes longer than all the rest, and only yrs knows how concurrent edits interleave.
@@ -202,7 +161,8 @@ impl Document {
             }
         }
 
-        entry.removed = lost_lines(&before, &after);
+        let kept = before.find_in(&after);
+        entry.removed = lost_lines(&before, &longest_chain(&kept), after.len());
         entry.removed.iter().for_each(|block| self.removed.add(block.clone()));
         let after = Arc::new(after);
         let head = Version { revision: self.head.revision + 1, text: after.clone() };
@@ -223,6 +183,7 @@ impl Document {
             before,
             after,
             collisions,
+            kept,
             revised: Revised::default(),
         })
     }
@@ -260,20 +221,33 @@ impl Document {
     fn repair(&mut self, merged: &Text, mended: &Text, entry: &mut Entry) -> Text {
         let edits = gaps(&merged.align(mended), merged.len(), mended.len());
         let splices: Vec<_> = edits.into_iter().map(|edit| (edit.old, mended.slice(edit.new))).collect();
-        let (applied, inserted) = self.shared.apply(&splices);
-        self.origins.extend(&applied.copies);
-        entry.add(applied);
+        let (applied, inserted) = if splices.len() >= self.renewal_count() {
+            self.writers.clear();
+            self.shared.renew(merged, &splices)
+        } else {
+            self.shared.apply(&splices)
+        };
+        self.log(applied, entry);
         merged.spliced(splices.into_iter().map(|(range, _)| range).zip(inserted))
     }
 
+    /// How many saves, or edits in one, call for a renewal.
+    fn renewal_count(&self) -> usize {
+        (self.head.text.len() / RENEWED_BYTES).next_power_of_two().max(RENEWAL)
+    }
+
     fn renew_if_due(&mut self, entry: &mut Entry) {
-        let period = (self.head.text.len() / RENEWED_BYTES).next_power_of_two().max(RENEWAL);
-        if self.head.revision.is_multiple_of(period as u64) {
-            let applied = self.shared.renew(&self.head.text);
-            self.origins.extend(&applied.copies);
-            entry.add(applied);
+        if self.head.revision.is_multiple_of(self.renewal_count() as u64) {
             self.writers.clear();
+            let (applied, _) = self.shared.renew(&self.head.text, &[]);
+            self.log(applied, entry);
         }
+    }
+
+    fn log(&mut self, Applied { update, copies }: Applied, entry: &mut Entry) {
+        self.origins.extend(&copies);
+        entry.updates.push(update);
+        entry.copies.extend(copies);
     }
 
     fn shrink(&mut self) {

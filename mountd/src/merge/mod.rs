@@ -16,6 +16,7 @@ mod join;
 mod join_tokens;
 mod ledger;
 mod lines;
+mod log;
 mod mend;
 mod moves;
 mod overlay;
@@ -32,7 +33,8 @@ mod weave;
 mod tests;
 
 pub use blame::blame;
-pub use document::{Document, Entry, Replay, Saved, Version};
+pub use document::{Document, Saved, Version};
 pub use ledger::{Deed, Ledger};
+pub use log::{Entry, Replay};
 pub use replica::BadUpdate;
 pub use story::{Hunk, Teller};

@@ -9,7 +9,7 @@ use foldhash::quality::RandomState;
 
 use super::diff::Edit;
 use super::lines::{Pieces, has_word, is_word};
-use super::text::{Text, gaps};
+use super::text::{Match, Text, gaps};
 
 const BYTE_LIMIT: usize = 8 << 20;
 const BLOCK_LIMIT: usize = 4096;
@@ -27,9 +27,9 @@ pub struct Removed {
     hasher: RandomState,
 }
 
-/// The lines of `old` that `new` no longer has as they were.
-pub fn lost_lines(old: &Text, new: &Text) -> Vec<Text> {
-    let edits = gaps(&old.align(new), old.len(), new.len());
+/// The lines of `old` that a new text no longer has as they were, given the chain of what it kept.
+pub fn lost_lines(old: &Text, kept: &[Match], new_len: usize) -> Vec<Text> {
+    let edits = gaps(kept, old.len(), new_len);
     touched_lines(old.bytes(), edits.into_iter().map(|edit| edit.old))
         .into_iter()
         .map(|lines| old.slice(lines))

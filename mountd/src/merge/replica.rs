@@ -99,16 +99,24 @@ impl Replica {
         self.splice(self.doc.transact_mut(), splices)
     }
 
-    /// Puts a copy of `text`, which is all that it holds, in a new yrs text. Every edit leaves an item
-    /// that yrs must walk over, and only the deletion of the whole text frees those.
+    /// Like [`apply`](Self::apply), by putting all that results in a new yrs text. `held` is what the
+    /// replica holds. Every edit leaves an item that yrs must walk over, and only this frees them.
     ///
     /// An edit of the old text is lost, so no replica may make one before it has this update.
-    pub fn renew(&mut self, text: &Text) -> Applied {
+    pub fn renew(&mut self, held: &Text, splices: &[(Range<usize>, Text)]) -> (Applied, Vec<Text>) {
         let mut txn = self.doc.transact_mut();
         let len = self.first.len(&txn);
         self.first.remove_range(&mut txn, 0, len);
         self.renewed.insert(&mut txn, TEXT, TextPrelim::new(""));
-        self.splice(txn, &[(0..0, text.clone())]).0
+        let whole = held.spliced(splices.iter().map(|(range, new)| (range.clone(), new)));
+        let (applied, placed) = self.splice(txn, &[(0..0, whole)]);
+        let (mut added, mut removed) = (0, 0);
+        let inserted = splices.iter().map(|(range, new)| {
+            let start = range.start + added - removed;
+            (added, removed) = (added + new.len(), removed + range.len());
+            placed[0].slice(start..start + new.len())
+        });
+        (applied, inserted.collect())
     }
 
     fn splice(&self, mut txn: TransactionMut, splices: &[(Range<usize>, Text)]) -> (Applied, Vec<Text>) {

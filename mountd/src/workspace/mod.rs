@@ -4,6 +4,7 @@
 mod class;
 mod disk;
 mod draft;
+mod draft_files;
 mod intent;
 mod names;
 mod recover;
@@ -12,9 +13,9 @@ mod sequence;
 mod space;
 mod write;
 
-use std::fs::{DirBuilder, File};
+use std::fs::File;
 use std::ops::Range;
-use std::os::unix::fs::DirBuilderExt;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -25,6 +26,7 @@ pub use self::class::Class;
 use self::class::Rules;
 use self::draft::Drafts;
 pub use self::draft::{DraftId, Plan};
+use self::draft_files::DraftFiles;
 use self::sequence::{SEQUENCE_TIME, Sequence, Step};
 use self::space::StateDisk;
 use crate::agent::AgentId;
@@ -53,6 +55,7 @@ pub struct Workspace {
     state_disk: StateDisk,
     rules: Rules,
     drafts: Drafts,
+    draft_files: DraftFiles,
     sequences: HashMap<PathBuf, Sequence>,
     /// Files whose latest version could not be put in the project folder yet.
     unpublished: HashSet<PathBuf>,
@@ -66,8 +69,8 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn open(folder: Folder, state: &Path, notices: Sender<Notice>) -> Result<Self> {
-        DirBuilder::new().recursive(true).mode(0o700).create(state.join("drafts"))?;
         let mut workspace = Self {
+            draft_files: DraftFiles::new(state.join("drafts"))?,
             state_disk: StateDisk::new(File::open(state)?, &folder)?,
             folder,
             history: History::open(&state.join(DATABASE), notices)?,
@@ -222,7 +225,8 @@ impl Workspace {
     pub fn finish(&mut self) -> Result<()> {
         let saved = self.save_all(|draft| draft.written.is_some() || draft.plan == Plan::InPlace);
         self.drafts.open.values_mut().for_each(|draft| draft.has_placeholder = false);
-        saved.and(self.settle_until(Moment::now())).and(self.history.store.checkpoint())
+        let settled = self.settle_until(Moment::now()).and(self.history.store.checkpoint());
+        saved.and(settled).and(self.remove_unused_drafts())
     }
 
     /// The files whose last save is safe in the state folder, but not in the project folder yet.

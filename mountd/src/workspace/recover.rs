@@ -1,6 +1,5 @@
 //! Finishes what the last mount left undone.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::Workspace;
@@ -34,14 +33,7 @@ impl Workspace {
         }
 
         // Drafts that were never closed are half written.
-        let kept: Vec<PathBuf> = self.drafts.open.keys().map(|&id| self.draft_path(id)).collect();
-        for entry in self.state.join("drafts").read_dir()? {
-            let path = entry?.path();
-            if !kept.contains(&path) {
-                std::fs::remove_file(path)?;
-            }
-        }
-        Ok(())
+        self.remove_unused_drafts()
     }
 
     fn resume(&mut self, id: IntentId, Intent { path, writer, time, work }: Intent) -> Result<()> {
@@ -49,7 +41,7 @@ impl Workspace {
         self.folder.remove_leftover(path);
         let step = match work {
             Work::Draft(number, plan) => {
-                let Some(file) = if_present(File::open(self.draft_path(DraftId(number))))? else {
+                let Some(file) = if_present(self.draft_files.open(DraftId(number)))? else {
                     return self.history.store.remove_intents(&[id]);
                 };
                 let has_placeholder = self.folder.metadata(path).is_ok_and(|meta| meta.len() == 0);

@@ -2,8 +2,8 @@
 
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
-use std::path::{Path, PathBuf};
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::Path;
 use std::sync::Arc;
 
 use rustix::fs::{AtFlags, Mode, OFlags};
@@ -29,8 +29,8 @@ impl Workspace {
         Ok(self.drafts.open.get_mut(&id).ok_or(rustix::io::Errno::BADF)?)
     }
 
-    pub(super) fn draft_path(&self, id: DraftId) -> PathBuf {
-        self.state.join("drafts").join(id.0.to_string())
+    pub(super) fn remove_unused_drafts(&mut self) -> Result<()> {
+        Ok(self.draft_files.remove_all_but(self.drafts.open.keys().copied())?)
     }
 
     /// Whether an open with these flags must work on the file itself, as it would on a disk.
@@ -99,8 +99,7 @@ impl Workspace {
     }
 
     fn add_draft(&mut self, id: DraftId, path: &Path, writer: Caller, plan: Plan) -> Result<&mut Draft> {
-        let file =
-            File::options().read(true).write(true).create_new(true).mode(0o600).open(self.draft_path(id))?;
+        let file = self.draft_files.create(id)?;
         Ok(self.drafts.open.entry(id).or_insert(Draft::new(path, writer, file, plan)))
     }
 
@@ -145,7 +144,7 @@ impl Workspace {
         let draft = self.draft_mut(id)?;
         (draft.file, draft.plan) = (Arc::new(shared), Plan::InPlace);
         self.replaced.push(path);
-        std::fs::remove_file(self.draft_path(id))?;
+        self.draft_files.remove(id)?;
         Ok(true)
     }
 
@@ -344,8 +343,13 @@ impl Workspace {
         }
         // An intent is void without its draft.
         let withdrawn = self.withdraw(id);
-        if self.drafts.open.remove(&id).is_some_and(|draft| draft.plan != Plan::InPlace) {
-            std::fs::remove_file(self.draft_path(id))?;
+        match self.drafts.open.remove(&id).filter(|draft| draft.plan != Plan::InPlace) {
+            // A deleted file's attributes are set on its draft.
+            Some(draft) if withdrawn.is_ok() && draft.path.is_some() => {
+                self.draft_files.recycle(id, draft.file)?
+            }
+            Some(_) => self.draft_files.remove(id)?,
+            None => {}
         }
         result.and(withdrawn)
     }

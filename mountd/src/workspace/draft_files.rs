@@ -1,0 +1,73 @@
+//! The folder in which drafts lie, each under its number.
+
+use std::fs::{self, DirBuilder, File};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::draft::DraftId;
+
+const MODE: u32 = 0o600;
+const MOST_SPARES: usize = 8;
+const LARGEST_SPARE: u64 = 64 << 10;
+
+pub struct DraftFiles {
+    folder: PathBuf,
+    /// Files of ended drafts. Making and freeing a file costs a disk more than all else in a small save.
+    spares: Vec<(DraftId, File)>,
+}
+
+impl DraftFiles {
+    pub fn new(folder: PathBuf) -> io::Result<Self> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+        Ok(Self { folder, spares: Vec::new() })
+    }
+
+    fn path(&self, id: DraftId) -> PathBuf {
+        self.folder.join(id.0.to_string())
+    }
+
+    /// An empty file.
+    pub fn create(&mut self, id: DraftId) -> io::Result<File> {
+        // The rename comes first, so that no old intent can ever name the new bytes.
+        if let Some((old, file)) = self.spares.pop()
+            && fs::rename(self.path(old), self.path(id)).is_ok()
+        {
+            return file.set_len(0).map(|()| file);
+        }
+        File::options().read(true).write(true).create_new(true).mode(MODE).open(self.path(id))
+    }
+
+    pub fn open(&self, id: DraftId) -> io::Result<File> {
+        File::options().read(true).write(true).open(self.path(id))
+    }
+
+    pub fn remove(&self, id: DraftId) -> io::Result<()> {
+        fs::remove_file(self.path(id))
+    }
+
+    /// Like `remove`, for a draft that no intent names.
+    pub fn recycle(&mut self, id: DraftId, file: Arc<File>) -> io::Result<()> {
+        let is_fit = |file: &File| {
+            file.metadata().is_ok_and(|meta| meta.len() <= LARGEST_SPARE && meta.mode() & 0o7777 == MODE)
+        };
+        match Arc::into_inner(file).filter(|file| self.spares.len() < MOST_SPARES && is_fit(file)) {
+            Some(file) => self.spares.push((id, file)),
+            None => self.remove(id)?,
+        }
+        Ok(())
+    }
+
+    pub fn remove_all_but(&mut self, kept: impl Iterator<Item = DraftId>) -> io::Result<()> {
+        self.spares.clear();
+        let kept: Vec<PathBuf> = kept.map(|id| self.path(id)).collect();
+        for entry in self.folder.read_dir()? {
+            let path = entry?.path();
+            if !kept.contains(&path) {
+                fs::remove_file(path)?;
+            }
+        }
+        Ok(())
+    }
+}
