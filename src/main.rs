@@ -22,6 +22,7 @@ mod processes;
 mod protocol;
 mod room;
 mod scratch;
+mod spelling;
 mod supervise;
 mod syntax;
 mod text;

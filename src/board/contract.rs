@@ -11,6 +11,7 @@ use super::rules::{LONGEST_REASON, LONGEST_TEXT, check_count, check_text};
 use super::{Board, Entry, Id, Stamp};
 use crate::failure::{Failure, Result};
 use crate::room::{Event, Pattern};
+use crate::spelling::{display_as_in_json, json_as_displayed};
 use crate::text::listed;
 
 const MOST_CONTRACTS: usize = 1000;
@@ -213,6 +214,8 @@ impl Version {
     }
 }
 
+json_as_displayed!(Reference);
+
 impl FromStr for Reference {
     type Err = String;
 
@@ -223,20 +226,6 @@ impl FromStr for Reference {
             name: name.parse()?,
             version: version.map_err(|_| "write a contract's version as in api@2")?,
         })
-    }
-}
-
-impl TryFrom<String> for Reference {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
-
-impl From<Reference> for String {
-    fn from(reference: Reference) -> Self {
-        reference.to_string()
     }
 }
 

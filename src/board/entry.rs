@@ -9,6 +9,7 @@ use super::view::{brief, short};
 use super::{Delivery, FinalStatus, GateRun, Id, Reference, Spec, Status, Verdict};
 use crate::processes::Process;
 use crate::room::{Event, Kind};
+use crate::spelling::display_as_in_json;
 use crate::text::listed;
 
 /// An `owner` says whom the event concerns, so that news can be told without the board.

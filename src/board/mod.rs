@@ -4,17 +4,6 @@
 //! returns the events of a move, or a refusal; [`Board::advance`] alone changes it. So the log is
 //! the only store, and a restart replays it.
 
-/// Implements `Display` for enums without fields, as the word that JSON has for each variant.
-macro_rules! display_as_in_json {
-    ($($name:ty),+) => {$(
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                serde::Serialize::serialize(self, f)
-            }
-        }
-    )+};
-}
-
 mod client;
 mod contract;
 mod entry;
@@ -49,6 +38,7 @@ pub use self::rules::Draft;
 pub use self::task::{Delivery, GateRun, Round, Spec, Status, Task, Tasks, Verdict};
 use crate::failure::{Failure, Result};
 use crate::room::{Event, Kind};
+use crate::spelling::display_as_in_json;
 
 /// One run in one project.
 #[derive(Clone, Debug, Serialize, Deserialize)]

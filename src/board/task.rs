@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use super::{Entry, Id, Reference, Stamp};
 use crate::deadline::Ending;
 use crate::room::{Event, Pattern, RoomPath};
+use crate::spelling::display_as_in_json;
 
 /// How many of a task's files are named. The log has them all.
 pub const MOST_FILES: usize = 200;

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::spelling::json_as_displayed;
 use crate::vendors::{self, Vendor};
 
 const SCRIPTED: &str = "scripted";
@@ -31,6 +32,8 @@ impl Agent {
         vendors::named(&self.engine).ok()
     }
 }
+
+json_as_displayed!(Agent);
 
 impl FromStr for Agent {
     type Err = String;
@@ -61,20 +64,6 @@ impl fmt::Display for Agent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.engine)?;
         self.model.iter().try_for_each(|model| write!(f, ":{model}"))
-    }
-}
-
-impl TryFrom<String> for Agent {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
-
-impl From<Agent> for String {
-    fn from(agent: Agent) -> Self {
-        agent.to_string()
     }
 }
 

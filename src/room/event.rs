@@ -1,7 +1,5 @@
 //! The entries of the room's log. Their JSON is both what is stored and what `log --json` prints.
 
-use std::fmt;
-
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use mountd::{AgentName, Overlap};
@@ -9,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::RoomPath;
 use crate::board::{Entry, Id, Topic};
+use crate::spelling::display_as_in_json;
 use crate::text::{listed, quoted};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -95,15 +94,7 @@ pub enum Status {
     Done,
 }
 
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Working => "working",
-            Self::Blocked => "blocked",
-            Self::Done => "done",
-        })
-    }
-}
+display_as_in_json!(Status);
 
 impl Event {
     /// Without its number, which the log gives it.
