@@ -9,8 +9,8 @@ use serde::de::DeserializeOwned;
 
 use crate::board::workplace;
 use crate::failure::{Failure, Result};
+use crate::path::{RoomPath, Target};
 use crate::protocol::{LONGEST_REQUEST, Label, Request, with_socket_path};
-use crate::room::{RoomPath, Target};
 
 const LONGEST_PATH: usize = 4096;
 const PATIENCE: Duration = Duration::from_secs(60);

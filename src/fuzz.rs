@@ -1,8 +1,8 @@
 //! The fuzz targets, which `ci/fuzz` runs. Each panics at a defect.
 
 use crate::daemon;
+use crate::path::RoomPath;
 use crate::protocol::Request;
-use crate::room::RoomPath;
 use crate::vendors::{self, Hook};
 
 #[cfg(fuzzing)]

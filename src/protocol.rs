@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::board;
 use crate::history;
-use crate::room::{Event, RoomPath, State, Status, Target};
+use crate::path::{RoomPath, Target};
+use crate::room::{Event, State, Status};
 
 pub const LONGEST_REQUEST: usize = 20 << 20;
 

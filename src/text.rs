@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::time::Duration;
 
+const BRIEF: usize = 200;
+
 /// One line that cannot move a terminal's cursor, or reorder what follows it.
 pub fn printable(text: &str) -> String {
     let mut line = String::with_capacity(text.len());
@@ -24,6 +26,30 @@ pub fn printable_code(line: &[u8]) -> String {
 /// Somebody's words, with an end that they cannot forge.
 pub fn quoted(text: &str) -> String {
     format!("\"{}\"", printable(&text.replace('\\', r"\\").replace('"', "\\\"")))
+}
+
+/// As much of a revision as people quote.
+pub fn short(revision: &str) -> &str {
+    revision.get(..12).unwrap_or(revision)
+}
+
+/// The start of somebody's words, or nothing if there are none.
+pub fn brief(text: &str) -> String {
+    match text.char_indices().nth(BRIEF) {
+        Some((end, _)) => quoted(&text[..end]) + "...",
+        None if text.is_empty() => String::new(),
+        None => quoted(text),
+    }
+}
+
+/// The same, to follow a sentence.
+pub fn aside(text: &str) -> String {
+    format!(" {}", brief(text)).trim_end().into()
+}
+
+/// Somebody's lines, each below the text so far and marked as a quotation.
+pub fn block(text: &str) -> String {
+    text.lines().map(|line| format!("\n  > {}", printable(&line.replace('\t', "    ")))).collect()
 }
 
 /// One word of a shell command, for any bytes.

@@ -10,9 +10,9 @@ use super::view::{ContractView, Progress, TaskView};
 use super::{Board, Draft, Proposal, Spec};
 use crate::client::Client;
 use crate::failure::{Failure, Result};
+use crate::path::Pattern;
 use crate::processes::Table;
 use crate::protocol;
-use crate::room::Pattern;
 
 const POLL: Duration = Duration::from_millis(100);
 

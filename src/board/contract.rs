@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::rules::{LONGEST_REASON, LONGEST_TEXT, check_count, check_text};
 use super::{Board, Entry, Id, Stamp};
 use crate::failure::{Failure, Result};
-use crate::room::{Event, Pattern};
+use crate::path::Pattern;
+use crate::room::Event;
 use crate::spelling::{display_as_in_json, json_as_displayed};
 use crate::text::listed;
 

@@ -5,12 +5,11 @@ use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
 use super::contract::Negotiation;
-use super::view::{brief, short};
 use super::{Delivery, FinalStatus, GateRun, Id, Reference, Spec, Status, Verdict};
 use crate::processes::Process;
 use crate::room::{Event, Kind};
 use crate::spelling::display_as_in_json;
-use crate::text::listed;
+use crate::text::{brief, listed, short};
 
 /// An `owner` says whom the event concerns, so that news can be told without the board.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -7,11 +7,10 @@ use std::path::Component;
 use serde::Serialize;
 
 use super::memory::{Episode, Memory, Spent};
-use super::view::brief;
 use super::{Board, GateRun, Id, Status, Task, Verdict};
 use crate::failure::Result;
-use crate::room::RoomPath;
-use crate::text::printable;
+use crate::path::RoomPath;
+use crate::text::{brief, printable};
 
 /// The text has this many rows in each answer. JSON has all.
 const MOST_ROWS: usize = 15;

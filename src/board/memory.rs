@@ -11,12 +11,13 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
-use super::view::{Summary, aside, block};
+use super::view::Summary;
 use super::{Board, Id, Reference};
 use crate::failure::{Failure, Result};
+use crate::limit::check_length;
 use crate::protocol::Label;
-use crate::room::{Event, check_length};
-use crate::text::printable;
+use crate::room::Event;
+use crate::text::{aside, block, printable};
 
 const MIGRATIONS: [&str; 1] = [include_str!("memory.sql")];
 const LONGEST_QUERY: usize = 1000;

@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::repository::{Repository, patiently, scratch_folder};
-use super::view::brief;
 use super::{Delivery, GateRun, Spec, survey};
 use crate::deadline::{Ending, Progress, Timed};
 use crate::failure::{Failure, Result};
-use crate::room::RoomPath;
+use crate::path::RoomPath;
+use crate::text::brief;
 
 const GATE_SECONDS: u32 = 600;
 const GATE_OUTPUT_BYTES: usize = 4000;

@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
-use super::view::short;
 use super::{Board, Delivery, Entry, FinalStatus, Id, Reference, Spec, Status, Task, Verdict, graph};
 use crate::failure::{Failure, Result};
-use crate::room::{Event, check_length};
-use crate::text::listed;
+use crate::limit::check_length;
+use crate::room::Event;
+use crate::text::{listed, short};
 
 const MOST_TASKS: usize = 10_000;
 /// Of a task's dependencies, paths, contracts, owners and rounds.

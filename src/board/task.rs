@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Entry, Id, Reference, Stamp};
 use crate::deadline::Ending;
-use crate::room::{Event, Pattern, RoomPath};
+use crate::path::{Pattern, RoomPath};
+use crate::room::Event;
 use crate::spelling::display_as_in_json;
 
 /// How many of a task's files are named. The log has them all.

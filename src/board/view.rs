@@ -11,38 +11,14 @@ use super::request::List;
 use super::{Board, Fault, FinalStatus, GateRun, Id, Reference, Round, Status, Task};
 use crate::deadline::Ending;
 use crate::failure::Result;
-use crate::room::{Event, Pattern};
-use crate::text::{listed, printable, quoted};
+use crate::path::Pattern;
+use crate::room::Event;
+use crate::text::{aside, block, brief, listed, quoted, short};
 
 const PAGE: usize = 50;
 const MOST_SHOWN: usize = 10;
-const BRIEF: usize = 200;
 /// Of earlier rounds, and of the contracts of a task.
 const SHOWN_IN_FULL: usize = 3;
-
-/// As much of a revision as people quote.
-pub fn short(revision: &str) -> &str {
-    revision.get(..12).unwrap_or(revision)
-}
-
-/// The start of somebody's words, or nothing if there are none.
-pub fn brief(text: &str) -> String {
-    match text.char_indices().nth(BRIEF) {
-        Some((end, _)) => quoted(&text[..end]) + "...",
-        None if text.is_empty() => String::new(),
-        None => quoted(text),
-    }
-}
-
-/// The same, to follow a sentence.
-pub fn aside(text: &str) -> String {
-    format!(" {}", brief(text)).trim_end().into()
-}
-
-/// Somebody's lines, each below the text so far and marked as a quotation.
-pub fn block(text: &str) -> String {
-    text.lines().map(|line| format!("\n  > {}", printable(&line.replace('\t', "    ")))).collect()
-}
 
 fn paths(patterns: &[Pattern]) -> String {
     listed(&patterns.iter().map(|pattern| &pattern.target.path).collect::<Vec<_>>(), MOST_SHOWN)

@@ -9,7 +9,7 @@ use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::history::patch::patch;
 use crate::history::{Plan, Question};
-use crate::room::RoomPath;
+use crate::path::RoomPath;
 
 /// How often the plan is made again because a teammate saved meanwhile.
 const ATTEMPTS: usize = 20;

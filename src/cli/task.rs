@@ -5,9 +5,10 @@ use super::Output;
 use crate::board::Id;
 use crate::board::request::{Claim, List, Post, Request, Update};
 use crate::board::revisions::Revisions;
-use crate::board::view::{Listing, Posted, TaskView, short};
+use crate::board::view::{Listing, Posted, TaskView};
 use crate::client::{Client, absolute};
 use crate::failure::{Failure, Result};
+use crate::text::short;
 
 /// Post, list, claim and move the board's tasks
 #[derive(clap::Args)]

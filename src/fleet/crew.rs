@@ -7,9 +7,10 @@ use super::plan::{Engine, Planned};
 use super::{COPY_PREFIX, Fleet, prompt, worktree};
 use crate::board::request::{Claim, Request, Update};
 use crate::board::revisions::Revisions;
-use crate::board::view::{Progress, TaskView, brief};
+use crate::board::view::{Progress, TaskView};
 use crate::board::{Id, Status, Task, workplace};
 use crate::failure::Result;
+use crate::text::brief;
 use crate::vendors::End;
 
 /// How long a provider is left alone that has not said when its quota resets.

@@ -13,7 +13,7 @@ use toml::Spanned;
 use super::plan::{Engine, Limits, Plan, Planned};
 use crate::board::{Board, Id, Proposal, Reference, Spec, Step};
 use crate::failure::{Failure, Result};
-use crate::room::{Pattern, RoomPath, Target};
+use crate::path::{Pattern, RoomPath, Target};
 use crate::vendors;
 
 const LARGEST_BYTES: u64 = 16 << 20;

@@ -3,7 +3,8 @@
 use mountd::AgentName;
 
 use crate::board::Round;
-use crate::board::view::{TaskView, short};
+use crate::board::view::TaskView;
+use crate::text::short;
 
 pub fn worker(agent: &AgentName, goal: &str, view: &TaskView, has_worktree: bool) -> String {
     let id = &view.task.id;

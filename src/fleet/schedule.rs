@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use mountd::AgentName;
 
 use super::plan::{Engine, Plan, Planned};
-use crate::board::view::brief;
 use crate::board::{Board, Id, Status, Task};
+use crate::text::brief;
 
 pub enum Need<'a> {
     Worker(&'a Engine),

@@ -6,11 +6,12 @@ use std::path::Path;
 use super::plan::{Plan, Planned};
 use super::worktree;
 use crate::board::request::Request;
-use crate::board::view::{ContractView, Posted, Summary, brief};
+use crate::board::view::{ContractView, Posted, Summary};
 use crate::board::{Board, Spec};
 use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::protocol::{self, StateReply};
+use crate::text::brief;
 
 /// Makes sure that the plan can run here. The lock keeps other fleets out.
 pub fn check(client: &Client, plan: &Plan, path: &Path) -> Result<File> {

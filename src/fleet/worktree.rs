@@ -5,10 +5,9 @@ use std::path::Path;
 
 use crate::board::Task;
 use crate::board::repository::Repository;
-use crate::board::view::short;
 use crate::failure::{Failure, Result};
 use crate::protocol::Label;
-use crate::text::shell_word;
+use crate::text::{shell_word, short};
 
 pub fn check_project(label: &Label) -> Result<()> {
     let project = Repository::at(&label.project);

@@ -12,7 +12,7 @@ use rustix::fs::{CWD, RenameFlags, renameat_with};
 
 use super::{Difference, Plan};
 use crate::failure::{Failure, Result};
-use crate::room::RoomPath;
+use crate::path::RoomPath;
 
 /// Makes `path` hold `content`. A new file gets `mode`.
 pub fn put(path: &Path, content: &Content, mode: u32) -> io::Result<()> {

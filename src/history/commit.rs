@@ -15,7 +15,7 @@ use super::{Difference, Question};
 use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::git::Git;
-use crate::room::RoomPath;
+use crate::path::RoomPath;
 use crate::text::listed;
 
 /// Files in the git folder that mean an operation is half done.

@@ -15,8 +15,9 @@ use serde::{Deserialize, Serialize};
 pub use self::story::Story;
 use crate::client::Client;
 use crate::failure::{Failure, Result};
+use crate::path::RoomPath;
 use crate::protocol::Request;
-use crate::room::{Room, RoomPath};
+use crate::room::Room;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -8,7 +8,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::board::{Id, Topic};
-use crate::room::{RoomPath, Status};
+use crate::path::RoomPath;
+use crate::room::Status;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "`path` must be a string or a list of strings")]

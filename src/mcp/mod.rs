@@ -21,8 +21,9 @@ pub use self::offer::Tools;
 use crate::board::request::Placement;
 use crate::client::Client;
 use crate::failure::{Failure, Result};
+use crate::path::RoomPath;
 use crate::protocol::{Request, StateReply};
-use crate::room::{Claimed, News, Released, RoomPath, Said};
+use crate::room::{Claimed, News, Released, Said};
 
 /// Some models see nothing of a server but its name and this.
 pub const INSTRUCTIONS: &str = "\

@@ -8,12 +8,13 @@ use jiff::Timestamp;
 use mountd::AgentName;
 
 use super::event::Reason;
-use super::{Event, Kind, Room, Target};
+use super::{Event, Kind, Room};
 use crate::board::memory::Episode;
 use crate::board::request::{Claim, Placement};
 use crate::board::view::{Posted, Progress, TaskView};
 use crate::board::{Board, Draft, Entry, Fault, Id, Status, Task};
 use crate::failure::{Failure, Result};
+use crate::path::Target;
 use crate::processes::{Process, Table};
 use crate::text::listed;
 

@@ -2,8 +2,9 @@
 
 use mountd::{Content, Merge};
 
-use super::{Event, Kind, Room, RoomPath};
+use super::{Event, Kind, Room};
 use crate::failure::Result;
+use crate::path::RoomPath;
 use crate::syntax;
 
 /// How many of the latest are checked again after a mount.

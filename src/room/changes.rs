@@ -4,9 +4,9 @@ use jiff::Timestamp;
 use mountd::{Action, AgentName, Change, Content, Findings};
 
 use super::claims::Claim;
-use super::pattern::Pattern;
-use super::{Event, Kind, Room, RoomPath, Target};
+use super::{Event, Kind, Room};
 use crate::failure::Result;
+use crate::path::{Pattern, RoomPath, Target};
 
 /// What the sandboxes of Codex and Claude Code protect, whether it exists or not.
 const PLACEHOLDERS: &str = ".agents .aws .bash_profile .bashrc .claude .codex .gitconfig .gitmodules .idea .mcp.json \

@@ -4,9 +4,10 @@ use jiff::{SignedDuration, Timestamp};
 use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
-use super::{Event, Kind, Room, Status, check_length};
+use super::{Event, Kind, Room, Status};
 use crate::board::request::Placement;
 use crate::failure::{Failure, Result};
+use crate::limit::check_length;
 
 const LONGEST_MESSAGE: usize = 4000;
 const MOST_MESSAGES_A_MINUTE: u32 = 2000;

@@ -8,9 +8,10 @@ use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
 use super::event::Reason;
-use super::pattern::Pattern;
-use super::{Event, Kind, Room, RoomPath, Target, check_length};
+use super::{Event, Kind, Room};
 use crate::failure::{Failure, Result};
+use crate::limit::check_length;
+use crate::path::{Pattern, RoomPath, Target};
 use crate::text::{listed, quoted, rounded};
 
 const MOST_AT_ONCE: usize = 200;

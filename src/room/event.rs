@@ -5,8 +5,8 @@ use jiff::tz::TimeZone;
 use mountd::{AgentName, Overlap};
 use serde::{Deserialize, Serialize};
 
-use super::RoomPath;
 use crate::board::{Entry, Id, Topic};
+use crate::path::RoomPath;
 use crate::spelling::display_as_in_json;
 use crate::text::{listed, quoted};
 

@@ -2,8 +2,9 @@
 
 use mountd::Content;
 
-use super::{Event, Kind, Room, RoomPath};
+use super::{Event, Kind, Room};
 use crate::failure::{Failure, Result};
+use crate::path::RoomPath;
 
 const PAGE: usize = 2000;
 /// How many of the latest renames a path is followed through.

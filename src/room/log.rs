@@ -6,10 +6,11 @@ use mountd::AgentName;
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 use serde::de::DeserializeOwned;
 
+use super::Event;
 use super::claims::Claim;
-use super::{Event, RoomPath};
 use crate::board::{Board, Id};
 use crate::failure::Result;
+use crate::path::RoomPath;
 
 pub const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
 

@@ -12,8 +12,6 @@ mod event;
 mod history;
 mod log;
 mod news;
-mod path;
-mod pattern;
 mod state;
 mod unseen;
 
@@ -32,11 +30,9 @@ use self::event::Reason;
 pub use self::event::{Event, Kind, Status};
 use self::log::{End, Log};
 pub use self::news::{Awaited, News};
-pub use self::path::RoomPath;
-pub use self::pattern::{Pattern, Target};
 pub use self::state::State;
 use crate::board::Board;
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 
 const DATABASE: &str = "room.db";
 
@@ -156,15 +152,5 @@ impl Room {
     fn idle_time(&self, agent: &Presence) -> Duration {
         let called = self.last_calls.get(&agent.name).copied().unwrap_or(self.opened);
         called.max(agent.last_active).elapsed().unwrap_or_default()
-    }
-}
-
-pub fn check_length(what: &str, text: &str, most: usize) -> Result<()> {
-    match text.chars().count() {
-        length if length > most => Err(Failure::new(
-            format!("the {what} has {length} characters, and the limit is {most}"),
-            "Shorten it, or put the details in a file.",
-        )),
-        _ => Ok(()),
     }
 }

@@ -11,9 +11,10 @@ use serde::{Deserialize, Serialize};
 use super::claims::Conflict;
 use super::event::Reason;
 use super::log::Cursors;
-use super::{Event, Kind, Room, RoomPath, Target};
+use super::{Event, Kind, Room};
 use crate::board::Entry;
 use crate::failure::{Failure, Result};
+use crate::path::{RoomPath, Target};
 use crate::text::listed;
 
 /// How many messages from before its first news an agent gets.

@@ -8,10 +8,11 @@ use jiff::Timestamp;
 use mountd::{AgentName, Content, Presence};
 use serde::{Deserialize, Serialize};
 
-use super::{Event, Kind, Room, RoomPath, Status};
+use super::{Event, Kind, Room, Status};
 use crate::board::Board;
 use crate::board::view::{Faults, Summary};
 use crate::failure::Result;
+use crate::path::RoomPath;
 use crate::text::{listed, quoted, rounded};
 
 const RECENT_FILES: usize = 5;

@@ -7,8 +7,9 @@ use std::ops::Range;
 use imara_diff::{Algorithm, Diff, InternedInput};
 use mountd::{AgentName, Content, Difference};
 
-use super::{Kind, Room, RoomPath};
+use super::{Kind, Room};
 use crate::failure::Result;
+use crate::path::RoomPath;
 use crate::text::{listed, printable_code};
 
 const NEWS_BYTES: usize = 1000;

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::Vendor;
 use crate::failure::{Failure, Result};
+use crate::path::RoomPath;
 use crate::protocol::ToolStep;
-use crate::room::RoomPath;
 
 const LONGEST_SHOWN: usize = 1 << 20;
 

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::overwrites::Overwrites;
 use crate::board::{Fault, Id};
-use crate::room::{Event, Kind, RoomPath, State};
+use crate::path::RoomPath;
+use crate::room::{Event, Kind, State};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Need {

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use mountd::AgentName;
 
-use crate::room::{Event, Kind, RoomPath};
+use crate::path::RoomPath;
+use crate::room::{Event, Kind};
 
 const MOST_LISTED: usize = 50;
 

@@ -11,7 +11,8 @@ use crate::experiment::lines::Comparison;
 use crate::experiment::tree::{Entry, Tree};
 use crate::failure::Result;
 use crate::mcp::Tools;
-use crate::room::{Event, Kind, RoomPath};
+use crate::path::RoomPath;
+use crate::room::{Event, Kind};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Teamwork {

@@ -5,8 +5,8 @@ use std::ffi::OsString;
 use serde_json::{Value, json};
 
 use crate::failure::Result;
+use crate::path::RoomPath;
 use crate::protocol::ToolStep;
-use crate::room::RoomPath;
 use crate::vendors::{Access, Agentroom, Hook, Launch, of_program};
 use mountd::ToolStep::{Edits, Ends, Overwrites, Ran, Read, Starts};
 

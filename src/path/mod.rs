@@ -1,4 +1,6 @@
-//! A path inside the room.
+//! A path inside the room, and patterns of such paths.
+
+mod pattern;
 
 use std::ffi::OsStr;
 use std::fmt;
@@ -7,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+pub use self::pattern::{Pattern, Target};
 use crate::text::{printable, shell_word};
 
 /// Relative to the top of the room, which is `.`.
