@@ -9,6 +9,7 @@ mod daemon;
 mod deadline;
 mod demo;
 mod doctor;
+mod event;
 mod experiment;
 mod failure;
 mod fleet;

@@ -11,9 +11,10 @@ use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
 use crate::board;
+use crate::event::{AgentStatus, Event};
 use crate::history;
 use crate::path::{RoomPath, Target};
-use crate::room::{Event, State, Status};
+use crate::room::State;
 
 pub const LONGEST_REQUEST: usize = 20 << 20;
 
@@ -69,7 +70,7 @@ pub enum Request {
     },
     Broadcast {
         message: Option<String>,
-        status: Option<Status>,
+        status: Option<AgentStatus>,
         #[serde(default)]
         placement: board::request::Placement,
     },

@@ -7,8 +7,9 @@ use serde::de::DeserializeOwned;
 
 use super::request::{Negotiate, Post, Request, Update};
 use super::view::{ContractView, Progress, TaskView};
-use super::{Board, Draft, Proposal, Spec};
+use super::{Board, Draft, Proposal};
 use crate::client::Client;
+use crate::event::Spec;
 use crate::failure::{Failure, Result};
 use crate::path::Pattern;
 use crate::processes::Table;

@@ -1,18 +1,13 @@
 //! Interfaces that tasks agree on. A version never changes: a new text is a new version.
 
-use std::fmt;
-use std::str::FromStr;
-
 use mountd::AgentName;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::rules::{LONGEST_REASON, LONGEST_TEXT, check_count, check_text};
-use super::{Board, Entry, Id, Stamp};
+use super::{Board, Stamp};
+use crate::event::{Entry, Event, Id, Negotiation, Reference, Step, Terms};
 use crate::failure::{Failure, Result};
 use crate::path::Pattern;
-use crate::room::Event;
-use crate::spelling::{display_as_in_json, json_as_displayed};
 use crate::text::listed;
 
 const MOST_CONTRACTS: usize = 1000;
@@ -35,29 +30,11 @@ pub struct Version {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Terms {
-    pub body: String,
-    pub paths: Vec<Pattern>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Signature {
     #[serde(flatten)]
     pub stamp: Stamp,
     pub reason: String,
 }
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
-#[schemars(inline)]
-pub enum Step {
-    Propose,
-    Counter,
-    Accept,
-    Freeze,
-}
-
-display_as_in_json!(Step);
 
 /// A step that somebody wants to take.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -69,25 +46,6 @@ pub struct Proposal {
     /// Without any, those of the version before.
     pub paths: Vec<Pattern>,
     pub reason: String,
-}
-
-/// A step that was taken.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Negotiation {
-    pub step: Step,
-    pub contract: Id,
-    pub version: usize,
-    pub reason: String,
-    pub terms: Option<Terms>,
-}
-
-/// Written as `api` or `api@2`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(try_from = "String", into = "String")]
-#[schemars(inline, description = "")]
-pub struct Reference {
-    pub name: Id,
-    pub version: Option<usize>,
 }
 
 impl Contract {
@@ -212,27 +170,5 @@ impl Version {
             Step::Freeze if self.accepted.is_empty() && !me.is_user() => Some("nobody has accepted it"),
             _ => None,
         }
-    }
-}
-
-json_as_displayed!(Reference);
-
-impl FromStr for Reference {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (name, number) = text.split_once('@').map_or((text, None), |(name, number)| (name, Some(number)));
-        let version = number.map(|number| number.trim_start_matches('v').parse()).transpose();
-        Ok(Self {
-            name: name.parse()?,
-            version: version.map_err(|_| "write a contract's version as in api@2")?,
-        })
-    }
-}
-
-impl fmt::Display for Reference {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.name)?;
-        self.version.iter().try_for_each(|version| write!(f, "@{version}"))
     }
 }

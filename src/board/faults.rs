@@ -8,7 +8,8 @@ use jiff::Timestamp;
 use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
-use super::{Board, Id, Status, Task};
+use super::{Board, Task};
+use crate::event::{Id, TaskStatus};
 use crate::text::{listed, rounded};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,7 +58,7 @@ impl Board {
         for task in self.tasks.iter() {
             let waited = Duration::try_from(now.duration_since(task.since)).unwrap_or_default();
             let own = fault(task, (waited > patience).then_some(waited.as_secs()), &is_here);
-            if own.is_some() || task.status == Status::Abandoned {
+            if own.is_some() || task.status == TaskStatus::Abandoned {
                 stalled.insert(&task.id, &task.id);
             } else if let Some(&cause) = task.spec.depends_on.iter().find_map(|id| stalled.get(id)) {
                 stalled.insert(&task.id, cause);
@@ -80,7 +81,7 @@ fn fault(task: &Task, overdue: Option<u64>, is_here: impl Fn(&AgentName) -> bool
         }
         Some(_) if !task.awaits_gate() => Some(Fault::Unreviewed { task: id, seconds: overdue? }),
         None if task.status.is_active() && !is_here(&owner) => Some(Fault::OwnerGone { task: id, owner }),
-        None if task.status == Status::Claimed && is_untouched => {
+        None if task.status == TaskStatus::Claimed && is_untouched => {
             Some(Fault::NeverStarted { task: id, owner, seconds: overdue? })
         }
         _ => None,

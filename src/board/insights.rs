@@ -7,7 +7,8 @@ use std::path::Component;
 use serde::Serialize;
 
 use super::memory::{Episode, Memory, Spent};
-use super::{Board, GateRun, Id, Status, Task, Verdict};
+use super::{Board, Task};
+use crate::event::{GateRun, Id, TaskStatus, Verdict};
 use crate::failure::Result;
 use crate::path::RoomPath;
 use crate::text::{brief, printable};
@@ -98,7 +99,7 @@ impl Insights {
         for task in board.tasks.iter() {
             let of_kind = self.kinds.entry(kind(task)).or_default();
             of_kind.blocking.add(blockers.contains(&task.id));
-            if task.status == Status::Done {
+            if task.status == TaskStatus::Done {
                 of_kind.done += 1;
                 of_kind.review_rounds += task.reviewed_rounds().count();
             }

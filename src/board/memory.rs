@@ -11,12 +11,12 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
+use super::Board;
 use super::view::Summary;
-use super::{Board, Id, Reference};
+use crate::event::{Event, Id, Reference};
 use crate::failure::{Failure, Result};
 use crate::limit::check_length;
 use crate::protocol::Label;
-use crate::room::Event;
 use crate::text::{aside, block, printable};
 
 const MIGRATIONS: [&str; 1] = [include_str!("memory.sql")];

@@ -6,10 +6,8 @@
 
 mod client;
 mod contract;
-mod entry;
 mod faults;
 mod graph;
-mod id;
 pub mod insights;
 pub mod memory;
 pub mod repository;
@@ -30,15 +28,12 @@ use jiff::Timestamp;
 use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
-pub use self::contract::{Contract, Proposal, Reference, Step};
-pub use self::entry::{Capacity, Decision, Entry, Topic};
+pub use self::contract::{Contract, Proposal};
 pub use self::faults::Fault;
-pub use self::id::Id;
 pub use self::rules::Draft;
-pub use self::task::{Delivery, GateRun, Round, Spec, Status, Task, Tasks, Verdict};
+pub use self::task::{Round, Task, Tasks};
+use crate::event::{Capacity, Entry, Event, FinalStatus, Id, Kind, TaskStatus};
 use crate::failure::{Failure, Result};
-use crate::room::{Event, Kind};
-use crate::spelling::display_as_in_json;
 
 /// One run in one project.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -67,19 +62,6 @@ pub struct Closing {
     pub status: FinalStatus,
     pub summary: String,
 }
-
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema, clap::ValueEnum,
-)]
-#[serde(rename_all = "snake_case")]
-#[schemars(inline)]
-pub enum FinalStatus {
-    Completed,
-    Failed,
-    Cancelled,
-}
-
-display_as_in_json!(FinalStatus);
 
 impl Stamp {
     fn of(event: &Event) -> Self {
@@ -156,7 +138,7 @@ impl Board {
     /// The dependencies of a task that are not done.
     pub fn awaited<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = &'a Task> {
         let dependencies = task.spec.depends_on.iter().filter_map(|id| self.tasks.get(id));
-        dependencies.filter(|dependency| dependency.status != Status::Done)
+        dependencies.filter(|dependency| dependency.status != TaskStatus::Done)
     }
 
     pub fn is_ready(&self, task: &Task) -> bool {

@@ -8,7 +8,8 @@ use mountd::AgentName;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Capacity, Draft, FinalStatus, Id, Proposal, Reference, Status, Step, Topic, Verdict};
+use super::{Draft, Proposal};
+use crate::event::{Capacity, FinalStatus, Id, Reference, Step, TaskStatus, Topic, Verdict};
 use crate::processes::Process;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -79,7 +80,7 @@ pub struct Post {
 pub struct List {
     /// Only tasks in this state
     #[arg(long)]
-    pub status: Option<Status>,
+    pub status: Option<TaskStatus>,
     /// Skip this many
     #[arg(long, value_name = "N", default_value_t)]
     pub offset: usize,
@@ -102,7 +103,7 @@ pub struct Claim {
 pub struct Update {
     pub id: Id,
     /// in_progress to start, review to deliver, abandoned to give up
-    pub status: Option<Status>,
+    pub status: Option<TaskStatus>,
     /// For review, a git commit [default: a snapshot of the files as they are now]
     #[arg(long)]
     pub revision: Option<String>,
@@ -162,7 +163,7 @@ pub struct Placement {
 }
 
 impl Update {
-    pub fn to(status: Status, id: &Id, reason: Option<String>) -> Self {
+    pub fn to(status: TaskStatus, id: &Id, reason: Option<String>) -> Self {
         Self { id: id.clone(), status: Some(status), revision: None, reason, contracts: None }
     }
 }

@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::repository::{Repository, patiently, scratch_folder};
-use super::{Delivery, GateRun, Spec, survey};
+use super::survey;
 use crate::deadline::{Ending, Progress, Timed};
+use crate::event::{Delivery, GateRun, Spec};
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
 use crate::text::brief;

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
-use super::{Board, Delivery, Entry, FinalStatus, Id, Reference, Spec, Status, Task, Verdict, graph};
+use super::{Board, Task, graph};
+use crate::event::{Delivery, Entry, Event, FinalStatus, Id, Reference, Spec, TaskStatus, Verdict};
 use crate::failure::{Failure, Result};
 use crate::limit::check_length;
-use crate::room::Event;
 use crate::text::{listed, short};
 
 const MOST_TASKS: usize = 10_000;
@@ -79,7 +79,7 @@ impl Board {
             return Err(Failure::new(cause, "Only they or the user can close it."));
         }
         let unfinished: Vec<&Id> =
-            self.tasks.iter().filter(|task| task.status != Status::Done).map(|task| &task.id).collect();
+            self.tasks.iter().filter(|task| task.status != TaskStatus::Done).map(|task| &task.id).collect();
         let status = status.unwrap_or(FinalStatus::Completed);
         if status == FinalStatus::Completed && !unfinished.is_empty() {
             let cause = format!("the room is not completed, as {} is not done", listed(&unfinished, 5));
@@ -171,30 +171,38 @@ impl Board {
         Ok(Some(Entry::TaskClaim { owner: owner.clone(), model, base }.by(me, Some(id))))
     }
 
-    fn own_task(&self, me: &AgentName, id: &Id, status: Status) -> Result<&Task> {
+    fn own_task(&self, me: &AgentName, id: &Id, status: TaskStatus) -> Result<&Task> {
         let task = self.task(id)?;
         if task.owner.as_ref().is_some_and(|owner| owner != me) && !me.is_user() {
             return Err(refusal(task, "only its owner or the user can move it"));
         }
         let is_allowed = match (task.status, status) {
-            (_, Status::Done) => return Err(refusal(task, "only an approving review makes a task done")),
-            (Status::InProgress, Status::Review) => true,
+            (_, TaskStatus::Done) => return Err(refusal(task, "only an approving review makes a task done")),
+            (TaskStatus::InProgress, TaskStatus::Review) => true,
             (
-                Status::Claimed | Status::InProgress | Status::Review,
-                Status::InProgress | Status::Abandoned,
+                TaskStatus::Claimed | TaskStatus::InProgress | TaskStatus::Review,
+                TaskStatus::InProgress | TaskStatus::Abandoned,
             ) => true,
             // An agent that gives up is counted. The user may take a task back without blame.
-            (Status::Claimed | Status::InProgress | Status::Review, Status::Open) => me.is_user(),
+            (TaskStatus::Claimed | TaskStatus::InProgress | TaskStatus::Review, TaskStatus::Open) => {
+                me.is_user()
+            }
             _ => false,
         };
         if is_allowed { Ok(task) } else { Err(refusal(task, &format!("cannot move to {status}"))) }
     }
 
     /// Any move but that to `review`, which is a delivery. No event if the task is there already.
-    pub fn shift(&self, me: &AgentName, id: &Id, status: Status, reason: String) -> Result<Option<Event>> {
+    pub fn shift(
+        &self,
+        me: &AgentName,
+        id: &Id,
+        status: TaskStatus,
+        reason: String,
+    ) -> Result<Option<Event>> {
         check_length("reason", &reason, LONGEST_REASON)?;
         let task = self.own_task(me, id, status)?;
-        if status == Status::Review {
+        if status == TaskStatus::Review {
             return Err(refusal(task, "a review needs a revision"));
         }
         let entry = Entry::TaskMove { owner: task.owner.clone(), status, reason };
@@ -206,14 +214,14 @@ impl Board {
         if !me.is_user() && me != task.owner.as_ref().unwrap_or(&task.posted.by) {
             return Err(refusal(task, "only its owner or the user can change its contracts"));
         }
-        if matches!(task.status, Status::Review | Status::Done) {
+        if matches!(task.status, TaskStatus::Review | TaskStatus::Done) {
             return Err(refusal(task, "was delivered under the contracts that it has"));
         }
         Ok(Entry::TaskFollow { contracts: self.pin(contracts)? }.by(me, Some(id)))
     }
 
     pub fn deliverable(&self, me: &AgentName, id: &Id) -> Result<&Task> {
-        let task = self.own_task(me, id, Status::Review)?;
+        let task = self.own_task(me, id, TaskStatus::Review)?;
         check_count("rounds of one task", task.rounds.len() + 1).map(|()| task)
     }
 
@@ -270,13 +278,13 @@ impl Board {
 
 fn refusal(task: &Task, why: &str) -> Failure {
     let allowed = match task.status {
-        Status::Open | Status::Abandoned => "it can be claimed",
-        Status::Claimed => "its owner can move it to in_progress or abandoned",
-        Status::InProgress => "its owner can move it to review or abandoned",
-        Status::Review => {
+        TaskStatus::Open | TaskStatus::Abandoned => "it can be claimed",
+        TaskStatus::Claimed => "its owner can move it to in_progress or abandoned",
+        TaskStatus::InProgress => "its owner can move it to review or abandoned",
+        TaskStatus::Review => {
             "another agent can give a verdict, or its owner can move it to in_progress or abandoned"
         }
-        Status::Done => "nothing is allowed: post a new task for further work",
+        TaskStatus::Done => "nothing is allowed: post a new task for further work",
     };
     let owner = task.owner.as_ref().map(|owner| format!(" (owner: {owner})")).unwrap_or_default();
     Failure::new(

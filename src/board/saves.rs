@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use mountd::AgentName;
 
-use super::{Board, Entry, Id, Reference, Task};
+use super::{Board, Task};
+use crate::event::{Entry, Event, Id, Kind, Reference};
 use crate::path::RoomPath;
-use crate::room::{Event, Kind};
 
 /// The path of a save or a delete, and both of a rename. None for any other event.
 pub fn paths(event: &Event) -> impl Iterator<Item = &RoomPath> {

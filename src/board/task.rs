@@ -5,89 +5,21 @@ use std::ops::Deref;
 
 use jiff::Timestamp;
 use mountd::AgentName;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Entry, Id, Reference, Stamp};
-use crate::deadline::Ending;
-use crate::path::{Pattern, RoomPath};
-use crate::room::Event;
-use crate::spelling::display_as_in_json;
+use super::Stamp;
+use crate::event::{Delivery, Entry, Event, GateRun, Id, Reference, Spec, TaskStatus, Verdict};
+use crate::path::RoomPath;
 
 /// How many of a task's files are named. The log has them all.
 pub const MOST_FILES: usize = 200;
-
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
-)]
-#[serde(rename_all = "snake_case")]
-#[value(rename_all = "snake_case")]
-#[schemars(inline)]
-pub enum Status {
-    Open,
-    Claimed,
-    #[value(alias = "in-progress")]
-    InProgress,
-    Review,
-    Done,
-    Abandoned,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
-#[serde(rename_all = "UPPERCASE")]
-#[value(rename_all = "UPPER")]
-#[schemars(inline)]
-pub enum Verdict {
-    #[serde(alias = "approved")]
-    Approved,
-    #[serde(alias = "changes")]
-    Changes,
-}
-
-display_as_in_json!(Status, Verdict);
-
-impl Status {
-    /// To follow "the task is".
-    pub fn told(self) -> String {
-        if self == Self::Review { "in review".into() } else { self.to_string() }
-    }
-
-    /// Whether the task has no owner and is not finished.
-    pub fn is_free(self) -> bool {
-        matches!(self, Self::Open | Self::Abandoned)
-    }
-
-    /// Whether it has an owner and is not finished.
-    pub fn is_held(self) -> bool {
-        self.is_active() || self == Self::Review
-    }
-
-    /// Whether it is the owner's turn.
-    pub fn is_active(self) -> bool {
-        matches!(self, Self::Claimed | Self::InProgress)
-    }
-}
-
-/// What a task asks for.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Spec {
-    pub title: String,
-    pub description: String,
-    pub kind: Option<Id>,
-    pub depends_on: Vec<Id>,
-    pub paths: Vec<Pattern>,
-    /// On the board, each has its version.
-    pub contracts: Vec<Reference>,
-    pub gate: Option<String>,
-    pub gate_seconds: Option<u32>,
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Task {
     pub id: Id,
     #[serde(flatten)]
     pub spec: Spec,
-    pub status: Status,
+    pub status: TaskStatus,
     /// When it got its status.
     pub since: Timestamp,
     pub posted: Stamp,
@@ -128,26 +60,6 @@ pub struct Round {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Delivery {
-    /// A git commit, or the name of a snapshot.
-    pub revision: String,
-    pub is_commit: bool,
-    /// Its files in the room's own store.
-    pub tree: String,
-    pub changed: Vec<RoomPath>,
-    /// Nothing has changed since the work began, or since the last review.
-    pub is_empty: bool,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct GateRun {
-    pub ending: Ending,
-    pub milliseconds: u64,
-    /// The end of what it printed.
-    pub output: String,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Review {
     #[serde(flatten)]
     pub stamp: Stamp,
@@ -155,18 +67,12 @@ pub struct Review {
     pub findings: String,
 }
 
-impl GateRun {
-    pub fn has_passed(&self) -> bool {
-        self.ending == Ending::Exited(0)
-    }
-}
-
 impl Task {
     pub(super) fn new(id: Id, spec: Spec, posted: Stamp) -> Self {
         Self {
             id,
             spec,
-            status: Status::Open,
+            status: TaskStatus::Open,
             since: posted.time,
             posted,
             owner: None,
@@ -187,10 +93,10 @@ impl Task {
                 self.base = self.base.take().or_else(|| base.clone());
                 let (owner, model) = (owner.clone(), model.clone());
                 self.attempts.push(Attempt { owner, model, claimed: stamp.time, saves: 0, abandoned: None });
-                self.enter(Status::Claimed, stamp);
+                self.enter(TaskStatus::Claimed, stamp);
             }
             Entry::TaskMove { status, reason, .. } => {
-                if let (Status::Abandoned, Some(attempt)) = (status, self.attempts.last_mut()) {
+                if let (TaskStatus::Abandoned, Some(attempt)) = (status, self.attempts.last_mut()) {
                     attempt.abandoned = Some(reason.clone());
                 }
                 self.owner.take_if(|_| status.is_free());
@@ -207,7 +113,7 @@ impl Task {
                 self.authors.extend(self.owner.clone());
                 let (delivered, delivery) = (stamp.clone(), delivery.clone());
                 self.rounds.push(Round { delivered, delivery, saves: self.saves, gate: None, review: None });
-                self.enter(Status::Review, stamp);
+                self.enter(TaskStatus::Review, stamp);
             }
             Entry::Gate { round, run, .. } => {
                 if let Some(round) = round.checked_sub(1).and_then(|index| self.rounds.get_mut(index)) {
@@ -220,7 +126,7 @@ impl Task {
                     round.review = Some(Review { stamp: stamp.clone(), verdict: *verdict, findings });
                 }
                 self.enter(
-                    if *verdict == Verdict::Approved { Status::Done } else { Status::InProgress },
+                    if *verdict == Verdict::Approved { TaskStatus::Done } else { TaskStatus::InProgress },
                     stamp,
                 );
             }
@@ -228,7 +134,7 @@ impl Task {
         }
     }
 
-    fn enter(&mut self, status: Status, stamp: &Stamp) {
+    fn enter(&mut self, status: TaskStatus, stamp: &Stamp) {
         (self.status, self.since) = (status, stamp.time);
     }
 
@@ -242,7 +148,7 @@ impl Task {
 
     /// The round that waits for a verdict.
     pub fn delivered(&self) -> Option<&Round> {
-        self.rounds.last().filter(|_| self.status == Status::Review)
+        self.rounds.last().filter(|_| self.status == TaskStatus::Review)
     }
 
     pub fn awaits_gate(&self) -> bool {

@@ -5,18 +5,26 @@ use std::collections::{BTreeMap, BTreeSet};
 use fastrand::Rng;
 use mountd::AgentName;
 
-use super::*;
+use super::{Board, Draft};
 use crate::deadline::Ending;
+use crate::event::{Delivery, Entry, Event, GateRun, Id, Spec, TaskStatus, Verdict};
+use crate::failure::Result;
 
 const SEEDS: u64 = 20;
 const MOVES: usize = 5000;
 const AGENTS: [&str; 6] = ["user", "a", "b", "c", "d", "e"];
-const STATUSES: [Status; 6] =
-    [Status::Open, Status::Claimed, Status::InProgress, Status::Review, Status::Done, Status::Abandoned];
+const STATUSES: [TaskStatus; 6] = [
+    TaskStatus::Open,
+    TaskStatus::Claimed,
+    TaskStatus::InProgress,
+    TaskStatus::Review,
+    TaskStatus::Done,
+    TaskStatus::Abandoned,
+];
 
 #[derive(Clone, Debug)]
 struct Expected {
-    status: Status,
+    status: TaskStatus,
     owner: Option<AgentName>,
     needs: Vec<Id>,
     has_gate: bool,
@@ -95,13 +103,13 @@ impl World {
             let (owner, gate_passed, authors, rounds) = Default::default();
             self.model.insert(
                 id,
-                Expected { status: Status::Open, owner, needs, has_gate, gate_passed, authors, rounds },
+                Expected { status: TaskStatus::Open, owner, needs, has_gate, gate_passed, authors, rounds },
             );
         }
     }
 
     fn step(&mut self) {
-        use Status::*;
+        use TaskStatus::*;
         let (me, id): (AgentName, _) = (self.rng.choice(AGENTS).unwrap().parse().unwrap(), self.any_id());
         let Some(mut task) = self.model.get(&id).cloned().filter(|_| self.rng.u8(..20) > 0) else {
             return self.post(&me, id);
@@ -185,8 +193,11 @@ fn random_moves_follow_the_model_and_replay_to_the_same_board() {
         let stored = serde_json::to_string(world.board()).unwrap();
         assert_eq!(serde_json::to_string(&replayed).unwrap(), stored);
         assert_eq!(serde_json::to_string(&serde_json::from_str::<Board>(&stored).unwrap()).unwrap(), stored);
-        done_after_another +=
-            world.model.values().filter(|task| task.status == Status::Done && !task.needs.is_empty()).count();
+        done_after_another += world
+            .model
+            .values()
+            .filter(|task| task.status == TaskStatus::Done && !task.needs.is_empty())
+            .count();
     }
     assert!(done_after_another > 20, "only {done_after_another} dependent tasks were finished");
 }

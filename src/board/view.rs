@@ -8,11 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::contract::{Signature, Version};
 use super::request::List;
-use super::{Board, Fault, FinalStatus, GateRun, Id, Reference, Round, Status, Task};
-use crate::deadline::Ending;
+use super::{Board, Fault, Round, Task};
+use crate::event::{Event, FinalStatus, Id, Reference, TaskStatus};
 use crate::failure::Result;
 use crate::path::Pattern;
-use crate::room::Event;
 use crate::text::{aside, block, brief, listed, quoted, short};
 
 const PAGE: usize = 50;
@@ -36,7 +35,7 @@ pub struct Summary {
     pub goal: String,
     /// None while it is open.
     pub status: Option<FinalStatus>,
-    pub counts: BTreeMap<Status, usize>,
+    pub counts: BTreeMap<TaskStatus, usize>,
     pub ready: usize,
 }
 
@@ -65,7 +64,7 @@ pub struct Listing {
 pub struct Row {
     pub id: Id,
     pub title: String,
-    pub status: Status,
+    pub status: TaskStatus,
     pub owner: Option<AgentName>,
     pub waits_for: Vec<Id>,
     /// The one that waits for a verdict.
@@ -115,10 +114,10 @@ impl Board {
         let mut chosen: Vec<&Task> =
             self.tasks.iter().filter(|task| status.is_none_or(|status| task.status == status)).collect();
         chosen.sort_by_cached_key(|task| match task.status {
-            Status::Review => 0,
-            Status::Claimed | Status::InProgress => 1,
-            Status::Open | Status::Abandoned => 2 + u8::from(!self.is_ready(task)),
-            Status::Done => 4,
+            TaskStatus::Review => 0,
+            TaskStatus::Claimed | TaskStatus::InProgress => 1,
+            TaskStatus::Open | TaskStatus::Abandoned => 2 + u8::from(!self.is_ready(task)),
+            TaskStatus::Done => 4,
         });
         let row = |task: &&Task| Row {
             id: task.id.clone(),
@@ -216,16 +215,6 @@ impl Display for Listing {
         }
         self.next.iter().try_for_each(|next| write!(f, "\nThere are more from offset {next}."))?;
         field(f, "Contracts", &listed(&self.contracts, MOST_SHOWN))
-    }
-}
-
-impl Display for GateRun {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match self.ending {
-            Ending::Exited(0) => write!(f, "passed"),
-            Ending::Exited(code) => write!(f, "failed with exit code {code}"),
-            Ending::TimedOut | Ending::Stopped => write!(f, "timed out"),
-        }
     }
 }
 

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::Id;
 use super::repository::Repository;
+use crate::event::Id;
 use crate::failure::Result;
 use crate::protocol::Label;
 

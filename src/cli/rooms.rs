@@ -4,9 +4,9 @@ use super::Output;
 use crate::board::memory::{Episode, Memory};
 use crate::board::request::Request;
 use crate::board::view::Summary;
-use crate::board::{FinalStatus, Id};
 use crate::client::{Client, absolute};
 use crate::daemon::places;
+use crate::event::{FinalStatus, Id};
 use crate::failure::{Failure, Result};
 
 /// List, open, close and search rooms. A room is one run in one project

@@ -1,9 +1,10 @@
 use super::Output;
 use crate::board::request::Placement;
 use crate::client::Client;
+use crate::event::AgentStatus;
 use crate::failure::Result;
 use crate::protocol::Request;
-use crate::room::{Said, Status};
+use crate::room::Said;
 
 /// Tell everybody in the room something
 #[derive(clap::Args)]
@@ -12,7 +13,7 @@ pub struct Say {
     message: Vec<String>,
     /// Your status from now on
     #[arg(long)]
-    status: Option<Status>,
+    status: Option<AgentStatus>,
     #[command(flatten)]
     placement: Placement,
     #[command(flatten)]

@@ -9,10 +9,10 @@ use serde::Serialize;
 
 use super::Output;
 use crate::client::Client;
+use crate::event::Kind;
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
 use crate::protocol::{LogPage, ReplicasReply, Request};
-use crate::room::Kind;
 
 const DEADLINE: Duration = Duration::from_secs(9);
 const FILE: &str = "server.ts";

@@ -2,11 +2,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::Output;
-use crate::board::Id;
 use crate::board::request::{Claim, List, Post, Request, Update};
 use crate::board::revisions::Revisions;
 use crate::board::view::{Listing, Posted, TaskView};
 use crate::client::{Client, absolute};
+use crate::event::Id;
 use crate::failure::{Failure, Result};
 use crate::text::short;
 

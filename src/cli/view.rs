@@ -2,8 +2,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::block_on;
-use crate::board::Id;
 use crate::client::{Client, absolute};
+use crate::event::Id;
 use crate::experiment;
 use crate::failure::Result;
 use crate::view::{Recording, Server, Unmounted};

@@ -14,7 +14,8 @@ use crate::board::repository::Repository;
 use crate::board::request::{Claim, Request, Review, Update};
 use crate::board::revisions::{self, Revisions};
 use crate::board::view::Progress;
-use crate::board::{Board, Entry, Id, Reference, Status, Task, workplace};
+use crate::board::{Board, Task, workplace};
+use crate::event::{Entry, Id, Reference, TaskStatus};
 use crate::failure::{Failure, Result};
 use crate::room::Room;
 
@@ -108,7 +109,7 @@ impl Daemon {
 
     fn update(&self, me: &AgentName, mut room: MutexGuard<'_, Room>, update: Update) -> Result<Progress> {
         let Update { id, status, revision, reason, contracts } = update;
-        if revision.is_some() && status != Some(Status::Review) {
+        if revision.is_some() && status != Some(TaskStatus::Review) {
             return Err(Failure::new("only a move to review takes a revision", "Leave it out."));
         }
         let follow =
@@ -118,7 +119,7 @@ impl Daemon {
                 Err(Failure::new("no status was given", "Name the task's next state."))
             }
             None => room.move_task(&id, follow),
-            Some(Status::Review) => {
+            Some(TaskStatus::Review) => {
                 let board = room.open_board()?;
                 let (base, worktree) = (board.deliverable(me, &id)?.base.clone(), self.worktree(board, &id));
                 let is_shared = worktree.is_none();

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use super::manifest::{Manifest, Status};
 use super::stored;
 use super::task::Task;
+use crate::event::Event;
 use crate::failure::{Failure, Result};
-use crate::room::Event;
 use crate::text::listed;
 
 const MANIFEST: &str = "manifest.json";

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::folder::{DAMAGED, EVENTS, Run, holds_task};
 use super::stored::{self, Version};
 use crate::client::Client;
+use crate::event::Kind;
 use crate::failure::{Failure, Result};
 use crate::protocol::{LogPage, Request};
-use crate::room::Kind;
 use crate::view::Recording;
 
 const REPLAY: &str = "replay.json";

@@ -8,7 +8,8 @@ use super::{COPY_PREFIX, Fleet, prompt, worktree};
 use crate::board::request::{Claim, Request, Update};
 use crate::board::revisions::Revisions;
 use crate::board::view::{Progress, TaskView};
-use crate::board::{Id, Status, Task, workplace};
+use crate::board::{Task, workplace};
+use crate::event::{Id, TaskStatus};
 use crate::failure::Result;
 use crate::text::brief;
 use crate::vendors::End;
@@ -19,7 +20,7 @@ const UNKNOWN_RESET: SignedDuration = SignedDuration::from_mins(30);
 const SOONEST_RESET: SignedDuration = SignedDuration::from_secs(5);
 
 impl<'a> Fleet<'a> {
-    pub(super) fn shift(&mut self, id: &Id, status: Status, reason: String) -> Result<()> {
+    pub(super) fn shift(&mut self, id: &Id, status: TaskStatus, reason: String) -> Result<()> {
         let reason: String = reason.chars().take(1000).collect();
         self.client.ask_board::<Progress>(Request::Update(Update::to(status, id, Some(reason.clone()))))?;
         self.say(Some(id), format!("{status}, as {reason}"));
@@ -51,7 +52,7 @@ impl<'a> Fleet<'a> {
             self.say(Some(id), format!("waits: {refusal}"));
             return Ok(None);
         }
-        self.client.ask_board::<Progress>(Request::Update(Update::to(Status::InProgress, id, None)))?;
+        self.client.ask_board::<Progress>(Request::Update(Update::to(TaskStatus::InProgress, id, None)))?;
         let has_worktree = own_folder.exists();
         let prompt = prompt::worker(&agent, &self.plan.goal, &self.view(id)?, has_worktree);
         let role = Role::Worker { folder: if has_worktree { own_folder } else { label.mountpoint.clone() } };
@@ -92,7 +93,7 @@ impl<'a> Fleet<'a> {
                 let until = resets.unwrap_or(now + UNKNOWN_RESET).max(now + SOONEST_RESET);
                 self.memory.note_exhausted(&engine.provider, until)?;
                 let reason = format!("{} has no quota", engine.provider);
-                return if is_undelivered { self.shift(id, Status::Open, reason) } else { Ok(()) };
+                return if is_undelivered { self.shift(id, TaskStatus::Open, reason) } else { Ok(()) };
             }
             End::NotLoggedIn => return Err(engine.vendor.not_logged_in()),
             End::Failed { message } => format!(": {message}"),
@@ -105,11 +106,11 @@ impl<'a> Fleet<'a> {
             _ if is_undelivered => {
                 return self.shift(
                     id,
-                    Status::Abandoned,
+                    TaskStatus::Abandoned,
                     format!("{} ended without delivering{cause}", engine.name),
                 );
             }
-            (Role::Worker { .. }, None) if task.status == Status::Abandoned => {
+            (Role::Worker { .. }, None) if task.status == TaskStatus::Abandoned => {
                 let reason = task.attempts.last().and_then(|attempt| attempt.abandoned.as_deref());
                 format!("abandoned by {} {}", engine.name, brief(reason.unwrap_or_default()))
             }

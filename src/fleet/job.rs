@@ -9,9 +9,9 @@ use mountd::AgentName;
 use tempfile::TempDir;
 
 use super::plan::Engine;
-use crate::board::Id;
 use crate::board::memory::Spent;
 use crate::deadline::{Ending, Progress};
+use crate::event::Id;
 use crate::failure::Result;
 use crate::vendors::{Access, End, Unattended};
 

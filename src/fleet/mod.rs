@@ -28,8 +28,9 @@ use self::schedule::{Need, Record, Situation};
 use crate::board::memory::Memory;
 use crate::board::request::Request;
 use crate::board::view::Summary;
-use crate::board::{Board, Capacity, Decision, Id, Status, Task, workplace};
+use crate::board::{Board, Task, workplace};
 use crate::client::Client;
+use crate::event::{Capacity, Decision, Id, TaskStatus};
 use crate::failure::{Failure, Result};
 use crate::interrupt;
 use crate::protocol::{self, StateReply};
@@ -178,7 +179,7 @@ impl<'a> Fleet<'a> {
         tasks.retain(|(_, task)| {
             !self.running.contains(&task.id) && task.spec.depends_on.iter().all(|id| self.done.contains(id))
         });
-        tasks.sort_by_key(|(_, task)| task.status != Status::Review);
+        tasks.sort_by_key(|(_, task)| task.status != TaskStatus::Review);
         for (planned, task) in tasks {
             self.attend(planned, task, situation.need(planned, task, &self.record), &mut turn)?;
         }
@@ -195,7 +196,7 @@ impl<'a> Fleet<'a> {
     fn take_done(&mut self, board: &Board) -> Result<()> {
         for Planned { id, .. } in &self.plan.tasks {
             let task = board.task(id)?;
-            if task.status != Status::Done
+            if task.status != TaskStatus::Done
                 || self.done.contains(id)
                 || self.running.contains(id)
                 || self.unmerged.contains_key(id)
@@ -281,7 +282,7 @@ impl<'a> Fleet<'a> {
     }
 
     fn close(&mut self) -> Result<()> {
-        if self.situation()?.board.tasks.iter().any(|task| task.status != Status::Done) {
+        if self.situation()?.board.tasks.iter().any(|task| task.status != TaskStatus::Done) {
             self.say(None, "the plan is done; the room stays open, as it has further tasks".into());
             return Ok(());
         }

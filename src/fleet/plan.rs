@@ -5,8 +5,9 @@ use std::num::NonZeroUsize;
 use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
-use crate::board::{Draft, Id, Proposal, Spec};
+use crate::board::{Draft, Proposal};
 use crate::budget::Budget;
+use crate::event::{Id, Spec};
 use crate::failure::{Failure, Result};
 use crate::vendors::Vendor;
 

@@ -11,7 +11,8 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::plan::{Engine, Limits, Plan, Planned};
-use crate::board::{Board, Id, Proposal, Reference, Spec, Step};
+use crate::board::{Board, Proposal};
+use crate::event::{Id, Reference, Spec, Step};
 use crate::failure::{Failure, Result};
 use crate::path::{Pattern, RoomPath, Target};
 use crate::vendors;

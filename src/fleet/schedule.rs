@@ -6,14 +6,15 @@ use jiff::Timestamp;
 use mountd::AgentName;
 
 use super::plan::{Engine, Plan, Planned};
-use crate::board::{Board, Id, Status, Task};
+use crate::board::{Board, Task};
+use crate::event::{Id, TaskStatus};
 use crate::text::brief;
 
 pub enum Need<'a> {
     Worker(&'a Engine),
     Reviewer(&'a Engine),
     /// The fleet moves it, for this reason.
-    Move(Status, String),
+    Move(TaskStatus, String),
     /// Its gate is running, or somebody else works on it.
     Time,
     Capacity,
@@ -62,8 +63,8 @@ impl<'a> Situation<'a> {
         let launches = |engine: &Engine| record.launches.get(&engine.name).copied();
         let abandoned = || task.attempts.iter().filter(|attempt| attempt.abandoned.is_some());
         match (task.status, &task.owner) {
-            (Status::Done, _) => Need::Nothing,
-            (Status::Review, _) => self.in_review(task, own, record),
+            (TaskStatus::Done, _) => Need::Nothing,
+            (TaskStatus::Review, _) => self.in_review(task, own, record),
             _ if self.board.awaited(task).next().is_some() => Need::Nothing,
             // Also an agent of a killed fleet, which takes a moment to end.
             (_, Some(owner)) if self.present.contains(owner) => Need::Time,
@@ -85,7 +86,7 @@ impl<'a> Situation<'a> {
             _ if !self.allows_cross_review() => Need::Capacity,
             _ => match own {
                 Some(engine) if self.exhausted.contains_key(&engine.provider) => {
-                    Need::Move(Status::Open, format!("{} has no quota", engine.provider))
+                    Need::Move(TaskStatus::Open, format!("{} has no quota", engine.provider))
                 }
                 Some(engine) => Need::Worker(engine),
                 None => {
@@ -110,7 +111,7 @@ impl<'a> Situation<'a> {
             return if is_attended {
                 Need::Time
             } else {
-                Need::Move(Status::Abandoned, format!("its gate {run}"))
+                Need::Move(TaskStatus::Abandoned, format!("its gate {run}"))
             };
         }
         let silent = record.silent_reviewers.get(&task.id).map_or(&[][..], Vec::as_slice);

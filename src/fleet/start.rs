@@ -5,10 +5,11 @@ use std::path::Path;
 
 use super::plan::{Plan, Planned};
 use super::worktree;
+use crate::board::Board;
 use crate::board::request::Request;
 use crate::board::view::{ContractView, Posted, Summary};
-use crate::board::{Board, Spec};
 use crate::client::Client;
+use crate::event::Spec;
 use crate::failure::{Failure, Result};
 use crate::protocol::{self, StateReply};
 use crate::text::brief;

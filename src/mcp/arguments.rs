@@ -7,9 +7,8 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::board::{Id, Topic};
+use crate::event::{AgentStatus, Id, Topic};
 use crate::path::RoomPath;
-use crate::room::Status;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "`path` must be a string or a list of strings")]
@@ -52,7 +51,7 @@ pub struct BroadcastArguments {
     /// What teammates need to know, in a few sentences.
     pub message: Option<String>,
     /// Your status from now on.
-    pub status: Option<Status>,
+    pub status: Option<AgentStatus>,
     /// What it is about.
     pub kind: Option<Topic>,
     /// The task in whose thread it belongs.

@@ -13,7 +13,7 @@ use crate::board::insights::Insights;
 use crate::board::memory::Memory;
 use crate::board::request::{Claim, List, Negotiate, Post, Request, Review, Update};
 use crate::board::view::{Listing, Posted, Progress, Summary, TaskView};
-use crate::board::{FinalStatus, Id, Status};
+use crate::event::{FinalStatus, Id, TaskStatus};
 
 /// Well within the minute after which some clients give up on a tool call.
 const GATE_PATIENCE: Duration = Duration::from_secs(40);
@@ -27,7 +27,7 @@ struct ListArguments {
     /// With id, the thread after this post
     after: Option<u64>,
     /// Only tasks in this state
-    status: Option<Status>,
+    status: Option<TaskStatus>,
     /// Skip this many tasks
     offset: Option<usize>,
 }

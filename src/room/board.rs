@@ -7,12 +7,12 @@ use std::time::Duration;
 use jiff::Timestamp;
 use mountd::AgentName;
 
-use super::event::Reason;
-use super::{Event, Kind, Room};
+use super::Room;
 use crate::board::memory::Episode;
 use crate::board::request::{Claim, Placement};
 use crate::board::view::{Posted, Progress, TaskView};
-use crate::board::{Board, Draft, Entry, Fault, Id, Status, Task};
+use crate::board::{Board, Draft, Fault, Task};
+use crate::event::{Entry, Event, Id, Kind, Reason, TaskStatus};
 use crate::failure::{Failure, Result};
 use crate::path::Target;
 use crate::processes::{Process, Table};
@@ -130,8 +130,10 @@ impl Room {
         let owner = self.open_board()?.task(id)?.owner.clone();
         self.decide(rule)?;
         let task = self.any_board()?.task(id)?.clone();
-        if let Some(owner) =
-            task.owner.as_ref().filter(|owner| task.status == Status::InProgress && self.presence()(owner))
+        if let Some(owner) = task
+            .owner
+            .as_ref()
+            .filter(|owner| task.status == TaskStatus::InProgress && self.presence()(owner))
         {
             // Its claims may have lapsed meanwhile. If others hold the paths now, the owner's saves will say so.
             let _ = self.hold_paths(id, owner);

@@ -2,7 +2,8 @@
 
 use mountd::{Content, Merge};
 
-use super::{Event, Kind, Room};
+use super::Room;
+use crate::event::{Event, Kind};
 use crate::failure::Result;
 use crate::path::RoomPath;
 use crate::syntax;

@@ -3,8 +3,9 @@
 use jiff::Timestamp;
 use mountd::{Action, AgentName, Change, Content, Findings};
 
+use super::Room;
 use super::claims::Claim;
-use super::{Event, Kind, Room};
+use crate::event::{Event, Kind};
 use crate::failure::Result;
 use crate::path::{Pattern, RoomPath, Target};
 

@@ -4,8 +4,9 @@ use jiff::{SignedDuration, Timestamp};
 use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
-use super::{Event, Kind, Room, Status};
+use super::Room;
 use crate::board::request::Placement;
+use crate::event::{AgentStatus, Event, Kind};
 use crate::failure::{Failure, Result};
 use crate::limit::check_length;
 
@@ -22,7 +23,7 @@ impl Room {
         &mut self,
         agent: &AgentName,
         message: Option<String>,
-        status: Option<Status>,
+        status: Option<AgentStatus>,
         placement: Placement,
     ) -> Result<Said> {
         let message = message.unwrap_or_default();

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
-use super::event::Reason;
-use super::{Event, Kind, Room};
+use super::Room;
+use crate::event::{Event, Kind, Reason};
 use crate::failure::{Failure, Result};
 use crate::limit::check_length;
 use crate::path::{Pattern, RoomPath, Target};

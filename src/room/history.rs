@@ -2,7 +2,8 @@
 
 use mountd::Content;
 
-use super::{Event, Kind, Room};
+use super::Room;
+use crate::event::{Event, Kind};
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
 

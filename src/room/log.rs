@@ -6,9 +6,9 @@ use mountd::AgentName;
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 use serde::de::DeserializeOwned;
 
-use super::Event;
 use super::claims::Claim;
-use crate::board::{Board, Id};
+use crate::board::Board;
+use crate::event::{Event, Id};
 use crate::failure::Result;
 use crate::path::RoomPath;
 

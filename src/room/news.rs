@@ -8,11 +8,10 @@ use std::time::Duration;
 use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
+use super::Room;
 use super::claims::Conflict;
-use super::event::Reason;
 use super::log::Cursors;
-use super::{Event, Kind, Room};
-use crate::board::Entry;
+use crate::event::{Entry, Event, Kind, Reason};
 use crate::failure::{Failure, Result};
 use crate::path::{RoomPath, Target};
 use crate::text::listed;

@@ -8,9 +8,10 @@ use jiff::Timestamp;
 use mountd::{AgentName, Content, Presence};
 use serde::{Deserialize, Serialize};
 
-use super::{Event, Kind, Room, Status};
+use super::Room;
 use crate::board::Board;
 use crate::board::view::{Faults, Summary};
+use crate::event::{AgentStatus, Event, Kind};
 use crate::failure::Result;
 use crate::path::RoomPath;
 use crate::text::{listed, quoted, rounded};
@@ -39,7 +40,7 @@ pub struct State {
 #[derive(Serialize, Deserialize)]
 pub struct Member {
     pub name: AgentName,
-    pub status: Status,
+    pub status: AgentStatus,
     pub idle_seconds: u64,
     pub recent_files: Vec<RoomPath>,
 }
@@ -81,7 +82,7 @@ impl Room {
         let joined = self.log.last_seq_by(&agent.name, "join")?;
         let status = match self.log.last_status(&agent.name, joined)? {
             Some(Event { kind: Kind::Message { status: Some(status), .. }, .. }) => status,
-            _ => Status::Working,
+            _ => AgentStatus::Working,
         };
         let mut recent_files = Vec::new();
         for path in self.log.latest_by(&agent.name, "write", 100)?.into_iter().filter_map(|event| event.path)

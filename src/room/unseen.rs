@@ -7,7 +7,8 @@ use std::ops::Range;
 use imara_diff::{Algorithm, Diff, InternedInput};
 use mountd::{AgentName, Content, Difference};
 
-use super::{Kind, Room};
+use super::Room;
+use crate::event::Kind;
 use crate::failure::Result;
 use crate::path::RoomPath;
 use crate::text::{listed, printable_code};

@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 use super::need::Need;
 use super::overwrites::Overwrites;
 use super::source::Source;
-use crate::board::{Board, Status};
+use crate::board::Board;
+use crate::event::{Event, TaskStatus};
 use crate::failure::Result;
 use crate::protocol::LogPage;
-use crate::room::{Event, State};
+use crate::room::State;
 
 /// A task can get stuck without any event.
 const STATE_LIFE: Duration = Duration::from_millis(750);
@@ -29,7 +30,7 @@ pub struct Item {
 /// Where an event leaves its task.
 #[derive(Serialize, Deserialize)]
 struct Standing {
-    status: Status,
+    status: TaskStatus,
     owner: Option<AgentName>,
 }
 

@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::overwrites::Overwrites;
-use crate::board::{Fault, Id};
+use crate::board::Fault;
+use crate::event::{Event, Id, Kind};
 use crate::path::RoomPath;
-use crate::room::{Event, Kind, State};
+use crate::room::State;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Need {

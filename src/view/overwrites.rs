@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use mountd::AgentName;
 
+use crate::event::{Event, Kind};
 use crate::path::RoomPath;
-use crate::room::{Event, Kind};
 
 const MOST_LISTED: usize = 50;
 

@@ -10,10 +10,9 @@ use super::feed::{Feed, Item};
 use super::need::Need;
 use super::page::Page;
 use super::source::Source;
-use crate::board::{Entry, Id};
+use crate::event::{Entry, Id, Kind};
 use crate::failure::{Failure, Result};
 use crate::history::Story;
-use crate::room::Kind;
 use crate::text::listed;
 
 /// The files that were saved last come first. Past this size the others go without their history.

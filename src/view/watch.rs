@@ -9,8 +9,9 @@ use super::feed::{Feed, Item};
 use super::need::Need;
 use super::source::Source;
 use crate::client::Client;
+use crate::event::{Event, Kind};
 use crate::failure::Result;
-use crate::room::{Event, Kind, State};
+use crate::room::State;
 use crate::text::{listed, printable};
 
 const POLL: Duration = Duration::from_millis(250);

@@ -6,13 +6,13 @@ use std::fs;
 use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
+use crate::event::{Event, Kind};
 use crate::experiment::folder::Run;
 use crate::experiment::lines::Comparison;
 use crate::experiment::tree::{Entry, Tree};
 use crate::failure::Result;
 use crate::mcp::Tools;
 use crate::path::RoomPath;
-use crate::room::{Event, Kind};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Teamwork {

@@ -1,11 +1,20 @@
-//! The entries of the room's log. Their JSON is both what is stored and what `log --json` prints.
+//! The entries of the room's log. Their JSON is both what is stored and what `log --json` prints,
+//! so a change of any type here is a change of format.
+
+mod contract;
+mod entry;
+mod id;
+mod task;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use mountd::{AgentName, Overlap};
 use serde::{Deserialize, Serialize};
 
-use crate::board::{Entry, Id, Topic};
+pub use self::contract::{Negotiation, Reference, Step, Terms};
+pub use self::entry::{Capacity, Decision, Entry, FinalStatus, Topic};
+pub use self::id::Id;
+pub use self::task::{Delivery, GateRun, Spec, TaskStatus, Verdict};
 use crate::path::RoomPath;
 use crate::spelling::display_as_in_json;
 use crate::text::{listed, quoted};
@@ -36,7 +45,7 @@ pub enum Kind {
     },
     Message {
         message: String,
-        status: Option<Status>,
+        status: Option<AgentStatus>,
         #[serde(skip_serializing_if = "Option::is_none")]
         topic: Option<Topic>,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -88,13 +97,13 @@ pub enum Reason {
 )]
 #[serde(rename_all = "snake_case")]
 #[schemars(inline)]
-pub enum Status {
+pub enum AgentStatus {
     Working,
     Blocked,
     Done,
 }
 
-display_as_in_json!(Status);
+display_as_in_json!(AgentStatus);
 
 impl Event {
     /// Without its number, which the log gives it.

@@ -4,10 +4,8 @@ use jiff::Timestamp;
 use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
-use super::contract::Negotiation;
-use super::{Delivery, FinalStatus, GateRun, Id, Reference, Spec, Status, Verdict};
+use super::{Delivery, Event, GateRun, Id, Kind, Negotiation, Reference, Spec, TaskStatus, Verdict};
 use crate::processes::Process;
-use crate::room::{Event, Kind};
 use crate::spelling::display_as_in_json;
 use crate::text::{brief, listed, short};
 
@@ -19,7 +17,7 @@ pub enum Entry {
     RoomClose { status: FinalStatus, summary: String },
     TaskPost { spec: Spec },
     TaskClaim { owner: AgentName, model: String, base: Option<String> },
-    TaskMove { owner: Option<AgentName>, status: Status, reason: String },
+    TaskMove { owner: Option<AgentName>, status: TaskStatus, reason: String },
     TaskFollow { contracts: Vec<Reference> },
     Delivery(Delivery),
     Gate { round: usize, run: GateRun },
@@ -28,6 +26,17 @@ pub enum Entry {
     ContractDrift { contract: Reference, tasks: Vec<Id>, owners: Vec<AgentName> },
     Capacity(Capacity),
     Survivors { processes: Vec<Process> },
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema, clap::ValueEnum,
+)]
+#[serde(rename_all = "snake_case")]
+#[schemars(inline)]
+pub enum FinalStatus {
+    Completed,
+    Failed,
+    Cancelled,
 }
 
 /// What a post in the channel is about.
@@ -58,7 +67,7 @@ pub enum Decision {
     Paused,
 }
 
-display_as_in_json!(Topic, Decision);
+display_as_in_json!(FinalStatus, Topic, Decision);
 
 impl Entry {
     /// The event of this entry, without its number.

@@ -2,6 +2,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use uuid::Uuid;
 
 use crate::text::quoted;
 
@@ -17,14 +18,13 @@ impl Id {
     /// Leaves room for a fleet to build its agents' names from it.
     const LONGEST: usize = 40;
 
-    pub(super) fn of_task(number: usize) -> Self {
+    pub fn of_task(number: usize) -> Self {
         Self(format!("t{number}"))
     }
 
     /// Distinct across projects too, since rooms are remembered together.
-    pub(super) fn of_new_room() -> Self {
-        use std::hash::{BuildHasher, RandomState};
-        Self(format!("{:010x}", RandomState::new().hash_one(jiff::Timestamp::now()) >> 24))
+    pub fn of_new_room() -> Self {
+        Self(format!("{:.10}", Uuid::new_v4().simple().to_string()))
     }
 
     pub fn as_str(&self) -> &str {
