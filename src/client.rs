@@ -10,7 +10,8 @@ use serde::de::DeserializeOwned;
 use crate::board::workplace;
 use crate::failure::{Failure, Result};
 use crate::path::{RoomPath, Target};
-use crate::protocol::{LONGEST_REQUEST, Label, Request, with_socket_path};
+use crate::places::{Label, absolute, real};
+use crate::protocol::{LONGEST_REQUEST, Request, with_socket_path};
 
 const LONGEST_PATH: usize = 4096;
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -20,17 +21,6 @@ pub struct Client {
     pub label: Label,
     /// Where relative paths start: the working directory if that is in the room, else its top.
     pub here: PathBuf,
-}
-
-/// `path` from the root, by way of the working directory's name. A shell that stood in a folder
-/// before it was mounted over still sees what lies below, but the name leads into the mount.
-pub fn absolute(path: &Path) -> Result<PathBuf> {
-    std::path::absolute(path).map_err(|error| {
-        Failure::new(
-            format!("cannot locate {path:?}: {error}"),
-            "If its mount is gone, run `cd \"$PWD\"` first.",
-        )
-    })
 }
 
 impl Client {
@@ -102,10 +92,7 @@ impl Client {
             }
         }
         // Saves are recorded under the path that symbolic links lead to.
-        let real = whole
-            .ancestors()
-            .find_map(|start| Some(start.canonicalize().ok()?.join(whole.strip_prefix(start).ok()?)));
-        let is_link = whole.is_symlink();
+        let (real, is_link) = (real(&whole), whole.is_symlink());
         let tops = [&self.label.mountpoint, &self.label.project];
         let mut inside = real
             .iter()

@@ -4,8 +4,7 @@
 //! which the bytes of a file may follow. The daemon knows who asks from the peer's pid.
 
 use std::io;
-
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use mountd::AgentName;
 use serde::{Deserialize, Serialize};
@@ -17,34 +16,6 @@ use crate::path::{RoomPath, Target};
 use crate::room::State;
 
 pub const LONGEST_REQUEST: usize = 20 << 20;
-
-/// What a mount answers when it is asked which room it is.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Label {
-    #[serde(with = "any_path")]
-    pub project: PathBuf,
-    #[serde(with = "any_path")]
-    pub mountpoint: PathBuf,
-    #[serde(with = "any_path")]
-    pub state: PathBuf,
-    pub pid: u32,
-}
-
-/// JSON has no way to write a path that is not UTF-8 as a string.
-mod any_path {
-    use std::ffi::OsString;
-    use std::path::{Path, PathBuf};
-
-    use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
-    pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
-        path.as_os_str().serialize(serializer)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
-        OsString::deserialize(deserializer).map(PathBuf::from)
-    }
-}
 
 /// Calls `use_it` with a path of the socket in `state` that is short enough for a socket address.
 pub fn with_socket_path<T>(state: &Path, use_it: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {

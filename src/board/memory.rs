@@ -16,7 +16,7 @@ use super::view::Summary;
 use crate::event::{Event, Id, Reference};
 use crate::failure::{Failure, Result};
 use crate::limit::check_length;
-use crate::protocol::Label;
+use crate::places::Label;
 use crate::text::{aside, block, printable};
 
 const MIGRATIONS: [&str; 1] = [include_str!("memory.sql")];

@@ -1,24 +1,18 @@
 //! The git plumbing behind revisions and worktrees. It needs no hook, identity or key of the user's.
 
 use std::ffi::OsStr;
-use std::fs::Permissions;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
 use crate::failure::Result;
 use crate::git::Git;
+use crate::scratch::scratch;
 
 /// The daemon has no umask, so `sharedRepository` keeps others from changing what it writes.
 const SETTINGS: &str = "'core.hooksPath=/dev/null' 'core.fsmonitor=false' 'commit.gpgSign=false' \
     'core.sharedRepository=0644' 'user.name=agentroom' 'user.email=agentroom@localhost'";
-
-/// A temporary folder that only the user can enter.
-pub fn scratch_folder() -> Result<TempDir> {
-    Ok(tempfile::Builder::new().prefix("agentroom-").permissions(Permissions::from_mode(0o700)).tempdir()?)
-}
 
 /// Git gives up when a file vanishes under it, as teammates' temporary files do.
 pub(super) fn patiently<T>(read_files: impl Fn() -> Result<T>) -> Result<T> {
@@ -42,7 +36,7 @@ impl Repository {
     }
 
     fn with_own_index(git: &Git) -> Result<Self> {
-        let scratch = scratch_folder()?;
+        let scratch = scratch()?;
         Ok(Self { git: git.with("GIT_INDEX_FILE", scratch.path().join("index")), _index: Some(scratch) })
     }
 

@@ -7,12 +7,13 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::repository::{Repository, patiently, scratch_folder};
+use super::repository::{Repository, patiently};
 use super::survey;
 use crate::deadline::{Ending, Progress, Timed};
 use crate::event::{Delivery, GateRun, Spec};
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
+use crate::scratch::scratch;
 use crate::text::brief;
 
 const GATE_SECONDS: u32 = 600;
@@ -58,8 +59,7 @@ impl Revisions {
         })?;
         // The project may be a folder within its repository.
         let own_tree = project.run(&[&"rev-parse", &format!("{revision}:./")])?;
-        let (objects, copy) =
-            (project.git.line(&[&"rev-parse", &"--absolute-git-dir"], &[])?, scratch_folder()?);
+        let (objects, copy) = (project.git.line(&[&"rev-parse", &"--absolute-git-dir"], &[])?, scratch()?);
         Repository::detached(objects.as_ref(), copy.path())?.check_out(&own_tree)?;
         let store = Repository::detached(&self.0, copy.path())?;
         store.run(&[&"add", &"--all", &"--force"])?;
@@ -87,7 +87,7 @@ impl Revisions {
 /// Runs a task's gate on a clean copy. A gate that cannot be run has failed, and says why.
 pub fn run_gate(state: &Path, spec: &Spec, delivery: &Delivery, is_wanted: impl Fn() -> bool) -> GateRun {
     let run = || {
-        let copy = scratch_folder()?;
+        let copy = scratch()?;
         Revisions::open(state)?.check_out(delivery, copy.path())?;
         let mut timed =
             Timed::new("sh", Duration::from_secs(spec.gate_seconds.unwrap_or(GATE_SECONDS).into()))?;

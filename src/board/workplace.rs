@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::repository::Repository;
 use crate::event::Id;
 use crate::failure::Result;
-use crate::protocol::Label;
+use crate::places::Label;
 
 /// A link to the mount, by which commands in a workplace find their room.
 const SIGNPOST: &str = "agentroom-mount";

@@ -5,9 +5,9 @@ use std::process::ExitCode;
 use serde::Serialize;
 
 use super::Output;
-use crate::client::absolute;
 use crate::doctor::{self, Finding, Verdict};
 use crate::failure::Result;
+use crate::places::absolute;
 use crate::text::printable;
 
 /// Check FUSE, the mounts, a project's folders and store, and the vendors' CLIs

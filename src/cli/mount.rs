@@ -6,9 +6,10 @@ use std::process::{Command, ExitCode, Stdio};
 use std::time::Duration;
 
 use super::block_on;
-use crate::daemon::{self, Settings, places};
+use crate::daemon::{self, Settings};
 use crate::failure::Result;
-use crate::protocol::Label;
+use crate::places;
+use crate::places::Label;
 use crate::text::printable;
 
 /// Serve a project folder, so that saves in it merge

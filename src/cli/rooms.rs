@@ -4,10 +4,10 @@ use super::Output;
 use crate::board::memory::{Episode, Memory};
 use crate::board::request::Request;
 use crate::board::view::Summary;
-use crate::client::{Client, absolute};
-use crate::daemon::places;
+use crate::client::Client;
 use crate::event::{FinalStatus, Id};
 use crate::failure::{Failure, Result};
+use crate::places::{self, absolute};
 
 /// List, open, close and search rooms. A room is one run in one project
 #[derive(clap::Args)]

@@ -5,7 +5,8 @@ use serde::Serialize;
 use super::Output;
 use crate::client::Client;
 use crate::failure::Result;
-use crate::protocol::{Label, Request, StateReply};
+use crate::places::Label;
+use crate::protocol::{Request, StateReply};
 use crate::room::State;
 use crate::text::printable;
 

@@ -5,9 +5,10 @@ use super::Output;
 use crate::board::request::{Claim, List, Post, Request, Update};
 use crate::board::revisions::Revisions;
 use crate::board::view::{Listing, Posted, TaskView};
-use crate::client::{Client, absolute};
+use crate::client::Client;
 use crate::event::Id;
 use crate::failure::{Failure, Result};
+use crate::places::absolute;
 use crate::text::short;
 
 /// Post, list, claim and move the board's tasks

@@ -1,9 +1,9 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use crate::client::{Client, absolute};
-use crate::daemon::places::clear_dead_mount;
+use crate::client::Client;
 use crate::failure::Result;
+use crate::places::{absolute, clear_dead_mount};
 use crate::protocol::Request;
 use crate::text::printable;
 

@@ -2,10 +2,11 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::block_on;
-use crate::client::{Client, absolute};
+use crate::client::Client;
 use crate::event::Id;
 use crate::experiment;
 use crate::failure::Result;
+use crate::places::absolute;
 use crate::view::{Recording, Server, Unmounted};
 
 /// Show the room in a browser: what needs you, agents, files by author, the timeline, board and channel

@@ -5,7 +5,8 @@ use std::time::Duration;
 use mountd::Filesystem;
 
 use super::{Arc, Daemon, Mutex, Notify, Room, Settings};
-use crate::protocol::{Label, Request};
+use crate::places::Label;
+use crate::protocol::Request;
 
 /// Answers each line in a fresh room that is not mounted. Returns how many were granted.
 pub fn requests(input: &[u8]) -> usize {

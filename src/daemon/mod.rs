@@ -5,7 +5,6 @@ mod control;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod gc;
-pub mod places;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -18,7 +17,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
 
 use crate::failure::{Failure, Result};
-use crate::protocol::Label;
+use crate::places::Label;
 use crate::room::Room;
 
 const LEASE_CHECK: Duration = Duration::from_secs(1);

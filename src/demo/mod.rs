@@ -16,7 +16,8 @@ use self::actor::Actor;
 use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::interrupt;
-use crate::scratch::{mounted, scratch};
+use crate::scratch::scratch;
+use crate::temporary_mount::mounted;
 
 pub const NOTICE: &str =
     "This is a demo. The agents are scripts, not models. The mount and the merges are real.";

@@ -10,9 +10,10 @@ use rustix::fs::{Access, access, statvfs};
 use super::{Finding, word};
 use crate::board::view::Faults;
 use crate::client::Client;
-use crate::daemon::places;
 use crate::failure::Result;
-use crate::protocol::{Label, Request, StateReply};
+use crate::places;
+use crate::places::Label;
+use crate::protocol::{Request, StateReply};
 use crate::room::{Room, State};
 use crate::text::listed;
 

@@ -5,9 +5,10 @@ use std::fmt;
 use serde::Serialize;
 
 use super::score::Execution;
+use super::stored;
 use super::task::Task;
-use super::{scratch, stored};
 use crate::failure::Result;
+use crate::scratch::scratch;
 use crate::text::printable;
 
 #[derive(Serialize)]

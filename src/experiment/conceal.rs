@@ -5,9 +5,9 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::scratch;
 use crate::deadline::{Ending, Timed};
 use crate::failure::Result;
+use crate::scratch::scratch;
 
 /// Folders that look empty to a program and to all that it starts.
 pub struct Veil {

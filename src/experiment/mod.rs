@@ -38,7 +38,6 @@ pub use self::study::{Design, Study};
 pub use self::task::Task;
 pub use self::team::Team;
 use crate::failure::{Failure, Result};
-use crate::scratch::scratch;
 
 /// To the second, such as `2h 30m`.
 fn spelled(time: Duration) -> String {

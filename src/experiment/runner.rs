@@ -14,9 +14,11 @@ use super::scripted::Script;
 use super::shell::Shell;
 use super::task::Task;
 use super::tree::Tree;
-use super::{joined, room, scratch};
+use super::{joined, room};
 use crate::failure::{Failure, Result};
 use crate::interrupt;
+use crate::scratch::scratch;
+use crate::temporary_mount::mounted;
 use crate::vendors::Unattended;
 
 /// The starts of agents in a run. They share the team's time evenly, so that all modes have the same.
@@ -72,9 +74,9 @@ fn work(run: &mut Run, task: &Task, veil: &Veil) -> Result<()> {
     let (prepared, _) = Tree::gather(&projects[0])?;
     let stage = Stage { task, veil, projects: &projects, called_off: AtomicBool::new(false) };
     match workspace {
-        Workspace::Merged => crate::scratch::mounted(&projects[0], |client| {
-            stage.play(run).and_then(|()| room::record(client, run))
-        })?,
+        Workspace::Merged => {
+            mounted(&projects[0], |client| stage.play(run).and_then(|()| room::record(client, run)))?
+        }
         Workspace::OneEach | Workspace::Plain => stage.play(run)?,
     }
     let mut copies = Vec::new();

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use super::bundle;
 use super::folder::holds_task;
 use super::stored::{self, Version};
 use super::tree::Tree;
-use super::{bundle, scratch};
 use crate::budget::Budget;
 use crate::failure::{Failure, Result};
+use crate::scratch::scratch;
 
 const FIX: &str = "docs/tasks.md describes the format.";
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::board::Task;
 use crate::board::repository::Repository;
 use crate::failure::{Failure, Result};
-use crate::protocol::Label;
+use crate::places::Label;
 use crate::text::{shell_word, short};
 
 pub fn check_project(label: &Label) -> Result<()> {

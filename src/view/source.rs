@@ -6,10 +6,11 @@ use std::time::Duration;
 use mountd::Filesystem;
 
 use crate::client::Client;
-use crate::daemon::places;
 use crate::failure::{Failure, Result};
 use crate::history::{Question, Story};
-use crate::protocol::{Label, LogPage, Request};
+use crate::places;
+use crate::places::Label;
+use crate::protocol::{LogPage, Request};
 use crate::room::{Room, State};
 
 pub trait Source {

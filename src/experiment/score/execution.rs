@@ -9,10 +9,11 @@ use serde::{Deserialize, Serialize};
 use super::tap::Tally;
 use crate::deadline::{Ending, Outcome};
 use crate::experiment::shell::Shell;
+use crate::experiment::stored;
 use crate::experiment::task::{Commands, Task};
 use crate::experiment::tree::Tree;
-use crate::experiment::{scratch, stored};
 use crate::failure::Result;
+use crate::scratch::scratch;
 
 #[derive(Serialize, Deserialize)]
 pub struct Execution {

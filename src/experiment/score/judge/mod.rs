@@ -15,11 +15,11 @@ use crate::experiment::conceal::Veil;
 use crate::experiment::folder::{DAMAGED, Run};
 use crate::experiment::launch::Launch;
 use crate::experiment::manifest::TurnResult;
-use crate::experiment::scratch;
 use crate::experiment::stored::{self, Version};
 use crate::experiment::team::Agent;
 use crate::failure::{Failure, Result};
 use crate::interrupt;
+use crate::scratch::scratch;
 use crate::vendors::{Unattended, Vendor};
 
 /// Apart from the other scores, so that those can be measured again without losing what was paid for.

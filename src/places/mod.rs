@@ -1,4 +1,6 @@
-//! Checks the folders of a mount, and clears a dead mount out of the way.
+//! The folders of a mount: where they lie, and whether they can be used.
+
+mod label;
 
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
@@ -6,10 +8,25 @@ use std::path::{Path, PathBuf};
 
 use uuid::Uuid;
 
-use crate::client::absolute;
+pub use self::label::Label;
 use crate::failure::{Failure, Result};
-use crate::protocol::Label;
 use crate::text::shell_word;
+
+/// `path` from the root, by way of the working directory's name. A shell that stood in a folder
+/// before it was mounted over still sees what lies below, but the name leads into the mount.
+pub fn absolute(path: &Path) -> Result<PathBuf> {
+    std::path::absolute(path).map_err(|error| {
+        Failure::new(
+            format!("cannot locate {path:?}: {error}"),
+            "If its mount is gone, run `cd \"$PWD\"` first.",
+        )
+    })
+}
+
+/// Where symbolic links lead, for a path whose end need not exist.
+pub fn real(path: &Path) -> Option<PathBuf> {
+    path.ancestors().find_map(|start| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?)))
+}
 
 /// Decides where the mount of `project` and its state lie.
 pub fn choose(project: &Path, mountpoint: Option<&Path>, states: Option<&Path>) -> Result<Label> {
@@ -42,10 +59,7 @@ pub fn choose(project: &Path, mountpoint: Option<&Path>, states: Option<&Path>) 
 /// The folder that holds the projects' state folders. It need not exist.
 pub fn states(given: Option<&Path>) -> Result<PathBuf> {
     let states = given.map_or_else(default_states, absolute)?;
-    let real = states
-        .ancestors()
-        .find_map(|start| Some(start.canonicalize().ok()?.join(states.strip_prefix(start).ok()?)));
-    Ok(real.unwrap_or(states))
+    Ok(real(&states).unwrap_or(states))
 }
 
 /// Removes the mount of ours in which `path` lies, if its daemon is gone. Returns where it was.
