@@ -4,7 +4,6 @@
 //! returns the events of a move, or a refusal; [`Board::advance`] alone changes it. So the log is
 //! the only store, and a restart replays it.
 
-mod client;
 mod contract;
 mod faults;
 mod graph;

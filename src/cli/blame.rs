@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{Output, print_bytes};
 use crate::client::Client;
 use crate::failure::Result;
-use crate::history::Question;
+use crate::protocol::Question;
 
 /// For what a file held before its history began. No agent can have this name.
 const NOBODY: &str = "-";
@@ -29,7 +29,7 @@ struct Line<'a> {
 impl Blame {
     pub fn run(self, client: &Client) -> Result<()> {
         let lines: Vec<(Option<AgentName>, Vec<u8>)> =
-            Question::Blame { path: client.resolve(&self.path)? }.ask(client)?;
+            client.ask_history(Question::Blame { path: client.resolve(&self.path)? })?;
         let name = |agent: &Option<AgentName>| agent.as_ref().map_or(NOBODY, AgentName::as_str).to_owned();
         let width = lines.iter().map(|(agent, _)| name(agent).chars().count()).max().unwrap_or(0);
         let mut printed = Vec::new();

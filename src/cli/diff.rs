@@ -6,7 +6,7 @@ use super::print_bytes;
 use crate::client::Client;
 use crate::failure::Result;
 use crate::history::patch::patch;
-use crate::history::{Difference, Question};
+use crate::protocol::{Difference, Question};
 use crate::text::listed;
 
 /// Print what has changed as a patch for `git apply`
@@ -26,7 +26,7 @@ impl Diff {
     pub fn run(self, client: &Client) -> Result<()> {
         let scope = client.resolve(self.path.as_ref().unwrap_or(&client.label.mountpoint))?;
         let differences: Vec<Difference> =
-            Question::Diff { since: self.since, agents: self.agents, scope }.ask(client)?;
+            client.ask_history(Question::Diff { since: self.since, agents: self.agents, scope })?;
         for Difference { path, builds_on, .. } in differences.iter().filter(|it| !it.builds_on.is_empty()) {
             eprintln!(
                 "agentroom: the edits in {path} depend on text by {}, which is left out.",

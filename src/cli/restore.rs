@@ -8,8 +8,8 @@ use super::{Output, print_bytes};
 use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::history::patch::patch;
-use crate::history::{Plan, Question};
 use crate::path::RoomPath;
+use crate::protocol::{Plan, Question};
 
 /// How often the plan is made again because a teammate saved meanwhile.
 const ATTEMPTS: usize = 20;
@@ -50,7 +50,7 @@ impl Restore {
     pub fn run(self, client: &Client) -> Result<()> {
         let top = &client.label.mountpoint;
         for _ in 0..ATTEMPTS {
-            let plan: Plan = self.question(client)?.ask(client)?;
+            let plan: Plan = client.ask_history(self.question(client)?)?;
             plan.check(top)?;
             if self.dry_run || plan.apply(top)? {
                 return self.report(&plan);

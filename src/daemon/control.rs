@@ -14,8 +14,9 @@ use tokio::time::timeout;
 
 use super::Daemon;
 use crate::failure::{Failure, Result};
-use crate::history::Question;
-use crate::protocol::{LONGEST_REQUEST, LogPage, ReplicasReply, Request, StateReply, with_socket_path};
+use crate::protocol::{
+    LONGEST_REQUEST, LogPage, Question, ReplicasReply, Request, StateReply, with_socket_path,
+};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 

@@ -5,6 +5,7 @@ mod control;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod gc;
+mod history;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -10,9 +10,9 @@ use std::path::Path;
 use mountd::Content;
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
-use super::{Difference, Plan};
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
+use crate::protocol::{Difference, Plan};
 
 /// Makes `path` hold `content`. A new file gets `mode`.
 pub fn put(path: &Path, content: &Content, mode: u32) -> io::Result<()> {

@@ -11,11 +11,11 @@ use std::time::Duration;
 use mountd::{AgentName, Content};
 use serde::Serialize;
 
-use super::{Difference, Question};
 use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::git::Git;
 use crate::path::RoomPath;
+use crate::protocol::{Difference, Question};
 use crate::text::listed;
 
 /// Files in the git folder that mean an operation is half done.
@@ -123,8 +123,9 @@ impl<'a> Repository<'a> {
             paths(&staging.run(&[&"ls-files", &"-z", &"--modified", &"--others", &"--exclude-standard"])?);
         changed.retain(|path| in_head.get(path).is_none_or(|blob| blob.mode != SUBMODULE));
         let is_gone = |path: &RoomPath| self.client.label.mountpoint.join(path).symlink_metadata().is_err();
-        let earlier: Vec<Vec<(RoomPath, AgentName)>> =
-            Question::EarlierNames { paths: changed.clone(), agents: agents.into() }.ask(self.client)?;
+        let earlier: Vec<Vec<(RoomPath, AgentName)>> = self
+            .client
+            .ask_history(Question::EarlierNames { paths: changed.clone(), agents: agents.into() })?;
         let mut moves = HashMap::new();
         for (path, names) in changed.iter().zip(earlier).filter(|(path, _)| !in_head.contains_key(path)) {
             if let Some(step) = names.iter().position(|(name, _)| in_head.contains_key(name) && is_gone(name))
@@ -155,8 +156,11 @@ impl<'a> Repository<'a> {
 
     fn share(&self, path: &RoomPath, committed: Content, agents: &[AgentName]) -> Result<Difference> {
         let who = listed(agents, 5);
-        let share: Option<Difference> =
-            Question::Share { path: path.clone(), committed, agents: agents.into() }.ask(self.client)?;
+        let share: Option<Difference> = self.client.ask_history(Question::Share {
+            path: path.clone(),
+            committed,
+            agents: agents.into(),
+        })?;
         let share = share.ok_or_else(|| {
             let cause = format!(
                 "HEAD differs from all that {path} has held where {who} edited it, so nothing was committed"

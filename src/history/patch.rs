@@ -1,9 +1,9 @@
 //! Differences as a patch. git writes it, since git is to read it: names, modes, links and binary data.
 
-use super::Difference;
 use super::apply::put;
 use crate::failure::{Failure, Result};
 use crate::git::Git;
+use crate::protocol::Difference;
 
 pub fn patch(differences: &[Difference]) -> Result<Vec<u8>> {
     let folder = tempfile::tempdir()?;

@@ -12,6 +12,7 @@ mod history;
 mod log;
 mod news;
 mod state;
+mod story;
 mod unseen;
 
 use std::collections::HashMap;
@@ -28,6 +29,7 @@ pub use self::claims::{Claimed, Released};
 use self::log::{End, Log};
 pub use self::news::{Awaited, News};
 pub use self::state::State;
+pub use self::story::Story;
 use crate::board::Board;
 use crate::event::{Event, Kind, Reason};
 use crate::failure::Result;

@@ -12,7 +12,7 @@ use super::page::Page;
 use super::source::Source;
 use crate::event::{Entry, Id, Kind};
 use crate::failure::{Failure, Result};
-use crate::history::Story;
+use crate::room::Story;
 use crate::text::listed;
 
 /// The files that were saved last come first. Past this size the others go without their history.

@@ -7,11 +7,10 @@ use mountd::Filesystem;
 
 use crate::client::Client;
 use crate::failure::{Failure, Result};
-use crate::history::{Question, Story};
 use crate::places;
 use crate::places::Label;
-use crate::protocol::{LogPage, Request};
-use crate::room::{Room, State};
+use crate::protocol::{LogPage, Question, Request};
+use crate::room::{Room, State, Story};
 
 pub trait Source {
     fn label(&self) -> &Label;
@@ -40,7 +39,7 @@ impl Source for Client {
     }
 
     fn story(&self, save: u64) -> Result<Story> {
-        Question::Story { save }.ask(self)
+        self.ask_history(Question::Story { save })
     }
 }
 

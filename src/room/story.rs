@@ -5,8 +5,8 @@ use std::ops::Deref;
 use mountd::{AgentName, Chapter, Filesystem, Hunk, Shape};
 use serde::{Deserialize, Serialize};
 
+use super::Room;
 use crate::failure::Result;
-use crate::room::Room;
 
 #[derive(Serialize, Deserialize)]
 pub struct Story {

@@ -3,15 +3,17 @@
 //! A connection carries one request as a line of JSON. The answer is a line of JSON, a `Result`,
 //! which the bytes of a file may follow. The daemon knows who asks from the peer's pid.
 
+mod history;
+
 use std::io;
 use std::path::Path;
 
 use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
+pub use self::history::{Difference, Plan, Question};
 use crate::board;
 use crate::event::{AgentStatus, Event};
-use crate::history;
 use crate::path::{RoomPath, Target};
 use crate::room::State;
 
@@ -78,7 +80,7 @@ pub enum Request {
         path: Option<RoomPath>,
     },
     /// Its answer follows the line, in postcard's format.
-    History(history::Question),
+    History(Question),
     Gc {
         keep: std::time::Duration,
     },

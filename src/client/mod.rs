@@ -1,5 +1,7 @@
 //! Finds the room in which a command stands, and talks to its daemon.
 
+mod board;
+
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::path::{Component, Path, PathBuf};
@@ -11,7 +13,7 @@ use crate::board::workplace;
 use crate::failure::{Failure, Result};
 use crate::path::{RoomPath, Target};
 use crate::places::{Label, absolute, real};
-use crate::protocol::{LONGEST_REQUEST, Request, with_socket_path};
+use crate::protocol::{LONGEST_REQUEST, Question, Request, with_socket_path};
 
 const LONGEST_PATH: usize = 4096;
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -38,6 +40,11 @@ impl Client {
 
     pub fn call<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
         self.call_for_bytes(request).map(|(reply, _)| reply)
+    }
+
+    pub fn ask_history<T: DeserializeOwned>(&self, question: Question) -> Result<T> {
+        let ((), bytes) = self.call_for_bytes(&Request::History(question))?;
+        Ok(postcard::from_bytes(&bytes)?)
     }
 
     /// The reply, and the bytes that follow it.

@@ -1,14 +1,14 @@
-//! The asking side, where more is to do than to pass a request on.
+//! Asks the board, where more is to do than to pass a request on.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
 
-use super::request::{Negotiate, Post, Request, Update};
-use super::view::{ContractView, Progress, TaskView};
-use super::{Board, Draft, Proposal};
-use crate::client::Client;
+use super::Client;
+use crate::board::request::{Negotiate, Post, Request, Update};
+use crate::board::view::{ContractView, Progress, TaskView};
+use crate::board::{Board, Draft, Proposal};
 use crate::event::Spec;
 use crate::failure::{Failure, Result};
 use crate::path::Pattern;

@@ -1,0 +1,101 @@
+//! Answers questions about the history by agent.
+
+use std::ops::Deref;
+use std::path::Path;
+
+use mountd::{AgentName, Content, Filesystem, Undo};
+use serde::Serialize;
+
+use crate::failure::{Failure, Result};
+use crate::path::RoomPath;
+use crate::protocol::{Difference, Plan, Question};
+use crate::room::{Room, Story};
+
+fn pack(answer: impl Serialize) -> Result<Vec<u8>> {
+    Ok(postcard::to_stdvec(&answer)?)
+}
+
+impl Question {
+    /// The room is only locked to look up an event, not while a history is searched.
+    pub(super) fn answer<R: Deref<Target = Room>>(
+        self,
+        files: &Filesystem,
+        room: impl Fn() -> Result<R>,
+    ) -> Result<Vec<u8>> {
+        let known = |scope: &RoomPath| match files.has_ever_had(scope.as_ref())? {
+            true => Ok(()),
+            false => Err(Failure::new(
+                format!("there is no {scope}, and the history has none"),
+                "`agentroom log` lists the paths.",
+            )),
+        };
+        let undo = |undo, scope: RoomPath| {
+            known(&scope)?;
+            let (differences, renames) = files.undo(undo, scope.as_ref())?;
+            pack(Plan {
+                differences: differences.into_iter().map(Into::into).collect(),
+                renames: renames.iter().map(|(from, to)| (RoomPath::new(from), RoomPath::new(to))).collect(),
+            })
+        };
+        match self {
+            Self::Blame { path } => pack(blame(files, &path)?),
+            Self::Story { save } => pack(Story::read(files, &room, save)?),
+            Self::Diff { since, agents, scope } => {
+                let since = known(&scope).and(room()?.change_at(since))?;
+                pack(
+                    files
+                        .differences(since, &agents, scope.as_ref())?
+                        .into_iter()
+                        .map(Difference::from)
+                        .collect::<Vec<_>>(),
+                )
+            }
+            Self::Restore { path, at } => {
+                let after = room()?.file_at(&path, at)?;
+                let (before, mode) = (files.content(path.as_ref())?, files.mode(path.as_ref())?);
+                let difference =
+                    Difference { path, before, after, mode, builds_on: Vec::new(), lines_left: 0 };
+                pack(Plan {
+                    differences: Vec::from_iter(Some(difference).filter(|it| it.before != it.after)),
+                    renames: Vec::new(),
+                })
+            }
+            Self::UndoEvent { seq, scope } => {
+                let change = room()?.change_of(seq)?;
+                undo(Undo::Change(change), scope)
+            }
+            Self::UndoAgent { ref agent, ref scope } => undo(Undo::Agent(agent), scope.clone()),
+            Self::EarlierNames { paths, agents } => {
+                let known = files.agents();
+                if let Some(unknown) =
+                    agents.into_iter().find(|name| known.iter().all(|agent| agent.name != *name))
+                {
+                    return Err(mountd::Error::UnknownAgent(unknown).into());
+                }
+                let paths: Vec<&Path> = paths.iter().map(AsRef::as_ref).collect();
+                let convert = |names: Vec<(std::path::PathBuf, AgentName)>| {
+                    names.into_iter().map(|(name, agent)| (RoomPath::new(&name), agent)).collect::<Vec<_>>()
+                };
+                pack(files.earlier_names(&paths)?.into_iter().map(convert).collect::<Vec<_>>())
+            }
+            Self::Share { path, committed, agents } => {
+                pack(files.share(path.as_ref(), committed, &agents)?.map(Difference::from))
+            }
+        }
+    }
+}
+
+fn blame(files: &Filesystem, path: &RoomPath) -> Result<Vec<(Option<AgentName>, Vec<u8>)>> {
+    let (cause, fix) = match files.content(path.as_ref())? {
+        Content::Absent => ("is no file", "Give the path of a text file."),
+        Content::Text(_) => match files.blame(path.as_ref())? {
+            Some(lines) => return Ok(lines),
+            None => ("is ignored, so it has no history", "A `!` line in .gitignore gives it one."),
+        },
+        _ => (
+            "is binary, a link or too long to merge, so its lines have no authors",
+            "`agentroom log` shows who saved it.",
+        ),
+    };
+    Err(Failure::new(format!("{path} {cause}"), fix))
+}
