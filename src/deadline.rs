@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{RecvTimeoutError, Sender};
 use libc::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
+use mountd::platform::{ADOPTS_ORPHANS, adopt_orphans, own_program};
 use rustix::process::{self, Pid, Signal, WaitOptions};
 use serde::{Deserialize, Serialize};
 use signal_hook::iterator::Signals;
@@ -67,9 +68,7 @@ pub enum Progress {
 
 impl Timed {
     pub fn new(program: impl AsRef<OsStr>, budget: Duration) -> Result<Self> {
-        // On Linux this name still leads to the running program after an upgrade has replaced it.
-        let own = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
-        let mut keeper = Command::new(own);
+        let mut keeper = Command::new(own_program()?);
         // In a group of its own, Ctrl-C reaches only the caller, who decides.
         keeper.arg0("agentroom").args(["keep", "--"]).arg(program).process_group(0);
         Ok(Self { keeper, budget })
@@ -165,8 +164,7 @@ impl Excerpt {
 
 /// The keeper's side.
 pub fn keep(program: &OsStr, arguments: &[OsString]) -> Result<ExitCode> {
-    #[cfg(target_os = "linux")]
-    process::set_child_subreaper(Some(process::getpid())).map_err(io::Error::from)?;
+    adopt_orphans()?;
     let mut signals = Signals::new([SIGCHLD, SIGHUP, SIGINT, SIGTERM])?;
     let handle = signals.handle();
     thread::Builder::new().spawn(move || {
@@ -216,8 +214,9 @@ fn end_descendants(child: Pid, code: &mut Option<u8>) {
         thread::sleep(POLL);
     }
     // Where orphans cannot be adopted, their group is all that still ties them to the command.
-    #[cfg(not(target_os = "linux"))]
-    let _ = process::kill_process_group(child, Signal::KILL);
+    if !ADOPTS_ORPHANS {
+        let _ = process::kill_process_group(child, Signal::KILL);
+    }
 }
 
 #[cfg(test)]

@@ -3,7 +3,6 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
 
-use crate::experiment::conceal;
 use crate::failure::{Failure, Result};
 
 /// Run a program to which some folders look empty
@@ -16,7 +15,7 @@ pub struct Conceal {
 
 impl Conceal {
     pub fn run(self) -> Result<()> {
-        conceal::enter(&self.folders)
+        mountd::platform::cover_folders(&self.folders)
             .map_err(|error| Failure::internal(format!("cannot hide folders: {error}")))?;
         let error = Command::new(&self.command[0]).args(&self.command[1..]).exec();
         Err(Failure::internal(format!("cannot run {}: {error}", self.command[0].display()))

@@ -1,7 +1,6 @@
 //! Keeps agents from coming across the answers. It is no defence against one that sets out to.
 
 use std::ffi::OsString;
-use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -40,35 +39,4 @@ impl Veil {
         let start = [std::env::current_exe()?.into(), "conceal".into()];
         Ok(start.into_iter().chain(folders.iter().map(OsString::from)).chain(["--".into()]).collect())
     }
-}
-
-/// Moves this process, which must have one thread, into a mount namespace in which `folders` are empty.
-#[cfg(target_os = "linux")]
-pub fn enter(folders: &[PathBuf]) -> io::Result<()> {
-    use std::fs;
-
-    use rustix::mount::{MountFlags, MountPropagationFlags, mount, mount_change};
-    use rustix::process::{getegid, geteuid};
-    use rustix::thread::{UnshareFlags, unshare_unsafe};
-
-    #[allow(unsafe_code)]
-    // SAFETY: only `UnshareFlags::FILES` can invalidate what other threads hold, and no caller passes it.
-    let unshare = |flags| unsafe { unshare_unsafe(flags) };
-    let (user, group) = (geteuid().as_raw(), getegid().as_raw());
-    if unshare(UnshareFlags::NEWNS).is_err() {
-        unshare(UnshareFlags::NEWUSER | UnshareFlags::NEWNS)?;
-        fs::write("/proc/self/setgroups", "deny")?;
-        fs::write("/proc/self/uid_map", format!("{user} {user} 1"))?;
-        fs::write("/proc/self/gid_map", format!("{group} {group} 1"))?;
-    }
-    // Otherwise the covers would appear for everybody.
-    mount_change("/", MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC)?;
-    // A folder may lie in one that is covered already.
-    let mut present = folders.iter().filter(|folder| folder.is_dir());
-    Ok(present.try_for_each(|folder| mount("none", folder, "tmpfs", MountFlags::RDONLY, None))?)
-}
-
-#[cfg(not(target_os = "linux"))]
-pub fn enter(_: &[PathBuf]) -> io::Result<()> {
-    Err(io::ErrorKind::Unsupported.into())
 }

@@ -5,7 +5,7 @@
 
 mod bundle;
 mod check;
-pub mod conceal;
+mod conceal;
 mod folder;
 mod launch;
 mod lines;

@@ -17,9 +17,11 @@ pub(crate) use self::system::disk::{
     NO_ATTRIBUTE, Pinned, list, make_node, open_below, open_folder_below, reopen,
 };
 pub(crate) use self::system::kernel::{FolderWatcher, HAS_RICH_KERNEL, WANTED, isolate_thread, negotiate};
-pub use self::system::process::{adopt_orphans, die_with_parent};
+pub use self::system::process::{ADOPTS_ORPHANS, adopt_orphans, die_with_parent, own_program};
 pub(crate) use self::system::process::{age, arguments, is_first_child, leader, release_memory, task};
-pub use self::system::{INSTALL_FUSE, is_dead_mount_error, mount_source, unmount, with_short_path};
+pub use self::system::{
+    INSTALL_FUSE, cover_folders, is_dead_mount_error, mount_source, unmount, with_short_path,
+};
 
 /// A process or one of its threads.
 pub(crate) struct Task {

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
@@ -56,6 +57,14 @@ fn read_start(pid: u32, file: &str) -> Option<Vec<u8>> {
     start.truncate(len);
     Some(start)
 }
+
+/// A path of the running program. This one still leads to it after an upgrade has replaced the file.
+pub fn own_program() -> io::Result<PathBuf> {
+    Ok("/proc/self/exe".into())
+}
+
+/// Whether [`adopt_orphans`] has any effect.
+pub const ADOPTS_ORPHANS: bool = true;
 
 /// Keeps children that detach themselves among this process's descendants.
 pub fn adopt_orphans() -> io::Result<()> {

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::io;
 use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, UNIX_EPOCH};
 
@@ -58,6 +59,12 @@ pub(crate) fn is_first_child(_: &Task) -> bool {
 pub fn age(started: u64) -> Duration {
     (UNIX_EPOCH + Duration::from_micros(started)).elapsed().unwrap_or_default()
 }
+
+pub fn own_program() -> io::Result<PathBuf> {
+    std::env::current_exe()
+}
+
+pub const ADOPTS_ORPHANS: bool = false;
 
 /// There is no subreaper: a child that detaches itself goes to launchd, and counts as the user.
 pub fn adopt_orphans() -> io::Result<()> {
