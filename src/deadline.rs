@@ -15,13 +15,12 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{RecvTimeoutError, Sender};
 use libc::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
-use mountd::platform::{ADOPTS_ORPHANS, adopt_orphans, own_program};
+use mountd::platform::{ADOPTS_ORPHANS, adopt_orphans, descendants, own_program};
 use rustix::process::{self, Pid, Signal, WaitOptions};
 use serde::{Deserialize, Serialize};
 use signal_hook::iterator::Signals;
 
 use crate::failure::{Failure, Result};
-use crate::processes::Table;
 
 /// Of each stream, this much of its start and of its end is kept.
 const KEPT_BYTES: usize = 32 << 10;
@@ -203,12 +202,15 @@ fn reap(child: Pid, code: &mut Option<u8>) -> bool {
 fn end_descendants(child: Pid, code: &mut Option<u8>) {
     let (began, mut warned) = (Instant::now(), Vec::new());
     while reap(child, code) && began.elapsed() < GRACE + HOPELESS {
-        for process in Table::read().descendants(std::process::id()) {
+        for pid in
+            descendants(std::process::id()).into_iter().filter_map(|pid| Pid::from_raw(pid.cast_signed()))
+        {
+            // A signal fails only for a process that has just ended, or that is not the user's.
             if began.elapsed() > GRACE {
-                process.signal(Signal::KILL);
-            } else if !warned.contains(&process) {
-                process.signal(Signal::TERM);
-                warned.push(process);
+                let _ = process::kill_process(pid, Signal::KILL);
+            } else if !warned.contains(&pid) {
+                let _ = process::kill_process(pid, Signal::TERM);
+                warned.push(pid);
             }
         }
         thread::sleep(POLL);

@@ -22,7 +22,6 @@ mod limit;
 mod mcp;
 mod path;
 mod places;
-mod processes;
 mod protocol;
 mod room;
 mod scratch;

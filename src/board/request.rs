@@ -9,8 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Draft, Proposal};
-use crate::event::{Capacity, FinalStatus, Id, Reference, Step, TaskStatus, Topic, Verdict};
-use crate::processes::Process;
+use crate::event::{Capacity, FinalStatus, Id, Reference, Step, Survivor, TaskStatus, Topic, Verdict};
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -39,7 +38,7 @@ pub enum Request {
     Contract(Reference),
     Capacity(Capacity),
     /// From an agent that is about to leave.
-    Survivors(Vec<Process>),
+    Survivors(Vec<Survivor>),
 }
 
 #[derive(Args, Clone, Debug, Deserialize, JsonSchema)]

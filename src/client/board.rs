@@ -3,16 +3,16 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use mountd::platform::{descendants, running_since};
 use serde::de::DeserializeOwned;
 
 use super::Client;
 use crate::board::request::{Negotiate, Post, Request, Update};
 use crate::board::view::{ContractView, Progress, TaskView};
 use crate::board::{Board, Draft, Proposal};
-use crate::event::Spec;
+use crate::event::{Spec, Survivor};
 use crate::failure::{Failure, Result};
 use crate::path::Pattern;
-use crate::processes::Table;
 use crate::protocol;
 
 const POLL: Duration = Duration::from_millis(100);
@@ -72,12 +72,13 @@ impl Client {
 
     /// For a subreaper whose program has ended: tells the room what is still running below it.
     pub fn report_survivors(&self) -> Result<()> {
-        let survivors = || Table::read().descendants(std::process::id());
+        let survivors = || descendants(std::process::id());
         if survivors().is_empty() {
             return Ok(());
         }
         // A sidecar takes a moment to notice that its input has closed.
         std::thread::sleep(POLL);
-        self.ask_board(Request::Survivors(survivors()))
+        let survivor = |pid| Some(Survivor { pid, started: running_since(pid)? });
+        self.ask_board(Request::Survivors(survivors().into_iter().filter_map(survivor).collect()))
     }
 }

@@ -5,7 +5,6 @@ use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
 use super::{Delivery, Event, GateRun, Id, Kind, Negotiation, Reference, Spec, TaskStatus, Verdict};
-use crate::processes::Process;
 use crate::spelling::display_as_in_json;
 use crate::text::{brief, listed, short};
 
@@ -25,7 +24,7 @@ pub enum Entry {
     Contract(Negotiation),
     ContractDrift { contract: Reference, tasks: Vec<Id>, owners: Vec<AgentName> },
     Capacity(Capacity),
-    Survivors { processes: Vec<Process> },
+    Survivors { processes: Vec<Survivor> },
 }
 
 #[derive(
@@ -65,6 +64,14 @@ pub struct Capacity {
 pub enum Decision {
     Replanned,
     Paused,
+}
+
+/// A process that has outlived its agent.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Survivor {
+    pub pid: u32,
+    /// In seconds since 1970, which tell it from a later process with its pid, also after a reboot.
+    pub started: u64,
 }
 
 display_as_in_json!(FinalStatus, Topic, Decision);

@@ -12,7 +12,7 @@ use mountd::{AgentName, Overlap};
 use serde::{Deserialize, Serialize};
 
 pub use self::contract::{Negotiation, Reference, Step, Terms};
-pub use self::entry::{Capacity, Decision, Entry, FinalStatus, Topic};
+pub use self::entry::{Capacity, Decision, Entry, FinalStatus, Survivor, Topic};
 pub use self::id::Id;
 pub use self::task::{Delivery, GateRun, Spec, TaskStatus, Verdict};
 use crate::path::RoomPath;

@@ -6,16 +6,16 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use mountd::AgentName;
+use mountd::platform::running_since;
 
 use super::Room;
 use crate::board::memory::Episode;
 use crate::board::request::{Claim, Placement};
 use crate::board::view::{Posted, Progress, TaskView};
 use crate::board::{Board, Draft, Fault, Task};
-use crate::event::{Entry, Event, Id, Kind, Reason, TaskStatus};
+use crate::event::{Entry, Event, Id, Kind, Reason, Survivor, TaskStatus};
 use crate::failure::{Failure, Result};
 use crate::path::Target;
-use crate::processes::{Process, Table};
 use crate::text::listed;
 
 /// How long a start or a review may be in coming, unless the lease is shorter.
@@ -201,7 +201,7 @@ impl Room {
         Ok(task.clone().or(answered.task.filter(|_| is_current)))
     }
 
-    pub fn note_survivors(&mut self, agent: &AgentName, mut processes: Vec<Process>) -> Result<()> {
+    pub fn note_survivors(&mut self, agent: &AgentName, mut processes: Vec<Survivor>) -> Result<()> {
         processes.truncate(SURVIVORS_CHECKED);
         let event = (!processes.is_empty()).then(|| Entry::Survivors { processes }.by(agent, None));
         self.commit(Vec::from_iter(event), self.end.change, None)
@@ -218,8 +218,8 @@ impl Room {
         let mut faults = Vec::new();
         for Event { agent, kind, .. } in self.log.latest("survivors", SURVIVORS_CHECKED)? {
             if let Kind::Board(Entry::Survivors { processes }) = kind {
-                let pids: Vec<u32> =
-                    Table::still_running(&processes).iter().map(|process| process.pid).collect();
+                let is_running = |process: &&Survivor| running_since(process.pid) == Some(process.started);
+                let pids: Vec<u32> = processes.iter().filter(is_running).map(|process| process.pid).collect();
                 faults.extend((!pids.is_empty()).then_some(Fault::Survivors { agent, pids }));
             }
         }

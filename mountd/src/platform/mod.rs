@@ -2,6 +2,7 @@
 //!
 //! The `agentroom` command needs some of them too. They are no stable part of this crate.
 
+mod processes;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
 mod system;
@@ -13,6 +14,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use rustix::fs::{Dir, FileType};
 
+pub use self::processes::{descendants, running_since};
 pub(crate) use self::system::disk::{
     NO_ATTRIBUTE, Pinned, list, make_node, open_below, open_folder_below, reopen,
 };

@@ -29,6 +29,11 @@ pub(crate) fn task(tid: u32) -> Option<Task> {
     })
 }
 
+pub(crate) fn pids() -> Vec<u32> {
+    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
+}
+
 /// The process to which a thread belongs.
 pub fn leader(thread: u32) -> Option<u32> {
     let status = read_start(thread, "status")?;
@@ -49,6 +54,13 @@ pub(crate) fn is_first_child(task: &Task) -> bool {
 pub fn age(started: u64) -> Duration {
     let uptime = Duration::try_from(clock_gettime(ClockId::Boottime)).unwrap_or_default();
     uptime.saturating_sub(Duration::from_millis(started * 1000 / rustix::param::clock_ticks_per_second()))
+}
+
+/// A start time in seconds since 1970.
+pub(crate) fn unix_second(started: u64) -> Option<u64> {
+    let stat = std::fs::read_to_string("/proc/stat").ok()?;
+    let boot: u64 = stat.lines().find_map(|line| line.strip_prefix("btime ")?.parse().ok())?;
+    Some(boot + started / rustix::param::clock_ticks_per_second())
 }
 
 fn read_start(pid: u32, file: &str) -> Option<Vec<u8>> {

@@ -12,6 +12,8 @@ use crate::platform::Task;
 
 /// `kern.argmax`.
 const LONGEST_COMMAND_LINE: usize = 1 << 20;
+/// No pid is as high as this.
+const MOST_PROCESSES: usize = 100_000;
 
 /// Requests name processes here, never threads.
 pub(crate) fn task(pid: u32) -> Option<Task> {
@@ -29,6 +31,15 @@ pub(crate) fn task(pid: u32) -> Option<Task> {
         is_thread: false,
         has_ended: info.pbi_status == libc::SZOMB,
     })
+}
+
+pub(crate) fn pids() -> Vec<u32> {
+    let mut pids = vec![0u32; MOST_PROCESSES];
+    // SAFETY: the call writes at most the given number of bytes, and returns how many pids that was.
+    let count =
+        unsafe { libc::proc_listallpids(pids.as_mut_ptr().cast(), size_of_val(&pids[..]) as libc::c_int) };
+    pids.truncate(usize::try_from(count).unwrap_or(0));
+    pids
 }
 
 pub fn leader(pid: u32) -> Option<u32> {
@@ -58,6 +69,10 @@ pub(crate) fn is_first_child(_: &Task) -> bool {
 
 pub fn age(started: u64) -> Duration {
     (UNIX_EPOCH + Duration::from_micros(started)).elapsed().unwrap_or_default()
+}
+
+pub(crate) fn unix_second(started: u64) -> Option<u64> {
+    Some(started / 1_000_000)
 }
 
 pub fn own_program() -> io::Result<PathBuf> {
