@@ -6,6 +6,7 @@
 
 mod contract;
 mod faults;
+pub mod gate;
 mod graph;
 pub mod insights;
 pub mod memory;

@@ -1,29 +1,22 @@
-//! Answers the board's requests. Git and gates are slow, so they run with the room unlocked.
+//! Answers the board's requests. Git is slow, so it runs with the room unlocked.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use mountd::AgentName;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::MutexGuard;
 use serde_json::{Value, to_value};
 
 use super::Daemon;
 use crate::board::memory::Memory;
 use crate::board::repository::Repository;
 use crate::board::request::{Claim, Request, Review, Update};
-use crate::board::revisions::{self, Revisions};
+use crate::board::revisions::Revisions;
 use crate::board::view::Progress;
-use crate::board::{Board, Task, workplace};
+use crate::board::{Board, workplace};
 use crate::event::{Entry, Id, Reference, TaskStatus};
 use crate::failure::{Failure, Result};
 use crate::room::Room;
-
-const MOST_GATES_AT_ONCE: usize = 4;
-
-/// The deliveries whose gates are running, by the numbers of their events.
-#[derive(Default)]
-pub struct Gates(Mutex<HashSet<u64>>);
 
 /// Who asks, and the room once it has caught up.
 type Entered<'a> = Result<(AgentName, MutexGuard<'a, Room>)>;
@@ -171,47 +164,4 @@ impl Daemon {
         self.try_to_remember(&self.room.lock());
         self.start_gates();
     }
-
-    fn start_gates(self: &Arc<Self>) {
-        let (room, mut running) = (self.room.lock(), self.gates.0.lock());
-        for task in room.open_board().iter().flat_map(|board| board.tasks.iter()) {
-            let Some(delivery) = due_gate(task).filter(|_| running.len() < MOST_GATES_AT_ONCE) else {
-                continue;
-            };
-            if running.insert(delivery) {
-                let (daemon, task) = (self.clone(), task.clone());
-                let gate = move || match daemon.run_gate(&task) {
-                    Ok(()) => {
-                        daemon.gates.0.lock().remove(&delivery);
-                        daemon.start_gates();
-                    }
-                    Err(failure) => {
-                        tracing::error!("the gate of task {} is left to the next mount: {failure}", task.id)
-                    }
-                };
-                if let Err(error) = std::thread::Builder::new().name("gate".into()).spawn(gate) {
-                    tracing::error!("cannot start a gate: {error}");
-                    running.remove(&delivery);
-                }
-            }
-        }
-    }
-
-    fn run_gate(&self, task: &Task) -> Result<()> {
-        let Some(round) = task.delivered() else { return Ok(()) };
-        // The owner may withdraw the delivery, or a reviewer return it, while the gate runs.
-        let is_due = |room: &Room| {
-            room.open_board()
-                .is_ok_and(|board| board.tasks.get(&task.id).and_then(due_gate) == due_gate(task))
-        };
-        let run =
-            revisions::run_gate(&self.label.state, &task.spec, &round.delivery, || is_due(&self.room.lock()));
-        let (mut room, Some(owner)) = (self.room.lock(), &task.owner) else { return Ok(()) };
-        let entry = Entry::Gate { round: task.rounds.len(), run };
-        if is_due(&room) { room.decide(|_| Ok([entry.by(owner, Some(&task.id))])) } else { Ok(()) }
-    }
-}
-
-fn due_gate(task: &Task) -> Option<u64> {
-    task.delivered().filter(|_| task.awaits_gate()).map(|round| round.delivered.seq)
 }

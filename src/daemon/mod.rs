@@ -4,6 +4,7 @@ mod board;
 mod control;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod gates;
 mod gc;
 mod history;
 
@@ -36,7 +37,7 @@ struct Daemon {
     settings: Settings,
     files: Filesystem,
     room: Mutex<Room>,
-    gates: board::Gates,
+    gates: gates::Gates,
     is_mounted: AtomicBool,
     ended: Notify,
 }

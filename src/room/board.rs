@@ -1,31 +1,23 @@
 //! Joins the board to the room: its events go into the same log, and its tasks claim paths.
 
-use std::collections::HashSet;
 use std::path::Path;
-use std::time::Duration;
 
-use jiff::Timestamp;
 use mountd::AgentName;
-use mountd::platform::running_since;
 
 use super::Room;
 use crate::board::memory::Episode;
-use crate::board::request::{Claim, Placement};
+use crate::board::request::Claim;
 use crate::board::view::{Posted, Progress, TaskView};
-use crate::board::{Board, Draft, Fault, Task};
-use crate::event::{Entry, Event, Id, Kind, Reason, Survivor, TaskStatus};
+use crate::board::{Board, Draft, Task};
+use crate::event::{Event, Id, Reason, TaskStatus};
 use crate::failure::{Failure, Result};
 use crate::path::Target;
 use crate::text::listed;
 
-/// How long a start or a review may be in coming, unless the lease is shorter.
-const PATIENCE: Duration = Duration::from_secs(10 * 60);
 /// A thread's page takes no further post once it has this many bytes.
 const THREAD_BYTES: usize = 8000;
 const MOST_POSTS_AT_ONCE: usize = 100;
 const POSTS_REMEMBERED: usize = 1000;
-/// How many of the latest reports of survivors are checked, and how many processes each names.
-const SURVIVORS_CHECKED: usize = 100;
 
 impl Room {
     /// The open board, or else the last one.
@@ -183,51 +175,6 @@ impl Room {
             view.thread.push(post);
         }
         Ok(view)
-    }
-
-    /// The task in whose thread a post belongs: the one named, or that of the post it answers.
-    pub(super) fn thread_of(&self, Placement { task, reply_to, .. }: &Placement) -> Result<Option<Id>> {
-        task.iter().try_for_each(|id| self.open_board()?.task(id).map(drop))?;
-        let Some(seq) = *reply_to else { return Ok(task.clone()) };
-        let is_post =
-            |event: &Event| event.seq == seq && matches!(event.kind, Kind::Message { .. } | Kind::Board(_));
-        let answered = self.log.after(seq.saturating_sub(1), 1)?.pop().filter(is_post).ok_or_else(|| {
-            Failure::new(
-                format!("there is no post {seq}"),
-                "Give the number that stands in brackets before it.",
-            )
-        })?;
-        let is_current = self.open_board().is_ok_and(|board| board.opened.seq < seq);
-        Ok(task.clone().or(answered.task.filter(|_| is_current)))
-    }
-
-    pub fn note_survivors(&mut self, agent: &AgentName, mut processes: Vec<Survivor>) -> Result<()> {
-        processes.truncate(SURVIVORS_CHECKED);
-        let event = (!processes.is_empty()).then(|| Entry::Survivors { processes }.by(agent, None));
-        self.commit(Vec::from_iter(event), self.end.change, None)
-    }
-
-    /// Tells whether an agent is here now.
-    fn presence(&self) -> impl Fn(&AgentName) -> bool + use<> {
-        let running = self.files.agents().into_iter().filter(|agent| agent.is_running);
-        let names: HashSet<AgentName> = running.map(|agent| agent.name).collect();
-        move |name| name.is_user() || names.contains(name)
-    }
-
-    pub fn faults(&self) -> Result<Vec<Fault>> {
-        let mut faults = Vec::new();
-        for Event { agent, kind, .. } in self.log.latest("survivors", SURVIVORS_CHECKED)? {
-            if let Kind::Board(Entry::Survivors { processes }) = kind {
-                let is_running = |process: &&Survivor| running_since(process.pid) == Some(process.started);
-                let pids: Vec<u32> = processes.iter().filter(is_running).map(|process| process.pid).collect();
-                faults.extend((!pids.is_empty()).then_some(Fault::Survivors { agent, pids }));
-            }
-        }
-        if let Ok(board) = self.open_board() {
-            let is_here = self.presence();
-            faults.extend(board.faults(Timestamp::now(), self.lease.min(PATIENCE), is_here));
-        }
-        Ok(faults)
     }
 
     /// The board as it is to be remembered.

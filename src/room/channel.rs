@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Room;
 use crate::board::request::Placement;
-use crate::event::{AgentStatus, Event, Kind};
+use crate::event::{AgentStatus, Event, Id, Kind};
 use crate::failure::{Failure, Result};
 use crate::limit::check_length;
 
@@ -47,5 +47,21 @@ impl Room {
         let kind = Kind::Message { message, status, topic: placement.topic, reply_to: placement.reply_to };
         self.commit(vec![Event { task, ..Event::now(agent, None, kind) }], self.end.change, None)?;
         Ok(Said { seq: self.end.seq })
+    }
+
+    /// The task in whose thread a post belongs: the one named, or that of the post it answers.
+    fn thread_of(&self, Placement { task, reply_to, .. }: &Placement) -> Result<Option<Id>> {
+        task.iter().try_for_each(|id| self.open_board()?.task(id).map(drop))?;
+        let Some(seq) = *reply_to else { return Ok(task.clone()) };
+        let is_post =
+            |event: &Event| event.seq == seq && matches!(event.kind, Kind::Message { .. } | Kind::Board(_));
+        let answered = self.log.after(seq.saturating_sub(1), 1)?.pop().filter(is_post).ok_or_else(|| {
+            Failure::new(
+                format!("there is no post {seq}"),
+                "Give the number that stands in brackets before it.",
+            )
+        })?;
+        let is_current = self.open_board().is_ok_and(|board| board.opened.seq < seq);
+        Ok(task.clone().or(answered.task.filter(|_| is_current)))
     }
 }

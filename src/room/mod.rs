@@ -8,6 +8,7 @@ mod broken;
 mod changes;
 mod channel;
 mod claims;
+mod faults;
 mod history;
 mod log;
 mod news;
