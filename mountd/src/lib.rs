@@ -45,7 +45,7 @@ pub mod platform;
 mod workspace;
 
 pub use agent::{AgentName, BadAgentName};
-pub use attribution::{Chapter, Difference, Shape, Undo};
+pub use attribution::{Chapter, Difference, Rename, Renames, Shape, Undo};
 pub use change::{Action, Change, Findings, Merge, Notice, Overlap};
 pub use database::{check_database, open_database};
 pub use error::Error;

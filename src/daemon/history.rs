@@ -1,7 +1,6 @@
 //! Answers questions about the history by agent.
 
 use std::ops::Deref;
-use std::path::Path;
 
 use mountd::{AgentName, Content, Filesystem, Undo};
 use serde::Serialize;
@@ -72,11 +71,12 @@ impl Question {
                 {
                     return Err(mountd::Error::UnknownAgent(unknown).into());
                 }
-                let paths: Vec<&Path> = paths.iter().map(AsRef::as_ref).collect();
-                let convert = |names: Vec<(std::path::PathBuf, AgentName)>| {
-                    names.into_iter().map(|(name, agent)| (RoomPath::new(&name), agent)).collect::<Vec<_>>()
+                let renames = files.renames()?;
+                let names = |path: &RoomPath| {
+                    let earlier = renames.before(path.as_ref(), u64::MAX);
+                    Vec::from_iter(earlier.map(|(name, rename)| (RoomPath::new(&name), &rename.agent)))
                 };
-                pack(files.earlier_names(&paths)?.into_iter().map(convert).collect::<Vec<_>>())
+                pack(Vec::from_iter(paths.iter().map(names)))
             }
             Self::Share { path, committed, agents } => {
                 pack(files.share(path.as_ref(), committed, &agents)?.map(Difference::from))

@@ -25,8 +25,7 @@ impl Room {
     }
 
     pub(super) fn recall_broken_merges(&mut self) -> Result<()> {
-        for mut event in self.log.latest("broken_merge", REMEMBERED)? {
-            event.path = event.path.map(|path| self.later_name(&path, event.seq)).transpose()?;
+        for event in self.latest_renamed("broken_merge", REMEMBERED)? {
             self.broken_merges.extend(self.if_still_broken(event));
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! Reading the past: events, and files as they were.
 
-use mountd::Content;
+use mountd::{Content, Renames};
 
 use super::Room;
 use crate::event::{Event, Kind};
@@ -8,8 +8,6 @@ use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
 
 const PAGE: usize = 2000;
-/// How many of the latest renames a path is followed through.
-const RENAMES_FOLLOWED: usize = 10_000;
 
 impl Room {
     /// A page of the events after `seq`, and the last event that was looked at. With a path, only
@@ -40,25 +38,27 @@ impl Room {
     /// The path and the names that it had before, each with the last event at which it had it.
     fn earlier_names(&self, path: &RoomPath) -> Result<Vec<(RoomPath, u64)>> {
         let mut names = vec![(path.clone(), u64::MAX)];
-        for (seq, from, to) in self.renames()? {
-            let earlier = names.last().and_then(|(name, _)| name.moved(&to, &from));
-            names.extend(earlier.map(|name| (name, seq)));
+        for (name, rename) in self.files.renames()?.before(path.as_ref(), u64::MAX) {
+            names.push((RoomPath::new(&name), self.event_of(rename.number)?));
         }
         Ok(names)
     }
 
-    /// What the file that was at `path` at the given event is called now.
-    pub(super) fn later_name(&self, path: &RoomPath, then: u64) -> Result<RoomPath> {
-        Ok(follow(&self.renames()?, path, then))
+    /// What the file that was at `path` at event `then` is called now.
+    pub(super) fn name_now(&self, renames: &Renames, path: &RoomPath, then: u64) -> Result<RoomPath> {
+        Ok(RoomPath::new(&renames.name_now(path.as_ref(), self.log.change_at(then)?)))
     }
 
-    /// Newest first.
-    pub(super) fn renames(&self) -> Result<Vec<(u64, RoomPath, RoomPath)>> {
-        let parts = |event: Event| match event.kind {
-            Kind::Rename { to } => Some((event.seq, event.path?, to)),
-            _ => None,
-        };
-        Ok(self.log.latest("rename", RENAMES_FOLLOWED)?.into_iter().filter_map(parts).collect())
+    /// The latest events of a kind, newest first, each with the name that its file has now.
+    pub(super) fn latest_renamed(&self, kind: &str, most: usize) -> Result<Vec<Event>> {
+        let mut events = self.log.latest(kind, most)?;
+        if !events.is_empty() {
+            let renames = self.files.renames()?;
+            for Event { seq, path, .. } in &mut events {
+                *path = path.as_ref().map(|path| self.name_now(&renames, path, *seq)).transpose()?;
+            }
+        }
+        Ok(events)
     }
 
     /// The last of the filesystem's changes that had happened by an event.
@@ -115,7 +115,6 @@ impl Room {
     /// The file as it stood after an event, or before all events for 0.
     pub fn file_at(&self, path: &RoomPath, seq: u64) -> Result<Content> {
         let see_log = || format!("`agentroom log {}` lists its events.", path.as_argument());
-
         match self.files.content_after(path.as_ref(), self.change_at(seq)?)? {
             Some(Content::Absent) => {
                 Err(Failure::new(format!("there was no file {path} at event {seq}"), see_log()))
@@ -131,10 +130,4 @@ impl Room {
             )),
         }
     }
-}
-
-/// The name that `renames`, newest first, have since given what was at `path` at event `then`.
-pub(super) fn follow(renames: &[(u64, RoomPath, RoomPath)], path: &RoomPath, then: u64) -> RoomPath {
-    let later = renames.iter().rev().filter(|&&(seq, ..)| seq > then);
-    later.fold(path.clone(), |name, (_, from, to)| name.moved(from, to).unwrap_or(name))
 }

@@ -99,12 +99,11 @@ impl Room {
     fn open_overlaps(&self) -> Result<Vec<Event>> {
         let mut texts: HashMap<RoomPath, Option<String>> = HashMap::new();
         let mut open = Vec::new();
-        for mut event in self.log.latest("overlap", OVERLAPS_CHECKED)? {
-            let (Some(path), Kind::Overlap { places, removed_by, .. }) = (&mut event.path, &mut event.kind)
+        for mut event in self.latest_renamed("overlap", OVERLAPS_CHECKED)? {
+            let (Some(path), Kind::Overlap { places, removed_by, .. }) = (&event.path, &mut event.kind)
             else {
                 continue;
             };
-            *path = self.later_name(path, event.seq)?;
             let text = texts.entry(path.clone()).or_insert_with(|| match self.files.content(path.as_ref()) {
                 Ok(Content::Text(bytes) | Content::Blob(bytes)) => {
                     Some(String::from_utf8_lossy(&bytes).into_owned())

@@ -47,9 +47,9 @@ impl Room {
             }
             true
         })?;
-        let (mut reply, mut named, names) = (String::new(), Vec::new(), self.renames()?);
+        let (mut reply, mut named, renames) = (String::new(), Vec::new(), self.files.renames()?);
         for (path, (last, authors)) in changed {
-            let path = super::history::follow(&names, &path, last);
+            let path = self.name_now(&renames, &path, last)?;
             let is_wanted = scope.as_ref().is_none_or(|scope| path.is_within(scope));
             let Some(unseen) = is_wanted.then(|| self.files.unseen(me, path.as_ref())).transpose()?.flatten()
             else {

@@ -11,7 +11,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use self::chronicle::{Chronicle, Picked};
-use self::renames::{Rename, Renames};
+pub use self::renames::{Rename, Renames};
 pub use self::story::{Chapter, Shape};
 use crate::agent::{AgentId, AgentName};
 use crate::error::{Error, Result};
@@ -115,7 +115,7 @@ impl Filesystem {
     /// How the files at or below `scope` have changed since the change `since`: through `agents`,
     /// or through anybody if there are none. A rename shows at both of its paths.
     pub fn differences(&self, since: u64, agents: &[AgentName], scope: &Path) -> Result<Vec<Difference>> {
-        let (ids, renames) = (self.ids_of(agents)?, self.with(|workspace| Renames::read(workspace))?);
+        let (ids, renames) = (self.ids_of(agents)?, self.renames()?);
         let counts =
             |rename: &Rename| rename.number > since && (agents.is_empty() || agents.contains(&rename.agent));
         let mut files = BTreeMap::new();
@@ -127,7 +127,9 @@ impl Filesystem {
             }
         }
         for folder in renames.0.iter().filter(|rename| rename.is_folder && counts(rename)) {
-            for path in self.with(|workspace| workspace.files_below(&renames.target_now(folder, |_| true)))? {
+            for path in
+                self.with(|workspace| workspace.files_below(&renames.name_now(&folder.to, folder.number)))?
+            {
                 files.extend(self.file_id(&path)?.map(|file| (file, (path, u64::MAX))));
             }
         }
@@ -193,12 +195,13 @@ impl Filesystem {
         }
         differences.retain(|found| found.before != found.after || found.lines_left > 0);
         differences.sort_by(|a, b| a.path.cmp(&b.path));
-        let renames = self.with(|workspace| Renames::read(workspace))?;
+        let renames = self.renames()?;
         let is_undone = |rename: &Rename| {
             numbers.contains(&rename.number) || matches!(undo, Undo::Agent(name) if *name == rename.agent)
         };
-        let back =
-            |rename: &Rename| (renames.target_now(rename, |later| !is_undone(later)), rename.from.clone());
+        let back = |rename: &Rename| {
+            (renames.follow(&rename.to, rename.number, |later| !is_undone(later)), rename.from.clone())
+        };
         let moves = renames.0.iter().rev().filter(|rename| is_undone(rename)).map(back);
         Ok((
             differences,
@@ -217,15 +220,6 @@ impl Filesystem {
         };
         let picked = Chronicle::read(self, file)?.only_onto(committed, &ids)?;
         Ok(picked.map(|(after, needed)| Difference { after, builds_on: self.names_of(needed), ..unchanged }))
-    }
-
-    /// The names that each of `paths` had before, newest first, each with the agent who changed it.
-    pub fn earlier_names(&self, paths: &[&Path]) -> Result<Vec<Vec<(PathBuf, AgentName)>>> {
-        let renames = self.with(|workspace| Renames::read(workspace))?;
-        let names = |path| {
-            renames.before(path, u64::MAX).map(|(name, rename)| (name, rename.agent.clone())).collect()
-        };
-        Ok(paths.iter().copied().map(names).collect())
     }
 
     /// A text file as `agent` has seen it and as it is, if the two differ.

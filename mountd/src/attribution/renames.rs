@@ -4,29 +4,39 @@ use std::path::{Path, PathBuf};
 
 use crate::agent::AgentName;
 use crate::error::Result;
+use crate::filesystem::Filesystem;
 use crate::folder::moved;
-use crate::workspace::Workspace;
 
+/// One rename of a file or a folder.
+#[derive(Debug)]
 pub struct Rename {
+    /// The number of its change.
     pub number: u64,
+    /// Who made it.
     pub agent: AgentName,
-    pub from: PathBuf,
-    pub to: PathBuf,
-    pub is_folder: bool,
+    pub(super) from: PathBuf,
+    pub(super) to: PathBuf,
+    pub(super) is_folder: bool,
 }
 
-/// Oldest first.
-pub struct Renames(pub Vec<Rename>);
+/// All renames up to some moment, oldest first.
+#[derive(Debug)]
+pub struct Renames(pub(super) Vec<Rename>);
+
+impl Filesystem {
+    /// The renames so far, through which a file is followed to its earlier and later names.
+    pub fn renames(&self) -> Result<Renames> {
+        let renames = self.with(|workspace| workspace.history.store.renames())?.into_iter().filter_map(
+            |(change, file)| {
+                let (to, is_folder) = (change.new_path?, file.is_none());
+                Some(Rename { number: change.number, agent: change.agent, from: change.path, to, is_folder })
+            },
+        );
+        Ok(Renames(renames.collect()))
+    }
+}
 
 impl Renames {
-    pub fn read(workspace: &Workspace) -> Result<Self> {
-        let renames = workspace.history.store.renames()?.into_iter().filter_map(|(change, file)| {
-            let (to, is_folder) = (change.new_path?, file.is_none());
-            Some(Rename { number: change.number, agent: change.agent, from: change.path, to, is_folder })
-        });
-        Ok(Self(renames.collect()))
-    }
-
     /// The names that a file had before it was `path` at change `then`, newest first, each with the
     /// rename that ended it.
     pub fn before(&self, path: &Path, then: u64) -> impl Iterator<Item = (PathBuf, &Rename)> {
@@ -37,9 +47,15 @@ impl Renames {
         })
     }
 
-    /// Where a rename's target has gone since, by the renames that `count`.
-    pub fn target_now(&self, rename: &Rename, counts: impl Fn(&Rename) -> bool) -> PathBuf {
-        let later = self.0.iter().filter(|later| later.number > rename.number && counts(later));
-        later.fold(rename.to.clone(), |name, later| moved(&name, &later.from, &later.to).unwrap_or(name))
+    /// What the file that was at `path` after change `then` is called now.
+    pub fn name_now(&self, path: &Path, then: u64) -> PathBuf {
+        self.follow(path, then, |_| true)
+    }
+
+    /// The same by only the renames that `count`.
+    pub(super) fn follow(&self, path: &Path, then: u64, counts: impl Fn(&Rename) -> bool) -> PathBuf {
+        let later = &self.0[self.0.partition_point(|rename| rename.number <= then)..];
+        let step = |name: PathBuf, rename: &Rename| moved(&name, &rename.from, &rename.to).unwrap_or(name);
+        later.iter().filter(|rename| counts(rename)).fold(path.into(), step)
     }
 }
