@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::io;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +27,13 @@ impl Failure {
     /// Nothing that the user did, so there is no fix to name.
     pub fn internal(cause: impl Display) -> Self {
         Self { cause: cause.to_string(), fix: None, exit_code: 1, kind: None }
+    }
+
+    pub fn cannot_write(path: &Path, error: impl Display) -> Self {
+        Self::new(
+            format!("cannot write {}: {error}", path.display()),
+            "Check that you may write there, and that the disk has room.",
+        )
     }
 
     /// Says where it happened, such as at which line of a file.

@@ -1,7 +1,6 @@
 //! Stays above a program without getting between it and its terminal, signals and exit code.
 
 use std::io::{self, IsTerminal};
-
 use std::process::{Command, ExitCode};
 
 use libc::{SIGALRM, SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH};

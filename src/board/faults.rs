@@ -89,17 +89,33 @@ fn fault(task: &Task, overdue: Option<u64>, is_here: impl Fn(&AgentName) -> bool
 }
 
 impl Fault {
-    /// What the user can do about it.
-    pub fn fix(&self) -> String {
+    pub fn task(&self) -> Option<&Id> {
+        match self {
+            Self::NeverStarted { task, .. }
+            | Self::OwnerGone { task, .. }
+            | Self::EmptyDelivery { task }
+            | Self::GateFailed { task }
+            | Self::Unreviewed { task, .. }
+            | Self::Blocked { task, .. } => Some(task),
+            Self::Survivors { .. } => None,
+        }
+    }
+
+    /// What the user can do about it, and the command for that.
+    pub fn remedy(&self) -> (&'static str, String) {
+        let show = |task: &Id| format!("agentroom task show {task}");
         match self {
             Self::NeverStarted { task, .. } | Self::OwnerGone { task, .. } => {
-                format!("Free it with `agentroom task update {task} abandoned`.")
+                ("Free it for another agent:", format!("agentroom task update {task} abandoned"))
             }
             Self::EmptyDelivery { task } | Self::GateFailed { task } | Self::Unreviewed { task, .. } => {
-                format!("See `agentroom task show {task}`, and have it reviewed.")
+                ("Look at the delivery, and have it reviewed:", show(task))
             }
-            Self::Blocked { stalled, .. } => format!("See `agentroom task show {stalled}`."),
-            Self::Survivors { .. } => "End them with `kill` unless they are meant to stay.".into(),
+            Self::Blocked { stalled, .. } => ("See what holds it up:", show(stalled)),
+            Self::Survivors { pids, .. } => {
+                let pids: String = pids.iter().map(|pid| format!(" {pid}")).collect();
+                ("Unless they are meant to stay, end them:", format!("kill{pids}"))
+            }
         }
     }
 }

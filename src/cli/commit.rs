@@ -3,7 +3,7 @@ use mountd::AgentName;
 use super::Output;
 use crate::client::Client;
 use crate::failure::{Failure, Result};
-use crate::history::commit::Repository;
+use crate::history::commit::Committer;
 use crate::text::listed;
 
 /// Make a git commit of one agent's uncommitted edits, and leave the working files as they are
@@ -24,7 +24,7 @@ impl Commit {
         if self.message.trim().is_empty() {
             return Err(Failure::new("the commit message is empty", "Say what the commit does."));
         }
-        let committed = Repository::open(client)?.commit(&self.agents, &self.message)?;
+        let committed = Committer::open(client)?.commit(&self.agents, &self.message)?;
         self.output
             .print(&committed, format!("Committed {}: {}", committed.commit, listed(&committed.paths, 20)))
     }

@@ -6,7 +6,8 @@ use jiff::tz::TimeZone;
 use super::Output;
 use crate::client::Client;
 use crate::failure::Result;
-use crate::protocol::{LogPage, Request};
+use crate::protocol::Request;
+use crate::room::LogPage;
 
 const POLL: Duration = Duration::from_millis(150);
 

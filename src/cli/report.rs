@@ -33,12 +33,9 @@ impl Report {
         let report = report::Report::new(&results, &skipped, &self.metric)?;
         match (self.csv, self.html) {
             (Some(topic), _) => Ok(io::stdout().write_all(&report.csv(topic)?)?),
-            (_, Some(path)) => std::fs::write(&path, report.html()).map_err(|error| {
-                Failure::new(
-                    format!("cannot write {}: {error}", path.display()),
-                    "Name a file in a folder of yours.",
-                )
-            }),
+            (_, Some(path)) => {
+                std::fs::write(&path, report.html()).map_err(|error| Failure::cannot_write(&path, error))
+            }
             _ => self.output.print(&report, &report),
         }
     }

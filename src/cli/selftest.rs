@@ -12,7 +12,8 @@ use crate::client::Client;
 use crate::event::Kind;
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
-use crate::protocol::{LogPage, ReplicasReply, Request};
+use crate::protocol::{ReplicasReply, Request};
+use crate::room::LogPage;
 
 const DEADLINE: Duration = Duration::from_secs(9);
 const FILE: &str = "server.ts";

@@ -14,9 +14,7 @@ use tokio::time::timeout;
 
 use super::Daemon;
 use crate::failure::{Failure, Result};
-use crate::protocol::{
-    LONGEST_REQUEST, LogPage, Question, ReplicasReply, Request, StateReply, with_socket_path,
-};
+use crate::protocol::{LONGEST_REQUEST, Question, ReplicasReply, Request, StateReply, with_socket_path};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -142,8 +140,7 @@ impl Daemon {
             Request::Log { path, after, .. } => {
                 let mut room = self.room.lock();
                 room.catch_up()?;
-                let (events, through) = room.events_after(after, path.as_ref())?;
-                json(LogPage { events, through, is_last: through >= room.last_seq() })
+                json(room.events_after(after, path.as_ref())?)
             }
             Request::Show { path, at } => {
                 Ok((Value::Null, room()?.1.file_at(&path, at)?.bytes().unwrap_or_default().into()))

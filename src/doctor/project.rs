@@ -62,7 +62,10 @@ fn room(state: &State) -> Vec<Finding> {
         }));
     }
     let Faults { first, count } = &state.faults;
-    findings.extend(first.iter().map(|fault| Finding::fault("board", fault, fault.fix())));
+    findings.extend(first.iter().map(|fault| {
+        let (advice, command) = fault.remedy();
+        Finding::fault("board", fault, format!("{advice} `{command}`"))
+    }));
     if let more @ 1.. = count - first.len() {
         findings.push(Finding::fault(
             "board",

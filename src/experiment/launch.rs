@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use super::manifest::TurnResult;
 use super::stored;
 use crate::deadline::{Ending, Progress};
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::interrupt;
 use crate::vendors::{End, Outcome, Unattended, Vendor};
 
@@ -49,7 +49,7 @@ impl Launch<'_> {
                 interrupt::flow()
             }
         })?;
-        written.map_err(|error| stored::cannot_write(self.transcript, error))?;
+        written.map_err(|error| Failure::cannot_write(self.transcript, error))?;
         let mut events = fs::read(self.transcript)?;
         if stdout.length > LONGEST_TRANSCRIPT {
             // The result is in the last lines.

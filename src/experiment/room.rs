@@ -9,7 +9,8 @@ use super::stored::{self, Version};
 use crate::client::Client;
 use crate::event::Kind;
 use crate::failure::{Failure, Result};
-use crate::protocol::{LogPage, Request};
+use crate::protocol::Request;
+use crate::room::LogPage;
 use crate::view::Recording;
 
 const REPLAY: &str = "replay.json";

@@ -138,7 +138,7 @@ impl Stage<'_> {
             None => Script::new(self.task, &run.manifest, index).command(row.tools)?,
         };
         if row.workspace == Workspace::Merged {
-            command = command.in_room(None, &turn.name, row.access())?;
+            command = command.in_room(&turn.name, row.access())?;
         }
         let of_others = self.projects.iter().filter(|project| *project != folder).cloned();
         Ok(command.under(self.veil.and(of_others).wrapper()?))

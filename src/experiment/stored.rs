@@ -1,6 +1,5 @@
 //! The JSON files of tasks and runs, each of which states the version of its format.
 
-use std::fmt::Display;
 use std::fs;
 use std::path::Path;
 
@@ -48,17 +47,10 @@ pub fn read<T: DeserializeOwned>(path: &Path, fix: &str) -> Result<T> {
 pub fn write(path: &Path, value: &impl Serialize) -> Result<()> {
     let draft = path.with_extension(format!("{}.part", std::process::id()));
     write_bytes(&draft, serde_json::to_string_pretty(value)? + "\n")?;
-    fs::rename(&draft, path).map_err(|error| cannot_write(path, error))
+    fs::rename(&draft, path).map_err(|error| Failure::cannot_write(path, error))
 }
 
 pub fn write_bytes(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
-    folder.and_then(|()| fs::write(path, bytes)).map_err(|error| cannot_write(path, error))
-}
-
-pub fn cannot_write(path: &Path, error: impl Display) -> Failure {
-    Failure::new(
-        format!("cannot write {}: {error}", path.display()),
-        "Check that you may write there, and that the disk has room.",
-    )
+    folder.and_then(|()| fs::write(path, bytes)).map_err(|error| Failure::cannot_write(path, error))
 }

@@ -13,7 +13,7 @@ use super::folder::{self, Run, Skipped, TASK};
 use super::manifest::{Condition, Manifest, Status};
 use super::mode::Mode;
 use super::runner;
-use super::stored::{self, Version};
+use super::stored::Version;
 use super::task::Task;
 use super::team::Team;
 use crate::budget::Budget;
@@ -184,7 +184,7 @@ fn lock(out: &Path) -> Result<File> {
     }
     let folder = fs::create_dir_all(out)
         .and_then(|()| File::open(out))
-        .map_err(|error| stored::cannot_write(out, error))?;
+        .map_err(|error| Failure::cannot_write(out, error))?;
     match folder.try_lock() {
         Err(TryLockError::WouldBlock) => Err(Failure::new(
             format!("another experiment is running in {}", out.display()),

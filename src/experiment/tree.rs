@@ -130,7 +130,7 @@ impl Tree {
     pub fn write(&self, folder: &Path) -> Result<()> {
         let written = fs::create_dir_all(folder)
             .and_then(|()| self.0.iter().try_for_each(|(path, entry)| entry.write(&folder.join(path))));
-        written.map_err(|error| super::stored::cannot_write(folder, error))
+        written.map_err(|error| Failure::cannot_write(folder, error))
     }
 
     pub fn entries(&self) -> impl Iterator<Item = (&Path, &Entry)> {

@@ -47,11 +47,8 @@ impl Job<'_> {
             Role::Reviewer { copy } => copy.path(),
         };
         let Engine { vendor, model, .. } = self.engine;
-        let cli = Unattended::new(*vendor, model.as_deref(), &self.prompt)?.in_room(
-            None,
-            &self.agent,
-            Access::default(),
-        )?;
+        let cli = Unattended::new(*vendor, model.as_deref(), &self.prompt)?
+            .in_room(&self.agent, Access::default())?;
         let mut transcript = Vec::new();
         let run = cli.timed(folder, budget)?.watch(|progress| {
             if let Progress::Stdout(line) = progress {

@@ -44,7 +44,7 @@ struct Blob {
     id: OsString,
 }
 
-pub struct Repository<'a> {
+pub struct Committer<'a> {
     client: &'a Client,
     /// Stands at the top of the room.
     git: Git,
@@ -54,7 +54,7 @@ pub struct Repository<'a> {
     _lock: File,
 }
 
-impl<'a> Repository<'a> {
+impl<'a> Committer<'a> {
     pub fn open(client: &'a Client) -> Result<Self> {
         let git = Git::at(&client.label.mountpoint);
         let folder =

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::history::{Difference, Plan, Question};
 use crate::board;
-use crate::event::{AgentStatus, Event};
+use crate::event::AgentStatus;
 use crate::path::{RoomPath, Target};
 use crate::room::State;
 
@@ -95,14 +95,6 @@ pub struct StateReply {
     pub you: AgentName,
     #[serde(flatten)]
     pub state: State,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct LogPage {
-    pub events: Vec<Event>,
-    /// The last event that was looked at, whether it matched or not.
-    pub through: u64,
-    pub is_last: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -42,7 +42,7 @@ impl Room {
         E: IntoIterator<Item = Event>,
     {
         let events = rule(self.open_board()?)?.into_iter().collect();
-        self.commit(events, self.end.change, None)
+        self.record(events)
     }
 
     /// Like [`decide`](Self::decide), but opens a room with `goal` if none is open.
@@ -56,7 +56,7 @@ impl Room {
             return self.decide(rule);
         }
         let (opening, board) = Board::open(me, goal)?;
-        self.commit([vec![opening], rule(&board)?].concat(), self.end.change, None)
+        self.record([vec![opening], rule(&board)?].concat())
     }
 
     pub fn post_tasks(&mut self, me: &AgentName, drafts: Vec<Draft>) -> Result<Posted> {

@@ -19,7 +19,7 @@ impl Room {
         };
         let kind = Kind::BrokenMerge { with: change.findings.merged_with, line, duplicate };
         let event = Event::now(&change.agent, Some(&RoomPath::new(&change.path)), kind);
-        self.commit(vec![event.clone()], self.end.change, None)?;
+        self.record(vec![event.clone()])?;
         self.broken_merges.insert(0, Event { seq: self.end.seq, ..event });
         Ok(())
     }

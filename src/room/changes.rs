@@ -56,8 +56,8 @@ impl Room {
                 content.is_some_and(|content| content == Content::Absent || content.bytes() == Some(&[]))
             })
         };
-        let names = path.as_ref().iter().filter_map(|name| name.to_str());
-        { names }.any(|name| PLACEHOLDERS.split_ascii_whitespace().any(|known| known == name))
+        let mut names = path.as_ref().iter().filter_map(|name| name.to_str());
+        names.any(|name| PLACEHOLDERS.split_ascii_whitespace().any(|known| known == name))
             && is_empty(change - 1)
             && is_empty(change)
     }

@@ -45,7 +45,7 @@ impl Room {
         }
         *sent += 1;
         let kind = Kind::Message { message, status, topic: placement.topic, reply_to: placement.reply_to };
-        self.commit(vec![Event { task, ..Event::now(agent, None, kind) }], self.end.change, None)?;
+        self.record(vec![Event { task, ..Event::now(agent, None, kind) }])?;
         Ok(Said { seq: self.end.seq })
     }
 

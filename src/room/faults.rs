@@ -21,7 +21,7 @@ impl Room {
     pub fn note_survivors(&mut self, agent: &AgentName, mut processes: Vec<Survivor>) -> Result<()> {
         processes.truncate(SURVIVORS_CHECKED);
         let event = (!processes.is_empty()).then(|| Entry::Survivors { processes }.by(agent, None));
-        self.commit(Vec::from_iter(event), self.end.change, None)
+        self.record(Vec::from_iter(event))
     }
 
     /// Tells whether an agent is here now.

@@ -1,6 +1,7 @@
 //! Reading the past: events, and files as they were.
 
 use mountd::{Content, Renames};
+use serde::{Deserialize, Serialize};
 
 use super::Room;
 use crate::event::{Event, Kind};
@@ -9,10 +10,18 @@ use crate::path::RoomPath;
 
 const PAGE: usize = 2000;
 
+#[derive(Serialize, Deserialize)]
+pub struct LogPage {
+    pub events: Vec<Event>,
+    /// The last event that was looked at, whether it matched or not.
+    pub through: u64,
+    pub is_last: bool,
+}
+
 impl Room {
-    /// A page of the events after `seq`, and the last event that was looked at. With a path, only
-    /// those at or below it, also under its earlier names.
-    pub fn events_after(&self, seq: u64, path: Option<&RoomPath>) -> Result<(Vec<Event>, u64)> {
+    /// A page of the events after `seq`. With a path, only those at or below it, also under its
+    /// earlier names.
+    pub fn events_after(&self, seq: u64, path: Option<&RoomPath>) -> Result<LogPage> {
         let mut events = self.log.after(seq, PAGE)?;
         let through = events.last().map_or(seq, |event| event.seq);
         if let Some(path) = path.filter(|_| !events.is_empty()) {
@@ -28,11 +37,7 @@ impl Room {
                 event.path.iter().chain(target).any(is_named)
             });
         }
-        Ok((events, through))
-    }
-
-    pub fn last_seq(&self) -> u64 {
-        self.end.seq
+        Ok(LogPage { events, through, is_last: through >= self.end.seq })
     }
 
     /// The path and the names that it had before, each with the last event at which it had it.

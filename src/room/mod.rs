@@ -27,6 +27,7 @@ use mountd::{AgentName, Filesystem, Notice, Presence};
 pub use self::channel::Said;
 use self::claims::Claim;
 pub use self::claims::{Claimed, Released};
+pub use self::history::LogPage;
 use self::log::{End, Log};
 pub use self::news::{Awaited, News};
 pub use self::state::State;
@@ -114,12 +115,10 @@ impl Room {
 
     fn take(&mut self, notice: Notice) -> Result<()> {
         match notice {
-            Notice::Joined(agent) => {
-                self.commit(vec![Event::now(&agent, None, Kind::Join)], self.end.change, None)
-            }
+            Notice::Joined(agent) => self.record(vec![Event::now(&agent, None, Kind::Join)]),
             Notice::Left(agent) => {
                 self.end_claims(Reason::Left, |claim| claim.holder == agent)?;
-                self.commit(vec![Event::now(&agent, None, Kind::Leave)], self.end.change, None)
+                self.record(vec![Event::now(&agent, None, Kind::Leave)])
             }
             Notice::Changed(change) if change.number == self.end.change + 1 => self.take_change(change),
             // An earlier one could not be stored.
@@ -130,6 +129,11 @@ impl Room {
             Notice::Merged(merge) => self.check_merge(merge),
             _ => Ok(()),
         }
+    }
+
+    /// Logs events that change neither a file nor a claim.
+    fn record(&mut self, events: Vec<Event>) -> Result<()> {
+        self.commit(events, self.end.change, None)
     }
 
     /// Numbers and stores events. Memory follows only once the disk has them.

@@ -18,11 +18,11 @@ pub struct Definition<'a> {
     space: String,
 }
 
-impl Language {
-    pub fn is_wrapper(self, node: Node) -> bool {
-        WRAPPERS.split_ascii_whitespace().any(|kind| kind == node.kind())
-    }
+pub fn is_wrapper(node: Node) -> bool {
+    WRAPPERS.split_ascii_whitespace().any(|kind| kind == node.kind())
+}
 
+impl Language {
     pub fn definition<'a>(
         self,
         node: Node,

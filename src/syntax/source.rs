@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser};
 
+use super::definitions::is_wrapper;
 use super::{Parsed, Repeats};
 
 const TIME_LIMIT: Duration = Duration::from_secs(1);
@@ -89,7 +90,7 @@ impl Language {
                     repeats.entry(name).or_default().push(line(node));
                 }
             }
-            let scope = if self.is_wrapper(node) { scope } else { node };
+            let scope = if is_wrapper(node) { scope } else { node };
             let children: Vec<Node> = node.named_children(&mut node.walk()).collect();
             pending.extend(children.into_iter().rev().map(|child| (child, node, scope)));
         }

@@ -42,11 +42,10 @@ impl Unattended {
         Ok(Self { programs: vec![std::env::current_exe()?.into()], launch, prompt })
     }
 
-    /// Makes it an agent of the room that holds its working directory, or else of the one at `room`.
-    pub fn in_room(self, room: Option<&Path>, agent: &AgentName, access: Access) -> Result<Self> {
+    /// Makes it an agent of the room that holds its working directory.
+    pub fn in_room(self, agent: &AgentName, access: Access) -> Result<Self> {
         let mut exec =
             vec![std::env::current_exe()?.into(), "exec".into(), format!("--agent={agent}").into()];
-        exec.extend(room.into_iter().flat_map(|room| ["--room".into(), room.into()]));
         exec.extend(access.options().chain(["--"]).map(OsString::from));
         Ok(self.under(exec))
     }

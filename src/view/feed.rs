@@ -11,8 +11,7 @@ use super::source::Source;
 use crate::board::Board;
 use crate::event::{Event, TaskStatus};
 use crate::failure::Result;
-use crate::protocol::LogPage;
-use crate::room::State;
+use crate::room::{LogPage, State};
 
 /// A task can get stuck without any event.
 const STATE_LIFE: Duration = Duration::from_millis(750);

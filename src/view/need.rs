@@ -80,21 +80,8 @@ impl Need {
     }
 
     fn stuck(fault: &Fault) -> Self {
-        let show = |task: &Id| format!("agentroom task show {task}");
-        let (task, advice, command) = match fault {
-            Fault::NeverStarted { task, .. } | Fault::OwnerGone { task, .. } => {
-                (Some(task), "Free it for another agent:", format!("agentroom task update {task} abandoned"))
-            }
-            Fault::EmptyDelivery { task } | Fault::GateFailed { task } | Fault::Unreviewed { task, .. } => {
-                (Some(task), "Look at the delivery, and have it reviewed:", show(task))
-            }
-            Fault::Blocked { task, stalled } => (Some(task), "See what holds it up:", show(stalled)),
-            Fault::Survivors { pids, .. } => {
-                let pids: String = pids.iter().map(|pid| format!(" {pid}")).collect();
-                (None, "Unless they are meant to stay, end them:", format!("kill{pids}"))
-            }
-        };
+        let (advice, command) = fault.remedy();
         let need = Self::new(Trouble::Stuck, format!("{fault}."), advice);
-        Self { task: task.cloned(), command: Some(command), ..need }
+        Self { task: fault.task().cloned(), command: Some(command), ..need }
     }
 }

@@ -62,12 +62,7 @@ impl Recording {
 
     /// Writes one page that needs nothing else.
     pub fn export(&self, file: &Path) -> Result<()> {
-        std::fs::write(file, self.page().html()?).map_err(|error| {
-            Failure::new(
-                format!("cannot write {}: {error}", file.display()),
-                "Name a file in a folder that you may write to.",
-            )
-        })
+        std::fs::write(file, self.page().html()?).map_err(|error| Failure::cannot_write(file, error))
     }
 }
 

@@ -9,8 +9,8 @@ use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::places;
 use crate::places::Label;
-use crate::protocol::{LogPage, Question, Request};
-use crate::room::{Room, State, Story};
+use crate::protocol::{Question, Request};
+use crate::room::{LogPage, Room, State, Story};
 
 pub trait Source {
     fn label(&self) -> &Label;
@@ -75,8 +75,7 @@ impl Source for Unmounted {
     }
 
     fn events(&self, after: u64) -> Result<LogPage> {
-        let (events, through) = self.room.events_after(after, None)?;
-        Ok(LogPage { events, through, is_last: through >= self.room.last_seq() })
+        self.room.events_after(after, None)
     }
 
     fn state(&self) -> Result<State> {

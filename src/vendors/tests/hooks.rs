@@ -2,13 +2,13 @@
 
 use std::ffi::OsString;
 
+use mountd::ToolStep::{Edits, Ends, Overwrites, Ran, Read, Starts};
 use serde_json::{Value, json};
 
 use crate::failure::Result;
 use crate::path::RoomPath;
 use crate::protocol::ToolStep;
 use crate::vendors::{Access, Agentroom, Hook, Launch, of_program};
-use mountd::ToolStep::{Edits, Ends, Overwrites, Ran, Read, Starts};
 
 fn hook(vendor: &str, event: &str, tool: &str, input: Value, response: Value) -> Result<Hook> {
     let payload = json!({
