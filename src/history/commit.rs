@@ -16,6 +16,7 @@ use crate::failure::{Failure, Result};
 use crate::git::Git;
 use crate::path::RoomPath;
 use crate::protocol::{Difference, Question};
+use crate::scratch::scratch;
 use crate::text::listed;
 
 /// Files in the git folder that mean an operation is half done.
@@ -80,7 +81,7 @@ impl<'a> Committer<'a> {
 
     pub fn commit(&self, agents: &[AgentName], message: &str) -> Result<Committed> {
         for _ in 0..ATTEMPTS {
-            let (head, scratch) = (self.head(), tempfile::tempdir()?);
+            let (head, scratch) = (self.head(), scratch()?);
             let staging = self.git.with("GIT_INDEX_FILE", scratch.path().join("index"));
             staging.run(&[&"read-tree", &head.as_deref().unwrap_or("--empty".as_ref())])?;
             let entries = self.entries(&staging, agents)?;

@@ -4,9 +4,10 @@ use super::apply::put;
 use crate::failure::{Failure, Result};
 use crate::git::Git;
 use crate::protocol::Difference;
+use crate::scratch::scratch;
 
 pub fn patch(differences: &[Difference]) -> Result<Vec<u8>> {
-    let folder = tempfile::tempdir()?;
+    let folder = scratch()?;
     let [old, new] = ["a", "b"].map(|side| folder.path().join(side));
     [&old, &new].into_iter().try_for_each(std::fs::create_dir)?;
     for Difference { path, before, after, mode, .. } in differences {
