@@ -1,5 +1,6 @@
 //! Who means to work on what. A claim never blocks a write.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
@@ -204,11 +205,12 @@ impl Room {
             return Ok(());
         }
         let agents = self.files.agents();
-        let idle: Vec<_> = agents
-            .iter()
-            .filter(|agent| self.idle_time(agent) > self.lease)
-            .map(|agent| &agent.name)
-            .collect();
-        self.end_claims(Reason::Expired, |claim| idle.contains(&&claim.holder)).map(drop)
+        let mut idle: BTreeSet<AgentName> = self.claims.iter().map(|claim| claim.holder.clone()).collect();
+        idle.retain(|holder| {
+            // The user can claim a task for an agent who never comes.
+            let presence = agents.iter().find(|agent| agent.name == *holder);
+            self.idle_time(holder, presence.map_or(self.opened, |agent| agent.last_active)) > self.lease
+        });
+        self.end_claims(Reason::Expired, |claim| idle.contains(&claim.holder)).map(drop)
     }
 }

@@ -22,7 +22,7 @@ use std::time::{Duration, SystemTime};
 
 use crossbeam_channel::Receiver;
 use jiff::Timestamp;
-use mountd::{AgentName, Filesystem, Notice, Presence};
+use mountd::{AgentName, Filesystem, Notice};
 
 pub use self::channel::Said;
 use self::claims::Claim;
@@ -154,8 +154,8 @@ impl Room {
         self.last_calls.insert(agent.clone(), SystemTime::now());
     }
 
-    fn idle_time(&self, agent: &Presence) -> Duration {
-        let called = self.last_calls.get(&agent.name).copied().unwrap_or(self.opened);
-        called.max(agent.last_active).elapsed().unwrap_or_default()
+    fn idle_time(&self, agent: &AgentName, last_active: SystemTime) -> Duration {
+        let called = self.last_calls.get(agent).copied().unwrap_or(self.opened);
+        called.max(last_active).elapsed().unwrap_or_default()
     }
 }

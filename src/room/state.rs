@@ -91,7 +91,12 @@ impl Room {
                 recent_files.push(path);
             }
         }
-        Ok(Member { idle_seconds: self.idle_time(&agent).as_secs(), name: agent.name, status, recent_files })
+        Ok(Member {
+            idle_seconds: self.idle_time(&agent.name, agent.last_active).as_secs(),
+            name: agent.name,
+            status,
+            recent_files,
+        })
     }
 
     /// Two versions of some lines are open until either changes. Whether lines or a file that one

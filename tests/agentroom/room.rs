@@ -74,6 +74,13 @@ fn claims_end_on_leaving_and_after_the_lease() {
 }
 
 #[test]
+fn the_claims_of_an_agent_who_never_came_end_after_the_lease() {
+    let room = Room::unmounted(&[]).flags(&["--lease", "1s"]).mounted();
+    room.sh("agentroom task post Work --path src/; agentroom task claim t1 --for ghost");
+    eventually("the claim has ended", || room.logged("release", &["agent", "reason"]) == ["ghost expired"]);
+}
+
+#[test]
 fn unclaimed_writes_deletes_and_renames_go_through_as_violations() {
     let room = Room::with(&[("src/a", "1\n"), ("src/b", "2\n"), ("src/c", "3\n"), ("d", "4\n")]);
     let [alice, bob] = room.join(["alice", "bob"]);
