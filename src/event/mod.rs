@@ -105,6 +105,11 @@ pub enum AgentStatus {
 
 display_as_in_json!(AgentStatus);
 
+/// The command that takes back what the save of event `seq` did to a file.
+pub fn undo_command(seq: u64, path: &RoomPath) -> String {
+    format!("agentroom restore --undo {seq} {}", path.as_argument())
+}
+
 impl Event {
     /// Without its number, which the log gives it.
     pub fn now(agent: &AgentName, path: Option<&RoomPath>, kind: Kind) -> Self {

@@ -5,7 +5,7 @@ use mountd::{Action, AgentName, Change, Content, Findings};
 
 use super::Room;
 use super::claims::Claim;
-use crate::event::{Event, Kind};
+use crate::event::{Event, Kind, undo_command};
 use crate::failure::Result;
 use crate::path::{Pattern, RoomPath, Target};
 
@@ -72,7 +72,7 @@ impl Room {
             let with = removed_by.clone().map_or(merged_with, |remover| vec![remover]);
             kinds.push(Kind::Overlap { with, places: overlaps, removed_by, moved_to });
         }
-        let restore = format!("agentroom restore --undo {} {}", self.end.seq + 1, path.as_argument());
+        let restore = undo_command(self.end.seq + 1, path);
         kinds.extend(
             overwritten.into_iter().map(|author| Kind::Overwrite { author, restore: restore.clone() }),
         );

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::overwrites::Overwrites;
 use crate::board::Fault;
-use crate::event::{Event, Id, Kind};
+use crate::event::{Event, Id, Kind, undo_command};
 use crate::path::RoomPath;
 use crate::room::State;
 
@@ -51,7 +51,7 @@ impl Need {
     }
 
     fn of_save(Event { seq, agent, path, kind, .. }: &Event) -> Option<Self> {
-        let undo = format!("agentroom restore --undo {seq} {}", path.as_ref()?.as_argument());
+        let undo = undo_command(*seq, path.as_ref()?);
         let (trouble, text, advice, command) = match kind {
             Kind::Overwrite { author, restore } => {
                 let text = format!("{agent} removed text by {author}.");

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use mountd::AgentName;
 
-use crate::event::{Event, Kind};
+use crate::event::{Event, Kind, undo_command};
 use crate::path::RoomPath;
 
 const MOST_LISTED: usize = 50;
@@ -40,7 +40,21 @@ impl Overwrites {
             Kind::Overwrite { author, .. } if !self.excused.contains(author) => {
                 self.open.entry(path.clone()).or_default().push((author.clone(), event.clone()));
             }
+            Kind::Rename { to } => self.rename(path, to),
             _ => {}
+        }
+    }
+
+    fn rename(&mut self, from: &RoomPath, to: &RoomPath) {
+        let parties: Vec<_> = self.parties.extract_if(|path, _| path.is_within(from)).collect();
+        self.parties.extend(parties.into_iter().filter_map(|(path, all)| Some((path.moved(from, to)?, all))));
+        let open: Vec<_> = self.open.extract_if(|path, _| path.is_within(from)).collect();
+        for (author, mut event) in open.into_iter().flat_map(|(_, overwrites)| overwrites) {
+            let Some(path) = event.path.and_then(|path| path.moved(from, to)) else { continue };
+            // An undo finds a file by the name that it has now.
+            event.kind = Kind::Overwrite { author: author.clone(), restore: undo_command(event.seq, &path) };
+            event.path = Some(path.clone());
+            self.open.entry(path).or_default().push((author, event));
         }
     }
 
@@ -49,5 +63,25 @@ impl Overwrites {
         let mut events: Vec<&Event> = self.open.values().flatten().map(|(_, event)| event).collect();
         events.sort_by_key(|event| event.seq);
         events.into_iter().rev().take(MOST_LISTED)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_overwrite_follows_its_file_until_the_author_saves_that() {
+        let event = |agent: &str, path, kind| Event {
+            seq: 7,
+            ..Event::now(&agent.parse().unwrap(), Some(&RoomPath::decode(path)), kind)
+        };
+        let overwrite = Kind::Overwrite { author: "alice".parse().unwrap(), restore: String::new() };
+        let mut overwrites = Overwrites::default();
+        overwrites.take(&event("bob", "src/a", overwrite));
+        overwrites.take(&event("bob", "src", Kind::Rename { to: RoomPath::decode("lib") }));
+        assert!(overwrites.latest().next().unwrap().kind.detail().contains("restore --undo 7 lib/a"));
+        overwrites.take(&event("alice", "lib/a", Kind::Write));
+        assert_eq!(overwrites.latest().count(), 0);
     }
 }
