@@ -28,6 +28,16 @@ fn tools_have_schemas_and_annotations() {
 }
 
 #[test]
+fn opencode_is_allowed_every_tool() {
+    let room = Room::with(&[]);
+    let ([alice], setup) = (room.join(["alice"]), room.cli(&["setup", "opencode"]));
+    for tool in alice.rpc("tools/list", json!({}))["result"]["tools"].as_array().unwrap() {
+        let (family, _) = tool["name"].as_str().unwrap().split_once('_').unwrap();
+        assert_has(&setup, &format!(r#""room_{family}_*": "allow""#));
+    }
+}
+
+#[test]
 fn a_claim_is_all_or_nothing_and_a_refusal_says_who_why_and_how_long() {
     let room = Room::with(&[("src/a.ts", "")]);
     let [alice, bob] = room.join(["alice", "bob"]);

@@ -129,7 +129,7 @@ fn config(agentroom: &Agentroom) -> Value {
     };
     json!({
         "mcp": Value::from_iter(agentroom.server_arguments().map(server)),
-        "permission": {format!("{SERVER}_room_*"): "allow"},
+        "permission": {format!("{SERVER}_room_*"): "allow", format!("{SERVER}_task_*"): "allow"},
     })
 }
 
