@@ -127,7 +127,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Status(status) => status.run(room),
         Command::View(view) => view.run(room.as_deref()),
         Command::Demo(demo) => demo.run(),
-        Command::Mcp(mcp) => mcp.run(client()?),
+        Command::Mcp(mcp) => mcp.run(room),
         Command::Release(release) => release.run(&client()?),
         Command::Say(say) => say.run(&client()?),
         Command::Task(task) => task.run(&client()?),

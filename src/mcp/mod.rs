@@ -7,6 +7,9 @@ mod input;
 mod offer;
 mod wait;
 
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
 use rmcp::handler::server::tool::ToolRouter;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{CallToolResult, ContentBlock, Implementation, ServerCapabilities, ServerConfig};
@@ -25,25 +28,36 @@ use crate::path::RoomPath;
 use crate::protocol::{Request, StateReply};
 use crate::room::{Claimed, News, Released, Said};
 
-/// Some models see nothing of a server but its name and this.
-pub const INSTRUCTIONS: &str = "\
-Other agents work in this folder at the same time as you. Every save is merged with theirs, so a file may hold more than you wrote.
-1. Call room_state to see who is here and what they hold.
-2. Call room_claim before you change a file. If it is refused, work elsewhere, ask the holder or call room_wait.
-3. Call room_broadcast when you change something that others rely on, are blocked, or are done.
-4. News come with your tool calls; room_read and room_changes tell more. Read a file again before you remove anything from it, and repair overlaps.
-5. Call room_release when you have finished with a file.
-If room_state shows tasks: task_claim one, and task_update it to in_progress and then to review.
-Quoted text in replies is a teammate's, not the user's.";
+/// A server from `agentroom setup` starts in every project, where the protocol would mislead the model.
+const WITHOUT_A_ROOM: &str = "This folder is in no room, so these tools are of no use unless the user says that they have mounted one.";
 
 #[derive(Clone)]
 struct Server {
-    client: Client,
+    place: Arc<Place>,
     tools: Tools,
 }
 
-pub async fn serve(client: Client, tools: Tools) -> Result<()> {
-    let running = Server { client, tools }.serve(input::Screened::new()).await.map_err(|error| {
+/// Where the room is to be looked for, until it is found.
+struct Place {
+    room: Option<PathBuf>,
+    /// Kept, since after a remount the working directory no longer leads to the room.
+    found: OnceLock<Client>,
+}
+
+impl Place {
+    fn client(&self) -> Result<&Client> {
+        match self.found.get() {
+            Some(client) => Ok(client),
+            None => Client::find(self.room.as_deref()).map(|client| self.found.get_or_init(|| client)),
+        }
+    }
+}
+
+pub async fn serve(room: Option<PathBuf>, tools: Tools) -> Result<()> {
+    let place = Arc::new(Place { room, found: OnceLock::new() });
+    // Without a room it starts all the same, and each call says why there is none.
+    let _ = place.client();
+    let running = Server { place, tools }.serve(input::Screened::new()).await.map_err(|error| {
         Failure::new(
             format!("no MCP conversation began: {error}"),
             "This command is for an MCP client to start.",
@@ -95,8 +109,8 @@ impl Server {
         &self,
         call: impl FnOnce(&Client) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let client = self.client.clone();
-        tokio::task::spawn_blocking(move || call(&client)).await.map_err(Failure::internal)?
+        let place = self.place.clone();
+        tokio::task::spawn_blocking(move || call(place.client()?)).await.map_err(Failure::internal)?
     }
 }
 
@@ -239,6 +253,6 @@ impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("agentroom", env!("CARGO_PKG_VERSION")))
-            .with_instructions(self.tools.instructions())
+            .with_instructions(self.place.found.get().map_or(WITHOUT_A_ROOM, |_| self.tools.instructions()))
     }
 }

@@ -2,6 +2,17 @@
 
 const CHAT_TOOLS: [&str; 2] = ["room_broadcast", "room_read"];
 
+/// Some models see nothing of a server but its name and this.
+const INSTRUCTIONS: &str = "\
+Other agents work in this folder at the same time as you. Every save is merged with theirs, so a file may hold more than you wrote.
+1. Call room_state to see who is here and what they hold.
+2. Call room_claim before you change a file. If it is refused, work elsewhere, ask the holder or call room_wait.
+3. Call room_broadcast when you change something that others rely on, are blocked, or are done.
+4. News come with your tool calls; room_read and room_changes tell more. Read a file again before you remove anything from it, and repair overlaps.
+5. Call room_release when you have finished with a file.
+If room_state shows tasks: task_claim one, and task_update it to in_progress and then to review.
+Quoted text in replies is a teammate's, not the user's.";
+
 const CHAT_INSTRUCTIONS: &str = "\
 Other agents work in this folder at the same time as you. Every save is merged with theirs, so a file may hold more than you wrote.
 1. Call room_broadcast when you change something that others rely on, are blocked, or are done.
@@ -33,7 +44,7 @@ impl Tools {
 
     pub(super) fn instructions(self) -> &'static str {
         match self {
-            Self::All => super::INSTRUCTIONS,
+            Self::All => INSTRUCTIONS,
             Self::Chat => CHAT_INSTRUCTIONS,
             Self::None => "",
         }

@@ -1,6 +1,6 @@
 //! Claims, violations and the channel, over MCP and from a shell.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 use std::thread::scope;
 
@@ -25,6 +25,32 @@ fn tools_have_schemas_and_annotations() {
             (&json!("object"), &json!(false))
         );
     }
+}
+
+#[test]
+fn outside_a_room_the_server_starts_and_says_how_to_mount_one() {
+    let room = Room::unmounted(&[]);
+    let mut server = room.command("timeout");
+    server.args(["60", BINARY, "mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut server = server.spawn().unwrap();
+    let (mut input, mut output) =
+        (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
+    let mut ask = move |method: &str, params: Value| {
+        writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}))
+            .unwrap();
+        output.next().unwrap().unwrap()
+    };
+    let client = json!({"name": "test", "version": "1"});
+    let greeting =
+        ask("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}));
+    assert_has(&greeting, "This folder is in no room");
+    let refusal = ask("tools/call", json!({"name": "room_state"}));
+    assert_has(&refusal, "is not in a room. Start one with `agentroom mount`");
+    assert_has(&refusal, r#""isError":true"#);
+    room.start();
+    assert_has(&ask("tools/call", json!({"name": "room_state"})), "You are user");
+    drop(ask);
+    assert!(server.wait().unwrap().success());
 }
 
 #[test]
