@@ -9,9 +9,9 @@ use std::path::PathBuf;
 
 use rustix::process::geteuid;
 
-use super::{Finding, word};
+use super::{Finding, is_older, word};
 
-const OLDEST_KERNEL: [u32; 2] = [5, 9];
+const OLDEST_KERNEL: &str = "5.9";
 
 /// The faults of the kernel, the device and the helper.
 pub fn fuse() -> Vec<Finding> {
@@ -20,11 +20,8 @@ pub fn fuse() -> Vec<Finding> {
 
 fn kernel() -> Option<Finding> {
     let release = fs::read_to_string("/proc/sys/kernel/osrelease").ok()?;
-    let version: Vec<u32> =
-        release.split(|c: char| !c.is_ascii_digit()).map_while(|n| n.parse().ok()).collect();
-    let [major, minor] = OLDEST_KERNEL;
-    (version[..] < OLDEST_KERNEL[..]).then(|| {
-        let fix = format!("Upgrade to Linux {major}.{minor} or later.");
+    is_older(&release, OLDEST_KERNEL).then(|| {
+        let fix = format!("Upgrade to Linux {OLDEST_KERNEL} or later.");
         Finding::fault("fuse", format!("Linux {} is too old", release.trim()), fix)
     })
 }

@@ -120,6 +120,15 @@ fn other_mount(mountpoint: &Path) -> Option<Finding> {
     }
 }
 
+/// Compares the first version in `text`, such as `git version 2.39.5`, number by number.
+fn is_older(text: &str, version: &str) -> bool {
+    let numbers = |text: &str| -> Vec<u32> {
+        let is_other = |c: char| !c.is_ascii_digit();
+        text.trim_start_matches(is_other).split(is_other).map_while(|number| number.parse().ok()).collect()
+    };
+    numbers(text) < numbers(version)
+}
+
 fn word(path: &Path) -> String {
     shell_word(path.as_os_str().as_bytes())
 }

@@ -2,8 +2,11 @@
 
 use std::process::{Command, Stdio};
 
-use super::{Finding, Verdict};
+use super::{Finding, Verdict, is_older};
+use crate::git::Git;
 use crate::vendors::Vendor;
+
+const OLDEST_GIT: &str = "2.38";
 
 /// A sandbox or a security module shows only when it is tried. The selftest has its own deadline.
 pub fn trial_mount() -> Finding {
@@ -23,13 +26,26 @@ pub fn trial_mount() -> Finding {
 }
 
 pub fn git() -> Option<Finding> {
-    let fix = "Install it if you want to commit by agent or use the board.";
-    which::which("git").is_err().then(|| Finding::note("git", "cannot find git", fix))
+    let Ok(banner) = Git::at("/".as_ref()).line(&[&"--version"], &[]) else {
+        let fix = "Install it if you want to commit by agent or use the board.";
+        return Some(Finding::note("git", "cannot run git", fix));
+    };
+    let banner = banner.to_string_lossy();
+    let fix = format!("Upgrade to git {OLDEST_GIT} or later if you want to use the board.");
+    is_older(&banner, OLDEST_GIT).then(|| Finding::note("git", format!("{banner} is too old"), fix))
 }
 
 pub fn cli(vendor: &'static dyn Vendor) -> Finding {
-    let name = vendor.name();
+    let (name, tested) = (vendor.name(), vendor.tested_version());
     match vendor.version() {
+        Ok(version) if is_older(&version, tested) => Finding::note(
+            name,
+            format!("version {version} is older than {tested}, which is tested"),
+            format!(
+                "If it lacks the room's tools or hooks, run `npm install -g {}@latest`.",
+                vendor.package()
+            ),
+        ),
         // Only a call of the model would tell whether it is logged in.
         Ok(version) => Finding {
             fix: Some(format!("If it is not logged in: {}", vendor.how_to_log_in())),
@@ -39,14 +55,14 @@ pub fn cli(vendor: &'static dyn Vendor) -> Finding {
         Err(failure) if which::which(name).is_err() => {
             Finding { verdict: Verdict::Note, ..Finding::failed(name, failure) }
         }
-        Err(failure) => Finding { fix: Some(reinstall(vendor)), ..Finding::failed(name, failure) },
+        Err(failure) => Finding { fix: Some(vendor.how_to_reinstall()), ..Finding::failed(name, failure) },
     }
 }
 
 pub fn silent_cli(vendor: &dyn Vendor) -> Finding {
-    Finding::fault(vendor.name(), format!("`{} --version` does not end", vendor.name()), reinstall(vendor))
-}
-
-fn reinstall(vendor: &dyn Vendor) -> String {
-    format!("Install it again with `npm install -g {}`.", vendor.package())
+    Finding::fault(
+        vendor.name(),
+        format!("`{} --version` does not end", vendor.name()),
+        vendor.how_to_reinstall(),
+    )
 }

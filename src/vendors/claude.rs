@@ -30,6 +30,10 @@ impl Vendor for Claude {
         "@anthropic-ai/claude-code"
     }
 
+    fn tested_version(&self) -> &'static str {
+        "2.1.358"
+    }
+
     fn how_to_log_in(&self) -> &'static str {
         "Run `claude auth login`, or set ANTHROPIC_API_KEY."
     }

@@ -28,6 +28,10 @@ impl Vendor for Codex {
         "@openai/codex"
     }
 
+    fn tested_version(&self) -> &'static str {
+        "0.177.3"
+    }
+
     fn how_to_log_in(&self) -> &'static str {
         "Run `codex login`, or set CODEX_API_KEY."
     }

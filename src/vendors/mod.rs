@@ -4,6 +4,7 @@ mod claude;
 mod codex;
 mod gemini;
 mod hook;
+mod installed;
 mod jsonc;
 mod launch;
 mod opencode;
@@ -34,6 +35,9 @@ pub trait Vendor: Sync {
 
     /// The npm package that installs it.
     fn package(&self) -> &'static str;
+
+    /// The version that `tests/clis` pins.
+    fn tested_version(&self) -> &'static str;
 
     /// What a user does about a CLI that is not logged in, as a sentence.
     fn how_to_log_in(&self) -> &'static str;

@@ -2,14 +2,14 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Duration;
 
 use mountd::AgentName;
 
 use super::{Access, Launch, Vendor};
 use crate::deadline::Timed;
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 
 /// Opens the prompt, since a keeper's own input is its lifeline.
 const SHELL: &str = "/bin/sh";
@@ -76,25 +76,5 @@ impl Unattended {
         shell.args(&self.programs).args(&self.launch.arguments);
         // opencode believes `PWD` over its working directory.
         shell.current_dir(folder).env("PWD", folder).envs(self.launch.environment.iter().cloned());
-    }
-}
-
-impl dyn Vendor + '_ {
-    /// The version of the installed CLI, such as `2.1.358`.
-    pub fn version(&self) -> Result<String> {
-        let name = self.name();
-        let program = which::which(name).map_err(|_| self.missing(name.as_ref()))?;
-        let output = Command::new(program).arg("--version").stdin(Stdio::null()).output()?;
-        let words = String::from_utf8_lossy(&output.stdout);
-        let number = words.split_whitespace().find(|word| word.starts_with(|c: char| c.is_ascii_digit()));
-        number.filter(|_| output.status.success()).map(String::from).ok_or_else(|| {
-            let fix = format!("Install it again with `npm install -g {}`.", self.package());
-            Failure::new(format!("`{name} --version` gives no version"), fix)
-        })
-    }
-
-    pub fn missing(&self, program: &Path) -> Failure {
-        let fix = format!("Install it with `npm install -g {}`, or check your PATH.", self.package());
-        Failure::new(format!("cannot find {}", program.display()), fix).with_exit_code(127)
     }
 }

@@ -119,10 +119,25 @@ fn a_machine_without_fuse_or_room_on_its_disk() {
 fn clis_that_work_are_broken_or_are_missing() {
     let room = Room::unmounted(&[]);
     let stubs =
-        "printf '#!/bin/sh\\necho 2.1.0 Claude' > ~/bin/claude; printf '#!/bin/sh\\nexit 1' > ~/bin/codex
+        "printf '#!/bin/sh\\necho 10.1.0 Claude' > ~/bin/claude; printf '#!/bin/sh\\nexit 1' > ~/bin/codex
         chmod +x ~/bin/claude ~/bin/codex; doctor";
     let found = rows(&room, stubs).join("\n");
-    assert_has(&found, "ok | claude | version 2.1.0 | If it is not logged in: Run `claude auth login`");
+    assert_has(&found, "ok | claude | version 10.1.0 | If it is not logged in: Run `claude auth login`");
     assert_has(&found, "fault | codex | `codex --version` gives no version | Install it again");
     assert_has(&found, "note | gemini | cannot find gemini | Install it with");
+}
+
+#[test]
+fn programs_that_are_too_old_or_say_why_they_cannot_start() {
+    let room = Room::unmounted(&[]);
+    let stubs = r#"stub() { rm -f ~/bin/$1; printf '#!/bin/sh\n%s' "$2" > ~/bin/$1; chmod +x ~/bin/$1; }
+        stub git 'echo git version 2.9.5'; stub codex 'echo codex-cli 0.9.0'
+        stub gemini 'echo env: node: not found >&2; exit 127'; doctor"#;
+    let found = rows(&room, stubs).join("\n");
+    assert_has(&found, "note | git | git version 2.9.5 is too old | Upgrade to git 2.38");
+    assert_has(&found, "note | codex | version 0.9.0 is older than");
+    assert_has(
+        &found,
+        r#"fault | gemini | `gemini --version` gives no version, and says "env: node: not found""#,
+    );
 }

@@ -40,6 +40,10 @@ impl Vendor for Gemini {
         "@google/gemini-cli"
     }
 
+    fn tested_version(&self) -> &'static str {
+        "0.72.0"
+    }
+
     fn how_to_log_in(&self) -> &'static str {
         "Start `gemini` and sign in, or set GEMINI_API_KEY."
     }

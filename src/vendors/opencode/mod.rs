@@ -27,6 +27,10 @@ impl Vendor for Opencode {
         "opencode-ai"
     }
 
+    fn tested_version(&self) -> &'static str {
+        "1.19.5"
+    }
+
     fn how_to_log_in(&self) -> &'static str {
         "Run `opencode auth login`, and check the model's name with `opencode models`."
     }
