@@ -61,7 +61,7 @@ pub struct Post {
     #[serde(default)]
     pub paths: Vec<PathBuf>,
     /// Contracts that it follows, as api or api@2
-    #[arg(long = "contract", value_name = "NAME")]
+    #[arg(long = "contract", value_name = "NAME", value_delimiter = ',')]
     #[serde(default)]
     pub contracts: Vec<Reference>,
     /// A shell command that must pass on a clean copy of each delivery
@@ -90,7 +90,7 @@ pub struct Claim {
     /// [default: the next task that is ready]
     pub id: Option<Id>,
     /// As the user, give it to this agent
-    #[arg(long = "for", value_name = "AGENT")]
+    #[arg(long = "for", value_name = "NAME")]
     pub owner: Option<AgentName>,
     /// What `insights` calls the owner [default: its name, less the number]
     #[arg(long)]
@@ -110,7 +110,7 @@ pub struct Update {
     #[arg(long)]
     pub reason: Option<String>,
     /// The contracts that it follows from now on, as api@2
-    #[arg(long = "contract", value_name = "NAME")]
+    #[arg(long = "contract", value_name = "NAME", value_delimiter = ',')]
     pub contracts: Option<Vec<Reference>>,
 }
 
@@ -151,7 +151,7 @@ pub struct Negotiate {
 #[derive(Args, Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Placement {
     /// What it is about
-    #[arg(long = "kind", value_name = "KIND")]
+    #[arg(long, alias = "kind")]
     pub topic: Option<Topic>,
     /// The task in whose thread it belongs
     #[arg(long, value_name = "ID")]

@@ -25,7 +25,7 @@ impl Claim {
         let reply: Claimed =
             client.call(&Request::Claim { targets: client.targets(&self.paths)?, note: self.note })?;
         if reply.conflicts.is_empty() || self.output.json {
-            self.output.print(&reply, &reply)?;
+            self.output.show(&reply)?;
         } else {
             eprintln!("{reply}");
         }

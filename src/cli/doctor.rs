@@ -16,7 +16,7 @@ use crate::text::printable;
 #[derive(clap::Args)]
 pub struct Doctor {
     /// A project folder, or any path in a mount [default: the working directory]
-    dir: Option<PathBuf>,
+    path: Option<PathBuf>,
     /// As for `mount`, if the project is not mounted now
     #[arg(long, value_name = "DIR")]
     state: Option<PathBuf>,
@@ -32,10 +32,10 @@ struct Report {
 
 impl Doctor {
     pub fn run(self, room: Option<PathBuf>) -> Result<ExitCode> {
-        let checks = doctor::examine(absolute(&self.dir.or(room).unwrap_or(".".into()))?, self.state);
+        let checks = doctor::examine(absolute(&self.path.or(room).unwrap_or(".".into()))?, self.state);
         let faults = checks.iter().filter(|finding| finding.verdict == Verdict::Fault).count();
         let report = Report { checks, faults };
-        self.output.print(&report, &report)?;
+        self.output.show(&report)?;
         Ok(if faults == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 }

@@ -4,6 +4,7 @@ use super::Output;
 use crate::client::Client;
 use crate::failure::Result;
 use crate::protocol::{Collected, Request};
+use crate::text::counted;
 
 /// Drop old versions from the history
 ///
@@ -24,8 +25,8 @@ impl Gc {
         let [before, now, limit] =
             [done.bytes_before, done.bytes, done.limit].map(|bytes| bytes as f64 / f64::from(1 << 20));
         let text = format!(
-            "Dropped {} versions. The history took {before:.1} MB and takes {now:.1} MB; its limit is {limit} MB.",
-            done.versions
+            "Dropped {}. The history took {before:.1} MiB and takes {now:.1} MiB; its limit is {limit} MiB.",
+            counted(done.versions, "version")
         );
         self.output.print(&done, text)
     }

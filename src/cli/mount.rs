@@ -35,8 +35,8 @@ pub struct Mount {
     /// Let other users into the mount; the kernel then checks permissions
     #[arg(long)]
     allow_other: bool,
-    /// Drop the oldest versions when the history grows past this many megabytes
-    #[arg(long, value_name = "MB", default_value_t = 2048, value_parser = clap::value_parser!(u32).range(1..))]
+    /// Drop the oldest versions when the history grows past this many MiB
+    #[arg(long, value_name = "MIB", default_value_t = 2048, value_parser = clap::value_parser!(u32).range(1..))]
     history_limit: u32,
     /// Use only what macOS offers, to test that on Linux
     #[arg(long, hide = true, overrides_with = "portable")]

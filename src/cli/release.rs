@@ -18,6 +18,6 @@ pub struct Release {
 impl Release {
     pub fn run(self, client: &Client) -> Result<()> {
         let reply: Released = client.call(&Request::Release { targets: client.targets(&self.paths)? })?;
-        self.output.print(&reply, &reply)
+        self.output.show(&reply)
     }
 }

@@ -36,7 +36,7 @@ impl Report {
             (_, Some(path)) => {
                 std::fs::write(&path, report.html()).map_err(|error| Failure::cannot_write(&path, error))
             }
-            _ => self.output.print(&report, &report),
+            _ => self.output.show(&report),
         }
     }
 }

@@ -132,7 +132,7 @@ fn check(tasks: &[Task], output: &Output) -> Result<ExitCode> {
     for task in tasks {
         let check = Check::of(task)?;
         are_sound &= check.faults.is_empty();
-        output.print(&check, &check)?;
+        output.show(&check)?;
     }
     Ok(if are_sound { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -85,7 +85,7 @@ impl Selftest {
             .map(|(name, passed)| Check { name, passed }),
         );
         let report = Report { ordinary, merged, passed: checks.iter().all(|check| check.passed), checks };
-        self.output.print(&report, &report)?;
+        self.output.show(&report)?;
         Ok(if report.passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 }

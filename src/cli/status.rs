@@ -14,7 +14,7 @@ use crate::text::printable;
 #[derive(clap::Args)]
 pub struct Status {
     /// Any path in the mount [default: the working directory]
-    mountpoint: Option<PathBuf>,
+    path: Option<PathBuf>,
     /// Keep showing what needs you, the agents, the channel and the last events
     #[arg(long, short, conflicts_with = "json")]
     watch: bool,
@@ -34,7 +34,7 @@ struct Report {
 
 impl Status {
     pub fn run(self, room: Option<PathBuf>) -> Result<()> {
-        let client = Client::find(self.mountpoint.or(room).as_deref())?;
+        let client = Client::find(self.path.or(room).as_deref())?;
         if self.watch {
             return crate::view::watch(&client);
         }

@@ -13,12 +13,12 @@ use crate::text::printable;
 #[derive(clap::Args)]
 pub struct Unmount {
     /// Any path in the mount [default: the working directory]
-    mountpoint: Option<PathBuf>,
+    path: Option<PathBuf>,
 }
 
 impl Unmount {
     pub fn run(self, room: Option<PathBuf>) -> Result<()> {
-        let place = absolute(&self.mountpoint.or(room).unwrap_or(".".into()))?;
+        let place = absolute(&self.path.or(room).unwrap_or(".".into()))?;
         // Standing in the mount would keep the kernel from letting go of it.
         std::env::set_current_dir("/")?;
         let report = match clear_dead_mount(&place)? {

@@ -53,7 +53,8 @@ pub struct BroadcastArguments {
     /// Your status from now on.
     pub status: Option<AgentStatus>,
     /// What it is about.
-    pub kind: Option<Topic>,
+    #[serde(alias = "kind")]
+    pub topic: Option<Topic>,
     /// The task in whose thread it belongs.
     pub task: Option<Id>,
     /// The number of the post that it answers.

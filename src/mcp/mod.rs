@@ -166,12 +166,12 @@ impl Server {
     ))]
     async fn room_broadcast(
         &self,
-        Parameters(BroadcastArguments { message, status, kind, task, reply_to }): Parameters<
+        Parameters(BroadcastArguments { message, status, topic, task, reply_to }): Parameters<
             BroadcastArguments,
         >,
     ) -> CallToolResult {
         self.ask(move |client| {
-            let placement = Placement { topic: kind, task, reply_to };
+            let placement = Placement { topic, task, reply_to };
             let Said { seq } = client.call(&Request::Broadcast { message, status, placement })?;
             Ok(success(format!("Sent as [{seq}].")))
         })

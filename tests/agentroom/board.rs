@@ -253,6 +253,17 @@ fn a_thread_is_read_alone() {
 }
 
 #[test]
+fn a_posts_topic_is_also_taken_as_its_kind() {
+    let room = Room::with(&[]);
+    let [alice] = room.join(["alice"]);
+    for name in ["topic", "kind"] {
+        room.cli(&["say", "Look", &format!("--{name}=review")]);
+        alice.does("room_broadcast", json!({"message": "Look", name: "review"}));
+    }
+    assert_eq!(room.logged("message", &["topic"]), ["review"; 4]);
+}
+
+#[test]
 fn failures_show_without_asking_the_worker() {
     let room = Room::unmounted(&[]).committed().flags(&["--lease", "1s"]).mounted();
     let [alice, bob] = room.join(["alice", "bob"]);
