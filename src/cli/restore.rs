@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use clap::ArgGroup;
 use mountd::{AgentName, Content};
 use serde::Serialize;
+use serde_json::json;
 
 use super::{Output, print_bytes};
 use crate::client::Client;
@@ -101,7 +102,7 @@ impl Restore {
         } else {
             steps.iter().map(line).collect::<Vec<_>>().join("\n")
         };
-        self.output.print(&steps, text)?;
+        self.output.print(&json!({"steps": steps}), text)?;
         if self.dry_run && !self.output.json { print_bytes(&patch(&plan.differences)?) } else { Ok(()) }
     }
 }

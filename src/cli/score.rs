@@ -62,6 +62,6 @@ pub fn warn_of(Skipped { folder, reason }: &Skipped) {
 
 pub fn print_scores(run: &Run, scores: &Scores, judgements: &Judgements, output: &Output) -> Result<()> {
     let folder = run.folder.to_string_lossy();
-    let data = json!({"run": folder, "scores": scores, "model-labelled": judgements.scores()});
+    let data = json!({"run": folder, "scores": scores, "model_labelled": judgements.scores()});
     output.print(&data, printable(&format!("{folder}: {scores}{judgements}")))
 }

@@ -1,3 +1,5 @@
+use serde_json::json;
+
 use super::Output;
 use crate::failure::Result;
 use crate::vendors::{self, Access, Agentroom, Snippet, Vendor};
@@ -17,6 +19,7 @@ impl Setup {
     pub fn run(self) -> Result<()> {
         let snippets = self.vendor.setup(&Agentroom::locate(Access::default())?)?;
         let part = |Snippet { file, text }: &Snippet| format!("Add to {file}:\n\n{}", text.trim_end());
-        self.output.print(&snippets, snippets.iter().map(part).collect::<Vec<_>>().join("\n\n"))
+        self.output
+            .print(&json!({"snippets": snippets}), snippets.iter().map(part).collect::<Vec<_>>().join("\n\n"))
     }
 }

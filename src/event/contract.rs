@@ -10,7 +10,7 @@ use super::Id;
 use crate::path::Pattern;
 use crate::spelling::{display_as_in_json, json_as_displayed};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Terms {
     pub body: String,
     pub paths: Vec<Pattern>,

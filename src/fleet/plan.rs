@@ -3,11 +3,11 @@
 use std::num::NonZeroUsize;
 
 use mountd::AgentName;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::board::{Draft, Proposal};
 use crate::budget::Budget;
-use crate::event::{Id, Spec};
+use crate::event::{Id, Reference, Spec, Step, Terms};
 use crate::failure::{Failure, Result};
 use crate::vendors::Vendor;
 
@@ -16,8 +16,7 @@ pub struct Plan {
     pub goal: String,
     pub limits: Limits,
     pub engines: Vec<Engine>,
-    /// Each is followed by the step that freezes it.
-    pub contracts: Vec<[Proposal; 2]>,
+    pub contracts: Vec<Settled>,
     pub tasks: Vec<Planned>,
 }
 
@@ -35,19 +34,30 @@ pub struct Limits {
 #[derive(Serialize)]
 pub struct Engine {
     pub name: Id,
-    #[serde(skip)]
+    #[serde(rename = "cli", serialize_with = "by_name")]
     pub vendor: &'static dyn Vendor,
     pub model: Option<String>,
     /// Engines of one provider share its quota.
     pub provider: Id,
 }
 
+/// A contract that is frozen from the start.
+#[derive(Serialize)]
+pub struct Settled {
+    pub name: Id,
+    #[serde(flatten)]
+    pub terms: Terms,
+    pub reason: String,
+}
+
 #[derive(Serialize)]
 pub struct Planned {
     pub id: Id,
+    #[serde(flatten)]
     pub spec: Spec,
     /// The one that it gets if that has capacity.
     pub engine: Option<Id>,
+    #[serde(rename = "worktree")]
     pub has_worktree: bool,
     /// 1 for a task without dependencies, else one more than the last of those.
     pub wave: usize,
@@ -77,6 +87,24 @@ impl Engine {
 
     pub fn reviewer(&self, task: &Id) -> Result<AgentName> {
         format!("review.{}.{task}", self.name).parse().map_err(Failure::internal)
+    }
+}
+
+fn by_name<S: Serializer>(vendor: &&'static dyn Vendor, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(vendor.name())
+}
+
+impl Settled {
+    /// The proposal, and the step that freezes it.
+    pub fn steps(&self) -> [Proposal; 2] {
+        let step = |step, Terms { body, paths }| Proposal {
+            step,
+            contract: Reference { name: self.name.clone(), version: None },
+            body,
+            paths,
+            reason: self.reason.clone(),
+        };
+        [step(Step::Propose, self.terms.clone()), step(Step::Freeze, Terms::default())]
     }
 }
 

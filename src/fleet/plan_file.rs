@@ -10,9 +10,9 @@ use mountd::AgentName;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::plan::{Engine, Limits, Plan, Planned};
-use crate::board::{Board, Proposal};
-use crate::event::{Id, Reference, Spec, Step};
+use super::plan::{Engine, Limits, Plan, Planned, Settled};
+use crate::board::Board;
+use crate::event::{Id, Reference, Spec, Terms};
 use crate::failure::{Failure, Result};
 use crate::path::{Pattern, RoomPath, Target};
 use crate::vendors;
@@ -139,17 +139,11 @@ impl<'a> Source<'a> {
                     "Choose another name.",
                 );
             }
-            let contract = Reference { name, version: None };
-            let freeze =
-                Proposal { step: Step::Freeze, contract, body: String::new(), paths: Vec::new(), reason };
-            let steps = [
-                Proposal { step: Step::Propose, body, paths: self.patterns(paths)?, ..freeze.clone() },
-                freeze,
-            ];
-            for step in steps.clone() {
+            let contract = Settled { name, terms: Terms { body, paths: self.patterns(paths)? }, reason };
+            for step in contract.steps() {
                 board.take(&board.negotiate(&user, step).map_err(self.at(span.clone()))?);
             }
-            contracts.push(steps);
+            contracts.push(contract);
         }
         let tasks = self.tasks(file.task, &engines, &mut board)?;
         Ok(Plan { goal: file.goal.into_inner(), limits: file.limits, engines, contracts, tasks })

@@ -3,7 +3,7 @@
 use std::fs::{self, File, TryLockError};
 use std::path::Path;
 
-use super::plan::{Plan, Planned};
+use super::plan::{Plan, Planned, Settled};
 use super::worktree;
 use crate::board::Board;
 use crate::board::request::Request;
@@ -45,12 +45,11 @@ pub fn check(client: &Client, plan: &Plan, path: &Path) -> Result<File> {
         return Err(Failure::new(format!("task {} differs from the one on the board", task.id), fix)
             .within(place(task)));
     }
-    for [proposal, _] in &plan.contracts {
-        let name = &proposal.contract.name;
+    for Settled { name, terms, .. } in &plan.contracts {
         if board
             .contracts
             .get(name)
-            .is_some_and(|posted| posted.versions.iter().all(|version| version.terms.body != proposal.body))
+            .is_some_and(|posted| posted.versions.iter().all(|version| version.terms.body != terms.body))
         {
             return Err(Failure::new(format!("contract {name} differs from the one on the board"), fix)
                 .within(path.display()));
@@ -75,14 +74,14 @@ pub fn post(client: &Client, plan: &Plan) -> Result<Board> {
         client.ask_board::<Summary>(Request::Open { goal: plan.goal.clone() })?;
     }
     let board = client.board()?.ok_or_else(|| Failure::internal("the room did not open"))?;
-    for steps @ [proposal, _] in &plan.contracts {
-        let taken = match board.contracts.get(&proposal.contract.name) {
+    for settled in &plan.contracts {
+        let taken = match board.contracts.get(&settled.name) {
             None => 0,
             Some(contract) if contract.in_force().is_none() => 1,
             Some(_) => 2,
         };
-        for step in &steps[taken..] {
-            client.ask_board::<ContractView>(Request::Negotiate(step.clone()))?;
+        for step in settled.steps().into_iter().skip(taken) {
+            client.ask_board::<ContractView>(Request::Negotiate(step))?;
         }
     }
     // Few enough for one request. The plan has each after its dependencies.

@@ -13,6 +13,7 @@ mod full_disk;
 mod gc;
 mod history;
 mod hooks;
+mod json;
 mod keeper;
 mod large;
 mod manuals;

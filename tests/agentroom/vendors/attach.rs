@@ -103,8 +103,7 @@ fn the_printed_setup_does_the_same_without_exec() {
     for cli in Cli::ALL {
         let room = Room::with(&[]);
         let model = claimer(&room);
-        let snippets: Vec<Value> = serde_json::from_str(&room.cli(&["setup", cli.name(), "--json"])).unwrap();
-        for snippet in snippets {
+        for snippet in room.json(&["setup", cli.name()])["snippets"].as_array().unwrap() {
             let file = snippet["file"].as_str().unwrap().strip_prefix("~/").unwrap();
             add(&room.home.join(file), snippet["text"].as_str().unwrap());
         }
