@@ -16,6 +16,7 @@ mod hooks;
 mod json;
 mod keeper;
 mod large;
+mod layers;
 mod manuals;
 mod news;
 mod portable;
