@@ -26,11 +26,12 @@ pub fn trial_mount() -> Finding {
 }
 
 pub fn git() -> Option<Finding> {
-    let Ok(banner) = Git::at("/".as_ref()).line(&[&"--version"], &[]) else {
+    let version = Git::at("/".as_ref()).command(&[&"--version"]).output();
+    let Some(output) = version.ok().filter(|output| output.status.success()) else {
         let fix = "Install it if you want to commit by agent or use the board.";
         return Some(Finding::note("git", "cannot run git", fix));
     };
-    let banner = banner.to_string_lossy();
+    let banner = String::from_utf8_lossy(output.stdout.trim_ascii());
     let fix = format!("Upgrade to git {OLDEST_GIT} or later if you want to use the board.");
     is_older(&banner, OLDEST_GIT).then(|| Finding::note("git", format!("{banner} is too old"), fix))
 }
