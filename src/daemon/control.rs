@@ -7,7 +7,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Serialize;
-use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::time::timeout;
@@ -61,12 +60,10 @@ async fn converse(mut stream: UnixStream, daemon: Arc<Daemon>) -> io::Result<()>
     let ends_daemon = matches!(request, Ok(Request::Unmount));
     let (pid, answering) = (peer.pid().unwrap_or(0) as u32, daemon.clone());
     let answer = tokio::task::spawn_blocking(move || answering.answer(pid, request?)).await?;
-    let (reply, bytes) =
-        answer.map_or_else(|failure| (Err(failure), Vec::new()), |(reply, bytes)| (Ok(reply), bytes));
-    let sent =
-        timeout(PATIENCE, stream.write_all(&[serde_json::to_vec(&reply)?, b"\n".into(), bytes].concat()))
-            .await;
-    if ends_daemon && reply.is_ok() {
+    let is_granted = answer.is_ok();
+    let answer = answer.or_else(|failure| as_line(Err::<(), _>(failure)))?;
+    let sent = timeout(PATIENCE, stream.write_all(&answer)).await;
+    if ends_daemon && is_granted {
         daemon.ended.notify_one();
         // The peer waits for the connection to close, which it does when the process ends.
         std::mem::forget(stream);
@@ -74,12 +71,24 @@ async fn converse(mut stream: UnixStream, daemon: Arc<Daemon>) -> io::Result<()>
     sent?
 }
 
-fn json(reply: impl Serialize) -> Result<(Value, Vec<u8>)> {
-    Ok((serde_json::to_value(reply)?, Vec::new()))
+fn as_line(reply: Result<impl Serialize>) -> serde_json::Result<Vec<u8>> {
+    let mut line = serde_json::to_vec(&reply)?;
+    line.push(b'\n');
+    Ok(line)
+}
+
+fn json(reply: impl Serialize) -> Result<Vec<u8>> {
+    Ok(as_line(Ok(reply))?)
+}
+
+/// A reply that has nothing but the bytes which follow its line.
+fn bytes(bytes: &[u8]) -> Result<Vec<u8>> {
+    Ok([&json(())?, bytes].concat())
 }
 
 impl Daemon {
-    pub(super) fn answer(self: &Arc<Self>, pid: u32, request: Request) -> Result<(Value, Vec<u8>)> {
+    /// All that is to be sent back for a request that is granted.
+    pub(super) fn answer(self: &Arc<Self>, pid: u32, request: Request) -> Result<Vec<u8>> {
         // Otherwise "write, then release the claim" could log a violation.
         if !matches!(
             request,
@@ -132,7 +141,7 @@ impl Daemon {
             Request::Changes { path } => {
                 json(room().and_then(|(me, mut room)| room.unseen_changes(&me, path))?)
             }
-            Request::History(question) => Ok((Value::Null, question.answer(&self.files, || Ok(room()?.1))?)),
+            Request::History(question) => bytes(&question.answer(&self.files, || Ok(room()?.1))?),
             Request::State => {
                 json(room().and_then(|(you, room)| Ok(StateReply { you, state: room.state()? }))?)
             }
@@ -140,10 +149,13 @@ impl Daemon {
             Request::Log { path, after, .. } => {
                 let mut room = self.room.lock();
                 room.catch_up()?;
-                json(room.events_after(after, path.as_ref())?)
+                let page = room.events_after(after, path.as_ref())?;
+                drop(room);
+                json(page)
             }
             Request::Show { path, at } => {
-                Ok((Value::Null, room()?.1.file_at(&path, at)?.bytes().unwrap_or_default().into()))
+                let content = room()?.1.file_at(&path, at)?;
+                bytes(content.bytes().unwrap_or_default())
             }
         }
     }
