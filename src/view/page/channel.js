@@ -19,7 +19,8 @@ export function channelPanel() {
     {},
     messages.length > messagesShown && h('button', { onclick: showEarlier }, 'Earlier messages'),
     messages.length === 0 && empty('No messages yet.'),
-    h('ol', {}, messages.slice(-messagesShown).map(messageRow)),
+    // While the log loads, each of its pages would replace every row.
+    state.isLoaded && h('ol', {}, messages.slice(-messagesShown).map(messageRow)),
   )
   return h(
     'aside',
