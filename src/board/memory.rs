@@ -11,12 +11,13 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
-use super::view::{Summary, aside, block};
-use super::{Board, Id, Reference};
+use super::Board;
+use super::view::Summary;
+use crate::event::{Event, Id, Reference};
 use crate::failure::{Failure, Result};
-use crate::protocol::Label;
-use crate::room::{Event, check_length};
-use crate::text::printable;
+use crate::limit::check_length;
+use crate::places::Label;
+use crate::text::{aside, block, printable};
 
 const MIGRATIONS: [&str; 1] = [include_str!("memory.sql")];
 const LONGEST_QUERY: usize = 1000;

@@ -4,23 +4,10 @@
 //! returns the events of a move, or a refusal; [`Board::advance`] alone changes it. So the log is
 //! the only store, and a restart replays it.
 
-/// Implements `Display` for enums without fields, as the word that JSON has for each variant.
-macro_rules! display_as_in_json {
-    ($($name:ty),+) => {$(
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                serde::Serialize::serialize(self, f)
-            }
-        }
-    )+};
-}
-
-mod client;
 mod contract;
-mod entry;
 mod faults;
+pub mod gate;
 mod graph;
-mod id;
 pub mod insights;
 pub mod memory;
 pub mod repository;
@@ -41,14 +28,12 @@ use jiff::Timestamp;
 use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
-pub use self::contract::{Contract, Proposal, Reference, Step};
-pub use self::entry::{Capacity, Decision, Entry, Topic};
+pub use self::contract::{Contract, Proposal};
 pub use self::faults::Fault;
-pub use self::id::Id;
 pub use self::rules::Draft;
-pub use self::task::{Delivery, GateRun, Round, Spec, Status, Task, Tasks, Verdict};
+pub use self::task::{Round, Task, Tasks};
+use crate::event::{Capacity, Entry, Event, FinalStatus, Id, Kind, TaskStatus};
 use crate::failure::{Failure, Result};
-use crate::room::{Event, Kind};
 
 /// One run in one project.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -77,19 +62,6 @@ pub struct Closing {
     pub status: FinalStatus,
     pub summary: String,
 }
-
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema, clap::ValueEnum,
-)]
-#[serde(rename_all = "snake_case")]
-#[schemars(inline)]
-pub enum FinalStatus {
-    Completed,
-    Failed,
-    Cancelled,
-}
-
-display_as_in_json!(FinalStatus);
 
 impl Stamp {
     fn of(event: &Event) -> Self {
@@ -166,7 +138,7 @@ impl Board {
     /// The dependencies of a task that are not done.
     pub fn awaited<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = &'a Task> {
         let dependencies = task.spec.depends_on.iter().filter_map(|id| self.tasks.get(id));
-        dependencies.filter(|dependency| dependency.status != Status::Done)
+        dependencies.filter(|dependency| dependency.status != TaskStatus::Done)
     }
 
     pub fn is_ready(&self, task: &Task) -> bool {

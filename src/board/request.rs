@@ -8,8 +8,8 @@ use mountd::AgentName;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Capacity, Draft, FinalStatus, Id, Proposal, Reference, Status, Step, Topic, Verdict};
-use crate::processes::Process;
+use super::{Draft, Proposal};
+use crate::event::{Capacity, FinalStatus, Id, Reference, Step, Survivor, TaskStatus, Topic, Verdict};
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -38,7 +38,7 @@ pub enum Request {
     Contract(Reference),
     Capacity(Capacity),
     /// From an agent that is about to leave.
-    Survivors(Vec<Process>),
+    Survivors(Vec<Survivor>),
 }
 
 #[derive(Args, Clone, Debug, Deserialize, JsonSchema)]
@@ -61,7 +61,7 @@ pub struct Post {
     #[serde(default)]
     pub paths: Vec<PathBuf>,
     /// Contracts that it follows, as api or api@2
-    #[arg(long = "contract", value_name = "NAME")]
+    #[arg(long = "contract", value_name = "NAME", value_delimiter = ',')]
     #[serde(default)]
     pub contracts: Vec<Reference>,
     /// A shell command that must pass on a clean copy of each delivery
@@ -79,7 +79,7 @@ pub struct Post {
 pub struct List {
     /// Only tasks in this state
     #[arg(long)]
-    pub status: Option<Status>,
+    pub status: Option<TaskStatus>,
     /// Skip this many
     #[arg(long, value_name = "N", default_value_t)]
     pub offset: usize,
@@ -90,7 +90,7 @@ pub struct Claim {
     /// [default: the next task that is ready]
     pub id: Option<Id>,
     /// As the user, give it to this agent
-    #[arg(long = "for", value_name = "AGENT")]
+    #[arg(long = "for", value_name = "NAME")]
     pub owner: Option<AgentName>,
     /// What `insights` calls the owner [default: its name, less the number]
     #[arg(long)]
@@ -102,7 +102,7 @@ pub struct Claim {
 pub struct Update {
     pub id: Id,
     /// in_progress to start, review to deliver, abandoned to give up
-    pub status: Option<Status>,
+    pub status: Option<TaskStatus>,
     /// For review, a git commit [default: a snapshot of the files as they are now]
     #[arg(long)]
     pub revision: Option<String>,
@@ -110,7 +110,7 @@ pub struct Update {
     #[arg(long)]
     pub reason: Option<String>,
     /// The contracts that it follows from now on, as api@2
-    #[arg(long = "contract", value_name = "NAME")]
+    #[arg(long = "contract", value_name = "NAME", value_delimiter = ',')]
     pub contracts: Option<Vec<Reference>>,
 }
 
@@ -151,7 +151,7 @@ pub struct Negotiate {
 #[derive(Args, Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Placement {
     /// What it is about
-    #[arg(long = "kind", value_name = "KIND")]
+    #[arg(long, alias = "kind")]
     pub topic: Option<Topic>,
     /// The task in whose thread it belongs
     #[arg(long, value_name = "ID")]
@@ -162,7 +162,7 @@ pub struct Placement {
 }
 
 impl Update {
-    pub fn to(status: Status, id: &Id, reason: Option<String>) -> Self {
+    pub fn to(status: TaskStatus, id: &Id, reason: Option<String>) -> Self {
         Self { id: id.clone(), status: Some(status), revision: None, reason, contracts: None }
     }
 }

@@ -8,41 +8,16 @@ use serde::{Deserialize, Serialize};
 
 use super::contract::{Signature, Version};
 use super::request::List;
-use super::{Board, Fault, FinalStatus, GateRun, Id, Reference, Round, Status, Task};
-use crate::deadline::Ending;
+use super::{Board, Fault, Round, Task};
+use crate::event::{Event, FinalStatus, Id, Reference, TaskStatus};
 use crate::failure::Result;
-use crate::room::{Event, Pattern};
-use crate::text::{listed, printable, quoted};
+use crate::path::Pattern;
+use crate::text::{aside, block, brief, listed, quoted, short};
 
 const PAGE: usize = 50;
 const MOST_SHOWN: usize = 10;
-const BRIEF: usize = 200;
 /// Of earlier rounds, and of the contracts of a task.
 const SHOWN_IN_FULL: usize = 3;
-
-/// As much of a revision as people quote.
-pub fn short(revision: &str) -> &str {
-    revision.get(..12).unwrap_or(revision)
-}
-
-/// The start of somebody's words, or nothing if there are none.
-pub fn brief(text: &str) -> String {
-    match text.char_indices().nth(BRIEF) {
-        Some((end, _)) => quoted(&text[..end]) + "...",
-        None if text.is_empty() => String::new(),
-        None => quoted(text),
-    }
-}
-
-/// The same, to follow a sentence.
-pub fn aside(text: &str) -> String {
-    format!(" {}", brief(text)).trim_end().into()
-}
-
-/// Somebody's lines, each below the text so far and marked as a quotation.
-pub fn block(text: &str) -> String {
-    text.lines().map(|line| format!("\n  > {}", printable(&line.replace('\t', "    ")))).collect()
-}
 
 fn paths(patterns: &[Pattern]) -> String {
     listed(&patterns.iter().map(|pattern| &pattern.target.path).collect::<Vec<_>>(), MOST_SHOWN)
@@ -60,7 +35,7 @@ pub struct Summary {
     pub goal: String,
     /// None while it is open.
     pub status: Option<FinalStatus>,
-    pub counts: BTreeMap<Status, usize>,
+    pub counts: BTreeMap<TaskStatus, usize>,
     pub ready: usize,
 }
 
@@ -89,7 +64,7 @@ pub struct Listing {
 pub struct Row {
     pub id: Id,
     pub title: String,
-    pub status: Status,
+    pub status: TaskStatus,
     pub owner: Option<AgentName>,
     pub waits_for: Vec<Id>,
     /// The one that waits for a verdict.
@@ -139,10 +114,10 @@ impl Board {
         let mut chosen: Vec<&Task> =
             self.tasks.iter().filter(|task| status.is_none_or(|status| task.status == status)).collect();
         chosen.sort_by_cached_key(|task| match task.status {
-            Status::Review => 0,
-            Status::Claimed | Status::InProgress => 1,
-            Status::Open | Status::Abandoned => 2 + u8::from(!self.is_ready(task)),
-            Status::Done => 4,
+            TaskStatus::Review => 0,
+            TaskStatus::Claimed | TaskStatus::InProgress => 1,
+            TaskStatus::Open | TaskStatus::Abandoned => 2 + u8::from(!self.is_ready(task)),
+            TaskStatus::Done => 4,
         });
         let row = |task: &&Task| Row {
             id: task.id.clone(),
@@ -240,16 +215,6 @@ impl Display for Listing {
         }
         self.next.iter().try_for_each(|next| write!(f, "\nThere are more from offset {next}."))?;
         field(f, "Contracts", &listed(&self.contracts, MOST_SHOWN))
-    }
-}
-
-impl Display for GateRun {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match self.ending {
-            Ending::Exited(0) => write!(f, "passed"),
-            Ending::Exited(code) => write!(f, "failed with exit code {code}"),
-            Ending::TimedOut | Ending::Stopped => write!(f, "timed out"),
-        }
     }
 }
 

@@ -6,9 +6,10 @@ use std::process::{Command, ExitCode, Stdio};
 use std::time::Duration;
 
 use super::block_on;
-use crate::daemon::{self, Settings, places};
+use crate::daemon::{self, Settings};
 use crate::failure::Result;
-use crate::protocol::Label;
+use crate::places;
+use crate::places::Label;
 use crate::text::printable;
 
 /// Serve a project folder, so that saves in it merge
@@ -34,8 +35,8 @@ pub struct Mount {
     /// Let other users into the mount; the kernel then checks permissions
     #[arg(long)]
     allow_other: bool,
-    /// Drop the oldest versions when the history grows past this many megabytes
-    #[arg(long, value_name = "MB", default_value_t = 2048, value_parser = clap::value_parser!(u32).range(1..))]
+    /// Drop the oldest versions when the history grows past this many MiB
+    #[arg(long, value_name = "MIB", default_value_t = 2048, value_parser = clap::value_parser!(u32).range(1..))]
     history_limit: u32,
     /// Use only what macOS offers, to test that on Linux
     #[arg(long, hide = true, overrides_with = "portable")]

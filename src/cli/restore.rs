@@ -3,13 +3,14 @@ use std::path::PathBuf;
 use clap::ArgGroup;
 use mountd::{AgentName, Content};
 use serde::Serialize;
+use serde_json::json;
 
 use super::{Output, print_bytes};
 use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::history::patch::patch;
-use crate::history::{Plan, Question};
-use crate::room::RoomPath;
+use crate::path::RoomPath;
+use crate::protocol::{Plan, Question};
 
 /// How often the plan is made again because a teammate saved meanwhile.
 const ATTEMPTS: usize = 20;
@@ -50,7 +51,7 @@ impl Restore {
     pub fn run(self, client: &Client) -> Result<()> {
         let top = &client.label.mountpoint;
         for _ in 0..ATTEMPTS {
-            let plan: Plan = self.question(client)?.ask(client)?;
+            let plan: Plan = client.ask_history(self.question(client)?)?;
             plan.check(top)?;
             if self.dry_run || plan.apply(top)? {
                 return self.report(&plan);
@@ -101,7 +102,7 @@ impl Restore {
         } else {
             steps.iter().map(line).collect::<Vec<_>>().join("\n")
         };
-        self.output.print(&steps, text)?;
+        self.output.print(&json!({"steps": steps}), text)?;
         if self.dry_run && !self.output.json { print_bytes(&patch(&plan.differences)?) } else { Ok(()) }
     }
 }

@@ -9,9 +9,11 @@ use serde::Serialize;
 
 use super::Output;
 use crate::client::Client;
+use crate::event::Kind;
 use crate::failure::{Failure, Result};
-use crate::protocol::{LogPage, ReplicasReply, Request};
-use crate::room::{Kind, RoomPath};
+use crate::path::RoomPath;
+use crate::protocol::{ReplicasReply, Request};
+use crate::room::LogPage;
 
 const DEADLINE: Duration = Duration::from_secs(9);
 const FILE: &str = "server.ts";
@@ -83,7 +85,7 @@ impl Selftest {
             .map(|(name, passed)| Check { name, passed }),
         );
         let report = Report { ordinary, merged, passed: checks.iter().all(|check| check.passed), checks };
-        self.output.print(&report, &report)?;
+        self.output.show(&report)?;
         Ok(if report.passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 }

@@ -5,7 +5,8 @@ use serde::Serialize;
 use super::Output;
 use crate::client::Client;
 use crate::failure::Result;
-use crate::protocol::{Label, Request, StateReply};
+use crate::places::Label;
+use crate::protocol::{Request, StateReply};
 use crate::room::State;
 use crate::text::printable;
 
@@ -13,7 +14,7 @@ use crate::text::printable;
 #[derive(clap::Args)]
 pub struct Status {
     /// Any path in the mount [default: the working directory]
-    mountpoint: Option<PathBuf>,
+    path: Option<PathBuf>,
     /// Keep showing what needs you, the agents, the channel and the last events
     #[arg(long, short, conflicts_with = "json")]
     watch: bool,
@@ -33,7 +34,7 @@ struct Report {
 
 impl Status {
     pub fn run(self, room: Option<PathBuf>) -> Result<()> {
-        let client = Client::find(self.mountpoint.or(room).as_deref())?;
+        let client = Client::find(self.path.or(room).as_deref())?;
         if self.watch {
             return crate::view::watch(&client);
         }

@@ -4,8 +4,9 @@ mod board;
 mod control;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod gates;
 mod gc;
-pub mod places;
+mod history;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -18,7 +19,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
 
 use crate::failure::{Failure, Result};
-use crate::protocol::Label;
+use crate::places::Label;
 use crate::room::Room;
 
 const LEASE_CHECK: Duration = Duration::from_secs(1);
@@ -36,7 +37,7 @@ struct Daemon {
     settings: Settings,
     files: Filesystem,
     room: Mutex<Room>,
-    gates: board::Gates,
+    gates: gates::Gates,
     is_mounted: AtomicBool,
     ended: Notify,
 }

@@ -10,9 +10,10 @@ use rustix::fs::{Access, access, statvfs};
 use super::{Finding, word};
 use crate::board::view::Faults;
 use crate::client::Client;
-use crate::daemon::places;
 use crate::failure::Result;
-use crate::protocol::{Label, Request, StateReply};
+use crate::places;
+use crate::places::Label;
+use crate::protocol::{Request, StateReply};
 use crate::room::{Room, State};
 use crate::text::listed;
 
@@ -61,7 +62,10 @@ fn room(state: &State) -> Vec<Finding> {
         }));
     }
     let Faults { first, count } = &state.faults;
-    findings.extend(first.iter().map(|fault| Finding::fault("board", fault, fault.fix())));
+    findings.extend(first.iter().map(|fault| {
+        let (advice, command) = fault.remedy();
+        Finding::fault("board", fault, format!("{advice} `{command}`"))
+    }));
     if let more @ 1.. = count - first.len() {
         findings.push(Finding::fault(
             "board",

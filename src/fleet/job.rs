@@ -9,9 +9,9 @@ use mountd::AgentName;
 use tempfile::TempDir;
 
 use super::plan::Engine;
-use crate::board::Id;
 use crate::board::memory::Spent;
 use crate::deadline::{Ending, Progress};
+use crate::event::Id;
 use crate::failure::Result;
 use crate::vendors::{Access, End, Unattended};
 
@@ -47,11 +47,8 @@ impl Job<'_> {
             Role::Reviewer { copy } => copy.path(),
         };
         let Engine { vendor, model, .. } = self.engine;
-        let cli = Unattended::new(*vendor, model.as_deref(), &self.prompt)?.in_room(
-            None,
-            &self.agent,
-            Access::default(),
-        )?;
+        let cli = Unattended::new(*vendor, model.as_deref(), &self.prompt)?
+            .in_room(&self.agent, Access::default())?;
         let mut transcript = Vec::new();
         let run = cli.timed(folder, budget)?.watch(|progress| {
             if let Progress::Stdout(line) = progress {

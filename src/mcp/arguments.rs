@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::board::{Id, Topic};
-use crate::room::{RoomPath, Status};
+use crate::event::{AgentStatus, Id, Topic};
+use crate::path::RoomPath;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "`path` must be a string or a list of strings")]
@@ -51,9 +51,10 @@ pub struct BroadcastArguments {
     /// What teammates need to know, in a few sentences.
     pub message: Option<String>,
     /// Your status from now on.
-    pub status: Option<Status>,
+    pub status: Option<AgentStatus>,
     /// What it is about.
-    pub kind: Option<Topic>,
+    #[serde(alias = "kind")]
+    pub topic: Option<Topic>,
     /// The task in whose thread it belongs.
     pub task: Option<Id>,
     /// The number of the post that it answers.

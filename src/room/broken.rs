@@ -2,8 +2,10 @@
 
 use mountd::{Content, Merge};
 
-use super::{Event, Kind, Room, RoomPath};
+use super::Room;
+use crate::event::{Event, Kind};
 use crate::failure::Result;
+use crate::path::RoomPath;
 use crate::syntax;
 
 /// How many of the latest are checked again after a mount.
@@ -17,14 +19,13 @@ impl Room {
         };
         let kind = Kind::BrokenMerge { with: change.findings.merged_with, line, duplicate };
         let event = Event::now(&change.agent, Some(&RoomPath::new(&change.path)), kind);
-        self.commit(vec![event.clone()], self.end.change, None)?;
+        self.record(vec![event.clone()])?;
         self.broken_merges.insert(0, Event { seq: self.end.seq, ..event });
         Ok(())
     }
 
     pub(super) fn recall_broken_merges(&mut self) -> Result<()> {
-        for mut event in self.log.latest("broken_merge", REMEMBERED)? {
-            event.path = event.path.map(|path| self.later_name(&path, event.seq)).transpose()?;
+        for event in self.latest_renamed("broken_merge", REMEMBERED)? {
             self.broken_merges.extend(self.if_still_broken(event));
         }
         Ok(())

@@ -3,10 +3,11 @@
 use jiff::Timestamp;
 use mountd::{Action, AgentName, Change, Content, Findings};
 
+use super::Room;
 use super::claims::Claim;
-use super::pattern::Pattern;
-use super::{Event, Kind, Room, RoomPath, Target};
+use crate::event::{Event, Kind, undo_command};
 use crate::failure::Result;
+use crate::path::{Pattern, RoomPath, Target};
 
 /// What the sandboxes of Codex and Claude Code protect, whether it exists or not.
 const PLACEHOLDERS: &str = ".agents .aws .bash_profile .bashrc .claude .codex .gitconfig .gitmodules .idea .mcp.json \
@@ -55,8 +56,8 @@ impl Room {
                 content.is_some_and(|content| content == Content::Absent || content.bytes() == Some(&[]))
             })
         };
-        let names = path.as_ref().iter().filter_map(|name| name.to_str());
-        { names }.any(|name| PLACEHOLDERS.split_ascii_whitespace().any(|known| known == name))
+        let mut names = path.as_ref().iter().filter_map(|name| name.to_str());
+        names.any(|name| PLACEHOLDERS.split_ascii_whitespace().any(|known| known == name))
             && is_empty(change - 1)
             && is_empty(change)
     }
@@ -71,7 +72,7 @@ impl Room {
             let with = removed_by.clone().map_or(merged_with, |remover| vec![remover]);
             kinds.push(Kind::Overlap { with, places: overlaps, removed_by, moved_to });
         }
-        let restore = format!("agentroom restore --undo {} {}", self.end.seq + 1, path.as_argument());
+        let restore = undo_command(self.end.seq + 1, path);
         kinds.extend(
             overwritten.into_iter().map(|author| Kind::Overwrite { author, restore: restore.clone() }),
         );

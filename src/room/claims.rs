@@ -1,5 +1,6 @@
 //! Who means to work on what. A claim never blocks a write.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
@@ -7,10 +8,11 @@ use jiff::Timestamp;
 use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
-use super::event::Reason;
-use super::pattern::Pattern;
-use super::{Event, Kind, Room, RoomPath, Target, check_length};
+use super::Room;
+use crate::event::{Event, Kind, Reason};
 use crate::failure::{Failure, Result};
+use crate::limit::check_length;
+use crate::path::{Pattern, RoomPath, Target};
 use crate::text::{listed, quoted, rounded};
 
 const MOST_AT_ONCE: usize = 200;
@@ -203,11 +205,12 @@ impl Room {
             return Ok(());
         }
         let agents = self.files.agents();
-        let idle: Vec<_> = agents
-            .iter()
-            .filter(|agent| self.idle_time(agent) > self.lease)
-            .map(|agent| &agent.name)
-            .collect();
-        self.end_claims(Reason::Expired, |claim| idle.contains(&&claim.holder)).map(drop)
+        let mut idle: BTreeSet<AgentName> = self.claims.iter().map(|claim| claim.holder.clone()).collect();
+        idle.retain(|holder| {
+            // The user can claim a task for an agent who never comes.
+            let presence = agents.iter().find(|agent| agent.name == *holder);
+            self.idle_time(holder, presence.map_or(self.opened, |agent| agent.last_active)) > self.lease
+        });
+        self.end_claims(Reason::Expired, |claim| idle.contains(&claim.holder)).map(drop)
     }
 }

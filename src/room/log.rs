@@ -7,9 +7,10 @@ use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 use serde::de::DeserializeOwned;
 
 use super::claims::Claim;
-use super::{Event, RoomPath};
-use crate::board::{Board, Id};
+use crate::board::Board;
+use crate::event::{Event, Id};
 use crate::failure::Result;
+use crate::path::RoomPath;
 
 pub const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
 

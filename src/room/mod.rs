@@ -8,13 +8,12 @@ mod broken;
 mod changes;
 mod channel;
 mod claims;
-mod event;
+mod faults;
 mod history;
 mod log;
 mod news;
-mod path;
-mod pattern;
 mod state;
+mod story;
 mod unseen;
 
 use std::collections::HashMap;
@@ -23,20 +22,19 @@ use std::time::{Duration, SystemTime};
 
 use crossbeam_channel::Receiver;
 use jiff::Timestamp;
-use mountd::{AgentName, Filesystem, Notice, Presence};
+use mountd::{AgentName, Filesystem, Notice};
 
 pub use self::channel::Said;
 use self::claims::Claim;
 pub use self::claims::{Claimed, Released};
-use self::event::Reason;
-pub use self::event::{Event, Kind, Status};
+pub use self::history::LogPage;
 use self::log::{End, Log};
 pub use self::news::{Awaited, News};
-pub use self::path::RoomPath;
-pub use self::pattern::{Pattern, Target};
 pub use self::state::State;
+pub use self::story::Story;
 use crate::board::Board;
-use crate::failure::{Failure, Result};
+use crate::event::{Event, Kind, Reason};
+use crate::failure::Result;
 
 const DATABASE: &str = "room.db";
 
@@ -117,12 +115,10 @@ impl Room {
 
     fn take(&mut self, notice: Notice) -> Result<()> {
         match notice {
-            Notice::Joined(agent) => {
-                self.commit(vec![Event::now(&agent, None, Kind::Join)], self.end.change, None)
-            }
+            Notice::Joined(agent) => self.record(vec![Event::now(&agent, None, Kind::Join)]),
             Notice::Left(agent) => {
                 self.end_claims(Reason::Left, |claim| claim.holder == agent)?;
-                self.commit(vec![Event::now(&agent, None, Kind::Leave)], self.end.change, None)
+                self.record(vec![Event::now(&agent, None, Kind::Leave)])
             }
             Notice::Changed(change) if change.number == self.end.change + 1 => self.take_change(change),
             // An earlier one could not be stored.
@@ -133,6 +129,11 @@ impl Room {
             Notice::Merged(merge) => self.check_merge(merge),
             _ => Ok(()),
         }
+    }
+
+    /// Logs events that change neither a file nor a claim.
+    fn record(&mut self, events: Vec<Event>) -> Result<()> {
+        self.commit(events, self.end.change, None)
     }
 
     /// Numbers and stores events. Memory follows only once the disk has them.
@@ -153,18 +154,8 @@ impl Room {
         self.last_calls.insert(agent.clone(), SystemTime::now());
     }
 
-    fn idle_time(&self, agent: &Presence) -> Duration {
-        let called = self.last_calls.get(&agent.name).copied().unwrap_or(self.opened);
-        called.max(agent.last_active).elapsed().unwrap_or_default()
-    }
-}
-
-pub fn check_length(what: &str, text: &str, most: usize) -> Result<()> {
-    match text.chars().count() {
-        length if length > most => Err(Failure::new(
-            format!("the {what} has {length} characters, and the limit is {most}"),
-            "Shorten it, or put the details in a file.",
-        )),
-        _ => Ok(()),
+    fn idle_time(&self, agent: &AgentName, last_active: SystemTime) -> Duration {
+        let called = self.last_calls.get(agent).copied().unwrap_or(self.opened);
+        called.max(last_active).elapsed().unwrap_or_default()
     }
 }

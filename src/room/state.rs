@@ -8,10 +8,12 @@ use jiff::Timestamp;
 use mountd::{AgentName, Content, Presence};
 use serde::{Deserialize, Serialize};
 
-use super::{Event, Kind, Room, RoomPath, Status};
+use super::Room;
 use crate::board::Board;
 use crate::board::view::{Faults, Summary};
+use crate::event::{AgentStatus, Event, Kind};
 use crate::failure::Result;
+use crate::path::RoomPath;
 use crate::text::{listed, quoted, rounded};
 
 const RECENT_FILES: usize = 5;
@@ -38,7 +40,7 @@ pub struct State {
 #[derive(Serialize, Deserialize)]
 pub struct Member {
     pub name: AgentName,
-    pub status: Status,
+    pub status: AgentStatus,
     pub idle_seconds: u64,
     pub recent_files: Vec<RoomPath>,
 }
@@ -80,7 +82,7 @@ impl Room {
         let joined = self.log.last_seq_by(&agent.name, "join")?;
         let status = match self.log.last_status(&agent.name, joined)? {
             Some(Event { kind: Kind::Message { status: Some(status), .. }, .. }) => status,
-            _ => Status::Working,
+            _ => AgentStatus::Working,
         };
         let mut recent_files = Vec::new();
         for path in self.log.latest_by(&agent.name, "write", 100)?.into_iter().filter_map(|event| event.path)
@@ -89,7 +91,12 @@ impl Room {
                 recent_files.push(path);
             }
         }
-        Ok(Member { idle_seconds: self.idle_time(&agent).as_secs(), name: agent.name, status, recent_files })
+        Ok(Member {
+            idle_seconds: self.idle_time(&agent.name, agent.last_active).as_secs(),
+            name: agent.name,
+            status,
+            recent_files,
+        })
     }
 
     /// Two versions of some lines are open until either changes. Whether lines or a file that one
@@ -97,12 +104,11 @@ impl Room {
     fn open_overlaps(&self) -> Result<Vec<Event>> {
         let mut texts: HashMap<RoomPath, Option<String>> = HashMap::new();
         let mut open = Vec::new();
-        for mut event in self.log.latest("overlap", OVERLAPS_CHECKED)? {
-            let (Some(path), Kind::Overlap { places, removed_by, .. }) = (&mut event.path, &mut event.kind)
+        for mut event in self.latest_renamed("overlap", OVERLAPS_CHECKED)? {
+            let (Some(path), Kind::Overlap { places, removed_by, .. }) = (&event.path, &mut event.kind)
             else {
                 continue;
             };
-            *path = self.later_name(path, event.seq)?;
             let text = texts.entry(path.clone()).or_insert_with(|| match self.files.content(path.as_ref()) {
                 Ok(Content::Text(bytes) | Content::Blob(bytes)) => {
                     Some(String::from_utf8_lossy(&bytes).into_owned())

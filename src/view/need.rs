@@ -3,8 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::overwrites::Overwrites;
-use crate::board::{Fault, Id};
-use crate::room::{Event, Kind, RoomPath, State};
+use crate::board::Fault;
+use crate::event::{Event, Id, Kind, undo_command};
+use crate::path::RoomPath;
+use crate::room::State;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Need {
@@ -49,7 +51,7 @@ impl Need {
     }
 
     fn of_save(Event { seq, agent, path, kind, .. }: &Event) -> Option<Self> {
-        let undo = format!("agentroom restore --undo {seq} {}", path.as_ref()?.as_argument());
+        let undo = undo_command(*seq, path.as_ref()?);
         let (trouble, text, advice, command) = match kind {
             Kind::Overwrite { author, restore } => {
                 let text = format!("{agent} removed text by {author}.");
@@ -78,21 +80,8 @@ impl Need {
     }
 
     fn stuck(fault: &Fault) -> Self {
-        let show = |task: &Id| format!("agentroom task show {task}");
-        let (task, advice, command) = match fault {
-            Fault::NeverStarted { task, .. } | Fault::OwnerGone { task, .. } => {
-                (Some(task), "Free it for another agent:", format!("agentroom task update {task} abandoned"))
-            }
-            Fault::EmptyDelivery { task } | Fault::GateFailed { task } | Fault::Unreviewed { task, .. } => {
-                (Some(task), "Look at the delivery, and have it reviewed:", show(task))
-            }
-            Fault::Blocked { task, stalled } => (Some(task), "See what holds it up:", show(stalled)),
-            Fault::Survivors { pids, .. } => {
-                let pids: String = pids.iter().map(|pid| format!(" {pid}")).collect();
-                (None, "Unless they are meant to stay, end them:", format!("kill{pids}"))
-            }
-        };
+        let (advice, command) = fault.remedy();
         let need = Self::new(Trouble::Stuck, format!("{fault}."), advice);
-        Self { task: task.cloned(), command: Some(command), ..need }
+        Self { task: fault.task().cloned(), command: Some(command), ..need }
     }
 }

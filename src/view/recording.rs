@@ -10,10 +10,9 @@ use super::feed::{Feed, Item};
 use super::need::Need;
 use super::page::Page;
 use super::source::Source;
-use crate::board::{Entry, Id};
+use crate::event::{Entry, Id, Kind};
 use crate::failure::{Failure, Result};
-use crate::history::Story;
-use crate::room::Kind;
+use crate::room::Story;
 use crate::text::listed;
 
 /// The files that were saved last come first. Past this size the others go without their history.
@@ -63,12 +62,7 @@ impl Recording {
 
     /// Writes one page that needs nothing else.
     pub fn export(&self, file: &Path) -> Result<()> {
-        std::fs::write(file, self.page().html()?).map_err(|error| {
-            Failure::new(
-                format!("cannot write {}: {error}", file.display()),
-                "Name a file in a folder that you may write to.",
-            )
-        })
+        std::fs::write(file, self.page().html()?).map_err(|error| Failure::cannot_write(file, error))
     }
 }
 

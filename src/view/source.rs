@@ -6,11 +6,11 @@ use std::time::Duration;
 use mountd::Filesystem;
 
 use crate::client::Client;
-use crate::daemon::places;
 use crate::failure::{Failure, Result};
-use crate::history::{Question, Story};
-use crate::protocol::{Label, LogPage, Request};
-use crate::room::{Room, State};
+use crate::places;
+use crate::places::Label;
+use crate::protocol::{Question, Request};
+use crate::room::{LogPage, Room, State, Story};
 
 pub trait Source {
     fn label(&self) -> &Label;
@@ -39,7 +39,7 @@ impl Source for Client {
     }
 
     fn story(&self, save: u64) -> Result<Story> {
-        Question::Story { save }.ask(self)
+        self.ask_history(Question::Story { save })
     }
 }
 
@@ -75,8 +75,7 @@ impl Source for Unmounted {
     }
 
     fn events(&self, after: u64) -> Result<LogPage> {
-        let (events, through) = self.room.events_after(after, None)?;
-        Ok(LogPage { events, through, is_last: through >= self.room.last_seq() })
+        self.room.events_after(after, None)
     }
 
     fn state(&self) -> Result<State> {

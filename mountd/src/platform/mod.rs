@@ -2,6 +2,7 @@
 //!
 //! The `agentroom` command needs some of them too. They are no stable part of this crate.
 
+mod processes;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
 mod system;
@@ -13,13 +14,16 @@ use std::os::unix::ffi::OsStrExt;
 
 use rustix::fs::{Dir, FileType};
 
+pub use self::processes::{descendants, running_since};
 pub(crate) use self::system::disk::{
     NO_ATTRIBUTE, Pinned, is_local_disk, list, make_node, open_below, open_folder_below, reopen,
 };
 pub(crate) use self::system::kernel::{FolderWatcher, HAS_RICH_KERNEL, WANTED, isolate_thread, negotiate};
-pub use self::system::process::{adopt_orphans, die_with_parent};
+pub use self::system::process::{ADOPTS_ORPHANS, adopt_orphans, die_with_parent, own_program};
 pub(crate) use self::system::process::{age, arguments, is_first_child, leader, release_memory, task};
-pub use self::system::{INSTALL_FUSE, is_dead_mount_error, mount_source, unmount, with_short_path};
+pub use self::system::{
+    INSTALL_FUSE, cover_folders, is_dead_mount_error, mount_source, unmount, with_short_path,
+};
 
 /// A process or one of its threads.
 pub(crate) struct Task {

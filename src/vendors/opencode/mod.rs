@@ -27,6 +27,10 @@ impl Vendor for Opencode {
         "opencode-ai"
     }
 
+    fn tested_version(&self) -> &'static str {
+        "1.19.5"
+    }
+
     fn how_to_log_in(&self) -> &'static str {
         "Run `opencode auth login`, and check the model's name with `opencode models`."
     }
@@ -129,7 +133,7 @@ fn config(agentroom: &Agentroom) -> Value {
     };
     json!({
         "mcp": Value::from_iter(agentroom.server_arguments().map(server)),
-        "permission": {format!("{SERVER}_room_*"): "allow"},
+        "permission": {format!("{SERVER}_room_*"): "allow", format!("{SERVER}_task_*"): "allow"},
     })
 }
 

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
@@ -28,6 +29,11 @@ pub(crate) fn task(tid: u32) -> Option<Task> {
     })
 }
 
+pub(crate) fn pids() -> Vec<u32> {
+    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
+}
+
 /// The process to which a thread belongs.
 pub fn leader(thread: u32) -> Option<u32> {
     let status = read_start(thread, "status")?;
@@ -50,12 +56,27 @@ pub fn age(started: u64) -> Duration {
     uptime.saturating_sub(Duration::from_millis(started * 1000 / rustix::param::clock_ticks_per_second()))
 }
 
+/// A start time in seconds since 1970.
+pub(crate) fn unix_second(started: u64) -> Option<u64> {
+    let stat = std::fs::read_to_string("/proc/stat").ok()?;
+    let boot: u64 = stat.lines().find_map(|line| line.strip_prefix("btime ")?.parse().ok())?;
+    Some(boot + started / rustix::param::clock_ticks_per_second())
+}
+
 fn read_start(pid: u32, file: &str) -> Option<Vec<u8>> {
     let mut start = vec![0; 2048];
     let len = std::fs::File::open(format!("/proc/{pid}/{file}")).ok()?.read(&mut start).ok()?;
     start.truncate(len);
     Some(start)
 }
+
+/// A path of the running program. This one still leads to it after an upgrade has replaced the file.
+pub fn own_program() -> io::Result<PathBuf> {
+    Ok("/proc/self/exe".into())
+}
+
+/// Whether [`adopt_orphans`] has any effect.
+pub const ADOPTS_ORPHANS: bool = true;
 
 /// Keeps children that detach themselves among this process's descendants.
 pub fn adopt_orphans() -> io::Result<()> {

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::io;
 use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, UNIX_EPOCH};
 
@@ -11,6 +12,8 @@ use crate::platform::Task;
 
 /// `kern.argmax`.
 const LONGEST_COMMAND_LINE: usize = 1 << 20;
+/// No pid is as high as this.
+const MOST_PROCESSES: usize = 100_000;
 
 /// Requests name processes here, never threads.
 pub(crate) fn task(pid: u32) -> Option<Task> {
@@ -28,6 +31,15 @@ pub(crate) fn task(pid: u32) -> Option<Task> {
         is_thread: false,
         has_ended: info.pbi_status == libc::SZOMB,
     })
+}
+
+pub(crate) fn pids() -> Vec<u32> {
+    let mut pids = vec![0u32; MOST_PROCESSES];
+    // SAFETY: the call writes at most the given number of bytes, and returns how many pids that was.
+    let count =
+        unsafe { libc::proc_listallpids(pids.as_mut_ptr().cast(), size_of_val(&pids[..]) as libc::c_int) };
+    pids.truncate(usize::try_from(count).unwrap_or(0));
+    pids
 }
 
 pub fn leader(pid: u32) -> Option<u32> {
@@ -58,6 +70,16 @@ pub(crate) fn is_first_child(_: &Task) -> bool {
 pub fn age(started: u64) -> Duration {
     (UNIX_EPOCH + Duration::from_micros(started)).elapsed().unwrap_or_default()
 }
+
+pub(crate) fn unix_second(started: u64) -> Option<u64> {
+    Some(started / 1_000_000)
+}
+
+pub fn own_program() -> io::Result<PathBuf> {
+    std::env::current_exe()
+}
+
+pub const ADOPTS_ORPHANS: bool = false;
 
 /// There is no subreaper: a child that detaches itself goes to launchd, and counts as the user.
 pub fn adopt_orphans() -> io::Result<()> {

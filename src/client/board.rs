@@ -1,18 +1,19 @@
-//! The asking side, where more is to do than to pass a request on.
+//! Asks the board, where more is to do than to pass a request on.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use mountd::platform::{descendants, running_since};
 use serde::de::DeserializeOwned;
 
-use super::request::{Negotiate, Post, Request, Update};
-use super::view::{ContractView, Progress, TaskView};
-use super::{Board, Draft, Proposal, Spec};
-use crate::client::Client;
+use super::Client;
+use crate::board::request::{Negotiate, Post, Request, Update};
+use crate::board::view::{ContractView, Progress, TaskView};
+use crate::board::{Board, Draft, Proposal};
+use crate::event::{Spec, Survivor};
 use crate::failure::{Failure, Result};
-use crate::processes::Table;
+use crate::path::Pattern;
 use crate::protocol;
-use crate::room::Pattern;
 
 const POLL: Duration = Duration::from_millis(100);
 
@@ -71,12 +72,13 @@ impl Client {
 
     /// For a subreaper whose program has ended: tells the room what is still running below it.
     pub fn report_survivors(&self) -> Result<()> {
-        let survivors = || Table::read().descendants(std::process::id());
+        let survivors = || descendants(std::process::id());
         if survivors().is_empty() {
             return Ok(());
         }
         // A sidecar takes a moment to notice that its input has closed.
         std::thread::sleep(POLL);
-        self.ask_board(Request::Survivors(survivors()))
+        let survivor = |pid| Some(Survivor { pid, started: running_since(pid)? });
+        self.ask_board(Request::Survivors(survivors().into_iter().filter_map(survivor).collect()))
     }
 }

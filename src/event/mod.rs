@@ -1,14 +1,22 @@
-//! The entries of the room's log. Their JSON is both what is stored and what `log --json` prints.
+//! The entries of the room's log. Their JSON is both what is stored and what `log --json` prints,
+//! so a change of any type here is a change of format.
 
-use std::fmt;
+mod contract;
+mod entry;
+mod id;
+mod task;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use mountd::{AgentName, Overlap};
 use serde::{Deserialize, Serialize};
 
-use super::RoomPath;
-use crate::board::{Entry, Id, Topic};
+pub use self::contract::{Negotiation, Reference, Step, Terms};
+pub use self::entry::{Capacity, Decision, Entry, FinalStatus, Survivor, Topic};
+pub use self::id::Id;
+pub use self::task::{Delivery, GateRun, Spec, TaskStatus, Verdict};
+use crate::path::RoomPath;
+use crate::spelling::display_as_in_json;
 use crate::text::{listed, quoted};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -37,7 +45,7 @@ pub enum Kind {
     },
     Message {
         message: String,
-        status: Option<Status>,
+        status: Option<AgentStatus>,
         #[serde(skip_serializing_if = "Option::is_none")]
         topic: Option<Topic>,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -89,20 +97,17 @@ pub enum Reason {
 )]
 #[serde(rename_all = "snake_case")]
 #[schemars(inline)]
-pub enum Status {
+pub enum AgentStatus {
     Working,
     Blocked,
     Done,
 }
 
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Working => "working",
-            Self::Blocked => "blocked",
-            Self::Done => "done",
-        })
-    }
+display_as_in_json!(AgentStatus);
+
+/// The command that takes back what the save of event `seq` did to a file.
+pub fn undo_command(seq: u64, path: &RoomPath) -> String {
+    format!("agentroom restore --undo {seq} {}", path.as_argument())
 }
 
 impl Event {

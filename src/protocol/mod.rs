@@ -3,46 +3,21 @@
 //! A connection carries one request as a line of JSON. The answer is a line of JSON, a `Result`,
 //! which the bytes of a file may follow. The daemon knows who asks from the peer's pid.
 
-use std::io;
+mod history;
 
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::Path;
 
 use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
+pub use self::history::{Difference, Plan, Question};
 use crate::board;
-use crate::history;
-use crate::room::{Event, RoomPath, State, Status, Target};
+use crate::event::AgentStatus;
+use crate::path::{RoomPath, Target};
+use crate::room::State;
 
 pub const LONGEST_REQUEST: usize = 20 << 20;
-
-/// What a mount answers when it is asked which room it is.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Label {
-    #[serde(with = "any_path")]
-    pub project: PathBuf,
-    #[serde(with = "any_path")]
-    pub mountpoint: PathBuf,
-    #[serde(with = "any_path")]
-    pub state: PathBuf,
-    pub pid: u32,
-}
-
-/// JSON has no way to write a path that is not UTF-8 as a string.
-mod any_path {
-    use std::ffi::OsString;
-    use std::path::{Path, PathBuf};
-
-    use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
-    pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
-        path.as_os_str().serialize(serializer)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
-        OsString::deserialize(deserializer).map(PathBuf::from)
-    }
-}
 
 /// Calls `use_it` with a path of the socket in `state` that is short enough for a socket address.
 pub fn with_socket_path<T>(state: &Path, use_it: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
@@ -68,7 +43,7 @@ pub enum Request {
     },
     Broadcast {
         message: Option<String>,
-        status: Option<Status>,
+        status: Option<AgentStatus>,
         #[serde(default)]
         placement: board::request::Placement,
     },
@@ -105,7 +80,7 @@ pub enum Request {
         path: Option<RoomPath>,
     },
     /// Its answer follows the line, in postcard's format.
-    History(history::Question),
+    History(Question),
     Gc {
         keep: std::time::Duration,
     },
@@ -120,14 +95,6 @@ pub struct StateReply {
     pub you: AgentName,
     #[serde(flatten)]
     pub state: State,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct LogPage {
-    pub events: Vec<Event>,
-    /// The last event that was looked at, whether it matched or not.
-    pub through: u64,
-    pub is_last: bool,
 }
 
 #[derive(Serialize, Deserialize)]

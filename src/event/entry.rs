@@ -4,12 +4,9 @@ use jiff::Timestamp;
 use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
-use super::contract::Negotiation;
-use super::view::{brief, short};
-use super::{Delivery, FinalStatus, GateRun, Id, Reference, Spec, Status, Verdict};
-use crate::processes::Process;
-use crate::room::{Event, Kind};
-use crate::text::listed;
+use super::{Delivery, Event, GateRun, Id, Kind, Negotiation, Reference, Spec, TaskStatus, Verdict};
+use crate::spelling::display_as_in_json;
+use crate::text::{brief, listed, short};
 
 /// An `owner` says whom the event concerns, so that news can be told without the board.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -19,7 +16,7 @@ pub enum Entry {
     RoomClose { status: FinalStatus, summary: String },
     TaskPost { spec: Spec },
     TaskClaim { owner: AgentName, model: String, base: Option<String> },
-    TaskMove { owner: Option<AgentName>, status: Status, reason: String },
+    TaskMove { owner: Option<AgentName>, status: TaskStatus, reason: String },
     TaskFollow { contracts: Vec<Reference> },
     Delivery(Delivery),
     Gate { round: usize, run: GateRun },
@@ -27,7 +24,18 @@ pub enum Entry {
     Contract(Negotiation),
     ContractDrift { contract: Reference, tasks: Vec<Id>, owners: Vec<AgentName> },
     Capacity(Capacity),
-    Survivors { processes: Vec<Process> },
+    Survivors { processes: Vec<Survivor> },
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema, clap::ValueEnum,
+)]
+#[serde(rename_all = "snake_case")]
+#[schemars(inline)]
+pub enum FinalStatus {
+    Completed,
+    Failed,
+    Cancelled,
 }
 
 /// What a post in the channel is about.
@@ -58,7 +66,15 @@ pub enum Decision {
     Paused,
 }
 
-display_as_in_json!(Topic, Decision);
+/// A process that has outlived its agent.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Survivor {
+    pub pid: u32,
+    /// In seconds since 1970, which tell it from a later process with its pid, also after a reboot.
+    pub started: u64,
+}
+
+display_as_in_json!(FinalStatus, Topic, Decision);
 
 impl Entry {
     /// The event of this entry, without its number.

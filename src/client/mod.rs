@@ -1,5 +1,7 @@
 //! Finds the room in which a command stands, and talks to its daemon.
 
+mod board;
+
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::path::{Component, Path, PathBuf};
@@ -9,8 +11,9 @@ use serde::de::DeserializeOwned;
 
 use crate::board::workplace;
 use crate::failure::{Failure, Result};
-use crate::protocol::{LONGEST_REQUEST, Label, Request, with_socket_path};
-use crate::room::{RoomPath, Target};
+use crate::path::{RoomPath, Target};
+use crate::places::{Label, absolute, real};
+use crate::protocol::{LONGEST_REQUEST, Question, Request, with_socket_path};
 
 const LONGEST_PATH: usize = 4096;
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -20,17 +23,6 @@ pub struct Client {
     pub label: Label,
     /// Where relative paths start: the working directory if that is in the room, else its top.
     pub here: PathBuf,
-}
-
-/// `path` from the root, by way of the working directory's name. A shell that stood in a folder
-/// before it was mounted over still sees what lies below, but the name leads into the mount.
-pub fn absolute(path: &Path) -> Result<PathBuf> {
-    std::path::absolute(path).map_err(|error| {
-        Failure::new(
-            format!("cannot locate {path:?}: {error}"),
-            "If its mount is gone, run `cd \"$PWD\"` first.",
-        )
-    })
 }
 
 impl Client {
@@ -48,6 +40,11 @@ impl Client {
 
     pub fn call<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
         self.call_for_bytes(request).map(|(reply, _)| reply)
+    }
+
+    pub fn ask_history<T: DeserializeOwned>(&self, question: Question) -> Result<T> {
+        let ((), bytes) = self.call_for_bytes(&Request::History(question))?;
+        Ok(postcard::from_bytes(&bytes)?)
     }
 
     /// The reply, and the bytes that follow it.
@@ -102,10 +99,7 @@ impl Client {
             }
         }
         // Saves are recorded under the path that symbolic links lead to.
-        let real = whole
-            .ancestors()
-            .find_map(|start| Some(start.canonicalize().ok()?.join(whole.strip_prefix(start).ok()?)));
-        let is_link = whole.is_symlink();
+        let (real, is_link) = (real(&whole), whole.is_symlink());
         let tops = [&self.label.mountpoint, &self.label.project];
         let mut inside = real
             .iter()
