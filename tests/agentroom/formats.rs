@@ -1,5 +1,5 @@
 //! What a release has stored opens in every later one. Each folder of `tests/formats` is the state
-//! that one format version left behind after a crash, dumped by `sqlite3`. They never change.
+//! that one format version left behind, dumped by `sqlite3`. They never change.
 
 use rustix::process::Signal;
 use serde_json::Value;
@@ -8,21 +8,26 @@ use crate::support::{Room, assert_has};
 
 const MERGED: &str = "first\none\ntwo\nlast\n";
 
-#[test]
-fn format_1_opens_whole() {
-    let room =
-        Room::with(&[("moved.txt", MERGED), ("b.bin", "\0two"), ("old.txt", "a\nb\n"), ("new.txt", "")]);
+/// A room on `files`, with the dumps of `files.db` and `room.db` as its state.
+fn restored(files: &[(&str, &str)], dumps: [&str; 2]) -> Room {
+    let room = Room::with(files);
     let status: Value = serde_json::from_str(&room.cli(&["status", "--json"])).unwrap();
     room.stop(Signal::TERM);
     let state = std::path::Path::new(status["state"].as_str().unwrap());
     std::fs::remove_dir_all(state).and_then(|()| std::fs::create_dir(state)).unwrap();
-    for (name, dump) in [
-        ("files.db", include_str!("../formats/1/files.sql")),
-        ("room.db", include_str!("../formats/1/room.sql")),
-    ] {
+    for (name, dump) in ["files.db", "room.db"].into_iter().zip(dumps) {
         rusqlite::Connection::open(state.join(name)).unwrap().execute_batch(dump).unwrap();
     }
     room.start();
+    room
+}
+
+#[test]
+fn format_1_opens_whole() {
+    let room = restored(
+        &[("moved.txt", MERGED), ("b.bin", "\0two"), ("old.txt", "a\nb\n"), ("new.txt", "")],
+        [include_str!("../formats/1/files.sql"), include_str!("../formats/1/room.sql")],
+    );
     assert_eq!(room.text("new.txt"), "closed before the crash\n");
     assert_eq!(room.cli(&["blame", "moved.txt"]), "alice  first\n-      one\n-      two\nbob    last\n");
     assert_eq!(room.cli(&["blame", "old.txt"]), "-     a\nuser  b\n");
@@ -33,4 +38,17 @@ fn format_1_opens_whole() {
     assert_eq!(room.cli(&["show", "b.bin", "--at", "0"]), "\0one");
     room.cli(&["restore", "--undo", "--agent", "alice"]);
     assert_eq!(room.text("moved.txt"), "one\ntwo\nlast\n");
+}
+
+#[test]
+fn format_2_opens_whole() {
+    let lines = |word: &str| (1..=300).map(|n| format!("{n} {word}\n")).collect::<String>();
+    let room = restored(
+        &[("swept.txt", &(lines("b") + "last\n"))],
+        [include_str!("../formats/2/files.sql"), include_str!("../formats/2/room.sql")],
+    );
+    assert!(room.cli(&["blame", "swept.txt"]).ends_with("alice  300 b\nalice  last\n"));
+    assert_eq!(room.logged("write", &["agent"]), ["alice", "alice"]);
+    room.cli(&["restore", "--undo", "--agent", "alice"]);
+    assert_eq!(room.text("swept.txt"), lines("a"));
 }

@@ -65,6 +65,9 @@ impl Fs {
         let (node, inode) = (self.nodes.node(id)?, self.nodes.inode(id)?);
         let open = match &node.reservation {
             Some(Reservation::Reader(version)) => Some(version.metadata()?),
+            _ if on_disk.as_ref().is_some_and(|meta| node.draft.is_none() && node.holds == meta.into()) => {
+                None
+            }
             // Without stand-ins, the handles of a node that has a name may show any version.
             _ if node.handles.is_empty() || (self.is_portable && !inode.links.is_empty()) => None,
             _ => Some(self.open_file(id)?.metadata()?),
@@ -144,23 +147,28 @@ impl Fs {
             (Some(len), None) => self.truncate(thread, id, len)?,
             (None, _) => {}
         }
+        let pinned = self.pin(id)?;
         if new.owner.is_some() || new.group.is_some() {
-            self.pin(id)?.set_owner(new.owner, new.group)?;
+            pinned.set_owner(new.owner, new.group)?;
         }
         if let Some(mode) = new.mode {
-            self.pin(id)?.set_permissions(Permissions::from_mode(mode))?;
+            pinned.set_permissions(Permissions::from_mode(mode))?;
         }
         if let Some(times) = &new.times {
-            self.pin(id)?.set_times(times)?;
+            pinned.set_times(times)?;
             if let Some(draft) = self.draft_shown(thread, id) {
                 fs::futimens(&self.workspace.draft(draft)?.file, times)?;
             }
         }
-        let attributes = self.attributes_for(thread, id)?;
         let home = self.nodes.node(id)?.home;
+        let on_disk = Some(pinned.metadata()?)
+            .filter(|meta| self.nodes.inode(id).is_ok_and(|inode| inode.key == meta.into()));
+        let attributes = self.attributes_for(thread, id, on_disk.clone())?;
         // The answer alone brings a file's only node up to date.
         if self.nodes.family(home).count() == 1 && !self.nodes.is_outdated(self.nodes.node(id)?) {
             self.nodes.inode_mut(home)?.stamp = (&attributes.file).into();
+        } else if on_disk.is_some() {
+            self.refresh_to(home, on_disk.as_ref(), Some(id));
         } else {
             self.refresh(home, Some(id));
         }
@@ -177,11 +185,7 @@ impl Fs {
         if self.workspace.class(&path) == Class::Plain {
             return Ok(self.workspace.folder.open(&path, OFlags::WRONLY, Mode::empty())?.set_len(len)?);
         }
-        let writer = self.caller(thread);
-        let draft = match self.needs_in_place(id, &path, OFlags::WRONLY) {
-            true => self.workspace.open_in_place(&path, OFlags::WRONLY, writer)?,
-            false => self.workspace.open_draft(&path, OFlags::WRONLY, writer)?,
-        };
+        let draft = self.open_to_write(thread, id, &path, OFlags::WRONLY)?;
         let resized = self.workspace.resize(draft, len);
         resized.and(self.workspace.close(draft))
     }

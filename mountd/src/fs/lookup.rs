@@ -13,6 +13,7 @@ use rustix::io::Errno;
 use super::attributes::Attributes;
 use super::nodes::{Link, NodeId, Reservation};
 use super::{Fs, Thread};
+use crate::agent::AgentId;
 use crate::clock::Moment;
 use crate::error::{Error, Result};
 use crate::folder::if_present;
@@ -86,7 +87,7 @@ impl Fs {
         };
         let mut found = self.found(node, &path, meta)?;
         if self.is_portable {
-            found.attributes = self.attributes_for(thread, node)?;
+            found.attributes = self.attributes_for(thread, node, None)?;
         }
         Ok(Some(found))
     }
@@ -132,9 +133,13 @@ impl Fs {
             (self.handles.has_writer(node) && (draft.is_dirty || !only_dirty))
                 .then_some((id, draft.writer.agent))
         });
-        let drafts: Vec<_> = drafts.collect();
-        let agent = (!drafts.is_empty()).then(|| self.caller(thread).agent)?;
-        drafts.into_iter().find(|&(_, writer)| writer == agent).map(|(id, _)| id)
+        self.own_among(drafts.collect(), thread)
+    }
+
+    /// The first that belongs to the thread's agent, who is looked up only if there is any.
+    pub(super) fn own_among<T>(&mut self, owned: Vec<(T, AgentId)>, thread: Thread) -> Option<T> {
+        let agent = (!owned.is_empty()).then(|| self.caller(thread).agent)?;
+        owned.into_iter().find(|(_, owner)| *owner == agent).map(|(it, _)| it)
     }
 
     /// The node through which the file itself is being written. All must use it, so that their

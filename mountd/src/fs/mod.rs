@@ -17,6 +17,7 @@ mod slow;
 mod spelling;
 mod watch;
 
+use std::fs::Metadata;
 use std::path::Path;
 use std::time::Duration;
 
@@ -155,16 +156,20 @@ impl Fs {
     /// Brings a file up to date with the disk, in all nodes but one that is about to be told.
     fn refresh(&mut self, home: NodeId, except: Option<NodeId>) {
         let meta = self.nodes.path(home).ok().and_then(|path| self.workspace.folder.metadata(&path).ok());
+        self.refresh_to(home, meta.as_ref(), except);
+    }
+
+    fn refresh_to(&mut self, home: NodeId, meta: Option<&Metadata>, except: Option<NodeId>) {
         if let (Some(meta), Ok(inode)) = (meta, self.nodes.inode_mut(home))
             && meta.is_file()
             && inode.kind.is_file()
         {
-            inode.stamp = (&meta).into();
-            self.nodes.rekey(home, (&meta).into());
+            inode.stamp = meta.into();
+            self.nodes.rekey(home, meta.into());
         }
-        for id in
-            self.nodes.family(home).map(|(id, _)| id).filter(|&id| Some(id) != except).collect::<Vec<_>>()
-        {
+        let known =
+            self.nodes.family(home).filter(|&(id, node)| Some(id) != except && node.is_known_to_kernel());
+        for id in known.map(|(id, _)| id).collect::<Vec<_>>() {
             self.kernel.forget_attributes(id);
             self.nodes.node_mut(id).into_iter().for_each(|node| node.invalidated = Moment::now());
         }

@@ -23,6 +23,7 @@ use crate::workspace::DraftId;
 
 /// Above the inode numbers of real disks, and still exact as a JavaScript number.
 const FIRST_MADE_UP_ID: u64 = 1 << 48;
+const USUAL_DEPTH: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NodeId(pub u64);
@@ -101,6 +102,12 @@ pub struct Node {
     pub backing: Option<Arc<BackingId>>,
 }
 
+impl Node {
+    pub fn is_known_to_kernel(&self) -> bool {
+        self.lookups > 0
+    }
+}
+
 pub struct Nodes {
     /// By the id of the home node.
     inodes: HashMap<NodeId, Inode>,
@@ -173,9 +180,10 @@ impl Nodes {
     }
 
     pub fn path_of(&self, link: &Link) -> Result<PathBuf, Errno> {
-        let (mut names, mut parent) = (vec![&link.name], link.parent);
+        let (mut names, mut parent) = (Vec::with_capacity(USUAL_DEPTH), link.parent);
+        names.push(link.name.as_os_str());
         while parent != ROOT {
-            let link = self.inode(parent)?.links.first().ok_or(Errno::NOENT)?;
+            let link = self.inodes.get(&parent).ok_or(Errno::STALE)?.links.first().ok_or(Errno::NOENT)?;
             // Renames behind the mount's back can leave a loop until the kernel asks again.
             if names.len() > libc::PATH_MAX as usize {
                 return Err(Errno::NAMETOOLONG);
@@ -183,7 +191,8 @@ impl Nodes {
             names.push(&link.name);
             parent = link.parent;
         }
-        Ok(names.into_iter().rev().collect())
+        names.reverse();
+        Ok(names.join(OsStr::new("/")).into())
     }
 
     /// Its path, or where it was until another file replaced it.

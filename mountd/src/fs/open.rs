@@ -72,12 +72,13 @@ impl Fs {
             }
             return self.add_draft_handle(id, draft, flags);
         }
-        let is_gone = self.nodes.path(id).is_err();
+        let merging = self.merging_path(id);
+        let is_gone = merging.is_none() && self.nodes.path(id).is_err();
         if is_gone && attempt == Attempt::OnSameNode {
             let file = platform::reopen(&*self.open_file(id)?, is_writing(flags))?;
             return self.add_file_handle(id, file, flags);
         }
-        let path = self.merging_path(id).map_or_else(|| self.nodes.last_path(id), Ok)?;
+        let path = merging.map_or_else(|| self.nodes.last_path(id), Ok)?;
         let is_plain = self.workspace.class(&path) == Class::Plain;
         let purpose = match is_writing(flags) {
             false => Purpose::Reading,
@@ -147,7 +148,22 @@ impl Fs {
         Ok(())
     }
 
-    pub(super) fn needs_in_place(&self, id: NodeId, path: &Path, flags: OFlags) -> bool {
+    /// A draft or the file itself, for a write that needs no node of its own.
+    pub(super) fn open_to_write(
+        &mut self,
+        thread: Thread,
+        id: NodeId,
+        path: &Path,
+        flags: OFlags,
+    ) -> Result<DraftId> {
+        let writer = self.caller(thread);
+        match self.needs_in_place(id, path, flags) {
+            true => self.workspace.open_in_place(path, flags, writer),
+            false => self.workspace.open_draft(path, flags, writer),
+        }
+    }
+
+    fn needs_in_place(&self, id: NodeId, path: &Path, flags: OFlags) -> bool {
         self.nodes.node(id).is_ok_and(|node| self.locks.is_in_use(node.home))
             || self.workspace.needs_in_place(path, flags).unwrap_or(false)
     }
@@ -221,11 +237,12 @@ impl Fs {
             let create = (flags & OFlags::ACCMODE) | OFlags::CREATE | OFlags::EXCL;
             let file = self.workspace.folder.open(&path, create, mode)?;
             let meta = file.metadata()?;
+            let (target, key) = (Target::File(Arc::new(file), (&meta).into()), (&meta).into());
             self.nodes.detach(&link);
             let node = self.nodes.discover(link, &meta);
             return Ok((
                 self.found(node, &path, meta)?,
-                Opened { is_new: true, ..self.add_file_handle(node, file, flags)? },
+                Opened { is_new: true, ..self.add_handle(node, target, flags, key)? },
             ));
         }
         let writer = self.caller(thread);

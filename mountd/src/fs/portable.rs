@@ -4,6 +4,8 @@
 //! own. Since macFUSE may give one process's handle to another, each write goes to the draft of
 //! the agent who makes it.
 
+use std::fs::Metadata;
+
 use rustix::fs::{Mode, OFlags};
 
 use super::attributes::Attributes;
@@ -40,11 +42,7 @@ impl Fs {
             }
             return self.add_file_handle(id, file, flags);
         }
-        let writer = self.caller(thread);
-        let draft = match self.needs_in_place(id, &path, flags) {
-            true => self.workspace.open_in_place(&path, flags, writer)?,
-            false => self.workspace.open_draft(&path, flags, writer)?,
-        };
+        let draft = self.open_to_write(thread, id, &path, flags)?;
         self.add_draft_handle(id, draft, flags)
     }
 
@@ -59,9 +57,7 @@ impl Fs {
             (draft.plan != Plan::InPlace && is_writing(handle.flags))
                 .then_some((handle.draft()?, draft.writer.agent))
         });
-        let drafts: Vec<_> = drafts.collect();
-        let agent = (!drafts.is_empty()).then(|| self.caller(thread).agent)?;
-        drafts.into_iter().find(|&(_, writer)| writer == agent).map(|(draft, _)| draft)
+        self.own_among(drafts.collect(), thread)
     }
 
     pub(super) fn handle_with(&self, id: NodeId, draft: DraftId) -> Option<HandleId> {
@@ -69,8 +65,13 @@ impl Fs {
         self.nodes.node(id).ok()?.handles.iter().copied().find(has_it)
     }
 
-    pub(super) fn attributes_for(&mut self, thread: Thread, id: NodeId) -> Result<Attributes> {
-        let mut attributes = self.attributes(id)?;
+    pub(super) fn attributes_for(
+        &mut self,
+        thread: Thread,
+        id: NodeId,
+        on_disk: Option<Metadata>,
+    ) -> Result<Attributes> {
+        let mut attributes = self.attributes_given(id, on_disk)?;
         if self.is_portable
             && let Some(draft) = self.draft_shown(thread, id)
         {

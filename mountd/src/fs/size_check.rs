@@ -38,7 +38,7 @@ pub fn is_checked_save(temporary: &OsStr, target: &OsStr) -> bool {
 impl Fs {
     /// The attributes for a `stat` by `thread`.
     pub fn stat(&mut self, thread: Thread, id: NodeId) -> Result<Attributes> {
-        let mut attributes = self.attributes_for(thread, id)?;
+        let mut attributes = self.attributes_for(thread, id, None)?;
         let node = self.nodes.node(id)?;
         // A reader of the node would stop at the false size.
         let (home, is_idle) = (node.home, node.handles.is_empty());

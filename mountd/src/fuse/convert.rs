@@ -1,13 +1,14 @@
 //! Between the types of `fuser` and those of the filesystem.
 
+use std::ffi::OsStr;
 use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use fuser::{Errno, FileAttr, FileType, FopenFlags, INodeNo, TimeOrNow};
-use rustix::fs::{Timespec, Timestamps, UTIME_NOW, UTIME_OMIT};
+use fuser::{Errno, FileAttr, FileHandle, FileType, FopenFlags, INodeNo, LockOwner, Request, TimeOrNow};
+use rustix::fs::{OFlags, Timespec, Timestamps, UTIME_NOW, UTIME_OMIT};
 
 use crate::error::Error;
-use crate::fs::{Attributes, Caching, Found, LockMode, Opened};
+use crate::fs::{Attributes, Caching, Found, HandleId, Link, Lock, LockMode, NodeId, Opened, Thread};
 
 /// An error that an errno cannot explain is logged here, once.
 pub fn errno(error: Error) -> Errno {
@@ -15,6 +16,18 @@ pub fn errno(error: Error) -> Errno {
         tracing::error!("{error}");
     }
     Errno::from_i32(error.errno().raw_os_error())
+}
+
+pub fn thread(request: &Request) -> Thread {
+    Thread(request.pid())
+}
+
+pub fn link(parent: INodeNo, name: &OsStr) -> Link {
+    Link::new(NodeId(parent.0), name)
+}
+
+pub fn oflags(flags: i32) -> OFlags {
+    OFlags::from_bits_truncate(flags as u32)
 }
 
 pub fn file_attr(Attributes { number, file, content, size, links, .. }: &Attributes) -> FileAttr {
@@ -114,7 +127,12 @@ pub fn flush_flag(opened: &Opened) -> FopenFlags {
     if opened.needs_flush { FopenFlags::empty() } else { FopenFlags::FOPEN_NOFLUSH }
 }
 
-pub fn lock_mode(kind: i32) -> LockMode {
+pub fn record_lock(handle: FileHandle, owner: LockOwner, start: u64, end: u64, kind: i32, pid: u32) -> Lock {
+    let mode = lock_mode(kind);
+    Lock { is_flock: false, owner: owner.0, handle: HandleId(handle.0), pid, mode, range: start..=end }
+}
+
+fn lock_mode(kind: i32) -> LockMode {
     match kind as _ {
         libc::F_RDLCK => LockMode::Shared,
         libc::F_WRLCK => LockMode::Exclusive,

@@ -6,7 +6,6 @@ mod order;
 mod reply;
 
 use std::ffi::OsStr;
-
 use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -19,11 +18,15 @@ use fuser::{
 use parking_lot::Mutex;
 use rustix::fs::{Access, FallocateFlags, Mode, OFlags, XattrFlags};
 
+use self::convert::{link, oflags, record_lock, thread};
 pub use self::linger::Linger;
-use self::reply::{send_attr, send_data, send_empty, send_entry, send_synced, send_xattr};
+use self::reply::{
+    send_attr, send_created, send_data, send_empty, send_entry, send_opened, send_statfs, send_synced,
+    send_xattr,
+};
 use crate::error::Result;
 use crate::fs::{
-    Found, Fs, HandleId, LABEL_ATTRIBUTE, Link, Lock, LockMode, NewAttributes, NodeId, Subject, Thread, Via,
+    Found, Fs, HandleId, LABEL_ATTRIBUTE, Link, Lock, LockMode, NewAttributes, NodeId, Subject, Via,
 };
 use crate::platform;
 
@@ -35,18 +38,6 @@ pub struct Adapter {
     pub fs: Arc<Mutex<Fs>>,
     pub allow_other: bool,
     pub linger: Arc<Linger>,
-}
-
-fn thread(request: &Request) -> Thread {
-    Thread(request.pid())
-}
-
-fn link(parent: INodeNo, name: &OsStr) -> Link {
-    Link::new(NodeId(parent.0), name)
-}
-
-fn oflags(flags: i32) -> OFlags {
-    OFlags::from_bits_truncate(flags as u32)
 }
 
 impl Adapter {
@@ -82,11 +73,6 @@ impl Adapter {
             Err(errno) => reply.error(errno),
         }
     }
-}
-
-fn record_lock(handle: FileHandle, owner: LockOwner, start: u64, end: u64, kind: i32, pid: u32) -> Lock {
-    let mode = convert::lock_mode(kind);
-    Lock { is_flock: false, owner: owner.0, handle: HandleId(handle.0), pid, mode, range: start..=end }
 }
 
 impl fuser::Filesystem for Adapter {
@@ -254,17 +240,7 @@ impl fuser::Filesystem for Adapter {
                 let opened = fs.open(thread, node, oflags(flags.0))?;
                 Ok((fs.backing(opened.handle, |file| reply.open_backing(file))?, opened))
             });
-            match opened {
-                Ok((None, opened)) => reply.opened(FileHandle(opened.handle.0), convert::open_flags(&opened)),
-                Ok((Some(backing), opened)) => {
-                    reply.opened_passthrough(
-                        FileHandle(opened.handle.0),
-                        convert::flush_flag(&opened),
-                        &backing,
-                    );
-                }
-                Err(errno) => reply.error(errno),
-            }
+            send_opened(reply, opened);
         });
     }
 
@@ -293,32 +269,7 @@ impl fuser::Filesystem for Adapter {
             }
             Ok((fs.backing(opened.handle, |file| reply.open_backing(file))?, found, opened))
         });
-        let (backing, found, opened) = match created {
-            Ok(created) => created,
-            Err(errno) => return reply.error(errno),
-        };
-        let ((attr, attr_life), handle) = (convert::entry(&found), FileHandle(opened.handle.0));
-        match backing {
-            Some(backing) => {
-                let life = attr_life.min(found.name_life);
-                reply.created_passthrough(
-                    &life,
-                    &attr,
-                    Generation(0),
-                    handle,
-                    convert::flush_flag(&opened),
-                    &backing,
-                );
-            }
-            None => reply.created_with_ttls(
-                &attr_life,
-                &found.name_life,
-                &attr,
-                Generation(0),
-                handle,
-                convert::open_flags(&opened),
-            ),
-        }
+        send_created(reply, created);
     }
 
     fn read(
@@ -436,23 +387,7 @@ impl fuser::Filesystem for Adapter {
     }
 
     fn statfs(&self, _: &Request, _: INodeNo, reply: ReplyStatfs) {
-        match self.with(|fs| Ok(rustix::fs::fstatvfs(fs.workspace.folder.root())?)) {
-            Ok(disk) => {
-                let (block, name, fragment) =
-                    (disk.f_bsize as u32, disk.f_namemax as u32, disk.f_frsize as u32);
-                reply.statfs(
-                    disk.f_blocks,
-                    disk.f_bfree,
-                    disk.f_bavail,
-                    disk.f_files,
-                    disk.f_ffree,
-                    block,
-                    name,
-                    fragment,
-                );
-            }
-            Err(errno) => reply.error(errno),
-        }
+        send_statfs(reply, self.with(|fs| Ok(rustix::fs::fstatvfs(fs.workspace.folder.root())?)));
     }
 
     fn setxattr(

@@ -1,11 +1,12 @@
 //! Which paths merge, by `.gitignore`, `.gitattributes` and a few defaults.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use foldhash::HashMap;
-use ignore::Match;
+
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::folder::Folder;
@@ -30,6 +31,8 @@ pub enum Class {
 
 /// The rules that one folder's own files give, and what is known of the folders in it.
 struct Level {
+    /// The length of its path, with the slash behind it.
+    prefix: usize,
     ignore: Gitignore,
     unmerged: Gitignore,
     /// `None` for a plain folder.
@@ -77,11 +80,12 @@ impl Rules {
         if self.levels.is_empty() {
             self.levels.push(Level::read(folder, Path::new("")));
         }
-        let mut chain = vec![0];
-        let mut above: Vec<&Path> = path.ancestors().skip(1).collect();
-        above.pop();
-        for dir in above.into_iter().rev() {
-            let (parent, name) = (chain[chain.len() - 1], dir.file_name().unwrap_or_default());
+        let mut chain = Vec::with_capacity(16);
+        chain.push(0);
+        let bytes = path.as_os_str().as_bytes();
+        for end in memchr::memchr_iter(b'/', bytes) {
+            let (parent, dir) = (chain[chain.len() - 1], Path::new(OsStr::from_bytes(&bytes[..end])));
+            let name = OsStr::from_bytes(&bytes[self.levels[parent].prefix..end]);
             let level = self.levels[parent].below.get(name).copied().unwrap_or_else(|| {
                 let level = (!self.is_ignored(folder, &chain, dir, true)).then_some(self.levels.len());
                 self.levels.extend(level.map(|_| Level::read(folder, dir)));
@@ -93,8 +97,7 @@ impl Rules {
         }
         if self.is_ignored(folder, &chain, path, is_dir) {
             Class::Plain
-        } else if self.verdict(&chain, path, |level, rest| level.unmerged.matched(rest, is_dir)) == Some(true)
-        {
+        } else if self.verdict(&chain, path, is_dir, |level| &level.unmerged) == Some(true) {
             Class::Kept
         } else {
             Class::Merged
@@ -108,24 +111,24 @@ impl Rules {
                     && BUILD_FILES.iter().any(|name| folder.pin(&path.with_file_name(name)).is_ok()))
         };
         path.ends_with(".git")
-            || self
-                .verdict(chain, path, |level, rest| level.ignore.matched(rest, is_dir))
-                .unwrap_or_else(by_default)
+            || self.verdict(chain, path, is_dir, |level| &level.ignore).unwrap_or_else(by_default)
     }
 
     /// What the deepest folder with an opinion says.
-    fn verdict<'a, T>(
-        &'a self,
+    fn verdict(
+        &self,
         chain: &[usize],
         path: &Path,
-        test: impl Fn(&'a Level, &Path) -> Match<T>,
+        is_dir: bool,
+        rules: impl Fn(&Level) -> &Gitignore,
     ) -> Option<bool> {
-        let mut verdicts = chain
-            .iter()
-            .rev()
-            .zip(path.ancestors().skip(1))
-            .map(|(&level, dir)| test(&self.levels[level], path.strip_prefix(dir).unwrap_or(path)));
-        verdicts.find(|verdict| !verdict.is_none()).map(|verdict| verdict.is_ignore())
+        let mut levels =
+            chain.iter().rev().map(|&level| &self.levels[level]).filter(|level| !rules(level).is_empty());
+        levels.find_map(|level| {
+            let rest = OsStr::from_bytes(&path.as_os_str().as_bytes()[level.prefix..]);
+            let verdict = rules(level).matched(rest, is_dir);
+            (!verdict.is_none()).then(|| verdict.is_ignore())
+        })
     }
 }
 
@@ -140,6 +143,7 @@ impl Level {
             String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()
         });
         Self {
+            prefix: dir.join("").as_os_str().len(),
             ignore: matcher(exclude.lines().chain(ignore.lines()).map(Into::into)),
             unmerged: matcher(attributes.lines().filter_map(unmerged_pattern)),
             below: HashMap::default(),

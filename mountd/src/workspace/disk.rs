@@ -137,7 +137,9 @@ impl Workspace {
         let in_place = match old {
             // Others depend on this very inode.
             Some(old) if old.nlink() > 1 || self.drafts.is_written_in_place(path) => Some(0),
-            Some(old) if old.mode() & 0o200 != 0 && placing.grows && extends() => Some(old.len()),
+            Some(old) if old.mode() & 0o200 != 0 && placing.grows && (old.len() == 0 || extends()) => {
+                Some(old.len())
+            }
             _ => None,
         };
         self.replaced.push(path.into());

@@ -11,6 +11,8 @@ mod recover;
 mod rehearse;
 mod sequence;
 mod space;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use std::fs::File;
@@ -51,7 +53,6 @@ const MOST_PER_TICK: usize = 200;
 pub struct Workspace {
     pub folder: Folder,
     pub history: History,
-    state: PathBuf,
     state_disk: StateDisk,
     rules: Rules,
     drafts: Drafts,
@@ -74,7 +75,6 @@ impl Workspace {
             state_disk: StateDisk::new(File::open(state)?, &folder)?,
             folder,
             history: History::open(&state.join(DATABASE), notices)?,
-            state: state.into(),
             rules: Rules::new(),
             drafts: Drafts::default(),
             sequences: HashMap::default(),
@@ -242,10 +242,9 @@ impl Workspace {
 
     /// The open files whose sync makes the last save of `path` survive a power cut.
     pub fn files_to_sync(&self, path: &Path) -> Vec<File> {
-        let log = File::open(self.state.join(format!("{DATABASE}-wal")));
         let saved =
             [Some(path), path.parent()].into_iter().flatten().map(|path| self.folder.open_to_read(path));
-        saved.chain([log]).flatten().collect()
+        saved.chain([self.history.store.log_file()]).flatten().collect()
     }
 
     /// What `path` held after the given change.

@@ -1,8 +1,10 @@
 //! The SQL behind the history. See `schema.sql`.
 
+mod syncer;
 mod trim;
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
@@ -10,6 +12,7 @@ use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use self::syncer::Syncer;
 use super::content::Form;
 use super::seen::Seen;
 use crate::agent::{AgentId, AgentName};
@@ -23,7 +26,9 @@ use crate::merge::{Document, Entry};
 
 /// `path` is the first parameter or lies below it. '0' is the byte after '/'.
 const BELOW: &str = "(path = ?1 OR (path > CAST(?1 || '/' AS BLOB) AND path < CAST(?1 || '0' AS BLOB)))";
-pub const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
+/// Format 2 has the same tables. Its yrs updates may renew a text, which a reader of format 1 would
+/// take for the deletion of all of it.
+pub const MIGRATIONS: [&str; 2] = [include_str!("schema.sql"), ""];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(i64);
@@ -61,7 +66,11 @@ pub struct AgentRow {
     pub last_present: Moment,
 }
 
-pub struct Store(Connection);
+pub struct Store {
+    db: Connection,
+    log: File,
+    syncer: Syncer,
+}
 
 struct Rollback<'a>(&'a Connection);
 
@@ -108,32 +117,41 @@ fn entry(row: &Row, column: usize) -> Result<Entry> {
 
 impl Store {
     pub fn open(path: &Path) -> Result<Self> {
-        let store = Self(open_database_alone(path, &MIGRATIONS)?);
+        let db = open_database_alone(path, &MIGRATIONS)?;
+
         let latest = "SELECT max(coalesce((SELECT time FROM changes ORDER BY number DESC LIMIT 1), 0), coalesce(max(id), 0)) FROM intents";
-        store.one(latest, [], |row| Ok(Moment(row.get(0)?)))?.inspect(|time| time.has_passed());
-        Ok(store)
+        Moment(db.query_row(latest, [], |row| row.get(0))?).has_passed();
+        // The first query has made it.
+        let log = File::open(path.with_extension("db-wal"))?;
+        Ok(Self { db, syncer: Syncer::start(log.try_clone()?)?, log })
+    }
+
+    /// The file whose sync makes all transactions so far survive a power cut.
+    pub fn log_file(&self) -> std::io::Result<File> {
+        self.log.try_clone()
     }
 
     pub fn checkpoint(&self) -> Result<()> {
-        Ok(self.0.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
+        Ok(self.db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
     }
 
     /// Runs `work` as one transaction.
     pub fn atomically<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         // rusqlite's own transactions parse their statements anew each time.
         self.run("BEGIN", [])?;
-        let _unless_committed = Rollback(&self.0);
+        let _unless_committed = Rollback(&self.db);
         let result = work()?;
+        self.syncer.note_transaction();
         self.run("COMMIT", []).map(|()| result)
     }
 
     fn run(&self, sql: &str, params: impl Params) -> Result<()> {
-        self.0.prepare_cached(sql)?.execute(params)?;
+        self.db.prepare_cached(sql)?.execute(params)?;
         Ok(())
     }
 
     fn insert(&self, sql: &str, params: impl Params) -> Result<i64> {
-        Ok(self.0.prepare_cached(sql)?.insert(params)?)
+        Ok(self.db.prepare_cached(sql)?.insert(params)?)
     }
 
     fn one<T>(
@@ -142,11 +160,11 @@ impl Store {
         params: impl Params,
         read: impl FnOnce(&Row) -> Result<T>,
     ) -> Result<Option<T>> {
-        self.0.prepare_cached(sql)?.query_row(params, |row| Ok(read(row))).optional()?.transpose()
+        self.db.prepare_cached(sql)?.query_row(params, |row| Ok(read(row))).optional()?.transpose()
     }
 
     fn all<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row) -> Result<T>) -> Result<Vec<T>> {
-        self.0.prepare_cached(sql)?.query_and_then(params, read)?.collect()
+        self.db.prepare_cached(sql)?.query_and_then(params, read)?.collect()
     }
 
     pub fn agents(&self) -> Result<Vec<AgentRow>> {
@@ -256,7 +274,7 @@ impl Store {
     /// The document as it stood at `revision`.
     pub fn replay(&self, file: FileId, revision: u64) -> Result<Document> {
         let sql = "SELECT revision, entry FROM versions WHERE file = ? AND revision <= ? ORDER BY revision";
-        let mut statement = self.0.prepare_cached(sql)?;
+        let mut statement = self.db.prepare_cached(sql)?;
         let entry = |row: &Row| -> Result<(u64, Entry)> { Ok((count(row, 0)?, entry(row, 1)?)) };
         Document::replay(statement.query_and_then((file.0, revision as i64), entry)?)
     }

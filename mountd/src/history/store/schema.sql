@@ -1,4 +1,4 @@
--- Format 1 of files.db. Paths are bytes, relative to the project folder. Times are nanoseconds
+-- Formats 1 and 2 of files.db. Paths are bytes, relative to the project folder. Times are nanoseconds
 -- since 1970. Columns marked "postcard" hold the named Rust type in postcard's wire format.
 
 CREATE TABLE agents (

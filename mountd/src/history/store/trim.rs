@@ -50,7 +50,7 @@ impl Store {
             row,
         )?;
         Ok(self
-            .0
+            .db
             .execute("DELETE FROM versions WHERE file = ? AND revision < ?", (file.0, first.number as i64))?)
     }
 

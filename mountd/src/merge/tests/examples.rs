@@ -297,3 +297,51 @@ fn noise_on_one_line_of_a_megabyte_ends_with_both_versions() {
     let saved = merge(&base, &first, &second);
     assert!(saved.after.bytes() == [first, second].join(&b'\n'));
 }
+
+fn numbered(word: &str, count: usize) -> Vec<String> {
+    (0..count).map(|n| format!("{word}(line{n}, limit)\n")).collect()
+}
+
+#[test]
+fn a_save_from_before_a_renewal_merges_and_authors_stay() {
+    let start = numbered("old", 40);
+    let mut document = document(start.concat().as_bytes());
+    let mut stale = start.clone();
+    stale[3] = stale[3].replace("limit", "bound");
+    let bobs = save(&mut document, BOB, stale.concat().as_bytes()).as_written();
+    // One sweeping save, and then enough small ones for two renewals.
+    let mut expected: Vec<String> = stale.iter().map(|line| line.replace("old", "new")).collect();
+    save(&mut document, ALICE, expected.concat().as_bytes());
+    for n in 20..40 {
+        expected[n] = expected[n].replace("limit", "most");
+        save(&mut document, ALICE, expected.concat().as_bytes());
+    }
+    for lines in [&mut stale, &mut expected] {
+        lines[5] = lines[5].replace("limit", "edge");
+    }
+    let merged = document.save(BOB, bobs, stale.concat().as_bytes()).unwrap().after;
+    assert_eq!(show(merged.bytes()), expected.concat());
+    let words_by = |author| {
+        let runs = merged.runs(merged.whole()).filter(|run| run.id.author == author);
+        runs.map(|run| show(&merged.bytes()[run.range])).collect::<Vec<_>>()
+    };
+    assert_eq!(words_by(BOB), ["bound", "edge"]);
+    assert_eq!(words_by(ALICE).concat(), "new".repeat(20) + &"newmost".repeat(20));
+    assert!(document.replicas_converge().unwrap());
+}
+
+#[test]
+fn own_edits_reach_a_view_that_differs_everywhere_else() {
+    let (old, new) = (numbered("old", 60), numbered("new", 60));
+    let mut document = document(old.concat().as_bytes());
+    let view = document.head().clone();
+    save(&mut document, ALICE, new.concat().as_bytes());
+    let edit = |mut lines: Vec<String>| {
+        lines[59] = lines[59].replace("limit", "bound");
+        lines.insert(30, "added\n".into());
+        lines.insert(0, "first\n".into());
+        lines.concat()
+    };
+    let saved = save(&mut document, BOB, edit(new).as_bytes());
+    assert_eq!(show(saved.with_own_edits(&view, true).text.bytes()), edit(old));
+}

@@ -127,3 +127,19 @@ fn any_bytes_merge_without_making_up_words() {
         assert!((second != base && second != first) || merged.bytes() == first, "{}", story());
     }
 }
+
+#[test]
+fn the_distance_counts_the_lines_that_only_one_side_has() {
+    for seed in 0..2000 {
+        let mut rng = Rng::with_seed(seed);
+        let texts =
+            [(); 2].map(|()| (0..rng.usize(..12)).map(|_| format!("{}\n", rng.u8(..4))).collect::<String>());
+        let surplus = |line| texts[0].matches(line).count().abs_diff(texts[1].matches(line).count());
+        let [a, b] = [&texts[0], &texts[1]].map(|text| Pieces::lines(text.as_bytes()));
+        assert_eq!(
+            crate::merge::base::distance(&a, &b),
+            ['0', '1', '2', '3'].map(surplus).iter().sum::<usize>(),
+            "seed {seed}"
+        );
+    }
+}
