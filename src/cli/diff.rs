@@ -27,11 +27,14 @@ impl Diff {
         let scope = client.resolve(self.path.as_ref().unwrap_or(&client.label.mountpoint))?;
         let differences: Vec<Difference> =
             client.ask_history(Question::Diff { since: self.since, agents: self.agents, scope })?;
-        for Difference { path, builds_on, .. } in differences.iter().filter(|it| !it.builds_on.is_empty()) {
-            eprintln!(
-                "agentroom: the edits in {path} depend on text by {}, which is left out.",
-                listed(builds_on, 5)
-            );
+        for Difference { path, builds_on, is_on_top, .. } in &differences {
+            match listed(builds_on, 5) {
+                _ if builds_on.is_empty() => {}
+                who if *is_on_top => eprintln!("agentroom: {path} is shown on top of the lines by {who}."),
+                who => {
+                    eprintln!("agentroom: the edits in {path} depend on text by {who}, which is left out.")
+                }
+            }
         }
         print_bytes(&patch(&differences)?)
     }

@@ -52,8 +52,15 @@ impl Question {
             Self::Restore { path, at } => {
                 let after = room()?.file_at(&path, at)?;
                 let (before, mode) = (files.content(path.as_ref())?, files.mode(path.as_ref())?);
-                let difference =
-                    Difference { path, before, after, mode, builds_on: Vec::new(), lines_left: 0 };
+                let difference = Difference {
+                    path,
+                    before,
+                    after,
+                    mode,
+                    builds_on: Vec::new(),
+                    is_on_top: false,
+                    lines_left: 0,
+                };
                 pack(Plan {
                     differences: Vec::from_iter(Some(difference).filter(|it| it.before != it.after)),
                     renames: Vec::new(),

@@ -26,6 +26,7 @@ pub struct Difference {
     pub after: Content,
     pub mode: u32,
     pub builds_on: Vec<AgentName>,
+    pub is_on_top: bool,
     pub lines_left: usize,
 }
 
@@ -38,8 +39,8 @@ pub struct Plan {
 
 impl From<mountd::Difference> for Difference {
     fn from(
-        mountd::Difference { path, before, after, mode, builds_on, lines_left, .. }: mountd::Difference,
+        mountd::Difference { path, before, after, mode, builds_on, is_on_top, lines_left, .. }: mountd::Difference,
     ) -> Self {
-        Self { path: RoomPath::new(&path), before, after, mode, builds_on, lines_left }
+        Self { path: RoomPath::new(&path), before, after, mode, builds_on, is_on_top, lines_left }
     }
 }

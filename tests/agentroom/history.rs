@@ -182,3 +182,15 @@ fn no_other_user_can_read_the_copies_behind_a_diff() {
     room.sh(r"mkdir ~/bin; printf '#!/bin/sh\nstat -c %%a .' > ~/bin/git; chmod +x ~/bin/git");
     assert_eq!(room.sh("umask 022; echo secret >> server.ts; PATH=~/bin:$PATH agentroom diff"), "700\n");
 }
+
+#[test]
+fn an_edit_inside_a_teammates_line_is_shown_on_that_line() {
+    let room = Room::with_git(&[]);
+    let [api, bob] = room.join(["api", "bob"]);
+    api.sh("printf 'first\\nconst timeout = 30\\n' > f; agentroom commit --agent api -m t");
+    bob.sh("sed -i s/30/60/ f");
+    let printed = room.sh("agentroom diff --agent bob 2>&1");
+    assert_has(&printed, " first\n-const timeout = 30\n+const timeout = 60\n");
+    assert_has(&printed, "f is shown on top of the lines by api");
+    room.sh("agentroom diff --agent bob | git apply --cached; git diff --exit-code");
+}

@@ -111,14 +111,23 @@ impl<'a> Chronicle<'a> {
         Ok((if exists || !text.is_empty() { Content::Text(text) } else { Content::Absent }, kept))
     }
 
-    /// The file as it was after `change`, with only the later saves of `agents`.
-    pub fn only_after(&self, change: u64, agents: &[AgentId]) -> Result<Picked> {
+    /// The file as it was after `change`, with only the later saves of `agents`. If those changed a
+    /// teammate's later lines, it is instead the file with those lines, after the text that it starts from.
+    pub fn only_after(&self, change: u64, agents: &[AgentId]) -> Result<(Option<Content>, Picked)> {
         let start = self.revision_after(change).map_or(0, |revision| revision.number);
         let before = self.after(change)?;
         if !self.is_all_text(start) {
-            return self.whole(before, start, agents);
+            return Ok((None, self.whole(before, start, agents)?));
         }
-        Ok(self.as_file(before, self.ledger(start)?.only_after(start, agents), agents))
+        let ledger = self.ledger(start)?;
+        Ok(match ledger.on_top_after(start, agents) {
+            None => (None, self.as_file(before, ledger.only_after(start, agents), agents)),
+            Some(([old, new], teammates)) => {
+                let old =
+                    if old.is_empty() && before == Content::Absent { before } else { Content::Text(old) };
+                (Some(old.clone()), self.as_file(old, (new, teammates), agents))
+            }
+        })
     }
 
     /// `committed` with the saves of `agents` that it lacks. `None` if it has changes at the same

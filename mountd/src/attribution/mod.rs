@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use self::chronicle::{Chronicle, Picked};
+use self::chronicle::Chronicle;
 pub use self::renames::{Rename, Renames};
 pub use self::story::{Chapter, Shape};
 use crate::agent::{AgentId, AgentName};
@@ -36,6 +36,8 @@ pub struct Difference {
     pub mode: u32,
     /// The teammates on whose text `after` builds, although it leaves their work out.
     pub builds_on: Vec<AgentName>,
+    /// Their work is in both states instead, since the edits changed their lines.
+    pub is_on_top: bool,
     /// How many lines an undo leaves, because a teammate has built on them.
     pub lines_left: usize,
 }
@@ -51,7 +53,7 @@ pub enum Undo<'a> {
 
 impl Difference {
     fn new(path: PathBuf, before: Content, after: Content, mode: u32) -> Self {
-        Self { path, before, after, mode, builds_on: Vec::new(), lines_left: 0 }
+        Self { path, before, after, mode, builds_on: Vec::new(), is_on_top: false, lines_left: 0 }
     }
 }
 
@@ -146,20 +148,21 @@ impl Filesystem {
                 continue;
             }
             let chronicle = Chronicle::read(self, file)?;
-            let (after, needed): Picked = match agents {
-                [] => (chronicle.after(u64::MAX)?, BTreeSet::new()),
+            let (later_start, (after, needed)) = match agents {
+                [] => (None, (chronicle.after(u64::MAX)?, BTreeSet::new())),
                 _ => chronicle.only_after(since, &ids)?,
             };
             let empty =
                 |path: &PathBuf| Difference::new(path.clone(), Content::Absent, Content::Absent, mode);
-            if let before @ (Content::Text(_) | Content::Blob(_) | Content::Link(_) | Content::Unkept) =
-                chronicle.after(since)?
-            {
+            let is_on_top = later_start.is_some();
+            let before = later_start.map_or_else(|| chronicle.after(since), Ok)?;
+            if before != Content::Absent {
                 found.entry(old_name).or_insert_with_key(empty).before = before;
             }
             if after != Content::Absent {
                 let difference = found.entry(new_name).or_insert_with_key(empty);
                 (difference.after, difference.builds_on) = (after, self.names_of(needed));
+                difference.is_on_top = is_on_top;
             }
         }
         Ok(found

@@ -1,6 +1,7 @@
 //! A file as it would be with only some of its saves.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 use foldhash::{HashMap, HashSet};
 
@@ -162,6 +163,81 @@ impl Ledger {
         self.only(&self.owners().into_iter().map(|owner| (owner, revision)).collect(), agents)
     }
 
+    /// The old and the new side of a patch, and whose later text the old one holds, if
+    /// [`only_after`](Self::only_after) would show lines that never stood in the file.
+    pub fn on_top_after(
+        &self,
+        revision: u64,
+        agents: &[AgentId],
+    ) -> Option<([Vec<u8>; 2], BTreeSet<AgentId>)> {
+        let alone = Selection::new(self, |deed| deed.revision <= revision || agents.contains(&deed.owner));
+        // What git or `restore` did to a teammate's text is nobody's edit.
+        let is_theirs = |&mark: &MarkId| {
+            let deed = self.marks[mark].deed;
+            deed.revision > revision
+                && agents.contains(&deed.owner)
+                && (!deed.is_mechanical || alone.is_whole[mark])
+        };
+        let revision_of = |mark: MarkId| self.marks[mark].deed.revision;
+        let saves: BTreeSet<u64> = (0..self.marks.len()).filter(is_theirs).map(revision_of).collect();
+        let last = *saves.last()?;
+        let moments: BTreeSet<u64> =
+            saves.iter().flat_map(|&save| [save - 1, save]).chain([revision]).collect();
+        let (mut sides, mut teammates) = ([Vec::new(), Vec::new()], BTreeSet::new());
+        for passage in self.passages(&Vec::from_iter(moments)) {
+            let marks = || passage.iter().flat_map(|&(_, mark)| self.chain(mark));
+            let text = |shows: &dyn Fn(MarkId) -> bool| -> Vec<u8> {
+                passage
+                    .iter()
+                    .filter(|&&(_, mark)| shows(mark))
+                    .flat_map(|&(bytes, _)| bytes)
+                    .copied()
+                    .collect()
+            };
+            let at = |moment| text(&|mark| self.stood(mark, moment));
+            let edits = span(marks().filter(is_theirs).map(revision_of));
+            let shown = edits.as_ref().map_or([last; 2], |edits| [edits.start() - 1, *edits.end()]).map(at);
+            if let Some(edits) = edits.filter(|_| shown != [at(revision), text(&|mark| alone.shows[mark])]) {
+                let earlier = marks().map(|mark| self.marks[mark].deed);
+                let earlier = earlier.filter(|deed| (revision + 1..*edits.end()).contains(&deed.revision));
+                teammates.extend(earlier.map(|deed| deed.owner).filter(|owner| !agents.contains(owner)));
+            }
+            sides.iter_mut().zip(shown).for_each(|(side, text)| side.extend(text));
+        }
+        (!teammates.is_empty()).then_some((sides, teammates))
+    }
+
+    /// All text, cut wherever a line ended after each of the revisions `moments`.
+    fn passages(&self, moments: &[u64]) -> Vec<Vec<(&[u8], MarkId)>> {
+        let (mut passages, mut passage) = (Vec::new(), Vec::new());
+        let mut in_mid_line = BTreeSet::new();
+        for piece in &self.pieces {
+            for bytes in self.bytes[piece.range.clone()].split_inclusive(|&byte| byte == b'\n') {
+                passage.push((bytes, piece.mark));
+                if bytes.ends_with(b"\n") {
+                    in_mid_line.retain(|&moment| !self.stood(piece.mark, moment));
+                    passages.extend(in_mid_line.is_empty().then(|| std::mem::take(&mut passage)));
+                } else {
+                    in_mid_line
+                        .extend(moments.iter().copied().filter(|&moment| self.stood(piece.mark, moment)));
+                }
+            }
+        }
+        passages.push(passage);
+        passages
+    }
+
+    /// A mark and those before it, newest first.
+    fn chain(&self, mark: MarkId) -> impl Iterator<Item = MarkId> {
+        std::iter::successors(Some(mark), |&mark| self.marks[mark].previous)
+    }
+
+    /// Whether the text of a mark was in the file after `revision`.
+    fn stood(&self, mark: MarkId, revision: u64) -> bool {
+        let mut marks = self.chain(mark).map(|mark| &self.marks[mark]);
+        marks.find(|mark| mark.deed.revision <= revision).is_some_and(|mark| mark.inserts)
+    }
+
     /// Like [`only_after`](Self::only_after), for a text that has some of each agent's saves, as a
     /// commit does. `None` if `start` has other changes at the same places.
     pub fn only_onto(&self, start: &[u8], agents: &[AgentId]) -> Option<(Vec<u8>, BTreeSet<AgentId>)> {
@@ -184,9 +260,8 @@ impl Ledger {
         let selection = Selection::up_to(self, &others);
         let lines = selection.lines();
         let missing = lines.iter().flat_map(|line| selection.missing_footing(line, is_new, true));
-        let chain = |mark| std::iter::successors(Some(mark), |&mark: &MarkId| self.marks[mark].previous);
         let first_left_out =
-            missing.filter_map(|mark| chain(mark).filter(|&mark| !selection.is_whole[mark]).last());
+            missing.filter_map(|mark| self.chain(mark).filter(|&mark| !selection.is_whole[mark]).last());
         (selection.text(), first_left_out.map(|mark| self.marks[mark].deed.owner).collect())
     }
 
@@ -239,4 +314,9 @@ impl Ledger {
         let starts = [whole, all_up_to(u64::MAX), agents().map(|agent| (agent, 0)).collect()];
         best_of(&mut starts.into_iter().map(descend))
     }
+}
+
+fn span(revisions: impl Iterator<Item = u64>) -> Option<RangeInclusive<u64>> {
+    let revisions: BTreeSet<u64> = revisions.collect();
+    Some(*revisions.first()?..=*revisions.last()?)
 }

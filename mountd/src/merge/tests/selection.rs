@@ -46,6 +46,14 @@ impl Story {
         show(&self.ledger.without(|deed| deed.owner == agent).0)
     }
 
+    /// The two sides of the patch of an agent's edits.
+    fn patch(&self, base: &str, agent: AgentId) -> [String; 2] {
+        match self.ledger.on_top_after(1, &[agent]) {
+            Some((sides, _)) => sides.map(|side| show(&side)),
+            None => [base.into(), show(&self.ledger.only_after(1, &[agent]).0)],
+        }
+    }
+
     /// The text to commit, or whom it depends on.
     fn share(&self, committed: &str, agent: AgentId) -> Result<String, Vec<AgentId>> {
         let (text, needed) = self.ledger.only_onto(committed.as_bytes(), &[agent]).unwrap();
@@ -111,6 +119,45 @@ fn what_a_teammate_built_on_stays_whole_and_is_committed_first() {
         assert_eq!([story.without(BOB), story.without(ALICE)], [alice, without_alice]);
         assert_eq!(story.share(alice, BOB), Ok(both.into()));
         assert_eq!([story.share(base, ALICE), story.share(base, BOB)], [Ok(alice.into()), Err(vec![ALICE])]);
+    }
+}
+
+#[test]
+fn a_teammates_line_that_was_edited_is_on_the_old_side_of_a_patch() {
+    for [base, alice, both] in [
+        ["", "const timeout = 30\n", "const timeout = 60\n"],
+        ["a\n", "a\nRun with make.\nz\n", "a\nTest with pytest.\nz\n"],
+        ["a = 1, b = 2\n", "a = 3, b = 2\n", "a = 3, b = 4\n"],
+        ["a\nz\n", "a\nwrong\nz\n", "a\nz\n"],
+        ["no end", "no end\nhers\n", "no end\nhers\nhis\n"],
+    ] {
+        let story = Story::new(base).then(ALICE, alice).then(BOB, both);
+        assert_eq!([story.patch(base, ALICE), story.patch(base, BOB)], [[base, alice], [alice, both]]);
+    }
+    let stashed = Story::new("a\n").then(ALICE, "b\n").saved(BOB, 0, GIT, "a\n").saved(BOB, 0, GIT, "b\n");
+    assert_eq!(stashed.patch("a\n", BOB), ["a\n"; 2]);
+}
+
+#[test]
+fn a_patch_holds_only_lines_that_stood_in_the_file() {
+    let (base, agents) = ("one two three\nfour five\nsix seven eight\n", [ALICE, BOB, AgentId(6)]);
+    for seed in 0..500 {
+        let (mut random, mut story) = (fastrand::Rng::with_seed(seed), Story::new(base));
+        let mut stood: std::collections::BTreeSet<String> = base.lines().map(String::from).collect();
+        for step in 0..8 {
+            let unseen = u64::from(step > 0 && random.u8(..4) == 0);
+            let seen = story.document.cached(story.document.head().revision - unseen).unwrap();
+            let text = show(seen.text.bytes());
+            let mut words: Vec<String> = text.split_inclusive([' ', '\n']).map(String::from).collect();
+            let at = random.usize(..=words.len());
+            let new = (random.u8(..4) > 0).then(|| format!("w{step}{}", random.choice([' ', '\n']).unwrap()));
+            words.splice(at..words.len().min(at + random.usize(..3)), new);
+            story = story.saved(random.choice(agents).unwrap(), unseen, !GIT, &words.concat());
+            stood.extend(show(story.document.head().text.bytes()).lines().map(String::from));
+        }
+        for side in agents.into_iter().flat_map(|agent| story.patch(base, agent)) {
+            assert!(side.lines().all(|line| stood.contains(line)), "seed {seed}: {side:?} of {stood:?}");
+        }
     }
 }
 
