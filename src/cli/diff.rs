@@ -6,6 +6,7 @@ use super::print_bytes;
 use crate::client::Client;
 use crate::failure::Result;
 use crate::history::patch::patch;
+use crate::path::RoomPath;
 use crate::protocol::{Difference, Question};
 use crate::text::listed;
 
@@ -20,13 +21,26 @@ pub struct Diff {
     /// Start after this event of `agentroom log`
     #[arg(long, value_name = "SEQ", default_value_t = 0)]
     since: u64,
+    /// Where gc has dropped a file's version of then, start at its oldest one
+    #[arg(long)]
+    kept: bool,
 }
 
 impl Diff {
     pub fn run(self, client: &Client) -> Result<()> {
         let scope = client.resolve(self.path.as_ref().unwrap_or(&client.label.mountpoint))?;
-        let differences: Vec<Difference> =
-            client.ask_history(Question::Diff { since: self.since, agents: self.agents, scope })?;
+        let Self { since, agents, kept, .. } = self;
+        let question =
+            Question::Diff { since, agents: agents.clone(), scope: scope.clone(), only_kept: kept };
+        let differences: Vec<Difference> = client.ask_history(question)?;
+        let forgotten: Vec<RoomPath> =
+            if kept { client.ask_history(Question::Forgotten { since, agents, scope })? } else { Vec::new() };
+        if !forgotten.is_empty() {
+            let paths = listed(&forgotten, 5);
+            eprintln!(
+                "agentroom: gc has dropped earlier edits of {paths}, so this starts at the oldest version kept."
+            );
+        }
         for Difference { path, builds_on, is_on_top, .. } in &differences {
             match listed(builds_on, 5) {
                 _ if builds_on.is_empty() => {}

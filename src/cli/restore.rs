@@ -1,9 +1,9 @@
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::ArgGroup;
 use mountd::{AgentName, Content};
 use serde::Serialize;
-use serde_json::json;
 
 use super::{Output, print_bytes};
 use crate::client::Client;
@@ -11,6 +11,7 @@ use crate::failure::{Failure, Result};
 use crate::history::patch::patch;
 use crate::path::RoomPath;
 use crate::protocol::{Plan, Question};
+use crate::text::listed;
 
 /// How often the plan is made again because a teammate saved meanwhile.
 const ATTEMPTS: usize = 20;
@@ -26,15 +27,29 @@ pub struct Restore {
     at: Option<u64>,
     /// Take back this event, with all that the same git command did, and keep later edits
     #[arg(long, value_name = "SEQ")]
-    undo: Option<Option<u64>>,
-    /// With --undo: take back all that this agent did, and keep everyone else's edits
+    undo: Option<Option<OsString>>,
+    /// With --undo: take back all that this agent did, committed or not, and keep everyone else's edits
     #[arg(long, value_name = "NAME", conflicts_with = "at")]
     agent: Option<AgentName>,
+    /// With --agent: only what it did after this event
+    #[arg(long, value_name = "SEQ", requires = "agent", conflicts_with = "at")]
+    since: Option<u64>,
     /// Print what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
     output: Output,
+}
+
+#[derive(Default, Serialize)]
+struct Report<'a> {
+    steps: Vec<Step<'a>>,
+    /// Where HEAD holds some of what is taken back.
+    committed: Vec<RoomPath>,
+    /// Where gc has dropped some of what was to be taken back.
+    forgotten: Vec<RoomPath>,
+    /// The command that takes this restore back.
+    undo: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -48,24 +63,48 @@ struct Step<'a> {
 }
 
 impl Restore {
-    pub fn run(self, client: &Client) -> Result<()> {
+    pub fn run(mut self, client: &Client) -> Result<()> {
+        self.settle_path();
         let top = &client.label.mountpoint;
+        let scope = client.resolve(self.path.as_ref().unwrap_or(top))?;
         for _ in 0..ATTEMPTS {
-            let plan: Plan = client.ask_history(self.question(client)?)?;
+            let plan: Plan = client.ask_history(self.question(scope.clone())?)?;
             plan.check(top)?;
-            if self.dry_run || plan.apply(top)? {
-                return self.report(&plan);
+            let mut report = self.foresee(client, &plan, scope.clone())?;
+            if self.dry_run {
+                self.output.print(&report, report.text(true))?;
+                return if self.output.json { Ok(()) } else { print_bytes(&patch(&plan.differences)?) };
+            }
+            if plan.apply(top)? {
+                let undo = |seq| format!("agentroom restore --undo {seq}");
+                let commands: Vec<String> = plan.undoing_events(client)?.into_iter().map(undo).collect();
+                report.undo = (!commands.is_empty()).then(|| commands.join(" && "));
+                return self.output.print(&report, report.text(false));
             }
         }
         Err(Failure::new("teammates keep saving these files, so nothing was restored", "Try again."))
     }
 
-    fn question(&self, client: &Client) -> Result<Question> {
-        let scope = client.resolve(self.path.as_ref().unwrap_or(&client.label.mountpoint))?;
-        match (self.at, self.undo.flatten(), self.agent.clone()) {
+    /// In `--agent NAME --undo PATH`, the parser takes the path for the event.
+    fn settle_path(&mut self) {
+        if let (Some(_), None, Some(word)) = (&self.agent, &self.path, &mut self.undo) {
+            self.path = word.take_if(|word| number(word).is_none()).map(PathBuf::from);
+        }
+    }
+
+    fn question(&self, scope: RoomPath) -> Result<Question> {
+        match (self.at, self.undo.clone().flatten(), self.agent.clone()) {
             (Some(at), ..) => Ok(Question::Restore { path: scope, at }),
-            (_, Some(seq), None) => Ok(Question::UndoEvent { seq, scope }),
-            (_, None, Some(agent)) => Ok(Question::UndoAgent { agent, scope }),
+            (_, Some(word), None) => {
+                number(&word).map(|seq| Question::UndoEvent { seq, scope }).ok_or_else(|| {
+                    let cause = format!("--undo takes an event's number, and {} is none", word.display());
+                    Failure::new(cause, "`agentroom log` lists the events. A path goes after the number.")
+                        .with_exit_code(2)
+                })
+            }
+            (_, None, Some(agent)) => {
+                Ok(Question::UndoAgent { agent, scope, since: self.since.unwrap_or(0) })
+            }
             _ => Err(Failure::new(
                 "--undo takes either an event's number or --agent NAME",
                 "Give one of the two.",
@@ -73,36 +112,74 @@ impl Restore {
         }
     }
 
-    fn report(&self, plan: &Plan) -> Result<()> {
-        let saves = plan.differences.iter().map(|it| {
-            let action = match &it.after {
-                same if *same == it.before => "keep",
-                Content::Absent => "delete",
-                _ => "write",
-            };
-            Step { path: &it.path, action, to: None, lines_left: it.lines_left }
-        });
-        let renames = plan.renames.iter().map(|(path, to)| Step {
-            path,
-            action: "rename",
-            to: Some(to),
-            lines_left: 0,
-        });
-        let steps: Vec<Step> = saves.chain(renames).collect();
+    fn foresee<'a>(&self, client: &Client, plan: &'a Plan, scope: RoomPath) -> Result<Report<'a>> {
+        let (steps, since) = (steps(plan), self.since.unwrap_or(0));
+        let Some(agent) = &self.agent else { return Ok(Report { steps, ..Report::default() }) };
+        let forgotten: Vec<RoomPath> =
+            client.ask_history(Question::Forgotten { since, agents: vec![agent.clone()], scope })?;
+        if steps.is_empty() && !forgotten.is_empty() {
+            let paths = listed(&forgotten, 5);
+            let cause = format!("gc has dropped the edits of {agent} in {paths}, so nothing was restored");
+            return Err(Failure::new(
+                cause,
+                "Take them back by hand: `agentroom blame` still shows its lines.",
+            ));
+        }
+        Ok(Report { steps, committed: plan.committed_paths(client, agent, since)?, forgotten, undo: None })
+    }
+}
+
+fn number(word: &OsString) -> Option<u64> {
+    word.to_str()?.parse().ok()
+}
+
+fn steps(plan: &Plan) -> Vec<Step<'_>> {
+    let saves = plan.differences.iter().map(|it| {
+        let action = match &it.after {
+            same if *same == it.before => "keep",
+            Content::Absent => "delete",
+            _ => "write",
+        };
+        Step { path: &it.path, action, to: None, lines_left: it.lines_left }
+    });
+    let renames =
+        plan.renames.iter().map(|(path, to)| Step { path, action: "rename", to: Some(to), lines_left: 0 });
+    saves.chain(renames).collect()
+}
+
+impl Report<'_> {
+    fn text(&self, is_dry_run: bool) -> String {
         let line = |Step { path, action, to, lines_left }: &Step| {
-            let would = if self.dry_run { "would " } else { "" };
+            let verb = match *action {
+                "write" => ["restored", "would restore"],
+                "delete" => ["deleted", "would delete"],
+                "rename" => ["renamed", "would rename"],
+                _ => ["kept", "would keep"],
+            }[usize::from(is_dry_run)];
             let to = to.map_or(String::new(), |to| format!(" to {to}"));
             let left = (*lines_left > 0).then(|| {
                 format!(" (places left as they are, since later edits build on them: {lines_left})")
             });
-            format!("{would}{action} {path}{to}{}", left.unwrap_or_default())
+            format!("{verb} {path}{to}{}", left.unwrap_or_default())
         };
-        let text = if steps.is_empty() {
-            "Nothing to restore.".into()
-        } else {
-            steps.iter().map(line).collect::<Vec<_>>().join("\n")
-        };
-        self.output.print(&json!({"steps": steps}), text)?;
-        if self.dry_run && !self.output.json { print_bytes(&patch(&plan.differences)?) } else { Ok(()) }
+        let mut lines: Vec<String> = self.steps.iter().map(line).collect();
+        if lines.is_empty() {
+            lines.push("Nothing to restore.".into());
+        }
+        if !self.committed.is_empty() {
+            lines.push(format!(
+                "This {} back committed work in {}. HEAD still holds it. --since SEQ spares what came up to an event.",
+                if is_dry_run { "would take" } else { "took" },
+                listed(&self.committed, 20)
+            ));
+        }
+        if !self.forgotten.is_empty() {
+            lines.push(format!(
+                "Earlier edits stay in {}, since gc has dropped them.",
+                listed(&self.forgotten, 20)
+            ));
+        }
+        lines.extend(self.undo.iter().map(|command| format!("To take this restore back: {command}")));
+        lines.join("\n")
     }
 }

@@ -28,10 +28,11 @@ impl Question {
                 "`agentroom log` lists the paths.",
             )),
         };
-        let undo = |undo, scope: RoomPath| {
-            known(&scope)?;
-            let (differences, renames) = files.undo(undo, scope.as_ref())?;
+        let undo = |undo, since, scope: RoomPath| {
+            let seq = known(&scope).and(room())?.last_seq();
+            let (differences, renames) = files.undo_since(undo, since, scope.as_ref())?;
             pack(Plan {
+                seq,
                 differences: differences.into_iter().map(Into::into).collect(),
                 renames: renames.iter().map(|(from, to)| (RoomPath::new(from), RoomPath::new(to))).collect(),
             })
@@ -39,15 +40,26 @@ impl Question {
         match self {
             Self::Blame { path } => pack(blame(files, &path)?),
             Self::Story { save } => pack(Story::read(files, &room, save)?),
-            Self::Diff { since, agents, scope } => {
+            Self::Diff { since, agents, scope, only_kept } => {
                 let since = known(&scope).and(room()?.change_at(since))?;
-                pack(
-                    files
-                        .differences(since, &agents, scope.as_ref())?
-                        .into_iter()
-                        .map(Difference::from)
-                        .collect::<Vec<_>>(),
-                )
+                let find = if only_kept { Filesystem::kept_differences } else { Filesystem::differences };
+                let found = find(files, since, &agents, scope.as_ref()).map_err(|error| match error {
+                    mountd::Error::Forgotten => Failure::new(
+                        error,
+                        "Add --kept to start at the oldest versions that are left, or give a later event with --since.",
+                    ),
+                    other => other.into(),
+                })?;
+                pack(Vec::from_iter(found.into_iter().map(Difference::from)))
+            }
+            Self::Forgotten { since, agents, scope } => {
+                let since = room()?.change_at(since)?;
+                let paths = files.forgotten(since, &agents)?.into_iter().map(|path| RoomPath::new(&path));
+                pack(Vec::from_iter(paths.filter(|path| path.is_within(&scope))))
+            }
+            Self::HasEdits { path, committed, agent, since } => {
+                let since = room()?.change_at(since)?;
+                pack(files.has_edits(path.as_ref(), &committed, &agent, since)?)
             }
             Self::Restore { path, at } => {
                 let after = room()?.file_at(&path, at)?;
@@ -64,13 +76,17 @@ impl Question {
                 pack(Plan {
                     differences: Vec::from_iter(Some(difference).filter(|it| it.before != it.after)),
                     renames: Vec::new(),
+                    seq: room()?.last_seq(),
                 })
             }
             Self::UndoEvent { seq, scope } => {
                 let change = room()?.change_of(seq)?;
-                undo(Undo::Change(change), scope)
+                undo(Undo::Change(change), 0, scope)
             }
-            Self::UndoAgent { ref agent, ref scope } => undo(Undo::Agent(agent), scope.clone()),
+            Self::UndoAgent { ref agent, ref scope, since } => {
+                let since = room()?.change_at(since)?;
+                undo(Undo::Agent(agent), since, scope.clone())
+            }
             Self::EarlierNames { paths, agents } => {
                 let known = files.agents();
                 if let Some(unknown) =

@@ -12,10 +12,12 @@ use mountd::{AgentName, Content};
 use serde::Serialize;
 
 use crate::client::Client;
+use crate::event::Event;
 use crate::failure::{Failure, Result};
 use crate::git::Git;
 use crate::path::RoomPath;
-use crate::protocol::{Difference, Question};
+use crate::protocol::{Difference, Question, Request};
+use crate::room::State;
 use crate::scratch::scratch;
 use crate::text::listed;
 
@@ -37,6 +39,25 @@ const SUBMODULE: u32 = 0o160_000;
 pub struct Committed {
     pub commit: String,
     pub paths: Vec<RoomPath>,
+    pub warnings: Vec<String>,
+}
+
+/// A commit that was not made.
+#[derive(Serialize)]
+pub struct Preview {
+    pub paths: Vec<RoomPath>,
+    pub warnings: Vec<String>,
+    #[serde(serialize_with = "lossy")]
+    pub patch: Vec<u8>,
+}
+
+/// A commit's content.
+struct Staged {
+    paths: Vec<RoomPath>,
+    /// Those of the parent and of the commit.
+    trees: [OsString; 2],
+    listing: Vec<u8>,
+    warnings: Vec<String>,
 }
 
 /// A path in a tree.
@@ -58,13 +79,14 @@ pub struct Committer<'a> {
 impl<'a> Committer<'a> {
     pub fn open(client: &'a Client) -> Result<Self> {
         let git = Git::at(&client.label.mountpoint);
+        let folder = git.with("LC_ALL", "C").line(&[&"rev-parse", &"--absolute-git-dir"], &[]);
         let folder =
-            PathBuf::from(git.line(&[&"rev-parse", &"--absolute-git-dir"], &[]).map_err(|cause| {
-                Failure::new(
-                    format!("the room is not in a git repository ({cause})"),
-                    "Run `git init` first.",
-                )
-            })?);
+            PathBuf::from(folder.map_err(
+                |failure| match failure.cause.contains("not a git repository") {
+                    true => Failure::new("the room is not in a git repository", "Run `git init` first."),
+                    false => failure,
+                },
+            )?);
         let lock = File::open(&folder)?;
         lock.lock()?;
         if let Some((_, what)) = UNFINISHED.iter().find(|(name, _)| folder.join(name).exists()) {
@@ -81,20 +103,10 @@ impl<'a> Committer<'a> {
 
     pub fn commit(&self, agents: &[AgentName], message: &str) -> Result<Committed> {
         for _ in 0..ATTEMPTS {
-            let (head, scratch) = (self.head(), scratch()?);
-            let staging = self.git.with("GIT_INDEX_FILE", scratch.path().join("index"));
-            staging.run(&[&"read-tree", &head.as_deref().unwrap_or("--empty".as_ref())])?;
-            let entries = self.entries(&staging, agents)?;
-            if entries.is_empty() {
-                return Err(Failure::new(
-                    format!("{} has no uncommitted edits", listed(agents, 5)),
-                    "Nothing was committed.",
-                ));
-            }
-            let listing = self.listing(&entries)?;
-            staging.exchange(&[&"update-index", &"-z", &"--index-info"], &listing, &[0])?;
-            let commit =
-                self.write_commit(&staging.line(&[&"write-tree"], &[])?, head.as_deref(), agents, message)?;
+            let head = self.head();
+            let Staged { paths, trees: [_, tree], listing, warnings } =
+                self.stage(head.as_deref(), agents)?;
+            let commit = self.write_commit(&tree, head.as_deref(), agents, message)?;
             let reason = format!("commit: {}", message.lines().next().unwrap_or_default());
             match self.git.run(&[
                 &"update-ref",
@@ -108,20 +120,41 @@ impl<'a> Committer<'a> {
                 moved => moved?,
             };
             self.update_index(&listing)?;
-            return Ok(Committed {
-                commit: commit.display().to_string(),
-                paths: entries.into_iter().map(|(path, _)| path).collect(),
-            });
+            return Ok(Committed { commit: commit.display().to_string(), paths, warnings });
         }
         Err(Failure::new("HEAD keeps moving, so nothing was committed", "Try again."))
     }
 
-    /// What the commit changes: a new blob for a path, or none.
-    fn entries(&self, staging: &Git, agents: &[AgentName]) -> Result<Vec<(RoomPath, Option<Blob>)>> {
-        let in_head = self.blobs(staging)?;
+    pub fn preview(&self, agents: &[AgentName]) -> Result<Preview> {
+        let Staged { paths, trees: [old, new], warnings, .. } = self.stage(self.head().as_deref(), agents)?;
+        let patch = self.git.run(&[&"diff-tree", &"--patch", &"--binary", &"--find-renames", &old, &new])?;
+        Ok(Preview { paths, warnings, patch })
+    }
+
+    fn stage(&self, head: Option<&OsStr>, agents: &[AgentName]) -> Result<Staged> {
+        let scratch = scratch()?;
+        let staging = self.git.with("GIT_INDEX_FILE", scratch.path().join("index"));
+        staging.run(&[&"read-tree", &head.unwrap_or("--empty".as_ref())])?;
+        let parent = staging.line(&[&"write-tree"], &[])?;
         staging.exchange(&[&"update-index", &"-q", &"--refresh"], &[], &[0, 1])?;
-        let mut changed =
+        let changed =
             paths(&staging.run(&[&"ls-files", &"-z", &"--modified", &"--others", &"--exclude-standard"])?);
+        let entries = self.entries(&staging, changed.clone(), agents)?;
+        let listing = self.listing(&entries)?;
+        let paths: Vec<RoomPath> = entries.into_iter().map(|(path, _)| path).collect();
+        let warnings = warnings(self.client, agents, &changed, &paths)?;
+        staging.exchange(&[&"update-index", &"-z", &"--index-info"], &listing, &[0])?;
+        Ok(Staged { paths, trees: [parent, staging.line(&[&"write-tree"], &[])?], listing, warnings })
+    }
+
+    /// What the commit changes: a new blob for a path, or none.
+    fn entries(
+        &self,
+        staging: &Git,
+        mut changed: Vec<RoomPath>,
+        agents: &[AgentName],
+    ) -> Result<Vec<(RoomPath, Option<Blob>)>> {
+        let in_head = self.blobs(staging)?;
         changed.retain(|path| in_head.get(path).is_none_or(|blob| blob.mode != SUBMODULE));
         let is_gone = |path: &RoomPath| self.client.label.mountpoint.join(path).symlink_metadata().is_err();
         let earlier: Vec<Vec<(RoomPath, AgentName)>> = self
@@ -265,6 +298,41 @@ impl<'a> Committer<'a> {
             )
         })
     }
+}
+
+/// What to know about a commit of `paths`, where `changed` differ from HEAD. Refuses one of no paths.
+fn warnings(
+    client: &Client,
+    agents: &[AgentName],
+    changed: &[RoomPath],
+    paths: &[RoomPath],
+) -> Result<Vec<String>> {
+    let (who, scope) = (listed(agents, 5), RoomPath::new(".".as_ref()));
+    let mut forgotten: Vec<RoomPath> =
+        client.ask_history(Question::Forgotten { since: 0, agents: agents.into(), scope })?;
+    forgotten.retain(|path| changed.contains(path));
+    let dropped = (!forgotten.is_empty()).then(|| {
+        let cause = format!("gc has dropped edits of {who} in {}", listed(&forgotten, 5));
+        Failure::new(cause, "If HEAD lacks those, commit them with git.")
+    });
+    if paths.is_empty() {
+        let none = || Failure::new(format!("{who} has no uncommitted edits"), "Nothing was committed.");
+        return Err(dropped.map_or_else(none, |dropped| dropped.within("nothing was committed")));
+    }
+    let State { overlaps, broken_merges, .. } = client.call(&Request::Glance)?;
+    let open = [(overlaps, "an open overlap"), (broken_merges, "a broken merge")].into_iter().flat_map(
+        |(events, what)| {
+            events.into_iter().filter_map(move |Event { path, kind, .. }| {
+                let path = path.filter(|path| paths.contains(path))?;
+                Some(format!("{path} has {what}: {}. `agentroom status` shows the repair.", kind.detail()))
+            })
+        },
+    );
+    Ok(open.chain(dropped.map(|dropped| dropped.to_string())).collect())
+}
+
+fn lossy<S: serde::Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&String::from_utf8_lossy(bytes))
 }
 
 fn paths(listing: &[u8]) -> Vec<RoomPath> {

@@ -1,5 +1,6 @@
 //! What commands make of the history by agent: restores, commits and patches.
 
+mod aftermath;
 mod apply;
 pub mod commit;
 pub mod patch;

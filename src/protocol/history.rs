@@ -8,14 +8,53 @@ use crate::path::RoomPath;
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Question {
-    Blame { path: RoomPath },
-    Story { save: u64 },
-    Diff { since: u64, agents: Vec<AgentName>, scope: RoomPath },
-    Restore { path: RoomPath, at: u64 },
-    UndoEvent { seq: u64, scope: RoomPath },
-    UndoAgent { agent: AgentName, scope: RoomPath },
-    EarlierNames { paths: Vec<RoomPath>, agents: Vec<AgentName> },
-    Share { path: RoomPath, committed: Content, agents: Vec<AgentName> },
+    Blame {
+        path: RoomPath,
+    },
+    Story {
+        save: u64,
+    },
+    Diff {
+        since: u64,
+        agents: Vec<AgentName>,
+        scope: RoomPath,
+        #[serde(default)]
+        only_kept: bool,
+    },
+    Forgotten {
+        since: u64,
+        agents: Vec<AgentName>,
+        scope: RoomPath,
+    },
+    Restore {
+        path: RoomPath,
+        at: u64,
+    },
+    UndoEvent {
+        seq: u64,
+        scope: RoomPath,
+    },
+    UndoAgent {
+        agent: AgentName,
+        scope: RoomPath,
+        #[serde(default)]
+        since: u64,
+    },
+    HasEdits {
+        path: RoomPath,
+        committed: Vec<u8>,
+        agent: AgentName,
+        since: u64,
+    },
+    EarlierNames {
+        paths: Vec<RoomPath>,
+        agents: Vec<AgentName>,
+    },
+    Share {
+        path: RoomPath,
+        committed: Content,
+        agents: Vec<AgentName>,
+    },
 }
 
 /// [`mountd::Difference`] on its way to a command.
@@ -35,6 +74,8 @@ pub struct Difference {
 pub struct Plan {
     pub differences: Vec<Difference>,
     pub renames: Vec<(RoomPath, RoomPath)>,
+    /// The last event before it was made.
+    pub seq: u64,
 }
 
 impl From<mountd::Difference> for Difference {

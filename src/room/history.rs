@@ -66,6 +66,10 @@ impl Room {
         Ok(events)
     }
 
+    pub fn last_seq(&self) -> u64 {
+        self.end.seq
+    }
+
     /// The last of the filesystem's changes that had happened by an event.
     pub fn change_at(&self, seq: u64) -> Result<u64> {
         if seq > self.end.seq {

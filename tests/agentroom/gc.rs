@@ -48,3 +48,24 @@ fn the_history_keeps_to_its_limit_by_itself() {
     assert!(is_kept(&writes[28]));
     assert!(gc(&room, "30")["bytes"].as_u64().unwrap() < 4 << 20);
 }
+
+#[test]
+fn commands_that_miss_dropped_edits_name_gc() {
+    let room = Room::with_git(&[(F, BASE)]);
+    let [api, bob] = room.join(["api", "bob"]);
+    api.write(F, ALICE);
+    gc(&room, "0");
+    for command in [&["commit", "--agent", "api", "-m", "m"][..], &["restore", "--undo", "--agent", "api"]] {
+        assert_has(&room.refusal(command), "gc has dropped");
+    }
+    assert_has(&room.refusal(&["commit", "--agent", "bob", "-m", "m"]), "no uncommitted edits");
+    bob.sh("echo end >> server.ts");
+    assert_has(&room.refusal(&["diff"]), "Add --kept");
+    assert_has(
+        &room.sh("agentroom diff --kept 2>&1"),
+        "server.ts, so this starts at the oldest version kept",
+    );
+    assert_eq!(room.sh("agentroom diff --kept | git apply --numstat"), "1\t0\tserver.ts\n");
+    api.sh("echo new > new.txt");
+    assert_has(&room.cli(&["restore", "--undo", "--agent", "api"]), "Earlier edits stay in server.ts");
+}

@@ -162,7 +162,7 @@ fn a_commit_that_cannot_be_made_says_why() {
     let room = Room::with(&[(F, BASE)]);
     let [alice, bob] = merged(&room);
     let refusal = |agent| room.refusal(&["commit", "--agent", agent, "-m", "m"]);
-    assert_has(&refusal("bob"), "not in a git repository");
+    assert_has(&refusal("bob"), "not in a git repository. Run `git init`");
     room.sh("git init -q; git add -A; git commit -qm start");
     assert_has(&refusal("carol"), "no agent named carol");
     alice.edit(F, "app.listen", "app.use(first)\napp.listen");
@@ -193,4 +193,41 @@ fn an_edit_inside_a_teammates_line_is_shown_on_that_line() {
     assert_has(&printed, " first\n-const timeout = 30\n+const timeout = 60\n");
     assert_has(&printed, "f is shown on top of the lines by api");
     room.sh("agentroom diff --agent bob | git apply --cached; git diff --exit-code");
+}
+
+#[test]
+fn a_dry_run_prints_what_is_uncommitted_and_an_overlap_is_warned_of() {
+    let room = Room::with_git(&[(F, BASE)]);
+    let [alice, bob] = merged(&room);
+    room.cli(&["commit", "--agent", "alice", "-m", "hers"]);
+    assert_eq!(room.cli(&["commit", "--agent", "bob", "--dry-run"]), room.sh("git diff"));
+    assert_eq!(room.json(&["commit", "--agent", "bob", "--dry-run"])["patch"], room.sh("git diff"));
+    assert_eq!(room.sh("git rev-list --count HEAD; git diff --cached"), "2\n");
+    [&alice, &bob].into_iter().for_each(|agent| _ = agent.look(F));
+    alice.write(F, &BOTH.replace("3000", "80"));
+    bob.write(F, &BOTH.replace("3000", "90"));
+    let printed = room.sh("agentroom commit --agent alice --agent bob -m both 2>&1");
+    assert_has(&printed, "server.ts has an open overlap: with alice at line");
+    assert_has(&printed, "Committed");
+}
+
+#[test]
+fn an_undo_names_committed_work_and_the_command_that_takes_it_back() {
+    let room = Room::with_git(&[(F, BASE), ("a.txt", "a\n"), ("b.txt", "b\n")]);
+    let [api] = room.join(["api"]);
+    api.sh("echo new > new.txt; echo one >> a.txt; agentroom commit --agent api -m t");
+    let since = last_seq(&room, "write");
+    api.sh("echo two >> a.txt; echo more >> server.ts; mv b.txt z.txt");
+    let files = || room.sh("tail *");
+    let (before, printed) = (files(), room.cli(&["restore", "--undo", "--agent", "api"]));
+    assert_has(&printed, "restored a.txt\ndeleted new.txt\nrestored server.ts\nrenamed z.txt to b.txt\n");
+    assert_has(&printed, "took back committed work in a.txt, new.txt. HEAD");
+    room.sh(printed.split("To take this restore back: ").nth(1).unwrap());
+    assert_eq!(files(), before);
+
+    let one = room.cli(&["restore", "--agent", "api", "--since", &since, "--undo", "a.txt"]);
+    assert!(one.starts_with("restored a.txt\nTo take this restore back"), "{one}");
+    room.cli(&["restore", "--undo", "--agent", "api", "--since", &since]);
+    assert_eq!(room.sh("git diff -- a.txt new.txt server.ts"), "");
+    assert_has(&room.refusal(&["restore", "--undo", "a.txt"]), "an event's number, and a.txt is none");
 }

@@ -42,11 +42,26 @@ impl<'a> Chronicle<'a> {
         self.revisions().rfind(|revision| revision.change <= change)
     }
 
+    /// The first change after which every version is kept.
+    pub fn kept_from(&self) -> u64 {
+        self.revisions().next().filter(|first| first.number > 1).map_or(0, |first| first.change)
+    }
+
     /// Fails if the version after `change` was dropped.
     fn check_kept(&self, change: u64) -> Result<()> {
-        let is_dropped =
-            self.revisions().next().is_some_and(|first| first.number > 1 && first.change > change);
-        if is_dropped { Err(Error::Forgotten) } else { Ok(()) }
+        if change < self.kept_from() { Err(Error::Forgotten) } else { Ok(()) }
+    }
+
+    /// The changes after `since` by which `agent` saved the file.
+    pub fn saves_of(&self, agent: AgentId, since: u64) -> Vec<u64> {
+        let saves = self.revisions().filter(|revision| revision.agent == agent && revision.change > since);
+        saves.map(|revision| revision.change).collect()
+    }
+
+    /// Whether `text` has any of those saves.
+    pub fn shows_in(&self, text: &[u8], agent: AgentId, since: u64) -> Result<bool> {
+        let start = self.revision_after(since).map_or(0, |revision| revision.number);
+        Ok(self.ledger(0)?.shows_in(text, |deed| deed.owner == agent && deed.revision > start))
     }
 
     pub fn after(&self, change: u64) -> Result<Content> {

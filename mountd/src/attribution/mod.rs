@@ -3,6 +3,7 @@
 //! Nothing here writes. A caller carries a result out through the mount, which records it.
 
 mod chronicle;
+mod forgotten;
 mod renames;
 mod story;
 
@@ -117,6 +118,26 @@ impl Filesystem {
     /// How the files at or below `scope` have changed since the change `since`: through `agents`,
     /// or through anybody if there are none. A rename shows at both of its paths.
     pub fn differences(&self, since: u64, agents: &[AgentName], scope: &Path) -> Result<Vec<Difference>> {
+        self.differences_from(since, agents, scope, |_| since)
+    }
+
+    /// Likewise, but a file whose version of then was dropped starts at its oldest one.
+    pub fn kept_differences(
+        &self,
+        since: u64,
+        agents: &[AgentName],
+        scope: &Path,
+    ) -> Result<Vec<Difference>> {
+        self.differences_from(since, agents, scope, |file| since.max(file.kept_from()))
+    }
+
+    fn differences_from(
+        &self,
+        since: u64,
+        agents: &[AgentName],
+        scope: &Path,
+        start: impl Fn(&Chronicle) -> u64,
+    ) -> Result<Vec<Difference>> {
         let (ids, renames) = (self.ids_of(agents)?, self.renames()?);
         let counts =
             |rename: &Rename| rename.number > since && (agents.is_empty() || agents.contains(&rename.agent));
@@ -148,6 +169,7 @@ impl Filesystem {
                 continue;
             }
             let chronicle = Chronicle::read(self, file)?;
+            let since = start(&chronicle);
             let (later_start, (after, needed)) = match agents {
                 [] => (None, (chronicle.after(u64::MAX)?, BTreeSet::new())),
                 _ => chronicle.only_after(since, &ids)?,
@@ -175,13 +197,24 @@ impl Filesystem {
     /// renames, in the order in which to make them.
     #[allow(clippy::type_complexity)]
     pub fn undo(&self, undo: Undo, scope: &Path) -> Result<(Vec<Difference>, Vec<(PathBuf, PathBuf)>)> {
+        self.undo_since(undo, 0, scope)
+    }
+
+    /// Likewise, but what an agent did up to the change `since` stays.
+    #[allow(clippy::type_complexity)]
+    pub fn undo_since(
+        &self,
+        undo: Undo,
+        since: u64,
+        scope: &Path,
+    ) -> Result<(Vec<Difference>, Vec<(PathBuf, PathBuf)>)> {
         let (agent, changes) = match undo {
             Undo::Change(number) => {
                 (None, self.with(|workspace| workspace.history.store.changes_of_command(number))?)
             }
             Undo::Agent(name) => {
                 let agent = Some(self.id_of(name)?);
-                (agent, self.with(|workspace| workspace.history.store.changed_files(0, agent))?)
+                (agent, self.with(|workspace| workspace.history.store.changed_files(since, agent))?)
             }
         };
         let numbers: Vec<u64> =
@@ -191,8 +224,11 @@ impl Filesystem {
             let (Some(path), mode) = self.path_and_mode(file)? else { continue };
             if path.starts_with(scope) && self.file_id(&path)?.is_some() {
                 let chronicle = Chronicle::read(self, file)?;
-                let (before, (after, lines_left)) =
-                    (chronicle.after(u64::MAX)?, chronicle.without(agent, &numbers)?);
+                let (after, lines_left) = match agent {
+                    Some(agent) if since > 0 => chronicle.without(None, &chronicle.saves_of(agent, since))?,
+                    _ => chronicle.without(agent, &numbers)?,
+                };
+                let before = chronicle.after(u64::MAX)?;
                 differences.push(Difference { lines_left, ..Difference::new(path, before, after, mode) });
             }
         }
@@ -200,7 +236,8 @@ impl Filesystem {
         differences.sort_by(|a, b| a.path.cmp(&b.path));
         let renames = self.renames()?;
         let is_undone = |rename: &Rename| {
-            numbers.contains(&rename.number) || matches!(undo, Undo::Agent(name) if *name == rename.agent)
+            numbers.contains(&rename.number)
+                || matches!(undo, Undo::Agent(name) if *name == rename.agent && rename.number > since)
         };
         let back = |rename: &Rename| {
             (renames.follow(&rename.to, rename.number, |later| !is_undone(later)), rename.from.clone())
@@ -223,6 +260,12 @@ impl Filesystem {
         };
         let picked = Chronicle::read(self, file)?.only_onto(committed, &ids)?;
         Ok(picked.map(|(after, needed)| Difference { after, builds_on: self.names_of(needed), ..unchanged }))
+    }
+
+    /// Whether `committed`, a text of the file at `path`, has edits that `agent` made after the change `since`.
+    pub fn has_edits(&self, path: &Path, committed: &[u8], agent: &AgentName, since: u64) -> Result<bool> {
+        let (agent, Some(file)) = (self.id_of(agent)?, self.file_id(path)?) else { return Ok(false) };
+        Chronicle::read(self, file)?.shows_in(committed, agent, since)
     }
 
     /// A text file as `agent` has seen it and as it is, if the two differ.

@@ -51,7 +51,7 @@ impl<'a> Selection<'a> {
     }
 
     fn up_to(ledger: &'a Ledger, cutoffs: &Cutoffs) -> Self {
-        Self::new(ledger, |deed| cutoffs.get(&deed.owner).is_none_or(|&last| deed.revision <= last))
+        Self::new(ledger, |deed| is_within(cutoffs, deed))
     }
 
     fn text(&self) -> Vec<u8> {
@@ -251,6 +251,13 @@ impl Ledger {
         collisions.is_empty().then(|| (woven.bytes().to_vec(), needed))
     }
 
+    /// Whether `text`, which has some of each agent's saves, would be another without the chosen ones.
+    pub fn shows_in(&self, text: &[u8], is_chosen: impl Fn(&Deed) -> bool) -> bool {
+        let cutoffs = self.closest_to(text);
+        let without = Selection::new(self, |deed| is_within(&cutoffs, deed) && !is_chosen(deed));
+        without.text() != Selection::up_to(self, &cutoffs).text()
+    }
+
     fn only(&self, cutoffs: &Cutoffs, agents: &[AgentId]) -> (Vec<u8>, BTreeSet<AgentId>) {
         let is_new = |deed: &Deed| {
             agents.contains(&deed.owner) && cutoffs.get(&deed.owner).is_some_and(|&last| deed.revision > last)
@@ -314,6 +321,10 @@ impl Ledger {
         let starts = [whole, all_up_to(u64::MAX), agents().map(|agent| (agent, 0)).collect()];
         best_of(&mut starts.into_iter().map(descend))
     }
+}
+
+fn is_within(cutoffs: &Cutoffs, deed: &Deed) -> bool {
+    cutoffs.get(&deed.owner).is_none_or(|&last| deed.revision <= last)
 }
 
 fn span(revisions: impl Iterator<Item = u64>) -> Option<RangeInclusive<u64>> {

@@ -1,0 +1,83 @@
+//! What there is to know about a restore: whether it reaches committed work, and how to take it back.
+
+use std::ffi::OsString;
+
+use mountd::{AgentName, Content};
+
+use crate::client::Client;
+use crate::event::{Event, Kind};
+use crate::failure::Result;
+use crate::git::Git;
+use crate::path::RoomPath;
+use crate::protocol::{Difference, Plan, Question, Request, StateReply};
+use crate::room::LogPage;
+
+impl Plan {
+    /// The paths at which HEAD holds some of what this takes back of `agent`'s work after event `since`.
+    pub fn committed_paths(&self, client: &Client, agent: &AgentName, since: u64) -> Result<Vec<RoomPath>> {
+        let git = Git::at(&client.label.mountpoint);
+        if git.run(&[&"rev-parse", &"--verify", &"-q", &"HEAD"]).is_err() {
+            return Ok(Vec::new());
+        }
+        let in_head = |path: &RoomPath| OsString::from_iter(["HEAD:./".as_ref(), path.as_ref().as_os_str()]);
+        let mut paths = Vec::new();
+        for Difference { path, before, .. } in self.differences.iter().filter(|it| it.before != it.after) {
+            let committed = git.run(&[&"cat-file", &"--filters", &in_head(path)]).ok();
+            let is_committed = match (before, committed) {
+                (Content::Unkept, _) => false,
+                // The delete is only committed if git once had the file.
+                (Content::Absent, None) => {
+                    !git.run(&[&"rev-list", &"-1", &"HEAD", &"--", &path.as_ref()])?.is_empty()
+                }
+                (_, committed) if committed.as_deref() == before.bytes() => true,
+                (Content::Text(_) | Content::Absent, Some(bytes)) => match Content::from_bytes(bytes) {
+                    Content::Text(committed) => client.ask_history(Question::HasEdits {
+                        path: path.clone(),
+                        committed,
+                        agent: agent.clone(),
+                        since,
+                    })?,
+                    _ => false,
+                },
+                _ => false,
+            };
+            paths.extend(is_committed.then(|| path.clone()));
+        }
+        let has = |path| git.run(&[&"cat-file", &"-e", &in_head(path)]).is_ok();
+        paths.extend(
+            self.renames.iter().filter(|(now, old)| has(now) && !has(old)).map(|(now, _)| now.clone()),
+        );
+        paths.sort();
+        paths.dedup();
+        Ok(paths)
+    }
+
+    /// The events that take this back once it is applied, in the order in which to undo them: each
+    /// rename, and one save, which stands for all.
+    pub fn undoing_events(&self, client: &Client) -> Result<Vec<u64>> {
+        let StateReply { you, .. } = client.call(&Request::State)?;
+        let (mut after, mut save, mut renames) = (self.seq, None, Vec::new());
+        loop {
+            let page: LogPage = client.call(&Request::Log { path: None, after, settle: false })?;
+            for Event { seq, path, kind, .. } in page.events.into_iter().filter(|event| event.agent == you) {
+                match (kind, path) {
+                    (Kind::Write | Kind::Delete, Some(path))
+                        if self.differences.iter().any(|it| it.path == path) =>
+                    {
+                        save = Some(seq);
+                    }
+                    (Kind::Rename { to }, Some(from))
+                        if self.renames.contains(&(from.clone(), to.clone())) =>
+                    {
+                        renames.push(seq);
+                    }
+                    _ => {}
+                }
+            }
+            after = page.through;
+            if page.is_last {
+                return Ok(renames.into_iter().rev().chain(save).collect());
+            }
+        }
+    }
+}
