@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{Output, print_bytes};
 use crate::client::Client;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::protocol::Question;
 
 /// For what a file held before its history began. No agent can have this name.
@@ -28,8 +28,12 @@ struct Line<'a> {
 
 impl Blame {
     pub fn run(self, client: &Client) -> Result<()> {
-        let lines: Vec<(Option<AgentName>, Vec<u8>)> =
-            client.ask_history(Question::Blame { path: client.resolve(&self.path)? })?;
+        let path = client.resolve(&self.path)?;
+        if client.label.mountpoint.join(&path).symlink_metadata().is_ok_and(|meta| meta.is_dir()) {
+            let fix = "Name a file in it, or see who saved there with `agentroom log`.";
+            return Err(Failure::new(format!("{path} is a folder, and no file"), fix));
+        }
+        let lines: Vec<(Option<AgentName>, Vec<u8>)> = client.ask_history(Question::Blame { path })?;
         let name = |agent: &Option<AgentName>| agent.as_ref().map_or(NOBODY, AgentName::as_str).to_owned();
         let width = lines.iter().map(|(agent, _)| name(agent).chars().count()).max().unwrap_or(0);
         let mut printed = Vec::new();

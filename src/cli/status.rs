@@ -4,13 +4,17 @@ use serde::Serialize;
 
 use super::Output;
 use crate::client::Client;
+use crate::event::Event;
 use crate::failure::Result;
 use crate::places::Label;
 use crate::protocol::{Request, StateReply};
 use crate::room::State;
 use crate::text::printable;
+use crate::view::Need;
 
-/// Show the mount, who is in the room, their claims and the open overlaps
+const MOST_NEEDS: usize = 20;
+
+/// Show the mount, who is in the room, their claims and what needs you
 #[derive(clap::Args)]
 pub struct Status {
     /// Any path in the mount [default: the working directory]
@@ -28,6 +32,9 @@ struct Report {
     mountpoint: String,
     state: String,
     pid: u32,
+    /// The working directory was entered before the mount covered it.
+    is_below_mount: bool,
+    needs: Vec<Need>,
     #[serde(flatten)]
     room: State,
 }
@@ -39,11 +46,20 @@ impl Status {
             return crate::view::watch(&client);
         }
         let StateReply { state: room, .. } = client.call(&Request::State)?;
+        let needs = Need::all(&room, &client.call::<Vec<Event>>(&Request::Overwrites)?);
+        let is_below_mount = client.stands_below();
         let Label { project, mountpoint, state, pid } = client.label;
         let [project, mountpoint, state] =
             [project, mountpoint, state].map(|path| path.display().to_string());
         let heading = printable(&format!("{project} is mounted at {mountpoint} (pid {pid})."));
-        let text = format!("{heading}\nIts history is in {}.\n\n{room}", printable(&state));
-        self.output.print(&Report { project, mountpoint, state, pid, room }, text)
+        let mut text =
+            format!("{heading}\nIts history is in {}.\n\n{room:#}\n\nNeeds you:", printable(&state));
+        if is_below_mount {
+            text += "\n  ! This shell stands below the mount, so its saves do not merge.\n      cd \"$PWD\"";
+        } else if needs.is_empty() {
+            text += " none";
+        }
+        text.extend(Need::rows(&needs, MOST_NEEDS).iter().map(|row| format!("\n  {row}")));
+        self.output.print(&Report { project, mountpoint, state, pid, is_below_mount, needs, room }, text)
     }
 }

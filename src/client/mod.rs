@@ -38,6 +38,12 @@ impl Client {
         Ok(Self { here: here.unwrap_or_else(|| label.mountpoint.clone()), label })
     }
 
+    /// Whether the working directory was entered before the mount covered it.
+    pub fn stands_below(&self) -> bool {
+        std::env::current_dir().is_ok_and(|here| here.starts_with(&self.label.mountpoint))
+            && mountd::label(".".as_ref()).is_ok_and(|label| label.is_none())
+    }
+
     pub fn call<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
         self.call_for_bytes(request).map(|(reply, _)| reply)
     }

@@ -145,6 +145,7 @@ impl Daemon {
             Request::State => {
                 json(room().and_then(|(you, room)| Ok(StateReply { you, state: room.state()? }))?)
             }
+            Request::Overwrites => json(room()?.1.open_overwrites()?),
             Request::Glance => json(self.room.lock().state()?),
             Request::Log { path, after, .. } => {
                 let mut room = self.room.lock();

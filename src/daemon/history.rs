@@ -87,11 +87,10 @@ impl Question {
                 let since = room()?.change_at(since)?;
                 undo(Undo::Agent(agent), since, scope.clone())
             }
+            Self::Known { path } => pack(known(&path)?),
+            Self::Strangers { agents } => pack(strangers(files, agents)),
             Self::EarlierNames { paths, agents } => {
-                let known = files.agents();
-                if let Some(unknown) =
-                    agents.into_iter().find(|name| known.iter().all(|agent| agent.name != *name))
-                {
+                if let Some(unknown) = strangers(files, agents).into_iter().next() {
                     return Err(mountd::Error::UnknownAgent(unknown).into());
                 }
                 let renames = files.renames()?;
@@ -108,9 +107,18 @@ impl Question {
     }
 }
 
+fn strangers(files: &Filesystem, mut names: Vec<AgentName>) -> Vec<AgentName> {
+    let known = files.agents();
+    names.retain(|name| known.iter().all(|agent| agent.name != *name));
+    names
+}
+
 fn blame(files: &Filesystem, path: &RoomPath) -> Result<Vec<(Option<AgentName>, Vec<u8>)>> {
     let (cause, fix) = match files.content(path.as_ref())? {
-        Content::Absent => ("is no file", "Give the path of a text file."),
+        Content::Absent if files.has_ever_had(path.as_ref())? => {
+            ("is no file now", "`agentroom log` shows what became of it.")
+        }
+        Content::Absent => ("is no file, and the history has none", "Check its spelling."),
         Content::Text(_) => match files.blame(path.as_ref())? {
             Some(lines) => return Ok(lines),
             None => ("is ignored, so it has no history", "A `!` line in .gitignore gives it one."),

@@ -38,8 +38,7 @@ fn mounted(client: &Client) -> Vec<Finding> {
         }
         Err(failure) => vec![Finding::failed("room", failure)],
     };
-    let is_named_inside = std::env::current_dir().is_ok_and(|here| here.starts_with(mountpoint));
-    if is_named_inside && mountd::label(".".as_ref()).is_ok_and(|label| label.is_none()) {
+    if client.stands_below() {
         let cause = "this shell stands below the mount, so its saves do not merge";
         findings.push(Finding::fault("room", cause, "Run `cd \"$PWD\"`."));
     }

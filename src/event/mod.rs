@@ -110,6 +110,30 @@ pub fn undo_command(seq: u64, path: &RoomPath) -> String {
     format!("agentroom restore --undo {seq} {}", path.as_argument())
 }
 
+/// The widths in a listing of events.
+#[derive(Clone, Copy)]
+pub struct Columns {
+    pub agent: usize,
+    kind: usize,
+}
+
+impl Default for Columns {
+    fn default() -> Self {
+        Self { agent: 10, kind: 9 }
+    }
+}
+
+impl Columns {
+    pub fn fit(&mut self, event: &Event) {
+        self.fit_agent(&event.agent);
+        self.kind = self.kind.max(event.kind.name().len());
+    }
+
+    pub fn fit_agent(&mut self, name: &AgentName) {
+        self.agent = self.agent.max(name.as_str().chars().count());
+    }
+}
+
 impl Event {
     /// Without its number, which the log gives it.
     pub fn now(agent: &AgentName, path: Option<&RoomPath>, kind: Kind) -> Self {
@@ -117,11 +141,12 @@ impl Event {
     }
 
     /// The event in a line of a listing, with its time in the format `clock`.
-    pub fn line(&self, zone: &TimeZone, clock: &str) -> String {
+    pub fn line(&self, zone: &TimeZone, clock: &str, columns: Columns) -> String {
         let Self { seq, time, agent, path, kind, .. } = self;
         let time = time.to_zoned_datetime(zone.clone()).strftime(clock);
         let path = path.as_ref().map(|path| format!("{path} ")).unwrap_or_default();
-        format!("{seq:>5}  {time}  {agent:<10} {:<9}  {path}{}", kind.name(), self.summary())
+        let Columns { agent: agents, kind: kinds } = columns;
+        format!("{seq:>5}  {time}  {agent:<agents$} {:<kinds$}  {path}{}", kind.name(), self.summary())
             .trim_end()
             .into()
     }
@@ -134,6 +159,11 @@ impl Event {
 }
 
 impl Kind {
+    /// All that [`name`](Self::name) returns.
+    pub const NAMES: &str = "join leave claim release message write delete rename merge overlap overwrite \
+        violation broken_merge room_open room_close task_post task_claim task_move task_follow delivery gate \
+        review contract contract_drift capacity survivors";
+
     pub fn name(&self) -> &'static str {
         match self {
             Self::Join => "join",

@@ -46,6 +46,14 @@ pub enum Question {
         agent: AgentName,
         since: u64,
     },
+    /// Is refused for a path that the room has never had.
+    Known {
+        path: RoomPath,
+    },
+    /// Those of the names that were never in the room.
+    Strangers {
+        agents: Vec<AgentName>,
+    },
     EarlierNames {
         paths: Vec<RoomPath>,
         agents: Vec<AgentName>,

@@ -54,6 +54,8 @@ pub enum Request {
     State,
     /// The state for an onlooker, whose polling must neither cut saves short nor renew a lease.
     Glance,
+    /// Those that still need a person.
+    Overwrites,
     /// From a CLI's hook. The reply is the news for the model, if there are any and it `takes_news`.
     Hook {
         steps: Vec<ToolStep>,

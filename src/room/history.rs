@@ -8,7 +8,7 @@ use crate::event::{Event, Kind};
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
 
-const PAGE: usize = 2000;
+pub(super) const PAGE: usize = 2000;
 
 #[derive(Serialize, Deserialize)]
 pub struct LogPage {

@@ -12,6 +12,7 @@ mod faults;
 mod history;
 mod log;
 mod news;
+mod overwrites;
 mod state;
 mod story;
 mod unseen;
@@ -30,6 +31,7 @@ pub use self::claims::{Claimed, Released};
 pub use self::history::LogPage;
 use self::log::{End, Log};
 pub use self::news::{Awaited, News};
+pub use self::overwrites::Overwrites;
 pub use self::state::State;
 pub use self::story::Story;
 use crate::board::Board;
@@ -52,6 +54,8 @@ pub struct Room {
     sent: HashMap<AgentName, (Timestamp, u32)>,
     /// Those that nobody has repaired yet, newest first.
     broken_merges: Vec<Event>,
+    /// Only brought up to date when somebody asks.
+    overwrites: Overwrites,
     /// The last event at each agent's last call of `room_changes`.
     changes_shown: HashMap<AgentName, u64>,
 }
@@ -61,7 +65,7 @@ impl Room {
         let log = Log::open(&state.join(DATABASE))?;
         let (end, claims, board) = (log.end()?, log.claims()?, log.board()?);
         let (opened, last_calls, sent) = (SystemTime::now(), HashMap::new(), HashMap::new());
-        let (broken_merges, changes_shown) = Default::default();
+        let (broken_merges, overwrites, changes_shown) = Default::default();
         let mut room = Self {
             files,
             notices,
@@ -74,6 +78,7 @@ impl Room {
             last_calls,
             sent,
             broken_merges,
+            overwrites,
             changes_shown,
         };
         let changes = room.files.changes_from(end.change)?;

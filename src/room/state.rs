@@ -1,6 +1,6 @@
 //! The room at a glance.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::time::Duration;
 
@@ -135,6 +135,19 @@ impl Room {
     }
 }
 
+impl State {
+    pub fn claims_of(&self, holder: &AgentName) -> Vec<&Held> {
+        self.claims.iter().filter(|claim| claim.holder == *holder).collect()
+    }
+
+    /// Who has claims without being here, as after `task claim --for`.
+    pub fn absent_holders(&self) -> BTreeSet<&AgentName> {
+        let holders = self.claims.iter().map(|claim| &claim.holder);
+        holders.filter(|&holder| self.agents.iter().all(|agent| agent.name != *holder)).collect()
+    }
+}
+
+/// With `{:#}`, what needs repair is only counted.
 impl fmt::Display for State {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.agents.is_empty() {
@@ -143,7 +156,7 @@ impl fmt::Display for State {
         for Member { name, status, idle_seconds, recent_files } in self.agents.iter().take(MOST_AGENTS_SHOWN)
         {
             writeln!(f, "{name}: {status}, last active {} ago", rounded(Duration::from_secs(*idle_seconds)))?;
-            let claims: Vec<&Held> = self.claims.iter().filter(|claim| claim.holder == *name).collect();
+            let claims = self.claims_of(name);
             if !claims.is_empty() {
                 writeln!(f, "  claims: {}", listed(&claims, MOST_ITEMS_SHOWN))?;
             }
@@ -154,17 +167,27 @@ impl fmt::Display for State {
         if let more @ 1.. = self.agents.len().saturating_sub(MOST_AGENTS_SHOWN) {
             writeln!(f, "{more} more agents are here.")?;
         }
+        for holder in self.absent_holders().into_iter().take(MOST_AGENTS_SHOWN) {
+            writeln!(
+                f,
+                "{holder}: not here\n  claims: {}",
+                listed(&self.claims_of(holder), MOST_ITEMS_SHOWN)
+            )?;
+        }
         if !self.unsaved.is_empty() {
             let paths = listed(&self.unsaved, MOST_ITEMS_SHOWN);
             writeln!(f, "Not in the project folder yet (is a disk full?), but kept and retried: {paths}")?;
         }
         self.board.iter().try_for_each(|board| writeln!(f, "{board}"))?;
-        if self.faults.count > 0 {
-            writeln!(f, "{}", self.faults)?;
+        match self.faults.count {
+            0 => {}
+            count if f.alternate() => writeln!(f, "Faults: {count}")?,
+            _ => writeln!(f, "{}", self.faults)?,
         }
+        let most = if f.alternate() { 0 } else { MOST_ITEMS_SHOWN };
         let list = |f: &mut fmt::Formatter<'_>, title: &str, events: &[Event]| {
             write!(f, "{title}: {}", events.len())?;
-            events.iter().take(MOST_ITEMS_SHOWN).try_for_each(|Event { agent, path, kind, .. }| {
+            events.iter().take(most).try_for_each(|Event { agent, path, kind, .. }| {
                 path.iter().try_for_each(|path| write!(f, "\n  {path}, saved by {agent}, {}", kind.detail()))
             })
         };

@@ -6,12 +6,11 @@ use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
 use super::need::Need;
-use super::overwrites::Overwrites;
 use super::source::Source;
 use crate::board::Board;
 use crate::event::{Event, TaskStatus};
 use crate::failure::Result;
-use crate::room::{LogPage, State};
+use crate::room::{LogPage, Overwrites, State};
 
 /// A task can get stuck without any event.
 const STATE_LIFE: Duration = Duration::from_millis(750);
@@ -79,6 +78,6 @@ impl Feed {
             _ => (Instant::now(), source.state()?),
         };
         let (_, state) = self.state.insert(state);
-        Ok((state, Need::all(state, &self.overwrites)))
+        Ok((state, Need::all(state, self.overwrites.latest())))
     }
 }

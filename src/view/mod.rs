@@ -6,13 +6,13 @@
 mod feed;
 mod guard;
 mod need;
-mod overwrites;
 mod page;
 mod recording;
 mod server;
 mod source;
 mod watch;
 
+pub use self::need::Need;
 pub use self::recording::Recording;
 pub use self::server::Server;
 pub use self::source::Unmounted;

@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::overwrites::Overwrites;
 use crate::board::Fault;
 use crate::event::{Event, Id, Kind, undo_command};
 use crate::path::RoomPath;
 use crate::room::State;
+use crate::text::printable;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Need {
@@ -32,12 +32,24 @@ pub enum Trouble {
 
 impl Need {
     /// The most pressing come first.
-    pub fn all(state: &State, overwrites: &Overwrites) -> Vec<Self> {
-        let saves = state.broken_merges.iter().chain(&state.overlaps).chain(overwrites.latest());
+    pub fn all<'a>(state: &'a State, overwrites: impl IntoIterator<Item = &'a Event>) -> Vec<Self> {
+        let saves = state.broken_merges.iter().chain(&state.overlaps).chain(overwrites);
         (state.unsaved.iter().map(Self::unsaved))
             .chain(saves.filter_map(Self::of_save))
             .chain(state.faults.first.iter().map(Self::stuck))
             .collect()
+    }
+
+    /// The first `most` for a terminal, each above its command.
+    pub fn rows(needs: &[Self], most: usize) -> Vec<String> {
+        let rows = needs.iter().take(most).flat_map(|Self { path, text, command, .. }| {
+            let path = path.as_ref().map(|path| format!("{path}: ")).unwrap_or_default();
+            [format!("! {path}{text}")]
+                .into_iter()
+                .chain(command.iter().map(|command| format!("    {command}")))
+        });
+        let more = (needs.len() > most).then(|| format!("and {} more", needs.len() - most));
+        rows.chain(more).map(|row| printable(&row)).collect()
     }
 
     fn new(kind: Trouble, text: String, advice: &str) -> Self {

@@ -9,7 +9,7 @@ use super::feed::{Feed, Item};
 use super::need::Need;
 use super::source::Source;
 use crate::client::Client;
-use crate::event::{Event, Kind};
+use crate::event::{Columns, Event, Kind};
 use crate::failure::Result;
 use crate::room::State;
 use crate::text::{listed, printable};
@@ -58,7 +58,7 @@ fn picture(client: &Client, feed: &mut Feed) -> Result<Vec<String>> {
         let heading = if rows.is_empty() { format!("{title}: none") } else { format!("{title}:") };
         lines.extend([String::new(), heading].into_iter().chain(rows.iter().map(|row| format!("  {row}"))));
     };
-    section("Needs you", need_rows(&needs));
+    section("Needs you", Need::rows(&needs, MOST_NEEDS));
     section("Agents", agent_rows(state));
     let is_message = |event: &Event| matches!(event.kind, Kind::Message { .. });
     section("Channel", last_rows(&feed.items, MOST_MESSAGES, is_message));
@@ -66,21 +66,17 @@ fn picture(client: &Client, feed: &mut Feed) -> Result<Vec<String>> {
     Ok(lines.iter().map(|line| printable(line)).collect())
 }
 
-fn need_rows(needs: &[Need]) -> Vec<String> {
-    let rows = needs.iter().take(MOST_NEEDS).flat_map(|Need { path, text, command, .. }| {
-        let path = path.as_ref().map(|path| format!("{path}: ")).unwrap_or_default();
-        [format!("! {path}{text}")].into_iter().chain(command.iter().map(|command| format!("    {command}")))
-    });
-    rows.chain((needs.len() > MOST_NEEDS).then(|| format!("and {} more", needs.len() - MOST_NEEDS))).collect()
-}
-
-fn agent_rows(State { agents, claims, .. }: &State) -> Vec<String> {
-    let rows = agents.iter().map(|agent| {
-        let held: Vec<_> =
-            claims.iter().filter(|claim| claim.holder == agent.name).map(|claim| &claim.path).collect();
+fn agent_rows(state: &State) -> Vec<String> {
+    let here = state.agents.iter().map(|agent| (&agent.name, agent.status.to_string()));
+    let agents: Vec<_> =
+        here.chain(state.absent_holders().into_iter().map(|name| (name, "not here".into()))).collect();
+    let mut columns = Columns::default();
+    agents.iter().for_each(|(name, _)| columns.fit_agent(name));
+    let rows = agents.iter().map(|(name, status)| {
+        let held: Vec<_> = state.claims_of(name).into_iter().map(|claim| &claim.path).collect();
         let held =
             if held.is_empty() { String::new() } else { format!("holds {}", listed(&held, MOST_PATHS)) };
-        format!("{:<10} {:<8} {held}", agent.name, agent.status).trim_end().to_owned()
+        format!("{name:<0$} {status:<8} {held}", columns.agent).trim_end().to_owned()
     });
     rows.collect()
 }
@@ -89,7 +85,7 @@ fn agent_rows(State { agents, claims, .. }: &State) -> Vec<String> {
 fn last_rows(items: &[Item], most: usize, is_wanted: impl Fn(&Event) -> bool) -> Vec<String> {
     let zone = TimeZone::system();
     let events = items.iter().rev().map(|item| &item.event).filter(|event| is_wanted(event)).take(most);
-    let mut rows: Vec<String> = events.map(|event| event.line(&zone, "%T")).collect();
-    rows.reverse();
-    rows
+    let (events, mut columns) = (Vec::from_iter(events), Columns::default());
+    events.iter().for_each(|event| columns.fit(event));
+    events.iter().rev().map(|event| event.line(&zone, "%T", columns)).collect()
 }

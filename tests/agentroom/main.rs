@@ -25,6 +25,7 @@ mod random_operations;
 mod recovery;
 mod room;
 mod saves;
+mod status;
 mod support;
 mod tools;
 mod users;

@@ -4,7 +4,10 @@ use std::collections::HashMap;
 
 use mountd::AgentName;
 
+use super::Room;
+use super::history::PAGE;
 use crate::event::{Event, Kind, undo_command};
+use crate::failure::Result;
 use crate::path::RoomPath;
 
 const MOST_LISTED: usize = 50;
@@ -17,10 +20,24 @@ pub struct Overwrites {
     parties: HashMap<RoomPath, Vec<AgentName>>,
     /// Whose text the latest save may remove, because it is a repair.
     excused: Vec<AgentName>,
+    /// The last event that was taken.
+    through: u64,
+}
+
+impl Room {
+    /// Newest first.
+    pub fn open_overwrites(&mut self) -> Result<Vec<Event>> {
+        let has_any = !self.log.latest("overwrite", 1)?.is_empty();
+        while has_any && let page @ [_, ..] = &self.log.after(self.overwrites.through, PAGE)?[..] {
+            page.iter().for_each(|event| self.overwrites.take(event));
+        }
+        Ok(self.overwrites.latest().cloned().collect())
+    }
 }
 
 impl Overwrites {
     pub fn take(&mut self, event @ Event { agent, .. }: &Event) {
+        self.through = event.seq;
         let Some(path) = &event.path else { return };
         match &event.kind {
             Kind::Write | Kind::Delete => {
