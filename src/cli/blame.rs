@@ -1,10 +1,9 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use mountd::AgentName;
 use serde::Serialize;
 
 use super::{Output, print_bytes};
-use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::protocol::Question;
 
@@ -27,7 +26,8 @@ struct Line<'a> {
 }
 
 impl Blame {
-    pub fn run(self, client: &Client) -> Result<()> {
+    pub fn run(mut self, room: Option<&Path>) -> Result<()> {
+        let client = &super::locate::client_for(room, Some(&mut self.path))?;
         let path = client.resolve(&self.path)?;
         if client.label.mountpoint.join(&path).symlink_metadata().is_ok_and(|meta| meta.is_dir()) {
             let fix = "Name a file in it, or see who saved there with `agentroom log`.";

@@ -1,9 +1,8 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use mountd::AgentName;
 
 use super::print_bytes;
-use crate::client::Client;
 use crate::failure::Result;
 use crate::history::patch::patch;
 use crate::path::RoomPath;
@@ -27,7 +26,8 @@ pub struct Diff {
 }
 
 impl Diff {
-    pub fn run(self, client: &Client) -> Result<()> {
+    pub fn run(mut self, room: Option<&Path>) -> Result<()> {
+        let client = &super::locate::client_for(room, self.path.as_mut())?;
         let scope = client.resolve(self.path.as_ref().unwrap_or(&client.label.mountpoint))?;
         let Self { since, agents, kept, .. } = self;
         let question =

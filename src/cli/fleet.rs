@@ -1,7 +1,6 @@
 use std::path::{Path, PathBuf};
 
 use super::Output;
-use crate::client::Client;
 use crate::failure::Result;
 use crate::fleet::{self, Plan};
 use crate::text::printable;
@@ -35,7 +34,7 @@ impl Fleet {
             return self.output.print(&plan, lines.collect::<Vec<_>>().join("\n"));
         }
         // The work goes on even if nobody reads about it.
-        fleet::run(&Client::find(room)?, &plan, &self.plan, self.retry_quota, &|note| {
+        fleet::run(&super::locate::client(room)?, &plan, &self.plan, self.retry_quota, &|note| {
             drop(self.output.show(note))
         })
     }

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::builder::PossibleValuesParser;
@@ -41,7 +41,8 @@ pub struct Log {
 }
 
 impl Log {
-    pub fn run(mut self, client: &Client) -> Result<()> {
+    pub fn run(mut self, room: Option<&Path>) -> Result<()> {
+        let client = &super::locate::client_for(room, self.path.as_mut())?;
         let path = self.path.as_ref().map(|path| client.resolve(path)).transpose()?;
         let (zone, mut columns, mut waiting) = (TimeZone::system(), Columns::default(), Vec::new());
         // Asking for the event `since` too shows whether there is one.

@@ -15,6 +15,7 @@ mod gc;
 mod hook;
 mod insights;
 mod keep;
+mod locate;
 mod log;
 mod man;
 mod mcp;
@@ -46,7 +47,6 @@ use std::process::ExitCode;
 use clap::{Args, Parser, Subcommand};
 use serde::Serialize;
 
-use crate::client::Client;
 use crate::failure::Result;
 use crate::text::printable_code;
 
@@ -106,7 +106,7 @@ enum Command {
 
 pub fn run() -> Result<ExitCode> {
     let Cli { room, command } = Cli::parse_from(run::implied(std::env::args_os().collect()));
-    let client = || Client::find(room.as_deref());
+    let client = || locate::client(room.as_deref());
     match command {
         Command::Exec(exec) => return exec.run(&client()?),
         Command::Claim(claim) => return claim.run(&client()?),
@@ -136,11 +136,11 @@ pub fn run() -> Result<ExitCode> {
         Command::Fleet(fleet) => fleet.run(room.as_deref()),
         Command::Rooms(rooms) => rooms.run(room.as_deref()),
         Command::Insights(insights) => insights.run(room.as_deref()),
-        Command::Log(log) => log.run(&client()?),
-        Command::Show(show) => show.run(&client()?),
-        Command::Blame(blame) => blame.run(&client()?),
-        Command::Diff(diff) => diff.run(&client()?),
-        Command::Restore(restore) => restore.run(&client()?),
+        Command::Log(log) => log.run(room.as_deref()),
+        Command::Show(show) => show.run(room.as_deref()),
+        Command::Blame(blame) => blame.run(room.as_deref()),
+        Command::Diff(diff) => diff.run(room.as_deref()),
+        Command::Restore(restore) => restore.run(room.as_deref()),
         Command::Commit(commit) => commit.run(&client()?),
         Command::Gc(gc) => gc.run(&client()?),
     }

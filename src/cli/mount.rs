@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use super::block_on;
 use crate::daemon::{self, Settings};
-use crate::failure::Result;
+use crate::doctor::mount_elsewhere;
+use crate::failure::{Failure, Result};
 use crate::places;
 use crate::places::Label;
 use crate::text::printable;
@@ -58,6 +59,7 @@ impl Mount {
         }
         let stood_in = std::env::current_dir().ok();
         let label = places::choose(&self.dir, self.mountpoint.as_deref(), self.state.as_deref())?;
+        let project = label.project.clone();
         // The daemon must keep no folder busy, least of all its own mount.
         std::env::set_current_dir("/")?;
         // Reporting that the log cannot be written, as on a full disk, would panic.
@@ -82,7 +84,14 @@ impl Mount {
             // The mount is of use even if nobody reads this.
             let _ = writeln!(io::stdout(), "{greeting}");
             if self.detach { leave_terminal(label) } else { Ok(()) }
-        }))?;
+        }))
+        .map_err(|failure| match mount_elsewhere(&project) {
+            Some(other) if other.project == project && other.pid != std::process::id() => Failure::new(
+                format!("{} is mounted already, at {}", project.display(), other.mountpoint.display()),
+                "Use that mount, or run `agentroom unmount` first.",
+            ),
+            _ => failure,
+        })?;
         Ok(ExitCode::SUCCESS)
     }
 }

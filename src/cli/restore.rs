@@ -1,5 +1,5 @@
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::ArgGroup;
 use mountd::{AgentName, Content};
@@ -63,8 +63,9 @@ struct Step<'a> {
 }
 
 impl Restore {
-    pub fn run(mut self, client: &Client) -> Result<()> {
+    pub fn run(mut self, room: Option<&Path>) -> Result<()> {
         self.settle_path();
+        let client = &super::locate::client_for(room, self.path.as_mut())?;
         let top = &client.label.mountpoint;
         let scope = client.resolve(self.path.as_ref().unwrap_or(top))?;
         for _ in 0..ATTEMPTS {

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use super::Output;
+use super::{Output, locate};
 use crate::board::memory::{Episode, Memory};
 use crate::board::request::Request;
 use crate::board::view::Summary;
@@ -76,13 +76,13 @@ impl States {
 
 impl Rooms {
     pub fn run(self, room: Option<&Path>) -> Result<()> {
-        let ask = |request| self.output.show(&Client::find(room)?.ask_board::<Summary>(request)?);
+        let ask = |request| self.output.show(&locate::client(room)?.ask_board::<Summary>(request)?);
         let retell = |episode: Episode| self.output.print(&episode, episode.retell(usize::MAX)?);
         match self.action {
             Some(Action::Open { goal }) => ask(Request::Open { goal }),
             Some(Action::Close { status, summary }) => ask(Request::Close { status, summary }),
             Some(Action::Show { id: Some(id) }) => retell(self.states.open(room)?.0.episode(&id)?),
-            Some(Action::Show { id: None }) => retell(Client::find(room)?.ask_board(Request::Episode)?),
+            Some(Action::Show { id: None }) => retell(locate::client(room)?.ask_board(Request::Episode)?),
             Some(Action::Recall { words }) => {
                 let (memory, project) = self.states.open(room)?;
                 self.output.show(&memory.recall(&project, &words.join(" "))?)

@@ -1,6 +1,5 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::client::Client;
 use crate::failure::Result;
 use crate::protocol::Request;
 
@@ -14,7 +13,8 @@ pub struct Show {
 }
 
 impl Show {
-    pub fn run(self, client: &Client) -> Result<()> {
+    pub fn run(mut self, room: Option<&Path>) -> Result<()> {
+        let client = &super::locate::client_for(room, Some(&mut self.path))?;
         let ((), bytes) =
             client.call_for_bytes(&Request::Show { path: client.resolve(&self.path)?, at: self.at })?;
         super::print_bytes(&bytes)

@@ -2,8 +2,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::Output;
-use crate::client::Client;
+use super::{Output, locate};
 use crate::event::Event;
 use crate::failure::Result;
 use crate::places::Label;
@@ -41,7 +40,7 @@ struct Report {
 
 impl Status {
     pub fn run(self, room: Option<PathBuf>) -> Result<()> {
-        let client = Client::find(self.path.or(room).as_deref())?;
+        let client = locate::client(self.path.or(room).as_deref())?;
         if self.watch {
             return crate::view::watch(&client);
         }

@@ -2,7 +2,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::block_on;
+use super::locate::is_in_no_mount;
 use crate::client::Client;
+use crate::doctor::mount_elsewhere;
 use crate::event::Id;
 use crate::experiment;
 use crate::failure::Result;
@@ -34,12 +36,13 @@ pub struct View {
 impl View {
     pub fn run(self, room: Option<&Path>) -> Result<()> {
         let place = absolute(self.path.as_deref().or(room).unwrap_or(".".as_ref()))?;
+        let elsewhere = is_in_no_mount(&place).then(|| mount_elsewhere(&place)).flatten();
         let recording = if let Some(run) = experiment::replay(&place)? {
             run
-        } else if mountd::label(&place).is_ok_and(|label| label.is_none()) {
+        } else if is_in_no_mount(&place) && elsewhere.is_none() {
             Recording::of(&Unmounted::open(&place, self.state.as_deref())?, self.id.as_ref())?
         } else {
-            let client = Client::find(Some(&place))?;
+            let client = Client::find(Some(&elsewhere.map_or(place, |label| label.mountpoint)))?;
             if self.export.is_none() && self.id.is_none() {
                 return block_on(self.listen()?.live(client, None));
             }

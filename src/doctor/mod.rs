@@ -16,6 +16,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use crate::failure::Failure;
+use crate::places::{Label, real};
 use crate::text::shell_word;
 use crate::vendors;
 
@@ -100,6 +101,20 @@ pub fn examine(place: PathBuf, states: Option<PathBuf>) -> Vec<Finding> {
     findings.extend(programs::git());
     findings.extend(running.into_iter().flat_map(Running::finish));
     findings
+}
+
+/// The mount at a second path of the project in which `place` lies.
+pub fn mount_elsewhere(place: &Path) -> Option<Label> {
+    let (place, (done, labels)) = (real(place)?, mpsc::channel());
+    for mountpoint in system::own_mounts() {
+        let done = done.clone();
+        // A daemon that is stopped never answers.
+        std::thread::spawn(move || drop(done.send(mountd::label(&mountpoint))));
+    }
+    drop(done);
+    let labels = std::iter::from_fn(|| labels.recv_timeout(Duration::from_secs(1)).ok());
+    let mut labels = labels.filter_map(|label| serde_json::from_slice::<Label>(&label.ok()??).ok());
+    labels.find(|label| label.project != label.mountpoint && place.starts_with(&label.project))
 }
 
 fn silent(topic: &'static str, place: &Path) -> Finding {

@@ -7,7 +7,7 @@ use std::path::Path;
 use mountd::Filesystem;
 use rustix::fs::{Access, access, statvfs};
 
-use super::{Finding, word};
+use super::{Finding, mount_elsewhere, word};
 use crate::board::view::Faults;
 use crate::client::Client;
 use crate::failure::Result;
@@ -77,11 +77,15 @@ fn room(state: &State) -> Vec<Finding> {
 
 fn unmounted(place: &Path, states: Option<&Path>) -> Result<Vec<Finding>> {
     let (place, states) = (place.canonicalize()?, places::states(states)?);
-    let state_of = |project| states.join(places::state_name(project));
-    let project = place.ancestors().find(|&folder| state_of(folder).exists()).unwrap_or(&place);
-    let fix = format!("To start a room, run `agentroom mount --detach {}`.", word(project));
+    let project = places::project_of(&place, &states).unwrap_or(&place);
+    let fix = match mount_elsewhere(&place) {
+        Some(Label { mountpoint, .. }) => {
+            format!("Its project is mounted at {}: work there.", mountpoint.display())
+        }
+        None => format!("To start a room, run `agentroom mount --detach {}`.", word(project)),
+    };
     let mut findings = vec![Finding::note("room", format!("{} is in no mount", place.display()), fix)];
-    let state = state_of(project);
+    let state = states.join(places::state_name(project));
     findings.push(folder("project", project));
     // The first mount makes the folders that are missing.
     let is_there = |path: &&Path| !path.metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound);

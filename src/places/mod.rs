@@ -62,6 +62,11 @@ pub fn states(given: Option<&Path>) -> Result<PathBuf> {
     Ok(real(&states).unwrap_or(states))
 }
 
+/// The project at or above `place` that has a history below `states`.
+pub fn project_of<'a>(place: &'a Path, states: &Path) -> Option<&'a Path> {
+    place.ancestors().find(|folder| states.join(state_name(folder)).exists())
+}
+
 /// Removes the mount of ours in which `path` lies, if its daemon is gone. Returns where it was.
 pub fn clear_dead_mount(path: &Path) -> Result<Option<PathBuf>> {
     let is_dead =
@@ -96,7 +101,11 @@ fn free_folder(path: &Path, fix_if_missing: &str) -> Result<PathBuf> {
                 }
             }
         })?;
-    match mountd::label(&real)? {
+    match mountd::label(&real)?.map(|label| serde_json::from_slice::<Label>(&label)) {
+        Some(Ok(Label { mountpoint, .. })) if mountpoint != real => Err(Failure::new(
+            format!("{shown} lies inside the mount {}", mountpoint.display()),
+            "Use that mount, or run `agentroom unmount` in it first.",
+        )),
         Some(_) => Err(Failure::new(
             format!("{shown} is mounted already"),
             "Use that mount, or run `agentroom unmount` in it first.",

@@ -17,6 +17,7 @@ mod json;
 mod keeper;
 mod large;
 mod layers;
+mod locate;
 mod manuals;
 mod news;
 mod portable;
