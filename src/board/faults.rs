@@ -106,7 +106,7 @@ impl Fault {
         let show = |task: &Id| format!("agentroom task show {task}");
         match self {
             Self::NeverStarted { task, .. } | Self::OwnerGone { task, .. } => {
-                ("Free it for another agent:", format!("agentroom task update {task} abandoned"))
+                ("Free it for another agent:", format!("agentroom task update {task} open"))
             }
             Self::EmptyDelivery { task } | Self::GateFailed { task } | Self::Unreviewed { task, .. } => {
                 ("Look at the delivery, and have it reviewed:", show(task))

@@ -142,6 +142,6 @@ impl Board {
     }
 
     pub fn is_ready(&self, task: &Task) -> bool {
-        task.status.is_free() && self.awaited(task).next().is_none()
+        task.status.is_free() && !task.is_withdrawn && self.awaited(task).next().is_none()
     }
 }

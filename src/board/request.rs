@@ -33,6 +33,10 @@ pub enum Request {
     },
     Claim(Claim),
     Update(Update),
+    Withdraw {
+        id: Id,
+        reason: String,
+    },
     Review(Review),
     Negotiate(Proposal),
     Contract(Reference),

@@ -79,11 +79,12 @@ impl Board {
             return Err(Failure::new(cause, "Only they or the user can close it."));
         }
         let unfinished: Vec<&Id> =
-            self.tasks.iter().filter(|task| task.status != TaskStatus::Done).map(|task| &task.id).collect();
+            self.tasks.iter().filter(|task| task.is_unfinished()).map(|task| &task.id).collect();
         let status = status.unwrap_or(FinalStatus::Completed);
         if status == FinalStatus::Completed && !unfinished.is_empty() {
             let cause = format!("the room is not completed, as {} is not done", listed(&unfinished, 5));
-            return Err(Failure::new(cause, "Close it with the status failed or cancelled."));
+            let fix = "Close it with the status failed or cancelled, or drop a task with `agentroom task withdraw`.";
+            return Err(Failure::new(cause, fix));
         }
         Ok(Entry::RoomClose { status, summary }.by(me, None))
     }
@@ -209,6 +210,28 @@ impl Board {
         Ok((task.status != status).then(|| entry.by(me, Some(id))))
     }
 
+    /// Gives up a task that nobody has, so that it is not offered and no room waits for it.
+    pub fn withdraw(&self, me: &AgentName, id: &Id, reason: String) -> Result<Option<Event>> {
+        check_length("reason", &reason, LONGEST_REASON)?;
+        let task = self.task(id)?;
+        if !task.status.is_free() {
+            return Err(refusal(task, "cannot be withdrawn"));
+        }
+        if !me.is_user() && *me != task.posted.by {
+            let cause = format!("task {id} was posted by {}", task.posted.by);
+            return Err(Failure::new(cause, "Only they or the user can withdraw it."));
+        }
+        let waiting =
+            self.tasks.iter().filter(|other| other.is_unfinished() && other.spec.depends_on.contains(id));
+        let waiting: Vec<&Id> = waiting.map(|other| &other.id).collect();
+        if !waiting.is_empty() {
+            let cause = format!("task {id} is needed by {}", listed(&waiting, 5));
+            return Err(Failure::new(cause, "Withdraw what depends on it first."));
+        }
+        let entry = Entry::TaskMove { owner: None, status: TaskStatus::Abandoned, reason };
+        Ok((!task.is_withdrawn).then(|| entry.by(me, Some(id))))
+    }
+
     pub fn follow(&self, me: &AgentName, id: &Id, contracts: &[Reference]) -> Result<Event> {
         let task = self.task(id)?;
         if !me.is_user() && me != task.owner.as_ref().unwrap_or(&task.posted.by) {
@@ -278,7 +301,9 @@ impl Board {
 
 fn refusal(task: &Task, why: &str) -> Failure {
     let allowed = match task.status {
-        TaskStatus::Open | TaskStatus::Abandoned => "it can be claimed",
+        TaskStatus::Open | TaskStatus::Abandoned => {
+            "it can be claimed, or dropped with `agentroom task withdraw`"
+        }
         TaskStatus::Claimed => "its owner can move it to in_progress or abandoned",
         TaskStatus::InProgress => "its owner can move it to review or abandoned",
         TaskStatus::Review => {

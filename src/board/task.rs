@@ -23,6 +23,9 @@ pub struct Task {
     /// When it got its status.
     pub since: Timestamp,
     pub posted: Stamp,
+    /// Abandoned while nobody had it, as no longer wanted.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_withdrawn: bool,
     pub owner: Option<AgentName>,
     pub attempts: Vec<Attempt>,
     /// The git commit on which work began.
@@ -75,6 +78,7 @@ impl Task {
             status: TaskStatus::Open,
             since: posted.time,
             posted,
+            is_withdrawn: false,
             owner: None,
             attempts: Vec::new(),
             base: None,
@@ -89,11 +93,15 @@ impl Task {
     pub(super) fn take(&mut self, entry: &Entry, stamp: &Stamp) {
         match entry {
             Entry::TaskClaim { owner, model, base } => {
-                self.owner = Some(owner.clone());
+                (self.owner, self.is_withdrawn) = (Some(owner.clone()), false);
                 self.base = self.base.take().or_else(|| base.clone());
                 let (owner, model) = (owner.clone(), model.clone());
                 self.attempts.push(Attempt { owner, model, claimed: stamp.time, saves: 0, abandoned: None });
                 self.enter(TaskStatus::Claimed, stamp);
+            }
+            Entry::TaskMove { owner: None, status: TaskStatus::Abandoned, .. } => {
+                self.is_withdrawn = true;
+                self.enter(TaskStatus::Abandoned, stamp);
             }
             Entry::TaskMove { status, reason, .. } => {
                 if let (TaskStatus::Abandoned, Some(attempt)) = (status, self.attempts.last_mut()) {
@@ -144,6 +152,10 @@ impl Task {
         self.authors.insert(save.agent.clone());
         let room_left = MOST_FILES - self.files.len();
         self.files.extend(super::saves::paths(save).take(room_left).cloned());
+    }
+
+    pub fn is_unfinished(&self) -> bool {
+        self.status != TaskStatus::Done && !self.is_withdrawn
     }
 
     /// The round that waits for a verdict.

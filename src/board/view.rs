@@ -221,6 +221,9 @@ impl Display for Listing {
 fn headline(f: &mut Formatter<'_>, task: &Task) -> fmt::Result {
     write!(f, "Task {} is {}", task.id, task.status.told())?;
     task.owner.iter().try_for_each(|owner| write!(f, " (owner: {owner})"))?;
+    if task.is_withdrawn {
+        write!(f, " (withdrawn)")?;
+    }
     write!(f, ": {}", brief(&task.spec.title))
 }
 
@@ -276,6 +279,12 @@ impl Display for TaskView {
         }
         field(f, "Saved", &listed(&Vec::from_iter(files), MOST_SHOWN))?;
         rounds(f, &self.task, MOST_SHOWN)?;
+        if self.task.status == TaskStatus::Claimed {
+            write!(
+                f,
+                "\nIts owner moves it to in_progress to start, and then to review: `agentroom task update {id} in_progress`."
+            )?;
+        }
         if self.task.delivered().is_some() {
             write!(f, "\n`agentroom task checkout {id} DIR` copies the delivered files.")?;
         }

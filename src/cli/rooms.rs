@@ -9,7 +9,7 @@ use crate::event::{FinalStatus, Id};
 use crate::failure::{Failure, Result};
 use crate::places::{self, absolute};
 
-/// List, open, close and search rooms. A room is one run in one project
+/// List, open, close and search rooms. Here a room is one run of the board
 #[derive(clap::Args)]
 pub struct Rooms {
     #[command(subcommand)]
@@ -22,6 +22,8 @@ pub struct Rooms {
 
 #[derive(clap::Subcommand)]
 enum Action {
+    /// List the rooms, as without a command
+    List,
     /// Begin a run with an empty board
     Open { goal: String },
     /// End the run, and remember it as an episode
@@ -87,9 +89,16 @@ impl Rooms {
                 let (memory, project) = self.states.open(room)?;
                 self.output.show(&memory.recall(&project, &words.join(" "))?)
             }
-            None => {
+            Some(Action::List) | None => {
                 let (memory, project) = self.states.open(room)?;
-                self.output.show(&memory.rooms(&project, u32::MAX)?)
+                let found = memory.rooms(&project, u32::MAX)?;
+                let none =
+                    "No board has been opened. `agentroom task post` or `agentroom rooms open` opens one.";
+                if found.rooms.is_empty() {
+                    self.output.print(&found, none)
+                } else {
+                    self.output.show(&found)
+                }
             }
         }
     }

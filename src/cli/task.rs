@@ -1,14 +1,17 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use mountd::AgentName;
+
 use super::Output;
 use crate::board::request::{Claim, List, Post, Request, Update};
 use crate::board::revisions::Revisions;
-use crate::board::view::{Listing, Posted, TaskView};
+use crate::board::view::{Listing, Posted, Progress, TaskView};
 use crate::client::Client;
 use crate::event::Id;
 use crate::failure::{Failure, Result};
 use crate::places::absolute;
+use crate::protocol::Question;
 use crate::text::short;
 
 /// Post, list, claim and move the board's tasks
@@ -36,7 +39,21 @@ enum Action {
     /// Become a task's owner, and claim its paths
     Claim(Claim),
     /// Move a task. A move to review waits for the gate
-    Update(Update),
+    #[group(skip)]
+    Update {
+        #[command(flatten)]
+        update: Update,
+        /// Exit with 1 if the delivery fails its gate
+        #[arg(long)]
+        check: bool,
+    },
+    /// Drop a task that nobody has, such as one posted by mistake
+    Withdraw {
+        id: Id,
+        /// Why
+        #[arg(long)]
+        reason: Option<String>,
+    },
     /// Copy the files of a task's last delivery into a new folder
     Checkout { id: Id, dir: PathBuf },
 }
@@ -51,8 +68,33 @@ impl Task {
             Action::Show { id, after } => {
                 self.output.show(&client.ask_board::<TaskView>(Request::Show { id, after })?)
             }
-            Action::Claim(claim) => self.output.show(&client.ask_board::<TaskView>(Request::Claim(claim))?),
-            Action::Update(update) => self.output.show(&client.update_task(update, Duration::MAX)?),
+            Action::Claim(claim) => {
+                let agents = Vec::from_iter(claim.owner.clone());
+                let view: TaskView = client.ask_board(Request::Claim(claim))?;
+                for name in client.ask_history::<Vec<AgentName>>(Question::Strangers { agents })? {
+                    eprintln!(
+                        "agentroom: {name} has never been in this room. Start it with `agentroom exec --agent {name}`, \
+                         or free the task with `agentroom task update {} open`.",
+                        view.task.id
+                    );
+                }
+                self.output.show(&view)
+            }
+            Action::Update { update, check } => {
+                let progress = client.update_task(update, Duration::MAX)?;
+                self.output.show(&progress)?;
+                match progress.0.delivered().and_then(|round| round.gate.as_ref()) {
+                    Some(run) if check && !run.has_passed() => Err(Failure::new(
+                        format!("the gate of task {} {run}", progress.0.id),
+                        "Move it to in_progress, repair it, and deliver it again.",
+                    )),
+                    _ => Ok(()),
+                }
+            }
+            Action::Withdraw { id, reason } => {
+                let request = Request::Withdraw { id, reason: reason.unwrap_or_default() };
+                self.output.show(&client.ask_board::<Progress>(request)?)
+            }
             Action::Checkout { id, dir } => {
                 let TaskView { task, .. } = client.ask_board(Request::Show { id, after: None })?;
                 let Some(round) = task.rounds.last() else {

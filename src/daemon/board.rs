@@ -71,6 +71,9 @@ impl Daemon {
                 self.start_gates();
                 return Ok(to_value(progress)?);
             }
+            Request::Withdraw { id, reason } => {
+                to_value(room.move_task(&id, |board| board.withdraw(&me, &id, reason))?)
+            }
             Request::Review(Review { id, verdict, revision, findings }) => {
                 let rule = |board: &Board| {
                     Ok([board.review(&me, &id, verdict, &revision, findings.unwrap_or_default())?])

@@ -64,6 +64,10 @@ impl<'a> Situation<'a> {
         let abandoned = || task.attempts.iter().filter(|attempt| attempt.abandoned.is_some());
         match (task.status, &task.owner) {
             (TaskStatus::Done, _) => Need::Nothing,
+            _ if task.is_withdrawn => Need::User(format!(
+                "it was withdrawn; `agentroom task claim {0} && agentroom task update {0} open` brings it back",
+                task.id
+            )),
             (TaskStatus::Review, _) => self.in_review(task, own, record),
             _ if self.board.awaited(task).next().is_some() => Need::Nothing,
             // Also an agent of a killed fleet, which takes a moment to end.

@@ -391,3 +391,33 @@ fn a_snapshot_through_the_mount_is_no_look_of_the_users() {
     std::fs::write(room.mount.join(F), BOB).unwrap();
     assert_eq!(room.text(F), BOTH);
 }
+
+#[test]
+fn a_task_posted_by_mistake_is_withdrawn_and_holds_up_nothing() {
+    let room = Room::with(&[]);
+    let [alice] = room.join(["alice"]);
+    room.sh("agentroom task post Oops; agentroom task post After --depends-on t1");
+    assert_has(&room.refusal(&["task", "update", "t1", "abandoned"]), "agentroom task withdraw");
+    assert_has(&room.refusal(&["task", "withdraw", "t1"]), "is needed by t2");
+    assert_has(&alice.sh("agentroom task withdraw t2 2>&1 || true"), "was posted by user");
+    assert_has(&room.sh("agentroom task withdraw t2; agentroom task withdraw t1"), "(withdrawn)");
+    room.stop(Signal::TERM);
+    room.start();
+    assert_has(&room.refusal(&["task", "claim"]), "no task is ready");
+    assert_has(&room.cli(&["rooms", "close"]), "(completed)");
+}
+
+#[test]
+fn the_boards_commands_name_the_next_step() {
+    let room = Room::with(&[]);
+    assert_has(&room.cli(&["rooms", "list"]), "No board has been opened");
+    assert_has(&room.cli(&["contract", "list"]), "no contracts");
+    room.sh("agentroom task post Work --gate false; agentroom contract api propose --body b --reason r");
+    assert_has(&room.cli(&["contract", "list"]), "api@1 is ");
+    let claimed = room.sh("agentroom task claim t1 --for ghost 2>&1");
+    assert_has(&claimed, "ghost has never been in this room");
+    assert_has(&claimed, "`agentroom task update t1 in_progress`");
+    assert_eq!(room.json(&["status"])["needs"][0]["command"], "agentroom task update t1 open");
+    room.cli(&["task", "update", "t1", "in_progress", "--check"]);
+    assert_has(&room.refusal(&["task", "update", "t1", "review", "--check"]), "the gate of task t1 failed");
+}
