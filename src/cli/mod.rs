@@ -44,6 +44,7 @@ use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{Args, Parser, Subcommand};
 use serde::Serialize;
 
@@ -104,8 +105,18 @@ enum Command {
     Scripted(scripted::Scripted),
 }
 
+fn parse() -> Cli {
+    Cli::try_parse_from(run::implied(std::env::args_os().collect())).unwrap_or_else(|mut error| {
+        // The parser only suggests what is spelled alike.
+        if matches!(error.get(ContextKind::InvalidSubcommand), Some(ContextValue::String(word)) if word == "undo" || word == "revert") {
+            error.insert(ContextKind::SuggestedSubcommand, ContextValue::String("restore".into()));
+        }
+        error.exit()
+    })
+}
+
 pub fn run() -> Result<ExitCode> {
-    let Cli { room, command } = Cli::parse_from(run::implied(std::env::args_os().collect()));
+    let Cli { room, command } = parse();
     let client = || locate::client(room.as_deref());
     match command {
         Command::Exec(exec) => return exec.run(&client()?),
@@ -114,7 +125,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Doctor(doctor) => return doctor.run(room),
         Command::Completions(completions) => completions.run(),
         Command::Man(man) => man.run(),
-        Command::Mount(mount) => return mount.run(),
+        Command::Mount(mount) => return mount.run(room.as_deref()),
         Command::Hook(hook) => return Ok(hook.run(room)),
         Command::Keep(keep) => return keep.run(),
         Command::Run(run) => return run.run(),

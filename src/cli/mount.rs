@@ -1,7 +1,7 @@
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use crate::doctor::mount_elsewhere;
 use crate::failure::{Failure, Result};
 use crate::places;
 use crate::places::Label;
-use crate::text::printable;
+use crate::text::{printable, shell_word};
 
 /// Serve a project folder, so that saves in it merge
 ///
@@ -37,7 +37,7 @@ pub struct Mount {
     #[arg(long)]
     allow_other: bool,
     /// Drop the oldest versions when the history grows past this many MiB
-    #[arg(long, value_name = "MIB", default_value_t = 2048, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "MIB", default_value_t = 2048, value_parser = mebibytes)]
     history_limit: u32,
     /// Use only what macOS offers, to test that on Linux
     #[arg(long, hide = true, overrides_with = "portable")]
@@ -52,8 +52,25 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
     parsed.map(jiff::SignedDuration::unsigned_abs).ok_or("give a duration such as 90s, 30m or 2h")
 }
 
+fn mebibytes(text: &str) -> Result<u32, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|&count| count > 0)
+        .ok_or("give a number of MiB without a unit, such as 2048 for 2 GiB")
+}
+
 impl Mount {
-    pub fn run(self) -> Result<ExitCode> {
+    pub fn run(self, room: Option<&Path>) -> Result<ExitCode> {
+        let place = |path: &Path| places::real(&places::absolute(path).ok()?);
+        if let Some(room) =
+            room.filter(|room| place(room) != place(self.mountpoint.as_ref().unwrap_or(&self.dir)))
+        {
+            let fix = format!(
+                "Give the folder as an argument: `agentroom mount {}`.",
+                shell_word(room.as_os_str().as_encoded_bytes())
+            );
+            return Err(Failure::new("--room names a mount that is there already", fix).with_exit_code(2));
+        }
         if self.detach && std::env::var_os(IS_DETACHED).is_none() {
             return start_in_background();
         }

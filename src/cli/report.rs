@@ -1,16 +1,20 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use clap::ValueEnum;
+
 use super::Output;
 use super::score::warn_of;
 use crate::experiment::report::{self, Metric, Topic};
 use crate::failure::{Failure, Result};
 
+const RUNS: &str = "runs";
+
 /// Derive every figure of an experiment from its runs
 #[derive(clap::Args)]
 pub struct Report {
     /// Folders of runs, or single runs
-    #[arg(default_value = "runs")]
+    #[arg(default_value = RUNS)]
     runs: Vec<PathBuf>,
     /// What to compare the modes by [default: hidden, and judge if there are judges' scores]
     #[arg(long, value_delimiter = ',', ignore_case = true)]
@@ -27,7 +31,21 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn run(self) -> Result<()> {
+    /// In `--csv TABLE`, the parser takes the table for a folder, as it must in `--csv RUNS`.
+    fn settle_table(&mut self) {
+        let table = |path: &PathBuf| Topic::from_str(path.to_str()?, true).ok().filter(|_| !path.exists());
+        if self.csv == Some(Topic::Runs)
+            && let Some(at) = self.runs.iter().position(|path| table(path).is_some())
+        {
+            self.csv = table(&self.runs.remove(at));
+            if self.runs.is_empty() {
+                self.runs.push(RUNS.into());
+            }
+        }
+    }
+
+    pub fn run(mut self) -> Result<()> {
+        self.settle_table();
         let (results, skipped) = report::gather(&self.runs)?;
         skipped.iter().for_each(warn_of);
         let report = report::Report::new(&results, &skipped, &self.metric)?;

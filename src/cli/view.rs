@@ -40,7 +40,9 @@ impl View {
         let recording = if let Some(run) = experiment::replay(&place)? {
             run
         } else if is_in_no_mount(&place) && elsewhere.is_none() {
-            Recording::of(&Unmounted::open(&place, self.state.as_deref())?, self.id.as_ref())?
+            let project = Unmounted::open(&place, self.state.as_deref())
+                .or_else(|failure| experiment::check_holds_no_runs(&place).and(Err(failure)))?;
+            Recording::of(&project, self.id.as_ref())?
         } else {
             let client = Client::find(Some(&elsewhere.map_or(place, |label| label.mountpoint)))?;
             if self.export.is_none() && self.id.is_none() {

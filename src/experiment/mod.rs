@@ -33,7 +33,7 @@ pub use self::check::Check;
 pub use self::folder::{Run, Skipped};
 pub use self::manifest::Status;
 pub use self::mode::Mode;
-pub use self::room::replay;
+pub use self::room::{check_holds_no_runs, replay};
 pub use self::study::{Design, Study};
 pub use self::task::Task;
 pub use self::team::Team;

@@ -4,13 +4,14 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::folder::{DAMAGED, EVENTS, Run, holds_task};
+use super::folder::{DAMAGED, EVENTS, Run, all_in, holds_task};
 use super::stored::{self, Version};
 use crate::client::Client;
 use crate::event::Kind;
 use crate::failure::{Failure, Result};
 use crate::protocol::Request;
 use crate::room::LogPage;
+use crate::text::{counted, shell_word};
 use crate::view::Recording;
 
 const REPLAY: &str = "replay.json";
@@ -64,4 +65,17 @@ pub fn replay(folder: &Path) -> Result<Option<Recording>> {
     ));
     let notice = "The agents of this run were scripts. It is no evidence about models.";
     Ok(Some(if manifest.scripted { recording.with_notice(notice) } else { recording }))
+}
+
+/// Refuses to take the folder of a whole experiment for one run.
+pub fn check_holds_no_runs(folder: &Path) -> Result<()> {
+    let runs: Vec<_> = all_in(folder).into_iter().flatten().collect();
+    let Some(run) = runs.iter().find(|run| run.join(REPLAY).exists()).or(runs.first()) else { return Ok(()) };
+    Err(Failure::new(
+        format!("{} holds {}, and is none itself", folder.display(), counted(runs.len(), "run")),
+        format!(
+            "View one, as in `agentroom view {}`, or compare all with `agentroom report`.",
+            shell_word(run.as_os_str().as_encoded_bytes())
+        ),
+    ))
 }

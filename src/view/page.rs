@@ -1,5 +1,9 @@
 //! Puts the files of `page/` together into one document.
 
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
 use serde::Serialize;
 use uuid::Uuid;
 
@@ -16,6 +20,20 @@ const SCRIPTS: &str = scripts!(
     board replay main
 );
 const STYLE: &str = include_str!("page/style.css");
+const SETUP: &str = r#"<script id="setup" type="application/json">"#;
+/// The style comes before the setup, and may have been longer in another release.
+const LONGEST_HEAD: u64 = 1 << 20;
+
+/// Whether writing a page to `file` would destroy something else than an earlier page.
+pub fn would_destroy(file: &Path) -> bool {
+    let is_page = || {
+        let mut head = Vec::new();
+        File::open(file).and_then(|file| file.take(LONGEST_HEAD).read_to_end(&mut head)).is_ok()
+            && head.starts_with(b"<!doctype html>")
+            && String::from_utf8_lossy(&head).contains(SETUP)
+    };
+    file.metadata().is_ok_and(|meta| meta.is_file() && meta.len() > 0) && !is_page()
+}
 
 /// `Setup` in `page/types.d.ts`.
 #[derive(Serialize)]
@@ -48,7 +66,7 @@ impl Page<'_> {
 <title>agentroom</title>
 <link rel="icon" href="data:,">
 <style nonce="{nonce}">{STYLE}</style>
-<script id="setup" type="application/json">{setup}</script>
+{SETUP}{setup}</script>
 <script type="module" nonce="{nonce}">{script}</script>
 <body><noscript>This page needs JavaScript.</noscript></body>
 </html>

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::feed::{Feed, Item};
 use super::need::Need;
-use super::page::Page;
+use super::page::{Page, would_destroy};
 use super::source::Source;
 use crate::event::{Entry, Id, Kind};
 use crate::failure::{Failure, Result};
@@ -62,6 +62,10 @@ impl Recording {
 
     /// Writes one page that needs nothing else.
     pub fn export(&self, file: &Path) -> Result<()> {
+        if would_destroy(file) {
+            let cause = format!("{} is there already, and is no export", file.display());
+            return Err(Failure::new(cause, "Give another name, such as room.html, or delete it first."));
+        }
         std::fs::write(file, self.page().html()?).map_err(|error| Failure::cannot_write(file, error))
     }
 }

@@ -150,3 +150,20 @@ fn junk_and_silence_on_the_control_socket() {
     }
     assert_has(&room.cli(&["status"]), "claims: kept");
 }
+
+#[test]
+fn near_misses_on_the_command_line() {
+    let room = Room::with(&[(F, BASE)]);
+    for (arguments, cause) in [
+        (&["undo"][..], "'restore'"),
+        (&["mount", "--history-limit", "2G"], "a number of MiB"),
+        (&["mount", "--room", "shop"], "`agentroom mount shop`"),
+        (&["view", "--export", F], "is no export"),
+    ] {
+        assert_has(&room.refusal(arguments), cause);
+    }
+    assert_eq!(room.text(F), BASE);
+    room.sh("agentroom view --export ../room.html; agentroom view --export ../room.html");
+    room.sh("mkdir -p ../trial/one/task; touch ../trial/one/task/task.json");
+    assert_has(&room.refusal(&["view", "../trial"]), "trial/one`");
+}

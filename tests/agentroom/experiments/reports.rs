@@ -99,6 +99,8 @@ fn text_stays_text() {
     let page = fs::read_to_string(lab.path("page.html")).unwrap();
     assert!(page.contains("&lt;script&gt;alert(1)") && !page.contains("<script") && !page.contains("<b>"));
     assert_has(&lab.run("report --csv=summary"), "\"models\",\"'=1+<b>\",");
+    assert_eq!(lab.run("report runs --csv summary"), lab.run("report --csv=summary"));
+    assert_eq!(lab.run("report --csv summary"), lab.run("report --csv=summary"));
     assert!(!lab.run("report").contains('\x1b'));
 }
 
