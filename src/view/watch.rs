@@ -25,10 +25,13 @@ pub fn watch(client: &Client) -> Result<()> {
     let (mut feed, mut shown) = (Feed::default(), String::new());
     loop {
         feed.catch_up(client)?;
-        let lines = picture(client, &mut feed)?;
+        let picture = Picture::of(client, &mut feed)?;
         let frame = match rustix::termios::tcgetwinsize(io::stdout()) {
-            Ok(size) if size.ws_row > 1 => on_screen(&lines, size.ws_row.into(), size.ws_col.into()),
-            _ => lines.join("\n") + "\n\n",
+            Ok(size) if size.ws_row > 1 => {
+                // The cursor takes the last row.
+                on_screen(&picture.lines(usize::from(size.ws_row) - 1), size.ws_col.into())
+            }
+            _ => picture.lines(usize::MAX).join("\n") + "\n\n",
         };
         if frame != shown {
             io::stdout().write_all(frame.as_bytes())?;
@@ -40,30 +43,74 @@ pub fn watch(client: &Client) -> Result<()> {
 }
 
 /// Draws over the last frame with long lines cut, and leaves the terminal's modes as they were.
-fn on_screen(lines: &[String], rows: usize, columns: usize) -> String {
+fn on_screen(lines: &[String], columns: usize) -> String {
     let [home, clear_line, clear_rest, cut, wrap] = ["\x1b[H", "\x1b[2K", "\x1b[J", "\x1b[?7l", "\x1b[?7h"];
     let fitted = |line: &String| match line.chars().count() > columns {
         true => format!("{clear_line}{line:.*}…\n", columns.saturating_sub(1)),
         false => format!("{clear_line}{line}\n"),
     };
-    let lines: String = lines.iter().take(rows - 1).map(fitted).collect();
+    let lines: String = lines.iter().map(fitted).collect();
     format!("{home}{cut}{lines}{wrap}{clear_rest}")
 }
 
-fn picture(client: &Client, feed: &mut Feed) -> Result<Vec<String>> {
-    let (state, needs) = feed.present(client)?;
-    let mut lines = vec![format!("agentroom: {}", client.title())];
-    state.board.iter().for_each(|board| lines.extend(board.to_string().lines().map(String::from)));
-    let mut section = |title: &str, rows: Vec<String>| {
-        let heading = if rows.is_empty() { format!("{title}: none") } else { format!("{title}:") };
-        lines.extend([String::new(), heading].into_iter().chain(rows.iter().map(|row| format!("  {row}"))));
-    };
-    section("Needs you", Need::rows(&needs, MOST_NEEDS));
-    section("Agents", agent_rows(state));
-    let is_message = |event: &Event| matches!(event.kind, Kind::Message { .. });
-    section("Channel", last_rows(&feed.items, MOST_MESSAGES, is_message));
-    section("Events", last_rows(&feed.items, MOST_EVENTS, |event| !is_message(event)));
-    Ok(lines.iter().map(|line| printable(line)).collect())
+struct Picture {
+    head: Vec<String>,
+    needs: Vec<String>,
+    agents: Vec<String>,
+    messages: Vec<String>,
+    events: Vec<String>,
+}
+
+impl Picture {
+    fn of(client: &Client, feed: &mut Feed) -> Result<Self> {
+        let (state, needs) = feed.present(client)?;
+        let mut head = vec![format!("agentroom: {}", client.title())];
+        state.board.iter().for_each(|board| head.extend(board.to_string().lines().map(String::from)));
+        let is_message = |event: &Event| matches!(event.kind, Kind::Message { .. });
+        Ok(Self {
+            head,
+            needs: Need::rows(&needs, MOST_NEEDS),
+            agents: agent_rows(state),
+            messages: last_rows(&feed.items, MOST_MESSAGES, is_message),
+            events: last_rows(&feed.items, MOST_EVENTS, |event| !is_message(event)),
+        })
+    }
+
+    /// To fit, older events and messages go first, and then the ends of the other lists.
+    fn lines(mut self, most: usize) -> Vec<String> {
+        let mut excess = self.all_lines().len().saturating_sub(most);
+        let mut spare = |rows: &[String], least: usize| {
+            let count = excess.min(rows.len().saturating_sub(least));
+            excess -= count;
+            count
+        };
+        self.events.drain(..spare(&self.events, MOST_MESSAGES));
+        for rows in [&mut self.messages, &mut self.events] {
+            rows.drain(..spare(rows, 1));
+        }
+        for rows in [&mut self.agents, &mut self.needs] {
+            if let count @ 1.. = spare(rows, 3) {
+                rows.splice(rows.len() - count - 1.., ["…".into()]);
+            }
+        }
+        self.all_lines().into_iter().take(most).collect()
+    }
+
+    fn all_lines(&self) -> Vec<String> {
+        let mut lines = self.head.clone();
+        for (title, rows) in [
+            ("Needs you", &self.needs),
+            ("Agents", &self.agents),
+            ("Channel", &self.messages),
+            ("Events", &self.events),
+        ] {
+            let heading = if rows.is_empty() { format!("{title}: none") } else { format!("{title}:") };
+            lines.extend(
+                [String::new(), heading].into_iter().chain(rows.iter().map(|row| format!("  {row}"))),
+            );
+        }
+        lines.iter().map(|line| printable(line)).collect()
+    }
 }
 
 fn agent_rows(state: &State) -> Vec<String> {
@@ -88,4 +135,27 @@ fn last_rows(items: &[Item], most: usize, is_wanted: impl Fn(&Event) -> bool) ->
     let (events, mut columns) = (Vec::from_iter(events), Columns::default());
     events.iter().for_each(|event| columns.fit(event));
     events.iter().rev().map(|event| event.line(&zone, "%T", columns)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_window_of_24_rows_keeps_the_newest_event_and_message() {
+        for agents in [1, 3, 30] {
+            let rows = |name: &str, count| (1..=count).map(|n| format!("{name} {n}")).collect();
+            let picture = super::Picture {
+                head: rows("head", 3),
+                needs: rows("need", 4),
+                agents: rows("agent", agents),
+                messages: rows("message", 4),
+                events: rows("event", 8),
+            };
+            let lines = picture.lines(23);
+            assert_eq!((lines.len(), lines[22].as_str()), (23, "  event 8"));
+            assert!(
+                ["  message 4", "  need 4"].iter().all(|row| lines.contains(&row.to_string())),
+                "{lines:?}"
+            );
+        }
+    }
 }

@@ -1,6 +1,7 @@
 // Who is in the room, and what they hold.
 import { h } from './dom.js'
 import { agentName, badge, clock, colourOf, counted, empty, more, section, taskLink } from './parts.js'
+import { isPasserBy } from './room.js'
 import { state } from './state.js'
 
 /** @import { Agent } from './room.js' */
@@ -9,13 +10,17 @@ const MOST_AGENTS = 24
 const MOST_CLAIMS = 6
 
 export function agentsSection() {
-  const agents = [...state.room.agents.values()].sort((a, b) => Number(b.isHere) - Number(a.isHere))
+  const all = [...state.room.agents.values()]
+  const agents = all.filter((agent) => !isPasserBy(agent)).sort((a, b) => Number(b.isHere) - Number(a.isHere))
+  const gone = all.filter(isPasserBy).map(({ name }) => name)
+  const names = gone.slice(-MOST_AGENTS).join(', ') + (gone.length > MOST_AGENTS ? ' and others' : '')
   return section(
     'Agents',
     agents.length,
-    agents.length === 0 && empty('Nobody has joined yet. Start an agent in the mount with `agentroom exec -- claude`.'),
+    all.length === 0 && empty('Nobody has joined yet. Start an agent in the mount with `agentroom exec -- claude`.'),
     h('div.agents', {}, agents.slice(0, MOST_AGENTS).map(agentCard)),
     more(agents.length - MOST_AGENTS),
+    gone.length > 0 && h('p.more', {}, `Left without saving: ${names}`),
   )
 }
 

@@ -1,6 +1,7 @@
 // The tasks by state, and what waits for what.
 import { h } from './dom.js'
 import { dependencyGraph } from './graph.js'
+import { openNeeds } from './needs.js'
 import { agentName, badge, empty, more, section, spelled } from './parts.js'
 import { address, change, route, state } from './state.js'
 import { taskSection } from './task.js'
@@ -52,10 +53,13 @@ function partOf(tasks, open) {
  * @param {Task} [open]
  */
 function column(status, tasks, open) {
+  const needs = openNeeds()
   const cards = tasks.slice(0, state.cardsShown).map((task) => {
     const { id, title, owner } = task
     const props = { href: address('board', { name: id }), 'aria-current': task === open && 'true' }
-    return h('a.card', props, h('span.path', {}, id), h('span', {}, title), owner && agentName(owner))
+    const need = needs.find((need) => need.task === id)
+    const mark = need && h('span', { title: need.text }, badge(need.kind))
+    return h('a.card', props, h('span.path', {}, id), h('span', {}, title), owner && agentName(owner), mark)
   })
   const showMore = () => change({ cardsShown: state.cardsShown + MORE_CARDS })
   const heading = h('h3', {}, spelled(status), h('span.count', {}, tasks.length))

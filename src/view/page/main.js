@@ -31,7 +31,7 @@ function draw() {
       view === 'overview' && needs > 0 && h('span.count.urgent', { title: 'Needs you' }, needs),
     )
   })
-  const mode = setup.recording ? 'recording' : trouble ? 'offline' : state.room === latest ? 'live' : 'earlier'
+  const mode = setup.recording ? 'replay' : trouble ? 'offline' : state.room === latest ? 'live' : 'earlier'
   const content = isLoaded
     ? VIEWS.get(current)?.()
     : [empty(`Loading: ${counted(latest.items.length, 'event')} so far…`)]

@@ -13,8 +13,7 @@ export function overview() {
 
 /** The last merge that went well. */
 function mergeSection() {
-  const { items } = state.room
-  const merge = items.findLast(({ kind }, index) => kind === 'merge' && items[index + 1]?.kind !== 'overlap')
+  const merge = state.room.cleanMerges.at(-1)
   if (!merge?.path) return null
   const teammates = (merge.with ?? []).flatMap((name, index) => [index > 0 && ', ', agentName(name)])
   const words = [

@@ -5,8 +5,6 @@ import { address, state } from './state.js'
 /** @import { Child } from './dom.js' */
 /** @import { Item } from './types.js' */
 
-/** As many as `style.css` has. */
-const COLOURS = 8
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' })
 
 /**
@@ -15,7 +13,7 @@ const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycl
  */
 export function colourOf(name) {
   const agent = name === null ? undefined : state.latest.agents.get(name)
-  return agent ? `c${agent.order % COLOURS}` : 'nobody'
+  return agent?.colour === undefined ? 'nobody' : `c${agent.colour}`
 }
 
 /** @param {string} name */

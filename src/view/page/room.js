@@ -3,13 +3,21 @@
 /** @import { Item, Spec, Standing } from './types.js' */
 
 /**
- * @typedef {{ name: string, order: number, isHere: boolean, status: string, last: Item, saves: number }} Agent
+ * @typedef {{ colour?: number, hasChangedFiles: boolean }} Trace One who left without a change has no colour.
+ * @typedef {Trace & { name: string, isHere: boolean, status: string, last: Item, saves: number }} Agent
  * @typedef {{ path: string, holder: string, note?: string | null }} Claim
  * @typedef {{ path: string, saves: Map<string, number>, last: Item, conflicts: Item[] }} TouchedFile
  * @typedef {Spec & Standing & { id: string, events: Item[] }} Task
  */
 
 export const CONFLICTS = ['overlap', 'overwrite', 'broken_merge']
+/** As many as `style.css` has. */
+const COLOURS = 8
+
+/** @param {Agent} agent */
+export function isPasserBy({ isHere, hasChangedFiles }) {
+  return !isHere && !hasChangedFiles
+}
 
 export class Room {
   /** @type {Item[]} */
@@ -28,6 +36,10 @@ export class Room {
   tasks = new Map()
   /** The moves of each contract. @type {Map<string, Item[]>} */
   contracts = new Map()
+  /** Those that left no overlap and broke nothing. @type {Item[]} */
+  cleanMerges = []
+  /** How many agents have each colour. @type {number[]} */
+  #wearers = Array(COLOURS).fill(0)
   goal = ''
   /** The board's final status, once it is closed. */
   closedAs = ''
@@ -49,7 +61,7 @@ export class Room {
     const { agent: name, kind } = item
     const agent = this.agents.get(name) ?? {
       name,
-      order: this.agents.size,
+      hasChangedFiles: false,
       isHere: true,
       status: '',
       last: item,
@@ -62,6 +74,19 @@ export class Room {
     if (kind === 'join') agent.status = 'working'
     if (kind === 'message' && item.status) agent.status = item.status
     if (kind === 'write') agent.saves += 1
+    if (['write', 'delete', 'rename'].includes(kind)) agent.hasChangedFiles = true
+    this.#colour(agent)
+  }
+
+  /** @param {Agent} agent */
+  #colour(agent) {
+    if (agent.colour === undefined && !isPasserBy(agent)) {
+      agent.colour = this.#wearers.indexOf(Math.min(...this.#wearers))
+      this.#wearers[agent.colour] += 1
+    } else if (agent.colour !== undefined && isPasserBy(agent)) {
+      this.#wearers[agent.colour] -= 1
+      agent.colour = undefined
+    }
   }
 
   /**
@@ -81,6 +106,11 @@ export class Room {
     const file = this.files.get(path)
     if (file) this.fileOf.set(item.seq, file)
     if (CONFLICTS.includes(kind)) file?.conflicts.push(item)
+    if (kind === 'merge') this.cleanMerges.push(item)
+    if ((kind === 'overlap' || kind === 'broken_merge') && file) {
+      const at = this.cleanMerges.findLastIndex(({ seq }) => seq < file.last.seq || this.fileOf.get(seq) === file)
+      if (this.cleanMerges[at]?.seq > file.last.seq) this.cleanMerges.splice(at, 1)
+    }
     if (kind === 'rename' && to) {
       rename(this.files, file ? [file] : [...this.files.values()], path, to, (file) => file.path)
       rename(this.claims, [...this.claims.values()], path, to, (claim) => `${claim.holder} ${claim.path}`)

@@ -1,7 +1,7 @@
 // A lane for each agent, and the list of the events in them.
 import { count, h } from './dom.js'
 import { agentName, clock, colourOf, empty, fileLink, more, section, spelled, taskLink } from './parts.js'
-import { CONFLICTS } from './room.js'
+import { CONFLICTS, isPasserBy } from './room.js'
 import { change, state } from './state.js'
 
 /** @import { Item } from './types.js' */
@@ -21,6 +21,8 @@ const PLACE_WIDTH = 14
 const MARGINS = 130
 const MOST_STACKED = 3
 const MOST_LANES = 24
+/** The lane of all who left without saving. No agent can have this name. */
+const OTHERS = '(others)'
 const LISTED = 50
 const TICKS = [0, 0.25, 0.5, 0.75, 1]
 
@@ -70,14 +72,16 @@ function lanes(items) {
   const places = Math.min(items.length, Math.floor((width - MARGINS) / PLACE_WIDTH))
   /** The last event of each kind of mark, by agent and place. @type {Map<string, Map<string, Item>[]>} */
   const byAgent = new Map()
+  const gone = new Set([...state.room.agents.values()].filter(isPasserBy).map(({ name }) => name))
   items.forEach((item, index) => {
-    const lane = byAgent.get(item.agent) ?? []
+    const name = gone.has(item.agent) ? OTHERS : item.agent
+    const lane = byAgent.get(name) ?? []
     const place = Math.floor((index * places) / items.length)
     lane[place] ??= new Map()
     lane[place].set(markOf(item), item)
-    byAgent.set(item.agent, lane)
+    byAgent.set(name, lane)
   })
-  const names = [...state.room.agents.keys()].filter((name) => byAgent.has(name))
+  const names = [...state.room.agents.keys(), OTHERS].filter((name) => byAgent.has(name))
   const rows = names.slice(-MOST_LANES).map((name) => {
     const stacks = byAgent.get(name)?.flatMap((marks, place) => markStack(marks, (place + 0.5) / places))
     const track = h('div.track', { role: 'img', 'aria-label': `The events of ${name}, as listed below` }, stacks)

@@ -81,3 +81,28 @@ fn what_cannot_be_shown_or_written_is_named() {
     assert_has(&room.refusal(&["view", "../missing"]), "missing");
     assert_has(&room.refusal(&["view", "--export=missing/room.html"]), "cannot write missing/room.html");
 }
+
+#[test]
+fn what_is_over_steps_back_and_what_is_stuck_is_marked() {
+    let json = "{\n  \"a\": 1,\n  \"m\": 2,\n  \"z\": 3\n}\n";
+    let room = Room::with(&[("a.json", json)]);
+    room.sh("agentroom exec --agent looker -- true; agentroom task post Orphan
+        agentroom exec --agent carol -- agentroom task claim t1");
+    let [alice, bob] = room.join(["alice", "bob"]);
+    bob.look("a.json");
+    alice.edit("a.json", "{\n", "{\n  \"port\": 1,\n");
+    bob.write("a.json", &json.replace("  \"z\"", "  \"port\": 2,\n  \"z\""));
+    room.cli(&["restore", "--undo", &room.logged("broken_merge", &["seq"])[0]]);
+
+    let browser = Browser::start();
+    browser.open(&export(&room, &room.mount, &[]));
+    browser.see("header .badge:text-is('replay')");
+    browser.see("text=Left without saving: looker, carol");
+    browser.see(".member.c1[aria-label=alice]");
+    assert_eq!([browser.count(".member"), browser.count("[aria-label='Last merge']")], [3, 0]);
+    browser.click("nav a:has-text('timeline')");
+    browser.see(".lane:has-text('(others)')");
+    assert_eq!(browser.count(".track"), 4);
+    browser.click("nav a:has-text('board')");
+    browser.see(".column .card:has-text('Orphan') .badge:text-is('stuck')");
+}
