@@ -41,15 +41,21 @@ pub struct Restore {
     output: Output,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 struct Report<'a> {
     steps: Vec<Step<'a>>,
+    #[serde(flatten)]
+    reach: &'a Reach,
+    /// The command that takes this restore back.
+    undo: Option<String>,
+}
+
+#[derive(Default, Serialize)]
+struct Reach {
     /// Where HEAD holds some of what is taken back.
     committed: Vec<RoomPath>,
     /// Where gc has dropped some of what was to be taken back.
     forgotten: Vec<RoomPath>,
-    /// The command that takes this restore back.
-    undo: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -68,10 +74,13 @@ impl Restore {
         let client = &super::locate::client_for(room, self.path.as_mut())?;
         let top = &client.label.mountpoint;
         let scope = client.resolve(self.path.as_ref().unwrap_or(top))?;
+        let mut known = None;
         for _ in 0..ATTEMPTS {
             let plan: Plan = client.ask_history(self.question(scope.clone())?)?;
             plan.check(top)?;
-            let mut report = self.foresee(client, &plan, scope.clone())?;
+            // Only once, since a slow attempt gives teammates more time to save.
+            let reach = known.take().map_or_else(|| self.reach(client, &plan, scope.clone()), Ok)?;
+            let mut report = Report { steps: steps(&plan), reach: known.insert(reach), undo: None };
             if self.dry_run {
                 self.output.print(&report, report.text(true))?;
                 return if self.output.json { Ok(()) } else { print_bytes(&patch(&plan.differences)?) };
@@ -113,12 +122,12 @@ impl Restore {
         }
     }
 
-    fn foresee<'a>(&self, client: &Client, plan: &'a Plan, scope: RoomPath) -> Result<Report<'a>> {
-        let (steps, since) = (steps(plan), self.since.unwrap_or(0));
-        let Some(agent) = &self.agent else { return Ok(Report { steps, ..Report::default() }) };
+    fn reach(&self, client: &Client, plan: &Plan, scope: RoomPath) -> Result<Reach> {
+        let since = self.since.unwrap_or(0);
+        let Some(agent) = &self.agent else { return Ok(Reach::default()) };
         let forgotten: Vec<RoomPath> =
             client.ask_history(Question::Forgotten { since, agents: vec![agent.clone()], scope })?;
-        if steps.is_empty() && !forgotten.is_empty() {
+        if steps(plan).is_empty() && !forgotten.is_empty() {
             let paths = listed(&forgotten, 5);
             let cause = format!("gc has dropped the edits of {agent} in {paths}, so nothing was restored");
             return Err(Failure::new(
@@ -126,7 +135,7 @@ impl Restore {
                 "Take them back by hand: `agentroom blame` still shows its lines.",
             ));
         }
-        Ok(Report { steps, committed: plan.committed_paths(client, agent, since)?, forgotten, undo: None })
+        Ok(Reach { committed: plan.committed_paths(client, agent, since)?, forgotten })
     }
 }
 
@@ -167,18 +176,17 @@ impl Report<'_> {
         if lines.is_empty() {
             lines.push("Nothing to restore.".into());
         }
-        if !self.committed.is_empty() {
+        let Reach { committed, forgotten } = self.reach;
+        if !committed.is_empty() {
             lines.push(format!(
                 "This {} back committed work in {}. HEAD still holds it. --since SEQ spares what came up to an event.",
                 if is_dry_run { "would take" } else { "took" },
-                listed(&self.committed, 20)
+                listed(committed, 20)
             ));
         }
-        if !self.forgotten.is_empty() {
-            lines.push(format!(
-                "Earlier edits stay in {}, since gc has dropped them.",
-                listed(&self.forgotten, 20)
-            ));
+        if !forgotten.is_empty() {
+            lines
+                .push(format!("Earlier edits stay in {}, since gc has dropped them.", listed(forgotten, 20)));
         }
         lines.extend(self.undo.iter().map(|command| format!("To take this restore back: {command}")));
         lines.join("\n")

@@ -11,13 +11,12 @@ use std::time::Duration;
 use mountd::{AgentName, Content};
 use serde::Serialize;
 
+use super::warnings::warnings;
 use crate::client::Client;
-use crate::event::Event;
 use crate::failure::{Failure, Result};
 use crate::git::Git;
 use crate::path::RoomPath;
-use crate::protocol::{Difference, Question, Request};
-use crate::room::State;
+use crate::protocol::{Difference, Question};
 use crate::scratch::scratch;
 use crate::text::listed;
 
@@ -298,37 +297,6 @@ impl<'a> Committer<'a> {
             )
         })
     }
-}
-
-/// What to know about a commit of `paths`, where `changed` differ from HEAD. Refuses one of no paths.
-fn warnings(
-    client: &Client,
-    agents: &[AgentName],
-    changed: &[RoomPath],
-    paths: &[RoomPath],
-) -> Result<Vec<String>> {
-    let (who, scope) = (listed(agents, 5), RoomPath::new(".".as_ref()));
-    let mut forgotten: Vec<RoomPath> =
-        client.ask_history(Question::Forgotten { since: 0, agents: agents.into(), scope })?;
-    forgotten.retain(|path| changed.contains(path));
-    let dropped = (!forgotten.is_empty()).then(|| {
-        let cause = format!("gc has dropped edits of {who} in {}", listed(&forgotten, 5));
-        Failure::new(cause, "If HEAD lacks those, commit them with git.")
-    });
-    if paths.is_empty() {
-        let none = || Failure::new(format!("{who} has no uncommitted edits"), "Nothing was committed.");
-        return Err(dropped.map_or_else(none, |dropped| dropped.within("nothing was committed")));
-    }
-    let State { overlaps, broken_merges, .. } = client.call(&Request::Glance)?;
-    let open = [(overlaps, "an open overlap"), (broken_merges, "a broken merge")].into_iter().flat_map(
-        |(events, what)| {
-            events.into_iter().filter_map(move |Event { path, kind, .. }| {
-                let path = path.filter(|path| paths.contains(path))?;
-                Some(format!("{path} has {what}: {}. `agentroom status` shows the repair.", kind.detail()))
-            })
-        },
-    );
-    Ok(open.chain(dropped.map(|dropped| dropped.to_string())).collect())
 }
 
 fn lossy<S: serde::Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {

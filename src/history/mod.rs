@@ -4,3 +4,4 @@ mod aftermath;
 mod apply;
 pub mod commit;
 pub mod patch;
+mod warnings;

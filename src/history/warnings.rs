@@ -1,0 +1,42 @@
+//! What a commit leaves out, or holds although it needs repair.
+
+use mountd::AgentName;
+
+use crate::client::Client;
+use crate::event::Event;
+use crate::failure::{Failure, Result};
+use crate::path::RoomPath;
+use crate::protocol::{Question, Request};
+use crate::room::State;
+use crate::text::listed;
+
+/// What to know about a commit of `paths`, where `changed` differ from HEAD. Refuses one of no paths.
+pub fn warnings(
+    client: &Client,
+    agents: &[AgentName],
+    changed: &[RoomPath],
+    paths: &[RoomPath],
+) -> Result<Vec<String>> {
+    let (who, scope) = (listed(agents, 5), RoomPath::new(".".as_ref()));
+    let mut forgotten: Vec<RoomPath> =
+        client.ask_history(Question::Forgotten { since: 0, agents: agents.into(), scope })?;
+    forgotten.retain(|path| changed.contains(path));
+    let dropped = (!forgotten.is_empty()).then(|| {
+        let cause = format!("gc has dropped edits of {who} in {}", listed(&forgotten, 5));
+        Failure::new(cause, "If HEAD lacks those, commit them with git.")
+    });
+    if paths.is_empty() {
+        let none = || Failure::new(format!("{who} has no uncommitted edits"), "Nothing was committed.");
+        return Err(dropped.map_or_else(none, |dropped| dropped.within("nothing was committed")));
+    }
+    let State { overlaps, broken_merges, .. } = client.call(&Request::Glance)?;
+    let open = [(overlaps, "an open overlap"), (broken_merges, "a broken merge")].into_iter().flat_map(
+        |(events, what)| {
+            events.into_iter().filter_map(move |Event { path, kind, .. }| {
+                let path = path.filter(|path| paths.contains(path))?;
+                Some(format!("{path} has {what}: {}. `agentroom status` shows the repair.", kind.detail()))
+            })
+        },
+    );
+    Ok(open.chain(dropped.map(|dropped| dropped.to_string())).collect())
+}
