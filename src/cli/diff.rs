@@ -1,11 +1,11 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use mountd::AgentName;
 
 use super::print_bytes;
-use crate::client::Client;
 use crate::failure::Result;
 use crate::history::patch::patch;
+use crate::path::RoomPath;
 use crate::protocol::{Difference, Question};
 use crate::text::listed;
 
@@ -20,18 +20,35 @@ pub struct Diff {
     /// Start after this event of `agentroom log`
     #[arg(long, value_name = "SEQ", default_value_t = 0)]
     since: u64,
+    /// Where gc has dropped a file's version of then, start at its oldest one
+    #[arg(long)]
+    kept: bool,
 }
 
 impl Diff {
-    pub fn run(self, client: &Client) -> Result<()> {
+    pub fn run(mut self, room: Option<&Path>) -> Result<()> {
+        let client = &super::locate::client_for(room, self.path.as_mut())?;
         let scope = client.resolve(self.path.as_ref().unwrap_or(&client.label.mountpoint))?;
-        let differences: Vec<Difference> =
-            client.ask_history(Question::Diff { since: self.since, agents: self.agents, scope })?;
-        for Difference { path, builds_on, .. } in differences.iter().filter(|it| !it.builds_on.is_empty()) {
+        let Self { since, agents, kept, .. } = self;
+        let question =
+            Question::Diff { since, agents: agents.clone(), scope: scope.clone(), only_kept: kept };
+        let differences: Vec<Difference> = client.ask_history(question)?;
+        let forgotten: Vec<RoomPath> =
+            if kept { client.ask_history(Question::Forgotten { since, agents, scope })? } else { Vec::new() };
+        if !forgotten.is_empty() {
+            let paths = listed(&forgotten, 5);
             eprintln!(
-                "agentroom: the edits in {path} depend on text by {}, which is left out.",
-                listed(builds_on, 5)
+                "agentroom: gc has dropped earlier edits of {paths}, so this starts at the oldest version kept."
             );
+        }
+        for Difference { path, builds_on, is_on_top, .. } in &differences {
+            match listed(builds_on, 5) {
+                _ if builds_on.is_empty() => {}
+                who if *is_on_top => eprintln!("agentroom: {path} is shown on top of the lines by {who}."),
+                who => {
+                    eprintln!("agentroom: the edits in {path} depend on text by {who}, which is left out.")
+                }
+            }
         }
         print_bytes(&patch(&differences)?)
     }

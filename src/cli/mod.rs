@@ -15,6 +15,7 @@ mod gc;
 mod hook;
 mod insights;
 mod keep;
+mod locate;
 mod log;
 mod man;
 mod mcp;
@@ -43,10 +44,10 @@ use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{Args, Parser, Subcommand};
 use serde::Serialize;
 
-use crate::client::Client;
 use crate::failure::Result;
 use crate::text::printable_code;
 
@@ -104,9 +105,19 @@ enum Command {
     Scripted(scripted::Scripted),
 }
 
+fn parse() -> Cli {
+    Cli::try_parse_from(run::implied(std::env::args_os().collect())).unwrap_or_else(|mut error| {
+        // The parser only suggests what is spelled alike.
+        if matches!(error.get(ContextKind::InvalidSubcommand), Some(ContextValue::String(word)) if word == "undo" || word == "revert") {
+            error.insert(ContextKind::SuggestedSubcommand, ContextValue::String("restore".into()));
+        }
+        error.exit()
+    })
+}
+
 pub fn run() -> Result<ExitCode> {
-    let Cli { room, command } = Cli::parse_from(run::implied(std::env::args_os().collect()));
-    let client = || Client::find(room.as_deref());
+    let Cli { room, command } = parse();
+    let client = || locate::client(room.as_deref());
     match command {
         Command::Exec(exec) => return exec.run(&client()?),
         Command::Claim(claim) => return claim.run(&client()?),
@@ -114,7 +125,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Doctor(doctor) => return doctor.run(room),
         Command::Completions(completions) => completions.run(),
         Command::Man(man) => man.run(),
-        Command::Mount(mount) => return mount.run(),
+        Command::Mount(mount) => return mount.run(room.as_deref()),
         Command::Hook(hook) => return Ok(hook.run(room)),
         Command::Keep(keep) => return keep.run(),
         Command::Run(run) => return run.run(),
@@ -136,11 +147,11 @@ pub fn run() -> Result<ExitCode> {
         Command::Fleet(fleet) => fleet.run(room.as_deref()),
         Command::Rooms(rooms) => rooms.run(room.as_deref()),
         Command::Insights(insights) => insights.run(room.as_deref()),
-        Command::Log(log) => log.run(&client()?),
-        Command::Show(show) => show.run(&client()?),
-        Command::Blame(blame) => blame.run(&client()?),
-        Command::Diff(diff) => diff.run(&client()?),
-        Command::Restore(restore) => restore.run(&client()?),
+        Command::Log(log) => log.run(room.as_deref()),
+        Command::Show(show) => show.run(room.as_deref()),
+        Command::Blame(blame) => blame.run(room.as_deref()),
+        Command::Diff(diff) => diff.run(room.as_deref()),
+        Command::Restore(restore) => restore.run(room.as_deref()),
         Command::Commit(commit) => commit.run(&client()?),
         Command::Gc(gc) => gc.run(&client()?),
     }

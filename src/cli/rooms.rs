@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use super::Output;
+use super::{Output, locate};
 use crate::board::memory::{Episode, Memory};
 use crate::board::request::Request;
 use crate::board::view::Summary;
@@ -9,7 +9,7 @@ use crate::event::{FinalStatus, Id};
 use crate::failure::{Failure, Result};
 use crate::places::{self, absolute};
 
-/// List, open, close and search rooms. A room is one run in one project
+/// List, open, close and search rooms. Here a room is one run of the board
 #[derive(clap::Args)]
 pub struct Rooms {
     #[command(subcommand)]
@@ -22,6 +22,8 @@ pub struct Rooms {
 
 #[derive(clap::Subcommand)]
 enum Action {
+    /// List the rooms, as without a command
+    List,
     /// Begin a run with an empty board
     Open { goal: String },
     /// End the run, and remember it as an episode
@@ -76,20 +78,27 @@ impl States {
 
 impl Rooms {
     pub fn run(self, room: Option<&Path>) -> Result<()> {
-        let ask = |request| self.output.show(&Client::find(room)?.ask_board::<Summary>(request)?);
+        let ask = |request| self.output.show(&locate::client(room)?.ask_board::<Summary>(request)?);
         let retell = |episode: Episode| self.output.print(&episode, episode.retell(usize::MAX)?);
         match self.action {
             Some(Action::Open { goal }) => ask(Request::Open { goal }),
             Some(Action::Close { status, summary }) => ask(Request::Close { status, summary }),
             Some(Action::Show { id: Some(id) }) => retell(self.states.open(room)?.0.episode(&id)?),
-            Some(Action::Show { id: None }) => retell(Client::find(room)?.ask_board(Request::Episode)?),
+            Some(Action::Show { id: None }) => retell(locate::client(room)?.ask_board(Request::Episode)?),
             Some(Action::Recall { words }) => {
                 let (memory, project) = self.states.open(room)?;
                 self.output.show(&memory.recall(&project, &words.join(" "))?)
             }
-            None => {
+            Some(Action::List) | None => {
                 let (memory, project) = self.states.open(room)?;
-                self.output.show(&memory.rooms(&project, u32::MAX)?)
+                let found = memory.rooms(&project, u32::MAX)?;
+                let none =
+                    "No board has been opened. `agentroom task post` or `agentroom rooms open` opens one.";
+                if found.rooms.is_empty() {
+                    self.output.print(&found, none)
+                } else {
+                    self.output.show(&found)
+                }
             }
         }
     }

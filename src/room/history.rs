@@ -8,7 +8,7 @@ use crate::event::{Event, Kind};
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
 
-const PAGE: usize = 2000;
+pub(super) const PAGE: usize = 2000;
 
 #[derive(Serialize, Deserialize)]
 pub struct LogPage {
@@ -64,6 +64,10 @@ impl Room {
             }
         }
         Ok(events)
+    }
+
+    pub fn last_seq(&self) -> u64 {
+        self.end.seq
     }
 
     /// The last of the filesystem's changes that had happened by an event.

@@ -42,11 +42,26 @@ impl<'a> Chronicle<'a> {
         self.revisions().rfind(|revision| revision.change <= change)
     }
 
+    /// The first change after which every version is kept.
+    pub fn kept_from(&self) -> u64 {
+        self.revisions().next().filter(|first| first.number > 1).map_or(0, |first| first.change)
+    }
+
     /// Fails if the version after `change` was dropped.
     fn check_kept(&self, change: u64) -> Result<()> {
-        let is_dropped =
-            self.revisions().next().is_some_and(|first| first.number > 1 && first.change > change);
-        if is_dropped { Err(Error::Forgotten) } else { Ok(()) }
+        if change < self.kept_from() { Err(Error::Forgotten) } else { Ok(()) }
+    }
+
+    /// The changes after `since` by which `agent` saved the file.
+    pub fn saves_of(&self, agent: AgentId, since: u64) -> Vec<u64> {
+        let saves = self.revisions().filter(|revision| revision.agent == agent && revision.change > since);
+        saves.map(|revision| revision.change).collect()
+    }
+
+    /// Whether `text` has any of those saves.
+    pub fn shows_in(&self, text: &[u8], agent: AgentId, since: u64) -> Result<bool> {
+        let start = self.revision_after(since).map_or(0, |revision| revision.number);
+        Ok(self.ledger(0)?.shows_in(text, |deed| deed.owner == agent && deed.revision > start))
     }
 
     pub fn after(&self, change: u64) -> Result<Content> {
@@ -111,14 +126,23 @@ impl<'a> Chronicle<'a> {
         Ok((if exists || !text.is_empty() { Content::Text(text) } else { Content::Absent }, kept))
     }
 
-    /// The file as it was after `change`, with only the later saves of `agents`.
-    pub fn only_after(&self, change: u64, agents: &[AgentId]) -> Result<Picked> {
+    /// The file as it was after `change`, with only the later saves of `agents`. If those changed a
+    /// teammate's later lines, it is instead the file with those lines, after the text that it starts from.
+    pub fn only_after(&self, change: u64, agents: &[AgentId]) -> Result<(Option<Content>, Picked)> {
         let start = self.revision_after(change).map_or(0, |revision| revision.number);
         let before = self.after(change)?;
         if !self.is_all_text(start) {
-            return self.whole(before, start, agents);
+            return Ok((None, self.whole(before, start, agents)?));
         }
-        Ok(self.as_file(before, self.ledger(start)?.only_after(start, agents), agents))
+        let ledger = self.ledger(start)?;
+        Ok(match ledger.on_top_after(start, agents) {
+            None => (None, self.as_file(before, ledger.only_after(start, agents), agents)),
+            Some(([old, new], teammates)) => {
+                let old =
+                    if old.is_empty() && before == Content::Absent { before } else { Content::Text(old) };
+                (Some(old.clone()), self.as_file(old, (new, teammates), agents))
+            }
+        })
     }
 
     /// `committed` with the saves of `agents` that it lacks. `None` if it has changes at the same
