@@ -19,11 +19,17 @@ pub struct Intent {
 
 #[derive(Serialize, Deserialize)]
 pub enum Work {
-    /// A draft that was closed: the file of this number in the folder of drafts.
+    /// A `Closed` of format 1, which has no length.
     Draft(u64, Plan),
     /// A save of a new file, which may yet turn out to be a temporary one.
     Created(Content),
     /// The file was removed or replaced. What is at its path afterwards is the writer's doing.
     Vacated,
     Moved(OsString),
+    /// A draft that was closed: the file of this number in the folder of drafts.
+    Closed {
+        number: u64,
+        plan: Plan,
+        len: u64,
+    },
 }

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::Workspace;
-use super::draft::{Draft, DraftId};
+use super::draft::{Draft, DraftId, Plan};
 use super::intent::{Intent, Work};
 use super::sequence::{Sequence, Step};
 use crate::error::Result;
 use crate::folder::if_present;
 use crate::history::IntentId;
+use crate::identity::Caller;
 
 impl Workspace {
     pub(super) fn recover(&mut self) -> Result<()> {
@@ -40,23 +41,9 @@ impl Workspace {
         let path = Path::new(&path);
         self.folder.remove_leftover(path);
         let step = match work {
-            Work::Draft(number, plan) => {
-                let Some(file) = if_present(self.draft_files.open(DraftId(number)))? else {
-                    return self.history.store.remove_intents(&[id]);
-                };
-                let has_placeholder = self.folder.metadata(path).is_ok_and(|meta| meta.len() == 0);
-                let draft = Draft::new(path, writer, file, plan);
-                let draft =
-                    Draft { is_dirty: true, is_stranded: true, has_placeholder, intent: Some(id), ..draft };
-                self.drafts.open.insert(DraftId(number), draft);
-                let is_new = has_placeholder
-                    && self.step(path).is_none()
-                    && self.history.store.file_at(path)?.is_none();
-                return if is_new {
-                    self.begin(path, writer, Step::Replacing { removed_by: None })
-                } else {
-                    Ok(())
-                };
+            Work::Draft(number, plan) => return self.resume_draft(id, path, writer, (number, plan, None)),
+            Work::Closed { number, plan, len } => {
+                return self.resume_draft(id, path, writer, (number, plan, Some(len)));
             }
             Work::Created(_) => Step::Created,
             Work::Vacated => Step::Replacing { removed_by: None },
@@ -67,5 +54,30 @@ impl Workspace {
         sequence.step = step;
         sequence.intents.push(id);
         Ok(())
+    }
+
+    fn resume_draft(
+        &mut self,
+        id: IntentId,
+        path: &Path,
+        writer: Caller,
+        (number, plan, len): (u64, Plan, Option<u64>),
+    ) -> Result<()> {
+        let Some(file) = if_present(self.draft_files.open(DraftId(number)))? else {
+            return self.history.store.remove_intents(&[id]);
+        };
+        // A power cut can spare the intent and not the bytes. Half a save must not replace the file.
+        let found = file.metadata()?.len();
+        if len.is_some_and(|len| len != found) {
+            tracing::warn!("the last save of {path:?} never reached the disk whole, and is dropped");
+            return self.history.store.remove_intents(&[id]);
+        }
+        let has_placeholder = self.folder.metadata(path).is_ok_and(|meta| meta.len() == 0);
+        let draft = Draft::new(path, writer, file, plan);
+        let draft = Draft { is_dirty: true, is_stranded: true, has_placeholder, intent: Some(id), ..draft };
+        self.drafts.open.insert(DraftId(number), draft);
+        let is_new =
+            has_placeholder && self.step(path).is_none() && self.history.store.file_at(path)?.is_none();
+        if is_new { self.begin(path, writer, Step::Replacing { removed_by: None }) } else { Ok(()) }
     }
 }

@@ -101,6 +101,16 @@ fn a_crash_keeps_the_closed_draft_and_no_earlier_use_of_its_file() {
 }
 
 #[test]
+fn a_draft_that_a_power_cut_left_short_does_not_replace_the_file() {
+    let (mut project, [alice, _]) = Project::with(&[("f", BASE)]);
+    let closed = project.write(alice, "f", LAST);
+    project.workspace.flush(closed).unwrap();
+    project.workspace.draft(closed).unwrap().file.set_len(4).unwrap();
+    let mut project = project.after_a_crash();
+    assert_eq!((project.text("f").as_str(), project.changes()), (BASE, vec![]));
+}
+
+#[test]
 fn the_clock_saves_a_quiet_draft_unless_its_save_is_under_way() {
     let (mut project, [alice, _]) = Project::with(&[("small", BASE), ("large", BASE)]);
     let large = project.write(alice, "large", &BASE.repeat(10_000));

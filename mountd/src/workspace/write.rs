@@ -220,8 +220,8 @@ impl Workspace {
         if let Some(path) =
             draft.path.as_ref().filter(|_| draft.intent.is_none() && draft.plan != Plan::InPlace)
         {
-            let intent =
-                self.note_intent(path, draft.writer, Moment::now(), Work::Draft(id.0, draft.plan))?;
+            let work = Work::Closed { number: id.0, plan: draft.plan, len: draft.file.metadata()?.len() };
+            let intent = self.note_intent(path, draft.writer, Moment::now(), work)?;
             self.draft_mut(id)?.intent = Some(intent);
         }
         Ok(())

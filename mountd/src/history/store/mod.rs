@@ -27,7 +27,7 @@ use crate::merge::{Document, Entry};
 /// `path` is the first parameter or lies below it. '0' is the byte after '/'.
 const BELOW: &str = "(path = ?1 OR (path > CAST(?1 || '/' AS BLOB) AND path < CAST(?1 || '0' AS BLOB)))";
 /// Format 2 has the same tables. Its yrs updates may renew a text, which a reader of format 1 would
-/// take for the deletion of all of it.
+/// take for the deletion of all of it, and the intent of a draft has its length.
 pub const MIGRATIONS: [&str; 2] = [include_str!("schema.sql"), ""];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
