@@ -259,3 +259,17 @@ fn appends_from_all_arrive() {
     });
     assert_eq!(room.text("NOTES.md"), "same\n".repeat(120));
 }
+
+#[test]
+fn an_append_that_reached_an_open_reader_is_not_repeated_by_its_save() {
+    let room = Room::with(&[("list", "top\n")]);
+    let [alice] = room.join(["alice"]);
+    alice.sh(r#"python3 -c 'import os
+def append(line): os.system(f"agentroom exec --agent bob -- sh -c \"echo {line} >> list; cat list\"")
+with open("list") as file:
+    append("read")
+    text = file.read()
+append("unread")
+with open("list", "w") as file: file.write(text.replace("top", "top\nadded"))'"#);
+    assert_eq!(room.text("list"), "top\nadded\nread\nunread\n");
+}

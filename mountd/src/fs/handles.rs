@@ -9,6 +9,7 @@ use rustix::io::Errno;
 
 use super::nodes::{Node, NodeId};
 use crate::folder::Stamp;
+use crate::identity::Caller;
 use crate::workspace::DraftId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,6 +25,8 @@ pub struct Handle {
     pub node: NodeId,
     pub target: Target,
     pub flags: OFlags,
+    /// Who opened a file that merges to read it.
+    pub reader: Option<Caller>,
     /// In a portable mount, the handles of other agents who write through this one.
     pub guests: Vec<HandleId>,
 }

@@ -12,6 +12,7 @@ mod open;
 mod ownership;
 mod passthrough;
 mod portable;
+mod readers;
 mod size_check;
 mod slow;
 mod spelling;
@@ -144,6 +145,7 @@ impl Fs {
     fn note_replaced(&mut self, path: &Path) {
         if let Some(home) = self.nodes.find(path) {
             self.refresh(home, None);
+            self.note_followers(home, path);
         } else if let Some((parent, name)) =
             path.parent().and_then(|parent| self.nodes.find(parent)).zip(path.file_name())
         {

@@ -93,11 +93,8 @@ impl Fs {
         };
         match (purpose, reservation) {
             (Purpose::Reading, Some(Reservation::Reader(version))) => {
-                if !is_plain {
-                    let reader = self.caller(thread);
-                    self.workspace.note_read(&path, reader, (&version.metadata()?).into());
-                }
-                self.add_file_handle(id, version, flags)
+                let opened = self.add_file_handle(id, version, flags)?;
+                Ok(if is_plain { opened } else { self.note_reader(thread, &path, opened) })
             }
             (Purpose::Drafting, Some(Reservation::Writer)) => {
                 let writer = self.caller(thread);
@@ -198,11 +195,9 @@ impl Fs {
             ));
         }
         let (file, meta) = (file?, meta.ok_or(Errno::NOENT)?);
-        if !is_plain {
-            let reader = self.caller(thread);
-            self.workspace.note_read(path, reader, (&meta).into());
-        }
-        self.add_handle(id, Target::File(Arc::new(file), (&meta).into()), flags, (&meta).into())
+        let opened =
+            self.add_handle(id, Target::File(Arc::new(file), (&meta).into()), flags, (&meta).into())?;
+        Ok(if is_plain { opened } else { self.note_reader(thread, path, opened) })
     }
 
     pub fn create(
@@ -269,7 +264,7 @@ impl Fs {
     }
 
     fn add_handle(&mut self, id: NodeId, target: Target, flags: OFlags, key: Key) -> Result<Opened> {
-        let handle = self.handles.add(Handle { node: id, target, flags, guests: Vec::new() });
+        let handle = self.handles.add(Handle { node: id, target, flags, reader: None, guests: Vec::new() });
 
         let (node, target) = (self.nodes.node_mut(id)?, &self.handles.get(handle)?.target);
         if node.handles.is_empty() {

@@ -36,11 +36,8 @@ impl Fs {
                 flags & (OFlags::ACCMODE | OFlags::TRUNC),
                 Mode::empty(),
             )?;
-            if !is_plain {
-                let reader = self.caller(thread);
-                self.workspace.note_read(&path, reader, (&file.metadata()?).into());
-            }
-            return self.add_file_handle(id, file, flags);
+            let opened = self.add_file_handle(id, file, flags)?;
+            return Ok(if is_plain { opened } else { self.note_reader(thread, &path, opened) });
         }
         let draft = self.open_to_write(thread, id, &path, flags)?;
         self.add_draft_handle(id, draft, flags)

@@ -26,6 +26,14 @@ pub fn closest(mut candidates: Vec<Version>, new: &[u8]) -> Option<Version> {
     candidates.into_iter().min_by_key(|candidate| distance(&Pieces::lines(candidate.text.bytes()), &new))
 }
 
+/// Whether `new` has every line that `step` added to `start` and none that it removed, and there are some.
+/// As a base, `step` then costs nobody a change.
+pub fn is_on_the_way(start: &Version, step: &Version, new: &[u8]) -> bool {
+    let [start, step, new] = [start.text.bytes(), step.text.bytes(), new].map(Pieces::lines);
+    let gone = distance(&start, &step);
+    gone > 0 && gone + distance(&step, &new) == distance(&start, &new)
+}
+
 /// How many pieces only one of two texts has.
 pub(super) fn distance(a: &Pieces, b: &Pieces) -> usize {
     let mut surplus: HashMap<&[u8], isize> = HashMap::default();

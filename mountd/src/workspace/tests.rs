@@ -101,6 +101,16 @@ fn a_crash_keeps_the_closed_draft_and_no_earlier_use_of_its_file() {
 }
 
 #[test]
+fn a_recovered_save_neither_repeats_what_it_had_read_nor_removes_what_it_had_not() {
+    let (mut project, [alice, bob]) = Project::with(&[("f", BASE)]);
+    project.save(alice, "f", "one\ntwo\nread\n");
+    project.save(alice, "f", "one\ntwo\nread\nunread\n");
+    let closed = project.write(bob, "f", "one\ntwo\nbob's\nread\n");
+    project.workspace.flush(closed).unwrap();
+    assert_eq!(project.after_a_crash().text("f"), "one\ntwo\nbob's\nread\nunread\n");
+}
+
+#[test]
 fn a_draft_that_a_power_cut_left_short_does_not_replace_the_file() {
     let (mut project, [alice, _]) = Project::with(&[("f", BASE)]);
     let closed = project.write(alice, "f", LAST);

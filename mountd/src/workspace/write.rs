@@ -344,8 +344,8 @@ impl Workspace {
         // An intent is void without its draft.
         let withdrawn = self.withdraw(id);
         match self.drafts.open.remove(&id).filter(|draft| draft.plan != Plan::InPlace) {
-            // A deleted file's attributes are set on its draft.
-            Some(draft) if withdrawn.is_ok() && draft.path.is_some() => {
+            // A deleted file's attributes are set on its draft, and a failed one may fill the disk.
+            Some(draft) if withdrawn.is_ok() && draft.path.is_some() && draft.failure.is_none() => {
                 self.draft_files.recycle(id, draft.file)?
             }
             Some(_) => self.draft_files.remove(id)?,
