@@ -15,7 +15,7 @@ const MOST_TASKS: usize = 10_000;
 /// Of a task's dependencies, paths, contracts, owners and rounds.
 const MOST_ITEMS: usize = 200;
 const LONGEST_TITLE: usize = 200;
-pub(super) const LONGEST_REASON: usize = 2000;
+pub const LONGEST_REASON: usize = 2000;
 pub(super) const LONGEST_TEXT: usize = 16_000;
 const LONGEST_GATE_SECONDS: u32 = 24 * 3600;
 /// Git's own shortest abbreviation by default.

@@ -3,9 +3,9 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
-use std::time::Duration;
 
 use super::block_on;
+use crate::budget::Budget;
 use crate::daemon::{self, Settings};
 use crate::doctor::mount_elsewhere;
 use crate::failure::{Failure, Result};
@@ -31,8 +31,8 @@ pub struct Mount {
     #[arg(long, value_name = "DIR")]
     state: Option<PathBuf>,
     /// How long an idle agent keeps its claims
-    #[arg(long, value_name = "DURATION", default_value = "30m", value_parser = duration)]
-    lease: Duration,
+    #[arg(long, value_name = "DURATION", default_value = "30m")]
+    lease: Budget,
     /// Let other users into the mount; the kernel then checks permissions
     #[arg(long)]
     allow_other: bool,
@@ -46,11 +46,6 @@ pub struct Mount {
 
 /// Set for the process that `--detach` starts.
 const IS_DETACHED: &str = "AGENTROOM_DETACHED";
-
-fn duration(text: &str) -> Result<Duration, &'static str> {
-    let parsed = text.parse::<jiff::SignedDuration>().ok().filter(jiff::SignedDuration::is_positive);
-    parsed.map(jiff::SignedDuration::unsigned_abs).ok_or("give a duration such as 90s, 30m or 2h")
-}
 
 fn mebibytes(text: &str) -> Result<u32, &'static str> {
     text.parse()
@@ -86,7 +81,7 @@ impl Mount {
             .log_internal_errors(false)
             .init();
         let settings = Settings {
-            lease: self.lease,
+            lease: self.lease.duration(),
             allow_other: self.allow_other,
             portable: self.portable,
             history_limit: u64::from(self.history_limit) << 20,

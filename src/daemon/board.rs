@@ -13,9 +13,10 @@ use crate::board::repository::Repository;
 use crate::board::request::{Claim, Request, Review, Update};
 use crate::board::revisions::Revisions;
 use crate::board::view::Progress;
-use crate::board::{Board, workplace};
-use crate::event::{Entry, Id, Reference, TaskStatus};
+use crate::board::{Board, LONGEST_REASON, workplace};
+use crate::event::{Entry, Event, Id, Kind, Reference, TaskStatus};
 use crate::failure::{Failure, Result};
+use crate::limit::check_length;
 use crate::room::Room;
 
 /// Who asks, and the room once it has caught up.
@@ -105,16 +106,22 @@ impl Daemon {
 
     fn update(&self, me: &AgentName, mut room: MutexGuard<'_, Room>, update: Update) -> Result<Progress> {
         let Update { id, status, revision, reason, contracts } = update;
+        check_length("reason", reason.as_deref().unwrap_or_default(), LONGEST_REASON)?;
         if revision.is_some() && status != Some(TaskStatus::Review) {
             return Err(Failure::new("only a move to review takes a revision", "Leave it out."));
         }
         let follow =
             |board: &Board| contracts.as_ref().map(|contracts| board.follow(me, &id, contracts)).transpose();
+        // Only a plain move has a field for the reason. Any other posts it in the task's thread.
+        let remark = reason.clone().filter(|text| !text.trim().is_empty()).map(|message| {
+            let kind = Kind::Message { message, status: None, topic: None, reply_to: None };
+            Event { task: Some(id.clone()), ..Event::now(me, None, kind) }
+        });
         match status {
             None if contracts.is_none() => {
                 Err(Failure::new("no status was given", "Name the task's next state."))
             }
-            None => room.move_task(&id, follow),
+            None => room.move_task(&id, |board| Ok(follow(board)?.into_iter().chain(remark))),
             Some(TaskStatus::Review) => {
                 let board = room.open_board()?;
                 let (base, worktree) = (board.deliverable(me, &id)?.base.clone(), self.worktree(board, &id));
@@ -137,7 +144,8 @@ impl Daemon {
                     // The mount has not seen the saves in a worktree.
                     let unseen: Vec<_> = delivery.changed.iter().filter(|_| !is_shared).collect();
                     let drift = board.drift(me, Some(&id), &unseen);
-                    Ok(follow(board)?.into_iter().chain([board.deliver(me, &id, delivery)?]).chain(drift))
+                    let delivered = board.deliver(me, &id, delivery)?;
+                    Ok(follow(board)?.into_iter().chain([delivered]).chain(remark).chain(drift))
                 })
             }
             Some(status) => room.move_task(&id, |board| {

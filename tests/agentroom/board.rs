@@ -142,6 +142,18 @@ fn abandoning_frees_the_task_and_its_paths() {
 }
 
 #[test]
+fn the_reason_for_a_delivery_goes_to_the_thread() {
+    let room = Room::with(&[]);
+    let [alice] = room.join(["alice"]);
+    room.cli(&["task", "post", "One"]);
+    alice.starts("t1");
+    let delivery = |reason: &str| json!({"id": "t1", "status": "review", "reason": reason});
+    alice.is_refused("task_update", delivery(&"x".repeat(2001)), "reason");
+    alice.does("task_update", delivery("Look at the retry first."));
+    assert_has(&alice.does("task_list", json!({"id": "t1"})), "alice: \"Look at the retry first.\"");
+}
+
+#[test]
 fn a_revision_stays_what_it_was() {
     let room = Room::with_git(&[
         ("a.txt", "one\r\n"),
