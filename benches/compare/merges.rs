@@ -10,6 +10,7 @@ use crate::{Options, median, run, seconds};
 const FILE: &str = "file.ts";
 const LINE_BYTES: usize = 50;
 const SAMPLES: usize = 101;
+const GROWTH_RUNS: usize = 3;
 
 fn line(number: usize, value: usize) -> String {
     format!("export const value{number:06} = compute({value:06}, limit)")
@@ -44,8 +45,11 @@ pub fn measure(options: &Options) {
     ];
     println!("\n| Work | N | Seconds | Growth of time | Daemon, MB | Peak, MB |\n|---|---|---|---|---|---|");
     for (name, [small, large], work) in growing.into_iter().filter(|(name, ..)| options.wants(name)) {
-        let [(short, [little, _]), (long, [much, peak])] = [small, large].map(work);
-        let growth = long / short;
+        let mut runs = [(); GROWTH_RUNS].map(|()| [small, large].map(work));
+        let growth = |[(short, _), (long, _)]: &[(f64, [f64; 2]); 2]| long / short;
+        runs.sort_by(|a, b| growth(a).total_cmp(&growth(b)));
+        let middle = runs[GROWTH_RUNS / 2];
+        let ([(short, [little, _]), (long, [much, peak])], growth) = (middle, growth(&middle));
         println!(
             "| {name} | {small}, {large} | {short:.2}, {long:.2} | {growth:.1} | {little:.0}, {much:.0} | {peak:.0} |"
         );

@@ -139,13 +139,15 @@ impl Fs {
     pub fn show_saves(&mut self) {
         let mut paths = self.workspace.take_replaced();
         paths.dedup();
-        paths.iter().for_each(|path| self.note_replaced(path));
+        for path in paths {
+            self.note_replaced(&path);
+            self.note_followers(&path);
+        }
     }
 
     fn note_replaced(&mut self, path: &Path) {
         if let Some(home) = self.nodes.find(path) {
             self.refresh(home, None);
-            self.note_followers(home, path);
         } else if let Some((parent, name)) =
             path.parent().and_then(|parent| self.nodes.find(parent)).zip(path.file_name())
         {

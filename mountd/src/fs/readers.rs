@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::handles::{Handle, Target};
-use super::nodes::NodeId;
+
 use super::open::Opened;
 use super::{Fs, Thread};
 use crate::folder::Stamp;
@@ -21,7 +21,8 @@ impl Fs {
     }
 
     /// An append reaches those who have the file open, so what they write back may hold it.
-    pub(super) fn note_followers(&mut self, home: NodeId, path: &Path) {
+    pub(super) fn note_followers(&mut self, path: &Path) {
+        let Some(home) = self.nodes.find(path) else { return };
         let Ok(current) = self.nodes.inode(home).map(|inode| inode.stamp) else { return };
         for handle in self.nodes.family(home).flat_map(|(_, node)| self.handles.of(node)) {
             if let (Some(reader), Target::File(file, opened)) = (handle.reader, &handle.target)
