@@ -34,7 +34,7 @@ pub fn warnings(
         |(events, what)| {
             events.into_iter().filter_map(move |Event { path, kind, .. }| {
                 let path = path.filter(|path| paths.contains(path))?;
-                Some(format!("{path} has {what}: {}. `agentroom status` shows the repair.", kind.detail()))
+                Some(format!("{path} has {what} ({}). `agentroom status` shows the repair.", kind.detail()))
             })
         },
     );

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::diff::trim;
 use super::join::{bracket_step, starts_with_any};
-use super::lines::{Pieces, has_word, indent, line_end};
+use super::lines::{Pieces, has_word, indent, is_word, line_end};
 use super::text::Text;
 
 /// The pieces to put between the bytes `around`, in order.
@@ -52,6 +52,22 @@ pub fn within_line(theirs: &Text, mine: &Text, around: (Option<u8>, Option<u8>))
     // Whatever ends the line goes last, or the other would land in a comment or on the next line.
     both.sort_by_key(|text| (text.bytes().contains(&b'\n'), starts_with_any(text.bytes(), &[b"//", b"#"])));
     both
+}
+
+/// Whether each lengthens the same name, number or path in its own way, as `-api` and `-ui` do
+/// after `shop`. Together they would make one that nobody wrote.
+pub fn are_rival_affixes(a: &[u8], b: &[u8], around: (Option<u8>, Option<u8>)) -> bool {
+    let is_affix =
+        |text: &[u8]| has_word(text) && text.iter().all(|byte| is_word(*byte) || b"-./:".contains(byte));
+    let holds = |long: &[u8], short: &[u8]| {
+        let (long, short) = (Pieces::tokens(long).items, Pieces::tokens(short).items);
+        long.starts_with(&short) || long.ends_with(&short)
+    };
+    [around.0, around.1].into_iter().flatten().any(is_word)
+        && is_affix(a)
+        && is_affix(b)
+        && !holds(a, b)
+        && !holds(b, a)
 }
 
 fn is_edge(range: &Range<usize>, len: usize) -> bool {

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::diff::{Differ, Edit};
 use super::join;
-use super::join_tokens::within_line;
+use super::join_tokens::{are_rival_affixes, within_line};
 use super::lines::{Pieces, has_word, is_word, line_end, starts_line, without_line_end};
 use super::text::Text;
 
@@ -293,6 +293,9 @@ impl Group {
                 }
                 Some(twin) if twin.new.bytes() != change.new.bytes() => {
                     let around = (base.bytes()[..done].last().copied(), base.bytes().get(done).copied());
+                    if are_rival_affixes(change.new.bytes(), twin.new.bytes(), around) {
+                        return None;
+                    }
                     pieces.extend(within_line(&change.new, &twin.new, around));
                 }
                 _ => pieces.push(change.new.clone()),

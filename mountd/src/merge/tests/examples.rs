@@ -227,6 +227,21 @@ fn the_same_tokens_changed_differently_keep_both_lines() {
 }
 
 #[test]
+fn a_name_that_both_lengthened_is_an_overlap() {
+    for (template, affixes) in [
+        ("name = 'shop$'\n", ["-api", "-ui"]),
+        ("ratio = 1$\n", [".5", ".75"]),
+        ("get('/api$')\n", ["/v1", "/v2"]),
+        ("use $fs;\n", ["std::", "tokio::"]),
+    ] {
+        let [base, a, b] = ["", affixes[0], affixes[1]].map(|affix| template.replace('$', affix));
+        check(&base, [&a, &b], &[&format!("{a}{b}"), &format!("{b}{a}")], true);
+    }
+    check("get('/api')\n", ["get('/api/v1')\n", "get('/api/v1/x')\n"], &["get('/api/v1/x')\n"], false);
+    check_both_kept("list$;\n", [".sort()", ".dedup()"]);
+}
+
+#[test]
 fn an_edit_outlives_the_deletion_of_its_line() {
     check("a\nb\nf(1)\nc\nz\n", ["a\nz\n", "a\nb\nf(1, 2)\nc\nz\n"], &["a\nf(1, 2)\nz\n"], true);
     check("a\nb\nc\nz\n", ["a\nz\n", "a\nb\nnew\nc\nz\n"], &["a\nnew\nz\n"], true);
