@@ -207,7 +207,7 @@ fn a_dry_run_prints_what_is_uncommitted_and_an_overlap_is_warned_of() {
     alice.write(F, &BOTH.replace("3000", "80"));
     bob.write(F, &BOTH.replace("3000", "90"));
     let printed = room.sh("agentroom commit --agent alice --agent bob -m both 2>&1");
-    assert_has(&printed, "server.ts has an open overlap: with alice at line");
+    assert_has(&printed, "server.ts has an open overlap (with alice at line");
     assert_has(&printed, "Committed");
 }
 

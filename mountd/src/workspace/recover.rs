@@ -9,7 +9,6 @@ use super::sequence::{Sequence, Step};
 use crate::error::Result;
 use crate::folder::if_present;
 use crate::history::IntentId;
-use crate::history::content::Content;
 use crate::identity::Caller;
 
 impl Workspace {
@@ -47,10 +46,7 @@ impl Workspace {
                 return self.resume_draft(id, path, writer, (number, plan, Some(len)));
             }
             Work::Created(_) => Step::Created,
-            Work::Vacated => {
-                self.presume_glance(path, writer, self.read_disk(path));
-                Step::Replacing { removed_by: None }
-            }
+            Work::Vacated => Step::Replacing { removed_by: None },
             Work::Moved(to) => Step::Moved(to.into()),
         };
         let sequence = Sequence { writer, since: time, step: step.clone(), intents: Vec::new() };
@@ -58,15 +54,6 @@ impl Workspace {
         sequence.step = step;
         sequence.intents.push(id);
         Ok(())
-    }
-
-    /// Without it the save still merges, so nothing here may stop the mount.
-    fn presume_glance(&mut self, path: &Path, writer: Caller, content: Result<Content>) {
-        if let Err(error) =
-            content.and_then(|content| self.history.presume_glance(path, writer, content.text()))
-        {
-            tracing::warn!("it is not known what the last save of {path:?} started from: {error}");
-        }
     }
 
     fn resume_draft(
@@ -84,9 +71,6 @@ impl Workspace {
         if len.is_some_and(|len| len != found) {
             tracing::warn!("the last save of {path:?} never reached the disk whole, and is dropped");
             return self.history.store.remove_intents(&[id]);
-        }
-        if !matches!(plan, Plan::Append(_)) {
-            self.presume_glance(path, writer, Content::read(&file).map_err(Into::into));
         }
         let has_placeholder = self.folder.metadata(path).is_ok_and(|meta| meta.len() == 0);
         let draft = Draft::new(path, writer, file, plan);
