@@ -66,6 +66,13 @@ pub struct Entry<'a> {
     pub name: &'a OsStr,
 }
 
+impl<'a> Entry<'a> {
+    pub fn below(root: &File, path: &'a Path) -> io::Result<Self> {
+        let dir = platform::open_folder_below(root, or_dot(path.parent().unwrap_or(path)))?;
+        Ok(Self { dir: dir.into(), name: path.file_name().unwrap_or(".".as_ref()) })
+    }
+}
+
 impl Folder {
     pub fn new(root: File) -> Self {
         Self { reaper: Reaper::for_disk(&root), root }
@@ -85,8 +92,7 @@ impl Folder {
     }
 
     pub fn entry<'a>(&self, path: &'a Path) -> io::Result<Entry<'a>> {
-        let dir = platform::open_folder_below(&self.root, or_dot(path.parent().unwrap_or(path)))?;
-        Ok(Entry { dir: dir.into(), name: path.file_name().unwrap_or(".".as_ref()) })
+        Entry::below(&self.root, path)
     }
 
     pub fn pin(&self, path: &Path) -> io::Result<Pinned> {

@@ -273,3 +273,19 @@ append("unread")
 with open("list", "w") as file: file.write(text.replace("top", "top\nadded"))'"#);
     assert_eq!(room.text("list"), "top\nadded\nread\nunread\n");
 }
+
+#[test]
+fn appends_that_an_open_reader_did_not_read_outlive_its_save() {
+    let function = |name: &str| format!("\n\ndef {name}():\n    pass\n");
+    for count in [1, 20] {
+        let room = Room::with(&[("f.py", "import os\n")]);
+        let [bob] = room.join(["bob"]);
+        let file = fs::File::open(room.mount.join("f.py")).unwrap();
+        let read = std::io::read_to_string(&file).unwrap();
+        let names: Vec<String> = (0..count).map(|n| format!("bob{n}")).collect();
+        names.iter().for_each(|name| bob.write_as("append", "f.py", &function(name)));
+        fs::write(room.mount.join("f.py"), read.clone() + &function("user")).unwrap();
+        let functions: String = names.iter().map(|name| function(name)).collect();
+        assert_eq!(room.text("f.py"), read + &functions + &function("user"));
+    }
+}

@@ -8,8 +8,8 @@ use rustix::fs::OFlags;
 use rustix::io::Errno;
 
 use super::nodes::{Node, NodeId};
+use crate::agent::AgentId;
 use crate::folder::Stamp;
-use crate::identity::Caller;
 use crate::workspace::DraftId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,7 +26,7 @@ pub struct Handle {
     pub target: Target,
     pub flags: OFlags,
     /// Who opened a file that merges to read it.
-    pub reader: Option<Caller>,
+    pub reader: Option<AgentId>,
     /// In a portable mount, the handles of other agents who write through this one.
     pub guests: Vec<HandleId>,
 }

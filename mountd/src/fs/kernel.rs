@@ -1,6 +1,7 @@
 //! Tells the kernel, and through it file watchers, what has changed.
 
 use std::collections::BTreeSet;
+
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,10 +10,11 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender};
 use fuser::{INodeNo, Notifier};
-use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_NOW, UTIME_OMIT};
+use rustix::fs::{AtFlags, Mode, Timespec, Timestamps, UTIME_NOW, UTIME_OMIT};
 
 use super::Thread;
 use super::nodes::NodeId;
+use crate::folder::Entry;
 
 const MOST_WAITING_TOUCHES: usize = 10_000;
 /// Watchers hear of a burst of saves once it pauses this long, so that telling them does not slow it down.
@@ -29,7 +31,7 @@ struct Connection {
     notifier: Notifier,
     touches: Sender<PathBuf>,
     toucher: Thread,
-    mountpoint: PathBuf,
+
     is_attached: Arc<AtomicBool>,
 }
 
@@ -46,12 +48,19 @@ fn next_burst(paths: &Receiver<PathBuf>) -> Option<BTreeSet<PathBuf>> {
     Some(burst)
 }
 
+/// A folder on the way may have become a symbolic link that leads out of the mount.
+fn touch_below(mountpoint: &Path, path: &Path, times: &Timestamps) -> io::Result<()> {
+    let top = rustix::fs::open(mountpoint, crate::platform::TO_SEARCH, Mode::empty())?;
+    let at = Entry::below(&top.into(), path)?;
+    Ok(rustix::fs::utimensat(at.dir, at.name, times, AtFlags::SYMLINK_NOFOLLOW)?)
+}
+
 impl Kernel {
     pub fn connect(notifier: Notifier, mountpoint: &Path) -> io::Result<Self> {
         let (touches, paths) = crossbeam_channel::bounded::<PathBuf>(MOST_WAITING_TOUCHES);
         let (started, toucher) = crossbeam_channel::bounded(1);
         let is_attached = Arc::new(AtomicBool::new(true));
-        let may_touch = is_attached.clone();
+        let (may_touch, top) = (is_attached.clone(), mountpoint.to_owned());
         std::thread::Builder::new().name("toucher".into()).spawn(move || {
             let _ = started.send(crate::platform::isolate_thread().map(Thread));
             let time = |tv_nsec| Timespec { tv_sec: 0, tv_nsec };
@@ -59,19 +68,11 @@ impl Kernel {
             let bursts = std::iter::from_fn(|| next_burst(&paths));
             for path in bursts.flatten().filter(|_| may_touch.load(Ordering::Relaxed)) {
                 // The file may be gone by now, and then there is nothing to tell.
-                let _ = rustix::fs::utimensat(CWD, &path, &modified, AtFlags::SYMLINK_NOFOLLOW);
+                let _ = touch_below(&top, &path, &modified);
             }
         })?;
         let toucher = toucher.recv().map_err(io::Error::other)??;
-        Ok(Self {
-            connection: Some(Connection {
-                notifier,
-                touches,
-                toucher,
-                mountpoint: mountpoint.into(),
-                is_attached,
-            }),
-        })
+        Ok(Self { connection: Some(Connection { notifier, touches, toucher, is_attached }) })
     }
 
     pub fn notifier(&self) -> Option<Notifier> {
@@ -91,7 +92,7 @@ impl Kernel {
     /// the mount can tell them anything, so a thread makes one that the filesystem then ignores.
     pub fn touch(&self, path: &Path) {
         if let Some(connection) = &self.connection {
-            let _ = connection.touches.try_send(connection.mountpoint.join(path));
+            let _ = connection.touches.try_send(path.into());
         }
     }
 

@@ -14,7 +14,7 @@ impl Fs {
         if let Ok(Handle { target: Target::File(_, stamp), reader: known, .. }) =
             self.handles.get_mut(opened.handle)
         {
-            *known = Some(reader);
+            *known = Some(reader.agent);
             self.workspace.note_read(path, reader, *stamp);
         }
         opened
@@ -29,7 +29,7 @@ impl Fs {
                 && *opened != current
                 && file.metadata().is_ok_and(|meta| Stamp::from(&meta) == current)
             {
-                self.workspace.note_followed(path, reader, current);
+                self.workspace.history.reads.doubt_glances(path, reader);
             }
         }
     }

@@ -36,10 +36,6 @@ use crate::clock::Moment;
 use crate::error::Result;
 use crate::folder::Stamp;
 use crate::identity::{Caller, ProcessId, Role};
-use crate::merge::base::is_on_the_way;
-
-/// How many versions back a lost glance is looked for.
-const MOST_PRESUMED: usize = 32;
 
 pub struct History {
     pub store: Store,
@@ -112,27 +108,6 @@ impl History {
             let is_certain = caller.role == Role::Viewer;
             self.reads.add_look(Look { path: path.into(), agent: caller.agent, time, is_certain });
         }
-    }
-
-    /// Glances die with the daemon. For a save that outlived it, this presumes one at the latest version
-    /// whose changes the save holds, which would otherwise count as the writer's own.
-    pub fn presume_glance(&mut self, path: &Path, writer: Caller, new: &[u8]) -> Result<()> {
-        let Some(file) = self.store.file_at(path)? else { return Ok(()) };
-        let seen = self.documents.resolve(&self.store, file.id, &self.seen(&file, writer.agent)?.view)?;
-        self.documents.head(&self.store, &file)?;
-        for revision in (seen.revision + 1..=file.head).rev().take(MOST_PRESUMED) {
-            let version = self.documents.version(&self.store, file.id, revision)?;
-            if is_on_the_way(&seen, &version, new) {
-                let (process, time, view) = (writer.process, Moment::now(), View::Own(version));
-                self.reads.add_glance(
-                    path,
-                    writer.agent,
-                    Glance { process, time, view, was_read: false, stamp: None },
-                );
-                break;
-            }
-        }
-        Ok(())
     }
 
     /// Stores the looks at the chosen paths that are certain by `now`.

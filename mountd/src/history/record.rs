@@ -22,6 +22,9 @@ use crate::merge::{Saved, Version, base};
 const RECENT: Duration = Duration::from_secs(24 * 60 * 60);
 const MOST_OVERLAPS: usize = 20;
 const OVERLAP_TEXT: usize = 2000;
+/// A read that left no glance is looked for among this many versions, and fewer of a large file.
+const MOST_SEARCHED: usize = 32;
+const SEARCHED_BYTES: usize = 2 << 20;
 
 /// What a save started from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -176,7 +179,24 @@ impl History {
             _ => views.extend([&seen.view].into_iter().chain(since(seen.looked).map(|glance| &glance.view))),
         }
         let candidates = views.into_iter().map(|view| self.documents.resolve(&self.store, file.id, view));
-        Ok((base::closest(candidates.collect::<Result<_>>()?, new).unwrap_or(head), typed))
+        let known = base::closest(candidates.collect::<Result<_>>()?, new).unwrap_or(head);
+        match self.reads.may_lack_glances(&file.path, save.writer.agent) {
+            true => Ok((self.latest_held(file, known, new)?, typed)),
+            false => Ok((known, typed)),
+        }
+    }
+
+    /// The latest version after `known` whose changes `new` holds. They would count as the writer's own.
+    fn latest_held(&self, file: &Tracked, known: Version, new: &[u8]) -> Result<Version> {
+        let most = (SEARCHED_BYTES / new.len().max(known.text.len()).max(1)).clamp(1, MOST_SEARCHED);
+        for revision in (known.revision + 1..=file.head).rev().take(most) {
+            let version = self.documents.version(&self.store, file.id, revision)?;
+            // `gc` may have dropped it.
+            if version.revision == revision && base::is_on_the_way(&known, &version, new) {
+                return Ok(version);
+            }
+        }
+        Ok(known)
     }
 
     /// Adds the save's edits to all that its agent knows, and returns what that has now seen.

@@ -69,11 +69,22 @@ pub struct Reads {
     /// Oldest first.
     glances: HashMap<(PathBuf, AgentId), Vec<Glance>>,
     looks: Vec<Look>,
+    /// When an agent may last have read a file without leaving a glance.
+    unnoted: HashMap<(PathBuf, AgentId), Moment>,
 }
 
 impl Reads {
     pub fn glances(&self, path: &Path, agent: AgentId) -> &[Glance] {
         self.glances.get(&(path.into(), agent)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The agent may know a later version than its glances say.
+    pub fn doubt_glances(&mut self, path: &Path, agent: AgentId) {
+        self.unnoted.insert((path.into(), agent), Moment::now());
+    }
+
+    pub fn may_lack_glances(&self, path: &Path, agent: AgentId) -> bool {
+        !self.unnoted.is_empty() && self.unnoted.contains_key(&(path.into(), agent))
     }
 
     pub fn add_glance(&mut self, path: &Path, agent: AgentId, glance: Glance) {
@@ -182,5 +193,6 @@ impl Reads {
             !glances.is_empty()
         });
         self.glances.shrink_to_fit();
+        self.unnoted.retain(|_, time| now.since(*time) < GLANCE_LIFE);
     }
 }

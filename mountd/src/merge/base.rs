@@ -26,12 +26,24 @@ pub fn closest(mut candidates: Vec<Version>, new: &[u8]) -> Option<Version> {
     candidates.into_iter().min_by_key(|candidate| distance(&Pieces::lines(candidate.text.bytes()), &new))
 }
 
-/// Whether `new` has every line that `step` added to `start` and none that it removed, and there are some.
-/// As a base, `step` then costs nobody a change.
+/// Whether `new` has all the changes that led from `start` to `step`, each in its place, and there are
+/// some. As a base, `step` then costs nobody a change.
 pub fn is_on_the_way(start: &Version, step: &Version, new: &[u8]) -> bool {
     let [start, step, new] = [start.text.bytes(), step.text.bytes(), new].map(Pieces::lines);
     let gone = distance(&start, &step);
-    gone > 0 && gone + distance(&step, &new) == distance(&start, &new)
+    if gone == 0 || gone + distance(&step, &new) != distance(&start, &new) {
+        return false;
+    }
+    let differ = Differ::new();
+    let edits = differ.lines(&step.items, &new.items);
+    differ.lines(&start.items, &step.items).iter().all(|change| {
+        let (start, end) = (change.new.start, change.new.end);
+        let near = &edits[edits.partition_point(|edit| edit.old.end < start)..];
+        // An edit right beside a removal may bring the lines back.
+        near.iter()
+            .take_while(|edit| edit.old.start <= end)
+            .all(|edit| change.old.is_empty() && edit.old.end.min(end) <= edit.old.start.max(start))
+    })
 }
 
 /// How many pieces only one of two texts has.

@@ -106,7 +106,11 @@ impl Document {
 
     /// One entry that stands for the whole log.
     pub fn summary(&self) -> Entry {
-        Entry { updates: vec![self.shared.state()], copies: self.origins.copies(), removed: Vec::new() }
+        Entry {
+            updates: vec![self.shared.state()],
+            copies: self.origins.alive_in(&self.shared),
+            removed: Vec::new(),
+        }
     }
 
     /// An earlier version, if it is still in memory.
@@ -116,7 +120,9 @@ impl Document {
 
     /// Roughly how many bytes of memory this takes.
     pub fn weight(&self) -> usize {
-        4096 + self.removed.bytes() + self.head.text.len() * (2 + self.past.len() + 2 * self.writers.len())
+        4096 + self.removed.bytes()
+            + 64 * self.origins.len()
+            + self.head.text.len() * (2 + self.past.len() + 2 * self.writers.len())
     }
 
     /// Merges `new`, which `agent` wrote starting from `base`.

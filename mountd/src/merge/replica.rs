@@ -46,8 +46,19 @@ impl Origins {
         self.0.extend(copies.iter().map(|copy| (copy.id, *copy)));
     }
 
-    pub fn copies(&self) -> Vec<Copied> {
-        self.0.values().copied().collect()
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The copies of which `replica` still holds a byte.
+    pub fn alive_in(&self, replica: &Replica) -> Vec<Copied> {
+        let text = replica.read(&Self::default());
+        let mut alive = BTreeMap::new();
+        for run in text.runs(0..text.len()) {
+            let before_end = self.0.range(..run.id.plus(run.range.len())).rev();
+            alive.extend(before_end.take_while(|(id, copy)| run.id < id.plus(copy.len)));
+        }
+        alive.into_values().copied().collect()
     }
 
     fn push_to(&self, text: &mut Text, mut bytes: &[u8], mut id: CharId) {

@@ -121,17 +121,6 @@ impl Workspace {
         }
     }
 
-    /// The file has grown under a reader. That is no look, and a draft that it has open lacks the new end.
-    pub fn note_followed(&mut self, path: &Path, reader: Caller, stamp: Stamp) {
-        if self
-            .drafts
-            .matching(|draft| draft.is_at(path) && draft.writer.process == reader.process)
-            .is_empty()
-        {
-            self.note_read(path, Caller { role: Role::Tool, ..reader }, stamp);
-        }
-    }
-
     fn try_note_read(&mut self, path: &Path, reader: Caller, stamp: Stamp) -> Result<()> {
         // A look needs the bytes that it saw, in case they are changed outside.
         let file = match self.history.store.file_at(path)? {

@@ -111,6 +111,20 @@ fn a_recovered_save_neither_repeats_what_it_had_read_nor_removes_what_it_had_not
 }
 
 #[test]
+fn a_recovered_save_keeps_a_teammates_change_that_it_made_in_another_place() {
+    for [base, alices, bobs, both] in [
+        ["a\nb\nc\nd\n", "@x\na\nb\nc\nd\n", "a\nb\nc\n@x\nd\n", "@x\na\nb\nc\n@x\nd\n"],
+        ["x\na\nb\nc\nx\n", "a\nb\nc\nx\n", "x\na\nb\nc\n", "a\nb\nc\n"],
+    ] {
+        let (mut project, [alice, bob]) = Project::with(&[("f", base)]);
+        project.save(alice, "f", alices);
+        let closed = project.write(bob, "f", bobs);
+        project.workspace.flush(closed).unwrap();
+        assert_eq!(project.after_a_crash().text("f"), both);
+    }
+}
+
+#[test]
 fn a_draft_that_a_power_cut_left_short_does_not_replace_the_file() {
     let (mut project, [alice, _]) = Project::with(&[("f", BASE)]);
     let closed = project.write(alice, "f", LAST);

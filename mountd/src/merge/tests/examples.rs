@@ -360,3 +360,20 @@ fn own_edits_reach_a_view_that_differs_everywhere_else() {
     let saved = save(&mut document, BOB, edit(new).as_bytes());
     assert_eq!(show(saved.with_own_edits(&view, true).text.bytes()), edit(old));
 }
+
+#[test]
+fn a_summary_keeps_the_authors_and_nothing_of_texts_that_were_renewed() {
+    let sizes = [2, 40].map(|saves| {
+        let mut document = Document::new();
+        for n in 0..saves {
+            let lines: String = (0..50).map(|line| format!("key{line} = value{n}\n")).collect();
+            document.save(AgentId(10 + n % 2), document.head().clone(), lines.as_bytes()).unwrap();
+        }
+        let summary = document.summary();
+        let size = summary.copies.len();
+        let reloaded = Document::replay::<crate::merge::BadUpdate>([Ok((1, summary))].into_iter()).unwrap();
+        assert_eq!(reloaded.head().text, document.head().text);
+        size
+    });
+    assert!(sizes[1] <= 2 * sizes[0] + 4, "{sizes:?}");
+}

@@ -16,6 +16,8 @@ use rustix::io::Errno;
 use crate::platform::Listed;
 
 pub const NO_ATTRIBUTE: Errno = Errno::NODATA;
+/// Opens a folder only to reach what is in it.
+pub const TO_SEARCH: OFlags = OFlags::PATH.union(OFlags::DIRECTORY);
 
 /// A path by which calls that take no descriptor reach an open file.
 pub(super) fn proc_path(file: &impl AsRawFd) -> PathBuf {
@@ -28,7 +30,7 @@ pub fn open_below(root: &File, path: &Path, flags: OFlags, mode: Mode) -> io::Re
 
 /// For the `*at` calls. It need not be readable.
 pub fn open_folder_below(root: &File, path: &Path) -> io::Result<OwnedFd> {
-    open_below(root, path, OFlags::PATH | OFlags::DIRECTORY, Mode::empty())
+    open_below(root, path, TO_SEARCH, Mode::empty())
 }
 
 /// Opens an open file again, also one without a name.

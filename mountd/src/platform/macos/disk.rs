@@ -17,6 +17,8 @@ use super::{checked, within};
 pub(crate) use crate::platform::list_by_hash as list;
 
 pub const NO_ATTRIBUTE: Errno = Errno::NOATTR;
+/// Opens a folder only to reach what is in it.
+pub const TO_SEARCH: OFlags = OFlags::from_bits_retain(libc::O_SEARCH.cast_unsigned());
 
 pub fn open_below(root: &File, path: &Path, flags: OFlags, mode: Mode) -> io::Result<OwnedFd> {
     let no_links = OFlags::from_bits_retain(libc::O_NOFOLLOW_ANY.cast_unsigned());
@@ -25,7 +27,7 @@ pub fn open_below(root: &File, path: &Path, flags: OFlags, mode: Mode) -> io::Re
 
 /// For the `*at` calls. It need not be readable.
 pub fn open_folder_below(root: &File, path: &Path) -> io::Result<OwnedFd> {
-    open_below(root, path, OFlags::from_bits_retain(libc::O_SEARCH.cast_unsigned()), Mode::empty())
+    open_below(root, path, TO_SEARCH, Mode::empty())
 }
 
 /// A file without a name cannot be opened again, so this is the same open file.
