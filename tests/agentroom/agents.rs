@@ -46,14 +46,16 @@ fn signals_reach_the_program() {
 fn the_program_has_the_terminal_and_gets_one_interrupt() {
     let room = Room::with(&[]);
     let script = r#"
-import os, pty
+import os, pty, signal, time
+# A shell starts a background job, which these tests may be, with this signal ignored.
+signal.signal(signal.SIGINT, signal.SIG_DFL)
 pid, terminal = pty.fork()
 if pid == 0:
     os.execvp("agentroom", ["agentroom", "exec", "--", "bash", "-c", "trap 'n=$((n+1))' INT; test -t 0 && echo ready; sleep 9; sleep 0.3; echo got $n"])
 def read_until(word, text=b""):
     while word not in text: text += os.read(terminal, 99)
     return text
-read_until(b"ready\r\n"); __import__("time").sleep(0.2); os.write(terminal, b"\x03")
+read_until(b"ready\r\n"); time.sleep(0.2); os.write(terminal, b"\x03")
 print(read_until(b"\n", read_until(b"got")).decode())"#;
     assert_has(&crate::support::succeed(room.command("python3").args(["-c", script])), "got 1");
 }
