@@ -1,10 +1,7 @@
 //! What macOS needs, on Linux. `ci/linux` also runs the tests of saves with `MOUNT_FLAG=--portable`.
 
-use std::fs::File;
-use std::process::Stdio;
-
 use crate::support::sample::{ALICE, BASE, BOB, BOTH, F};
-use crate::support::{BINARY, Room, succeed};
+use crate::support::{Room, succeed};
 
 #[test]
 fn stale_saves_merge_without_notifications_or_a_repeated_open() {
@@ -28,11 +25,8 @@ fn stale_saves_merge_without_notifications_or_a_repeated_open() {
 #[test]
 fn a_write_through_anothers_handle_is_the_writers_own() {
     let room = Room::unmounted(&[(F, BASE)]).flags(&["--portable"]).mounted();
-    let shared = File::options().append(true).open(room.mount.join(F)).unwrap();
-    let mut echo = room.command(BINARY);
-    echo.args(["exec", "--agent", "alice", "--", "echo", "hers"]).stdout(Stdio::from(shared));
-    assert!(echo.status().unwrap().success());
-    drop(echo);
+    // The user's shell opens it. In this process, another test's fork would delay the last close.
+    room.sh(&format!("exec >> {F}; agentroom exec --agent alice -- echo hers; :"));
     assert_eq!(
         (room.text(F), room.logged("write", &["agent"])),
         (format!("{BASE}hers\n"), vec!["alice".into()])
