@@ -45,11 +45,12 @@ pub fn measure(options: &Options) {
     ];
     println!("\n| Work | N | Seconds | Growth of time | Daemon, MB | Peak, MB |\n|---|---|---|---|---|---|");
     for (name, [small, large], work) in growing.into_iter().filter(|(name, ..)| options.wants(name)) {
-        let mut runs = [(); GROWTH_RUNS].map(|()| [small, large].map(work));
-        let growth = |[(short, _), (long, _)]: &[(f64, [f64; 2]); 2]| long / short;
-        runs.sort_by(|a, b| growth(a).total_cmp(&growth(b)));
-        let middle = runs[GROWTH_RUNS / 2];
-        let ([(short, [little, _]), (long, [much, peak])], growth) = (middle, growth(&middle));
+        let mut runs = [(); GROWTH_RUNS].map(|()| {
+            let [(short, [little, _]), (long, [much, peak])] = [small, large].map(work);
+            [long / short, short, long, little, much, peak]
+        });
+        runs.sort_by(|[a, ..], [b, ..]| a.total_cmp(b));
+        let [growth, short, long, little, much, peak] = runs[GROWTH_RUNS / 2];
         println!(
             "| {name} | {small}, {large} | {short:.2}, {long:.2} | {growth:.1} | {little:.0}, {much:.0} | {peak:.0} |"
         );

@@ -30,7 +30,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::contract::{Contract, Proposal};
 pub use self::faults::Fault;
-pub use self::rules::{Draft, LONGEST_REASON};
+pub use self::rules::Draft;
 pub use self::task::{Round, Task, Tasks};
 use crate::event::{Capacity, Entry, Event, FinalStatus, Id, Kind, TaskStatus};
 use crate::failure::{Failure, Result};

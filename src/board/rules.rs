@@ -6,7 +6,7 @@ use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
 use super::{Board, Task, graph};
-use crate::event::{Delivery, Entry, Event, FinalStatus, Id, Reference, Spec, TaskStatus, Verdict};
+use crate::event::{Delivery, Entry, Event, FinalStatus, Id, Kind, Reference, Spec, TaskStatus, Verdict};
 use crate::failure::{Failure, Result};
 use crate::limit::check_length;
 use crate::text::{listed, short};
@@ -15,7 +15,7 @@ const MOST_TASKS: usize = 10_000;
 /// Of a task's dependencies, paths, contracts, owners and rounds.
 const MOST_ITEMS: usize = 200;
 const LONGEST_TITLE: usize = 200;
-pub const LONGEST_REASON: usize = 2000;
+pub(super) const LONGEST_REASON: usize = 2000;
 pub(super) const LONGEST_TEXT: usize = 16_000;
 const LONGEST_GATE_SECONDS: u32 = 24 * 3600;
 /// Git's own shortest abbreviation by default.
@@ -208,6 +208,15 @@ impl Board {
         }
         let entry = Entry::TaskMove { owner: task.owner.clone(), status, reason };
         Ok((task.status != status).then(|| entry.by(me, Some(id))))
+    }
+
+    /// The reason for an update whose event has no field for one, as a post in the task's thread.
+    pub fn remark(me: &AgentName, id: &Id, message: String) -> Result<Option<Event>> {
+        check_length("reason", &message, LONGEST_REASON)?;
+        Ok((!message.trim().is_empty()).then(|| {
+            let kind = Kind::Message { message, status: None, topic: None, reply_to: None };
+            Event { task: Some(id.clone()), ..Event::now(me, None, kind) }
+        }))
     }
 
     /// Gives up a task that nobody has, so that it is not offered and no room waits for it.

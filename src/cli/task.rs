@@ -69,9 +69,13 @@ impl Task {
                 self.output.show(&client.ask_board::<TaskView>(Request::Show { id, after })?)
             }
             Action::Claim(claim) => {
-                let agents = Vec::from_iter(claim.owner.clone());
+                let owner = claim.owner.clone();
                 let view: TaskView = client.ask_board(Request::Claim(claim))?;
-                for name in client.ask_history::<Vec<AgentName>>(Question::Strangers { agents })? {
+                let strangers: Vec<AgentName> = match owner {
+                    Some(owner) => client.ask_history(Question::Strangers { agents: vec![owner] })?,
+                    None => Vec::new(),
+                };
+                for name in strangers {
                     eprintln!(
                         "agentroom: {name} has never been in this room. Start it with `agentroom exec --agent {name}`, \
                          or free the task with `agentroom task update {} open`.",

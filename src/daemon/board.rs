@@ -13,10 +13,9 @@ use crate::board::repository::Repository;
 use crate::board::request::{Claim, Request, Review, Update};
 use crate::board::revisions::Revisions;
 use crate::board::view::Progress;
-use crate::board::{Board, LONGEST_REASON, workplace};
-use crate::event::{Entry, Event, Id, Kind, Reference, TaskStatus};
+use crate::board::{Board, workplace};
+use crate::event::{Entry, Id, Reference, TaskStatus};
 use crate::failure::{Failure, Result};
-use crate::limit::check_length;
 use crate::room::Room;
 
 /// Who asks, and the room once it has caught up.
@@ -106,23 +105,21 @@ impl Daemon {
 
     fn update(&self, me: &AgentName, mut room: MutexGuard<'_, Room>, update: Update) -> Result<Progress> {
         let Update { id, status, revision, reason, contracts } = update;
-        check_length("reason", reason.as_deref().unwrap_or_default(), LONGEST_REASON)?;
+        let reason = reason.unwrap_or_default();
         if revision.is_some() && status != Some(TaskStatus::Review) {
             return Err(Failure::new("only a move to review takes a revision", "Leave it out."));
         }
         let follow =
             |board: &Board| contracts.as_ref().map(|contracts| board.follow(me, &id, contracts)).transpose();
-        // Only a plain move has a field for the reason. Any other posts it in the task's thread.
-        let remark = reason.clone().filter(|text| !text.trim().is_empty()).map(|message| {
-            let kind = Kind::Message { message, status: None, topic: None, reply_to: None };
-            Event { task: Some(id.clone()), ..Event::now(me, None, kind) }
-        });
         match status {
             None if contracts.is_none() => {
                 Err(Failure::new("no status was given", "Name the task's next state."))
             }
-            None => room.move_task(&id, |board| Ok(follow(board)?.into_iter().chain(remark))),
+            None => room.move_task(&id, |board| {
+                Ok(follow(board)?.into_iter().chain(Board::remark(me, &id, reason)?))
+            }),
             Some(TaskStatus::Review) => {
+                let remark = Board::remark(me, &id, reason)?;
                 let board = room.open_board()?;
                 let (base, worktree) = (board.deliverable(me, &id)?.base.clone(), self.worktree(board, &id));
                 let is_shared = worktree.is_none();
@@ -149,12 +146,7 @@ impl Daemon {
                 })
             }
             Some(status) => room.move_task(&id, |board| {
-                Ok(follow(board)?.into_iter().chain(board.shift(
-                    me,
-                    &id,
-                    status,
-                    reason.unwrap_or_default(),
-                )?))
+                Ok(follow(board)?.into_iter().chain(board.shift(me, &id, status, reason)?))
             }),
         }
     }

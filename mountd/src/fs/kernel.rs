@@ -1,7 +1,6 @@
 //! Tells the kernel, and through it file watchers, what has changed.
 
 use std::collections::BTreeSet;
-
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -31,7 +30,6 @@ struct Connection {
     notifier: Notifier,
     touches: Sender<PathBuf>,
     toucher: Thread,
-
     is_attached: Arc<AtomicBool>,
 }
 
@@ -48,7 +46,8 @@ fn next_burst(paths: &Receiver<PathBuf>) -> Option<BTreeSet<PathBuf>> {
     Some(burst)
 }
 
-/// A folder on the way may have become a symbolic link that leads out of the mount.
+/// A folder on the way may have become a symbolic link that leads out of the mount. The mountpoint
+/// is opened each time, since a descriptor that stayed open would keep the mount busy.
 fn touch_below(mountpoint: &Path, path: &Path, times: &Timestamps) -> io::Result<()> {
     let top = rustix::fs::open(mountpoint, crate::platform::TO_SEARCH, Mode::empty())?;
     let at = Entry::below(&top.into(), path)?;

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use super::handles::{Handle, Target};
-
 use super::open::Opened;
 use super::{Fs, Thread};
 use crate::folder::Stamp;

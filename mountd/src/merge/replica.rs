@@ -54,7 +54,7 @@ impl Origins {
     pub fn alive_in(&self, replica: &Replica) -> Vec<Copied> {
         let text = replica.read(&Self::default());
         let mut alive = BTreeMap::new();
-        for run in text.runs(0..text.len()) {
+        for run in text.runs(text.whole()) {
             let before_end = self.0.range(..run.id.plus(run.range.len())).rev();
             alive.extend(before_end.take_while(|(id, copy)| run.id < id.plus(copy.len)));
         }

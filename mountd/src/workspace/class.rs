@@ -6,7 +6,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use foldhash::HashMap;
-
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::folder::Folder;

@@ -40,7 +40,7 @@ impl Workspace {
     fn resume(&mut self, id: IntentId, Intent { path, writer, time, work }: Intent) -> Result<()> {
         let path = Path::new(&path);
         self.folder.remove_leftover(path);
-        // They died with the last daemon.
+        // The writer's glances died with the last daemon.
         self.history.reads.doubt_glances(path, writer.agent);
         let step = match work {
             Work::Draft(number, plan) => return self.resume_draft(id, path, writer, (number, plan, None)),

@@ -7,6 +7,7 @@ import { address, change, route, state } from './state.js'
 import { taskSection } from './task.js'
 
 /** @import { Task } from './room.js' */
+/** @import { Need } from './types.js' */
 
 const STATUSES = ['open', 'claimed', 'in_progress', 'review', 'done', 'abandoned']
 const MORE_CARDS = 50
@@ -18,10 +19,12 @@ export function boardView() {
   if (tasks.length === 0)
     return [section('Board', null, empty('There are no tasks. Post one with `agentroom task post TITLE`.'))]
   const open = byId.get(route().name)
+  const needs = openNeeds()
   const columns = STATUSES.map((status) =>
     column(
       status,
       tasks.filter((task) => task.status === status),
+      needs,
       open,
     ),
   )
@@ -50,10 +53,10 @@ function partOf(tasks, open) {
 /**
  * @param {string} status
  * @param {Task[]} tasks
+ * @param {Need[]} needs
  * @param {Task} [open]
  */
-function column(status, tasks, open) {
-  const needs = openNeeds()
+function column(status, tasks, needs, open) {
   const cards = tasks.slice(0, state.cardsShown).map((task) => {
     const { id, title, owner } = task
     const props = { href: address('board', { name: id }), 'aria-current': task === open && 'true' }
