@@ -2,33 +2,27 @@
 #![cfg_attr(fuzzing, no_main, allow(dead_code))]
 
 mod board;
-mod budget;
 mod cli;
 mod client;
 mod daemon;
-mod deadline;
+mod delivery;
 mod demo;
 mod doctor;
+mod edits;
 mod event;
 mod experiment;
 mod failure;
 mod fleet;
 #[cfg(any(test, fuzzing))]
 mod fuzz;
-mod git;
-mod history;
-mod interrupt;
-mod limit;
 mod mcp;
+mod memory;
 mod path;
 mod places;
 mod protocol;
 mod room;
-mod scratch;
-mod spelling;
-mod supervise;
 mod syntax;
-mod temporary_mount;
+mod system;
 mod text;
 mod vendors;
 mod view;

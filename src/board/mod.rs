@@ -6,21 +6,14 @@
 
 mod contract;
 mod faults;
-pub mod gate;
 mod graph;
-pub mod insights;
-pub mod memory;
-pub mod repository;
 pub mod request;
-pub mod revisions;
 mod rules;
 mod saves;
-mod survey;
 mod task;
 #[cfg(test)]
 mod tests;
 pub mod view;
-pub mod workplace;
 
 use std::collections::BTreeMap;
 
@@ -30,15 +23,16 @@ use serde::{Deserialize, Serialize};
 
 pub use self::contract::{Contract, Proposal};
 pub use self::faults::Fault;
-pub use self::rules::Draft;
+pub use self::rules::NewTask;
 pub use self::task::{Round, Task, Tasks};
 use crate::event::{Capacity, Entry, Event, FinalStatus, Id, Kind, TaskStatus};
 use crate::failure::{Failure, Result};
 
-/// One run in one project.
+/// One run in one project. Commands and JSON call it a room, as in `agentroom rooms`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Board {
-    pub room: Id,
+    #[serde(rename = "room")]
+    pub id: Id,
     pub goal: String,
     pub opened: Stamp,
     pub closed: Option<Closing>,
@@ -70,23 +64,30 @@ impl Stamp {
 }
 
 impl Board {
-    fn new(room: Id, goal: String, opening: &Event) -> Self {
-        let (tasks, contracts, capacity) = Default::default();
-        Self { room, goal, opened: Stamp::of(opening), closed: None, tasks, contracts, capacity }
+    fn new(id: Id, goal: String, opening: &Event) -> Self {
+        Self {
+            id,
+            goal,
+            opened: Stamp::of(opening),
+            closed: None,
+            tasks: Tasks::default(),
+            contracts: BTreeMap::new(),
+            capacity: Vec::new(),
+        }
     }
 
     /// Takes the next event of the log.
     pub fn advance(board: &mut Option<Self>, event: &Event) {
         match (&event.kind, board) {
-            (Kind::Board(Entry::RoomOpen { room, goal }), board) => {
-                *board = Some(Self::new(room.clone(), goal.clone(), event));
+            (Kind::Board(Entry::BoardOpen { board: id, goal }), board) => {
+                *board = Some(Self::new(id.clone(), goal.clone(), event));
             }
             (_, Some(board)) => board.take(event),
             (_, None) => {}
         }
     }
 
-    /// Takes an event of this room.
+    /// Takes an event of this board.
     pub fn take(&mut self, event: &Event) {
         match (&event.kind, event.task.as_ref().and_then(|id| self.tasks.get_mut(id))) {
             (Kind::Board(entry), _) => self.take_entry(entry, event),
@@ -98,7 +99,7 @@ impl Board {
     fn take_entry(&mut self, entry: &Entry, event: &Event) {
         let stamp = Stamp::of(event);
         match (entry, &event.task) {
-            (Entry::RoomClose { status, summary }, _) => {
+            (Entry::BoardClose { status, summary }, _) => {
                 self.closed = Some(Closing { stamp, status: *status, summary: summary.clone() });
             }
             (Entry::TaskPost { spec }, Some(id)) => {

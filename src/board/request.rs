@@ -8,7 +8,7 @@ use mountd::AgentName;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Draft, Proposal};
+use super::{NewTask, Proposal};
 use crate::event::{Capacity, FinalStatus, Id, Reference, Step, Survivor, TaskStatus, Topic, Verdict};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -25,7 +25,7 @@ pub enum Request {
         status: Option<FinalStatus>,
         summary: String,
     },
-    Post(Vec<Draft>),
+    Post(Vec<NewTask>),
     List(List),
     Show {
         id: Id,

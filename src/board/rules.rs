@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Board, Task, graph};
 use crate::event::{Delivery, Entry, Event, FinalStatus, Id, Kind, Reference, Spec, TaskStatus, Verdict};
+use crate::failure::check_length;
 use crate::failure::{Failure, Result};
-use crate::limit::check_length;
 use crate::text::{listed, short};
 
 const MOST_TASKS: usize = 10_000;
@@ -23,7 +23,7 @@ const SHORTEST_REVISION: usize = 7;
 
 /// A task to post. Without an id it gets the next free one.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Draft {
+pub struct NewTask {
     pub id: Option<Id>,
     pub spec: Spec,
 }
@@ -63,19 +63,19 @@ impl Spec {
 }
 
 impl Board {
-    /// The first event of a new room, and the board after it.
+    /// The first event of a new board, and the board after it.
     pub fn open(me: &AgentName, goal: String) -> Result<(Event, Self)> {
         check_text("goal", &goal, LONGEST_REASON)?;
-        let room = Id::of_new_room();
-        let event = Entry::RoomOpen { room: room.clone(), goal: goal.clone() }.by(me, None);
-        let board = Self::new(room, goal, &event);
+        let id = Id::of_new_board();
+        let event = Entry::BoardOpen { board: id.clone(), goal: goal.clone() }.by(me, None);
+        let board = Self::new(id, goal, &event);
         Ok((event, board))
     }
 
     pub fn close(&self, me: &AgentName, status: Option<FinalStatus>, summary: String) -> Result<Event> {
         check_length("summary", &summary, LONGEST_REASON)?;
         if !me.is_user() && *me != self.opened.by {
-            let cause = format!("room {} was opened by {}", self.room, self.opened.by);
+            let cause = format!("room {} was opened by {}", self.id, self.opened.by);
             return Err(Failure::new(cause, "Only they or the user can close it."));
         }
         let unfinished: Vec<&Id> =
@@ -86,12 +86,12 @@ impl Board {
             let fix = "Close it with the status failed or cancelled, or drop a task with `agentroom task withdraw`.";
             return Err(Failure::new(cause, fix));
         }
-        Ok(Entry::RoomClose { status, summary }.by(me, None))
+        Ok(Entry::BoardClose { status, summary }.by(me, None))
     }
 
-    /// All drafts or none. They may depend on each other. A refusal has the position of its draft.
-    pub fn post(&self, me: &AgentName, drafts: Vec<Draft>) -> Result<Vec<Event>, (usize, Failure)> {
-        if self.tasks.len() + drafts.len() > MOST_TASKS {
+    /// All tasks or none. They may depend on each other. A refusal has the position of its task.
+    pub fn post(&self, me: &AgentName, new_tasks: Vec<NewTask>) -> Result<Vec<Event>, (usize, Failure)> {
+        if self.tasks.len() + new_tasks.len() > MOST_TASKS {
             let cause = format!("a board holds {MOST_TASKS} tasks");
             return Err((
                 MOST_TASKS - self.tasks.len(),
@@ -101,7 +101,7 @@ impl Board {
         let mut free_ids =
             (self.tasks.len() + 1..).map(Id::of_task).filter(|id| self.tasks.resembling(id).is_none());
         let ids: Vec<Id> =
-            drafts.iter().filter_map(|draft| draft.id.clone().or_else(|| free_ids.next())).collect();
+            new_tasks.iter().filter_map(|new_task| new_task.id.clone().or_else(|| free_ids.next())).collect();
         let mut positions = HashMap::new();
         for (at, id) in ids.iter().enumerate() {
             let earlier = positions.insert(id.as_str().to_lowercase(), at).map(|earlier| &ids[earlier]);
@@ -115,7 +115,7 @@ impl Board {
         let position =
             |id: &Id| positions.get(&id.as_str().to_lowercase()).copied().filter(|&at| ids[at] == *id);
         let (mut needs, mut events) = (Vec::new(), Vec::new());
-        for (at, Draft { spec, .. }) in drafts.into_iter().enumerate() {
+        for (at, NewTask { spec, .. }) in new_tasks.into_iter().enumerate() {
             let spec = self.checked(&ids[at], spec, |id| position(id).is_some()).map_err(|why| (at, why))?;
             needs.push(spec.depends_on.iter().filter_map(position).collect());
             events.push(Some(Entry::TaskPost { spec }.by(me, Some(&ids[at]))));

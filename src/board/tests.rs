@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use fastrand::Rng;
 use mountd::AgentName;
 
-use super::{Board, Draft};
-use crate::deadline::Ending;
+use super::{Board, NewTask};
 use crate::event::{Delivery, Entry, Event, GateRun, Id, Spec, TaskStatus, Verdict};
 use crate::failure::Result;
+use crate::system::deadline::Ending;
 
 const SEEDS: u64 = 20;
 const MOVES: usize = 5000;
@@ -95,7 +95,7 @@ impl World {
             gate: has_gate.then(|| "true".into()),
             ..Spec::default()
         };
-        let outcome = self.board().post(me, vec![Draft { id: Some(id.clone()), spec }]);
+        let outcome = self.board().post(me, vec![NewTask { id: Some(id.clone()), spec }]);
         let is_allowed = !self.model.contains_key(&id) && needs.iter().all(|id| self.model.contains_key(id));
         assert_eq!(outcome.is_ok(), is_allowed);
         if let Ok(events) = outcome {
@@ -204,7 +204,7 @@ fn random_moves_follow_the_model_and_replay_to_the_same_board() {
 
 #[test]
 fn a_chain_as_long_as_the_board_is_posted_in_order() {
-    let draft = |number: usize| Draft {
+    let new_task = |number: usize| NewTask {
         id: Some(Id::of_task(number)),
         spec: Spec {
             title: "link".into(),
@@ -213,7 +213,7 @@ fn a_chain_as_long_as_the_board_is_posted_in_order() {
         },
     };
     let (world, user) = (World::new(0), "user".parse().unwrap());
-    let events = world.board().post(&user, (0..10_000).rev().map(draft).collect()).unwrap();
+    let events = world.board().post(&user, (0..10_000).rev().map(new_task).collect()).unwrap();
     assert!(events.into_iter().map(|event| event.task.unwrap()).eq((0..10_000).map(Id::of_task)));
-    assert!(world.board().post(&user, (0..10_001).map(draft).collect()).is_err());
+    assert!(world.board().post(&user, (0..10_001).map(new_task).collect()).is_err());
 }

@@ -101,7 +101,7 @@ impl Board {
         let mut counts = BTreeMap::new();
         self.tasks.iter().for_each(|task| *counts.entry(task.status).or_default() += 1);
         Summary {
-            room: self.room.clone(),
+            room: self.id.clone(),
             goal: self.goal.clone(),
             status: self.closed.as_ref().map(|closing| closing.status),
             counts,

@@ -2,8 +2,8 @@ use mountd::AgentName;
 
 use super::{Output, print_bytes};
 use crate::client::Client;
+use crate::edits::commit::Committer;
 use crate::failure::{Failure, Result};
-use crate::history::commit::Committer;
 use crate::text::listed;
 
 /// Make a git commit of one agent's uncommitted edits, and leave the working files as they are

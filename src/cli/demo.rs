@@ -7,7 +7,7 @@ use super::block_on;
 use crate::client::Client;
 use crate::demo::{NOTICE, Script, wait_until};
 use crate::failure::Result;
-use crate::interrupt;
+use crate::system::interrupt;
 use crate::view::{Recording, Server};
 
 const BEAT: Duration = Duration::from_millis(1500);

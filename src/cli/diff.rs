@@ -3,8 +3,8 @@ use std::path::{Path, PathBuf};
 use mountd::AgentName;
 
 use super::print_bytes;
+use crate::edits::patch::patch;
 use crate::failure::Result;
-use crate::history::patch::patch;
 use crate::path::RoomPath;
 use crate::protocol::{Difference, Question};
 use crate::text::listed;

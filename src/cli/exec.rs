@@ -9,7 +9,7 @@ use mountd::AgentName;
 use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::protocol::Request;
-use crate::supervise::{Ending, Supervisor};
+use crate::system::supervise::{Ending, Supervisor};
 use crate::vendors::{self, Access, Agentroom, Launch};
 
 /// Run a program, and all that it starts, as an agent

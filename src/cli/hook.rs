@@ -5,8 +5,8 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use crate::board::workplace;
 use crate::client::Client;
+use crate::delivery::workplace;
 use crate::failure::{Failure, Result};
 use crate::protocol::Request;
 use crate::vendors::{self, Vendor};

@@ -2,8 +2,8 @@ use std::path::Path;
 
 use super::Output;
 use super::rooms::States;
-use crate::board::insights;
 use crate::failure::Result;
+use crate::memory::insights;
 
 /// Show what closed rooms teach about blocking, contracts, reviews and models
 #[derive(clap::Args)]

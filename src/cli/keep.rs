@@ -12,6 +12,6 @@ pub struct Keep {
 
 impl Keep {
     pub fn run(self) -> Result<ExitCode> {
-        crate::deadline::keep(&self.command[0], &self.command[1..])
+        crate::system::deadline::keep(&self.command[0], &self.command[1..])
     }
 }

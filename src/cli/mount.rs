@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
 use super::block_on;
-use crate::budget::Budget;
 use crate::daemon::{self, Settings};
 use crate::doctor::mount_elsewhere;
 use crate::failure::{Failure, Result};
 use crate::places;
 use crate::places::Label;
+use crate::system::budget::Budget;
 use crate::text::{printable, shell_word};
 
 /// Serve a project folder, so that saves in it merge

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::{Output, print_bytes};
 use crate::client::Client;
+use crate::edits::patch::patch;
 use crate::failure::{Failure, Result};
-use crate::history::patch::patch;
 use crate::path::RoomPath;
 use crate::protocol::{Plan, Question};
 use crate::text::listed;

@@ -1,12 +1,12 @@
 use std::path::{Path, PathBuf};
 
 use super::{Output, locate};
-use crate::board::memory::{Episode, Memory};
 use crate::board::request::Request;
 use crate::board::view::Summary;
 use crate::client::Client;
 use crate::event::{FinalStatus, Id};
 use crate::failure::{Failure, Result};
+use crate::memory::{Episode, Memory};
 use crate::places::{self, absolute};
 
 /// List, open, close and search rooms. Here a room is one run of the board
@@ -94,7 +94,7 @@ impl Rooms {
                 let found = memory.rooms(&project, u32::MAX)?;
                 let none =
                     "No board has been opened. `agentroom task post` or `agentroom rooms open` opens one.";
-                if found.rooms.is_empty() {
+                if found.boards.is_empty() {
                     self.output.print(&found, none)
                 } else {
                     self.output.show(&found)

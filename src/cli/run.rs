@@ -7,11 +7,11 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::Output;
 use super::score::{open_or_warn, print_scores, warn_of};
-use crate::budget::Budget;
 use crate::experiment::score::Scores;
 use crate::experiment::{self, Check, Design, Mode, Status, Study, Task, Team};
 use crate::failure::{Failure, Result};
-use crate::interrupt;
+use crate::system::budget::Budget;
+use crate::system::interrupt;
 use crate::text::{counted, printable};
 
 /// Have teams of agents work on tasks, and score the results

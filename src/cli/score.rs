@@ -6,7 +6,7 @@ use super::Output;
 use crate::experiment::score::{Judgements, Panel, Scores, Submission};
 use crate::experiment::{Run, Skipped, Team};
 use crate::failure::Result;
-use crate::interrupt;
+use crate::system::interrupt;
 use crate::text::{counted, printable};
 
 /// Score the runs of an experiment, and have models judge them

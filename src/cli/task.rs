@@ -5,9 +5,9 @@ use mountd::AgentName;
 
 use super::Output;
 use crate::board::request::{Claim, List, Post, Request, Update};
-use crate::board::revisions::Revisions;
 use crate::board::view::{Listing, Posted, Progress, TaskView};
 use crate::client::Client;
+use crate::delivery::revisions::Revisions;
 use crate::event::Id;
 use crate::failure::{Failure, Result};
 use crate::places::absolute;
@@ -62,7 +62,7 @@ impl Task {
     pub fn run(self, client: &Client) -> Result<()> {
         match self.action {
             Action::Post(post) => {
-                self.output.show(&client.ask_board::<Posted>(Request::Post(vec![client.draft(post)?]))?)
+                self.output.show(&client.ask_board::<Posted>(Request::Post(vec![client.new_task(post)?]))?)
             }
             Action::List(list) => self.output.show(&client.ask_board::<Listing>(Request::List(list))?),
             Action::Show { id, after } => {

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use super::Client;
 use crate::board::request::{Negotiate, Post, Request, Update};
 use crate::board::view::{ContractView, Progress, TaskView};
-use crate::board::{Board, Draft, Proposal};
+use crate::board::{Board, NewTask, Proposal};
 use crate::event::{Spec, Survivor};
 use crate::failure::{Failure, Result};
 use crate::path::Pattern;
@@ -31,10 +31,10 @@ impl Client {
         self.targets(paths)?.into_iter().map(Pattern::new).collect()
     }
 
-    pub fn draft(&self, post: Post) -> Result<Draft> {
+    pub fn new_task(&self, post: Post) -> Result<NewTask> {
         let Post { title, id, description, depends_on, paths, contracts, gate, gate_seconds, kind } = post;
         let (description, paths) = (description.unwrap_or_default(), self.patterns(&paths)?);
-        Ok(Draft {
+        Ok(NewTask {
             id,
             spec: Spec { title, description, kind, depends_on, paths, contracts, gate, gate_seconds },
         })

@@ -1,6 +1,7 @@
 //! Finds the room in which a command stands, and talks to its daemon.
 
 mod board;
+pub mod temporary_mount;
 
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
@@ -9,7 +10,7 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
-use crate::board::workplace;
+use crate::delivery::workplace;
 use crate::failure::{Failure, Result};
 use crate::path::{RoomPath, Target};
 use crate::places::{Label, absolute, real};

@@ -8,14 +8,15 @@ use parking_lot::MutexGuard;
 use serde_json::{Value, to_value};
 
 use super::Daemon;
-use crate::board::memory::Memory;
-use crate::board::repository::Repository;
+use crate::board::Board;
 use crate::board::request::{Claim, Request, Review, Update};
-use crate::board::revisions::Revisions;
 use crate::board::view::Progress;
-use crate::board::{Board, workplace};
+use crate::delivery::repository::Repository;
+use crate::delivery::revisions::Revisions;
+use crate::delivery::workplace;
 use crate::event::{Entry, Id, Reference, TaskStatus};
 use crate::failure::{Failure, Result};
+use crate::memory::Memory;
 use crate::room::Room;
 
 /// Who asks, and the room once it has caught up.
@@ -45,7 +46,7 @@ impl Daemon {
                 to_value(room.any_board()?.summary())
             }
             Request::Open { .. } => {
-                let cause = format!("room {} is still open", room.any_board()?.room);
+                let cause = format!("room {} is still open", room.any_board()?.id);
                 return Err(Failure::new(cause, "Close it first: `agentroom rooms close`."));
             }
             Request::Close { status, summary } => {
@@ -54,7 +55,7 @@ impl Daemon {
                 self.remember(&room)?;
                 to_value(room.any_board()?.summary())
             }
-            Request::Post(drafts) => to_value(room.post_tasks(&me, drafts)?),
+            Request::Post(new_tasks) => to_value(room.post_tasks(&me, new_tasks)?),
             Request::Negotiate(proposal) => {
                 let name = proposal.contract.name.clone();
                 room.decide_or_open(&me, format!("Agree on {name}"), |board| {
@@ -92,7 +93,7 @@ impl Daemon {
     }
 
     fn worktree(&self, board: &Board, task: &Id) -> Option<PathBuf> {
-        Some(workplace::worktree(&self.label, &board.room, task)).filter(|folder| folder.exists())
+        Some(workplace::worktree(&self.label, &board.id, task)).filter(|folder| folder.exists())
     }
 
     /// The commit on which a task's work begins.

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::Daemon;
-use crate::board::{Task, gate};
+use crate::board::Task;
+use crate::delivery::gate;
 use crate::event::Entry;
 use crate::failure::Result;
 use crate::room::Room;

@@ -6,7 +6,7 @@ mod control;
 pub mod fuzz;
 mod gates;
 mod gc;
-mod history;
+mod question;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

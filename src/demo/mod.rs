@@ -14,10 +14,10 @@ use serde::Deserialize;
 
 use self::actor::Actor;
 use crate::client::Client;
+use crate::client::temporary_mount::mounted;
 use crate::failure::{Failure, Result};
-use crate::interrupt;
-use crate::scratch::scratch;
-use crate::temporary_mount::mounted;
+use crate::system::interrupt;
+use crate::system::scratch::scratch;
 
 pub const NOTICE: &str =
     "This is a demo. The agents are scripts, not models. The mount and the merges are real.";

@@ -3,7 +3,7 @@
 use std::process::{Command, Stdio};
 
 use super::{Finding, Verdict, is_older};
-use crate::git::Git;
+use crate::system::git::Git;
 use crate::vendors::Vendor;
 
 const OLDEST_GIT: &str = "2.38";

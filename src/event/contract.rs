@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Id;
 use crate::path::Pattern;
-use crate::spelling::{display_as_in_json, json_as_displayed};
+use crate::text::spelling::{display_as_in_json, json_as_displayed};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Terms {

@@ -5,26 +5,61 @@ use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
 use super::{Delivery, Event, GateRun, Id, Kind, Negotiation, Reference, Spec, TaskStatus, Verdict};
-use crate::spelling::display_as_in_json;
+use crate::text::spelling::display_as_in_json;
 use crate::text::{brief, listed, short};
 
 /// An `owner` says whom the event concerns, so that news can be told without the board.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Entry {
-    RoomOpen { room: Id, goal: String },
-    RoomClose { status: FinalStatus, summary: String },
-    TaskPost { spec: Spec },
-    TaskClaim { owner: AgentName, model: String, base: Option<String> },
-    TaskMove { owner: Option<AgentName>, status: TaskStatus, reason: String },
-    TaskFollow { contracts: Vec<Reference> },
+    #[serde(rename = "room_open")]
+    BoardOpen {
+        #[serde(rename = "room")]
+        board: Id,
+        goal: String,
+    },
+    #[serde(rename = "room_close")]
+    BoardClose {
+        status: FinalStatus,
+        summary: String,
+    },
+    TaskPost {
+        spec: Spec,
+    },
+    TaskClaim {
+        owner: AgentName,
+        model: String,
+        base: Option<String>,
+    },
+    TaskMove {
+        owner: Option<AgentName>,
+        status: TaskStatus,
+        reason: String,
+    },
+    TaskFollow {
+        contracts: Vec<Reference>,
+    },
     Delivery(Delivery),
-    Gate { round: usize, run: GateRun },
-    Review { owner: Option<AgentName>, verdict: Verdict, revision: String, findings: String },
+    Gate {
+        round: usize,
+        run: GateRun,
+    },
+    Review {
+        owner: Option<AgentName>,
+        verdict: Verdict,
+        revision: String,
+        findings: String,
+    },
     Contract(Negotiation),
-    ContractDrift { contract: Reference, tasks: Vec<Id>, owners: Vec<AgentName> },
+    ContractDrift {
+        contract: Reference,
+        tasks: Vec<Id>,
+        owners: Vec<AgentName>,
+    },
     Capacity(Capacity),
-    Survivors { processes: Vec<Survivor> },
+    Survivors {
+        processes: Vec<Survivor>,
+    },
 }
 
 #[derive(
@@ -84,8 +119,8 @@ impl Entry {
 
     pub fn name(&self) -> &'static str {
         match self {
-            Self::RoomOpen { .. } => "room_open",
-            Self::RoomClose { .. } => "room_close",
+            Self::BoardOpen { .. } => "room_open",
+            Self::BoardClose { .. } => "room_close",
             Self::TaskPost { .. } => "task_post",
             Self::TaskClaim { .. } => "task_claim",
             Self::TaskMove { .. } => "task_move",
@@ -103,8 +138,8 @@ impl Entry {
     /// What there is to say beyond kind, agent, task and path.
     pub fn detail(&self) -> String {
         let detail = match self {
-            Self::RoomOpen { room, goal } => format!("room {room} {}", brief(goal)),
-            Self::RoomClose { status, summary } => format!("{status} {}", brief(summary)),
+            Self::BoardOpen { board, goal } => format!("room {board} {}", brief(goal)),
+            Self::BoardClose { status, summary } => format!("{status} {}", brief(summary)),
             Self::TaskPost { spec } => brief(&spec.title),
             Self::TaskClaim { owner, .. } => format!("owned by {owner}"),
             Self::TaskMove { status, reason, .. } => format!("{status} {}", brief(reason)),
@@ -139,7 +174,7 @@ impl Entry {
             }
             Self::Gate { .. } if agent == me => format!("The gate of task {task} {detail}."),
             _ if agent == me => return None,
-            Self::RoomClose { .. } => format!("{agent} closed the board: {detail}"),
+            Self::BoardClose { .. } => format!("{agent} closed the board: {detail}"),
             Self::TaskMove { owner, status, .. } if status.is_free() || is_my_task(owner) => {
                 format!("{agent} moved task {task} to {detail}")
             }

@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use crate::text::quoted;
 
-/// Names a task, a contract or a room. It is safe in a terminal, a command line and a file name.
+/// Names a task, a contract or a board. It is safe in a terminal, a command line and a file name.
 #[derive(
     Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema,
 )]
@@ -15,15 +15,15 @@ use crate::text::quoted;
 pub struct Id(String);
 
 impl Id {
-    /// Leaves room for a fleet to build its agents' names from it.
+    /// Leaves space for a fleet to build its agents' names from it.
     const LONGEST: usize = 40;
 
     pub fn of_task(number: usize) -> Self {
         Self(format!("t{number}"))
     }
 
-    /// Distinct across projects too, since rooms are remembered together.
-    pub fn of_new_room() -> Self {
+    /// Distinct across projects too, since boards are remembered together.
+    pub fn of_new_board() -> Self {
         Self(format!("{:.10}", Uuid::new_v4().simple().to_string()))
     }
 

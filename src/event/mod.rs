@@ -16,7 +16,7 @@ pub use self::entry::{Capacity, Decision, Entry, FinalStatus, Survivor, Topic};
 pub use self::id::Id;
 pub use self::task::{Delivery, GateRun, Spec, TaskStatus, Verdict};
 use crate::path::RoomPath;
-use crate::spelling::display_as_in_json;
+use crate::text::spelling::display_as_in_json;
 use crate::text::{listed, quoted};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -6,9 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Id, Reference};
-use crate::deadline::Ending;
 use crate::path::{Pattern, RoomPath};
-use crate::spelling::display_as_in_json;
+use crate::system::deadline::Ending;
+use crate::text::spelling::display_as_in_json;
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, clap::ValueEnum,

@@ -8,7 +8,7 @@ use super::score::Execution;
 use super::stored;
 use super::task::Task;
 use crate::failure::Result;
-use crate::scratch::scratch;
+use crate::system::scratch::scratch;
 use crate::text::printable;
 
 #[derive(Serialize)]

@@ -4,9 +4,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::deadline::{Ending, Timed};
 use crate::failure::Result;
-use crate::scratch::scratch;
+use crate::system::deadline::{Ending, Timed};
+use crate::system::scratch::scratch;
 
 /// Folders that look empty to a program and to all that it starts.
 pub struct Veil {

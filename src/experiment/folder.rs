@@ -6,13 +6,12 @@ use std::path::{Path, PathBuf};
 
 use super::manifest::{Manifest, Status};
 use super::stored;
-use super::task::Task;
+use super::task::{COPY_IN_RUN, Task, holds_task};
 use crate::event::Event;
 use crate::failure::{Failure, Result};
 use crate::text::listed;
 
 const MANIFEST: &str = "manifest.json";
-pub const TASK: &str = "task/task.json";
 pub const TREE: &str = "tree";
 pub const EVENTS: &str = "events.jsonl";
 const WRONG_PLACE: &str = "Give the folder that `agentroom run` wrote to.";
@@ -70,7 +69,7 @@ impl Run {
 
     /// The task as it was when the run began.
     pub fn task(&self) -> Result<Task> {
-        let task = Task::read(&self.folder.join(TASK))?;
+        let task = Task::read(&self.folder.join(COPY_IN_RUN))?;
         let altered = || {
             Failure::new(
                 format!("the task in {} is not the one that was run", self.folder.display()),
@@ -102,11 +101,6 @@ impl Skipped {
     pub fn damaged(folder: PathBuf, failure: &Failure) -> Self {
         Self { folder, reason: format!("damaged: {}", failure.to_string().trim_end_matches('.')) }
     }
-}
-
-/// Whether this is a run's folder, with a copy of hidden tests in it.
-pub fn holds_task(folder: &Path) -> bool {
-    folder.join(TASK).is_file()
 }
 
 fn subfolders(place: &Path) -> Result<Vec<PathBuf>> {

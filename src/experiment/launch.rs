@@ -11,9 +11,9 @@ use jiff::Timestamp;
 
 use super::manifest::TurnResult;
 use super::stored;
-use crate::deadline::{Ending, Progress};
 use crate::failure::{Failure, Result};
-use crate::interrupt;
+use crate::system::deadline::{Ending, Progress};
+use crate::system::interrupt;
 use crate::vendors::{End, Outcome, Unattended, Vendor};
 
 const LONGEST_TRANSCRIPT: usize = 256 << 20;

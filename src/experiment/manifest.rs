@@ -12,8 +12,8 @@ use uuid::Uuid;
 use super::mode::Mode;
 use super::stored::Version;
 use super::team::{Agent, Team};
-use crate::budget::Budget;
-use crate::deadline::Ending;
+use crate::system::budget::Budget;
+use crate::system::deadline::Ending;
 use crate::vendors::{End, Usage};
 
 /// What runs have in common if they are repetitions of each other.

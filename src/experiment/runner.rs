@@ -14,11 +14,11 @@ use super::scripted::Script;
 use super::shell::Shell;
 use super::task::Task;
 use super::tree::Tree;
-use super::{joined, room};
+use super::{joined, record};
+use crate::client::temporary_mount::mounted;
 use crate::failure::{Failure, Result};
-use crate::interrupt;
-use crate::scratch::scratch;
-use crate::temporary_mount::mounted;
+use crate::system::interrupt;
+use crate::system::scratch::scratch;
 use crate::vendors::Unattended;
 
 /// The starts of agents in a run. They share the team's time evenly, so that all modes have the same.
@@ -75,7 +75,7 @@ fn work(run: &mut Run, task: &Task, veil: &Veil) -> Result<()> {
     let stage = Stage { task, veil, projects: &projects, called_off: AtomicBool::new(false) };
     match workspace {
         Workspace::Merged => {
-            mounted(&projects[0], |client| stage.play(run).and_then(|()| room::record(client, run)))?
+            mounted(&projects[0], |client| stage.play(run).and_then(|()| record::keep(client, run)))?
         }
         Workspace::OneEach | Workspace::Plain => stage.play(run)?,
     }

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::task::Commands;
-use crate::deadline::{Ending, Outcome, Progress, Timed};
 use crate::failure::{Failure, Result};
-use crate::interrupt;
+use crate::system::deadline::{Ending, Outcome, Progress, Timed};
+use crate::system::interrupt;
 
 pub struct Shell<'a> {
     pub commands: &'a Commands,

@@ -45,9 +45,9 @@ pub fn read<T: DeserializeOwned>(path: &Path, fix: &str) -> Result<T> {
 
 /// A crash leaves the old file or the new one.
 pub fn write(path: &Path, value: &impl Serialize) -> Result<()> {
-    let draft = path.with_extension(format!("{}.part", std::process::id()));
-    write_bytes(&draft, serde_json::to_string_pretty(value)? + "\n")?;
-    fs::rename(&draft, path).map_err(|error| Failure::cannot_write(path, error))
+    let partial = path.with_extension(format!("{}.part", std::process::id()));
+    write_bytes(&partial, serde_json::to_string_pretty(value)? + "\n")?;
+    fs::rename(&partial, path).map_err(|error| Failure::cannot_write(path, error))
 }
 
 pub fn write_bytes(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {

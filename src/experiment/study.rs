@@ -9,15 +9,15 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::conceal::Veil;
-use super::folder::{self, Run, Skipped, TASK};
+use super::folder::{self, Run, Skipped};
 use super::manifest::{Condition, Manifest, Status};
 use super::mode::Mode;
 use super::runner;
 use super::stored::Version;
-use super::task::Task;
+use super::task::{COPY_IN_RUN, Task, holds_task};
 use super::team::Team;
-use crate::budget::Budget;
 use crate::failure::{Failure, Result};
+use crate::system::budget::Budget;
 
 /// Every task is run by every team in every mode.
 pub struct Design {
@@ -160,7 +160,7 @@ impl Study {
         };
         let mut run = Run { folder, manifest };
         run.save()?;
-        task.save(&run.folder.join(TASK))?;
+        task.save(&run.folder.join(COPY_IN_RUN))?;
         runner::carry_out(&mut run, task, &self.veil.and(folder::all_in(&self.out)?))?;
         Ok(run)
     }
@@ -176,7 +176,7 @@ impl Study {
 
 /// Two runners in one folder would pay for the same runs twice.
 fn lock(out: &Path) -> Result<File> {
-    if folder::holds_task(out) {
+    if holds_task(out) {
         return Err(Failure::new(
             format!("{} is the folder of one run", out.display()),
             "Pass the folder above it.",

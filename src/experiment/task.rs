@@ -7,13 +7,14 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::bundle;
-use super::folder::holds_task;
 use super::stored::{self, Version};
 use super::tree::Tree;
-use crate::budget::Budget;
 use crate::failure::{Failure, Result};
-use crate::scratch::scratch;
+use crate::system::budget::Budget;
+use crate::system::scratch::scratch;
 
+/// Where a run's folder keeps its copy of the task.
+pub const COPY_IN_RUN: &str = "task/task.json";
 const FIX: &str = "docs/tasks.md describes the format.";
 
 pub struct Task {
@@ -73,6 +74,11 @@ impl Paths {
             Self::Several(paths) => paths,
         }
     }
+}
+
+/// Whether this is a run's folder, with a copy of hidden tests in it.
+pub fn holds_task(folder: &Path) -> bool {
+    folder.join(COPY_IN_RUN).is_file()
 }
 
 impl Task {

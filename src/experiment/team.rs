@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::spelling::json_as_displayed;
+use crate::text::spelling::json_as_displayed;
 use crate::vendors::{self, Vendor};
 
 const SCRIPTED: &str = "scripted";

@@ -5,10 +5,11 @@ use jiff::{SignedDuration, Timestamp};
 use super::job::{Job, Report, Role};
 use super::plan::{Engine, Planned};
 use super::{COPY_PREFIX, Fleet, prompt, worktree};
+use crate::board::Task;
 use crate::board::request::{Claim, Request, Update};
-use crate::board::revisions::Revisions;
 use crate::board::view::{Progress, TaskView};
-use crate::board::{Task, workplace};
+use crate::delivery::revisions::Revisions;
+use crate::delivery::workplace;
 use crate::event::{Id, TaskStatus};
 use crate::failure::Result;
 use crate::text::brief;
@@ -39,7 +40,7 @@ impl<'a> Fleet<'a> {
         engine: &'a Engine,
     ) -> Result<Option<Job<'a>>> {
         let (label, id, agent) = (&self.client.label, &task.id, engine.worker(&task.id)?);
-        let own_folder = workplace::worktree(label, &self.room, id);
+        let own_folder = workplace::worktree(label, &self.board_id, id);
         if planned.has_worktree && task.attempts.is_empty() {
             // One from before the first claim lacks what was done since.
             if own_folder.exists() {
@@ -81,7 +82,7 @@ impl<'a> Fleet<'a> {
     pub(super) fn conclude(&mut self, job: &Job<'_>, Report { end, spent }: Report) -> Result<()> {
         let Job { task: id, engine, agent, .. } = job;
         self.running.remove(id);
-        self.memory.note_usage(&self.room, id, &engine.label(), spent)?;
+        self.memory.note_usage(&self.board_id, id, &engine.label(), spent)?;
         let Some(end) = end else { return Ok(()) };
         let task = self.view(id)?.task;
         let verdict = task.reviewed_rounds().nth(job.verdicts).map(|(_, review)| review);

@@ -9,10 +9,10 @@ use mountd::AgentName;
 use tempfile::TempDir;
 
 use super::plan::Engine;
-use crate::board::memory::Spent;
-use crate::deadline::{Ending, Progress};
 use crate::event::Id;
 use crate::failure::Result;
+use crate::memory::Spent;
+use crate::system::deadline::{Ending, Progress};
 use crate::vendors::{Access, End, Unattended};
 
 /// A CLI's result is among its last events.

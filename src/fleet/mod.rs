@@ -25,15 +25,16 @@ use self::job::{Job, Role};
 pub use self::plan::Plan;
 use self::plan::{Engine, Planned};
 use self::schedule::{Need, Record, Situation};
-use crate::board::memory::Memory;
 use crate::board::request::Request;
 use crate::board::view::Summary;
-use crate::board::{Board, Task, workplace};
+use crate::board::{Board, Task};
 use crate::client::Client;
+use crate::delivery::workplace;
 use crate::event::{Capacity, Decision, Id, TaskStatus};
 use crate::failure::{Failure, Result};
-use crate::interrupt;
+use crate::memory::Memory;
 use crate::protocol::{self, StateReply};
+use crate::system::interrupt;
 use crate::text::{listed, printable};
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
@@ -62,7 +63,7 @@ struct Fleet<'a> {
     client: &'a Client,
     plan: &'a Plan,
     memory: Memory,
-    room: Id,
+    board_id: Id,
     workplaces: PathBuf,
     deadline: Timestamp,
     record: Record,
@@ -99,16 +100,29 @@ pub fn run(
         memory.note_exhausted(&engine.provider, Timestamp::UNIX_EPOCH)?;
     }
     start::sweep(&workplaces)?;
-    let room = start::post(client, plan)?.room;
+    let board_id = start::post(client, plan)?.id;
     let deadline = Timestamp::now() + plan.limits.time.duration();
     let (record, running, unmerged, done, said) = Default::default();
-    Fleet { client, plan, memory, room, workplaces, deadline, record, running, unmerged, done, said, tell }
-        .run()
+    Fleet {
+        client,
+        plan,
+        memory,
+        board_id,
+        workplaces,
+        deadline,
+        record,
+        running,
+        unmerged,
+        done,
+        said,
+        tell,
+    }
+    .run()
 }
 
 impl<'a> Fleet<'a> {
     fn run(mut self) -> Result<()> {
-        self.say(None, format!("working in room {}", self.room));
+        self.say(None, format!("working in room {}", self.board_id));
         let (is_called_off, budget) = (&AtomicBool::new(false), self.plan.limits.agent_time.duration());
         let (sender, reports) = crossbeam_channel::unbounded();
         let ending = std::thread::scope(|threads| {
@@ -143,7 +157,7 @@ impl<'a> Fleet<'a> {
     }
 
     fn situation(&self) -> Result<Situation<'a>> {
-        let board = self.client.board()?.filter(|board| board.is_open() && board.room == self.room);
+        let board = self.client.board()?.filter(|board| board.is_open() && board.id == self.board_id);
         let board =
             board.ok_or_else(|| Failure::new("the room was closed", "The same command begins a new one."))?;
         let StateReply { state, .. } = self.client.call(&protocol::Request::State)?;
@@ -203,7 +217,7 @@ impl<'a> Fleet<'a> {
             {
                 continue;
             }
-            let folder = workplace::worktree(&self.client.label, &self.room, id);
+            let folder = workplace::worktree(&self.client.label, &self.board_id, id);
             match folder.exists().then(|| worktree::merge_back(&self.client.label, &folder, task)) {
                 Some(Err(failure)) => {
                     self.say(Some(id), failure.to_string());
@@ -287,7 +301,7 @@ impl<'a> Fleet<'a> {
             return Ok(());
         }
         self.client.ask_board::<Summary>(Request::Close { status: None, summary: String::new() })?;
-        self.say(None, format!("room {} is completed", self.room));
+        self.say(None, format!("room {} is completed", self.board_id));
         Ok(())
     }
 }

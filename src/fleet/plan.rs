@@ -5,10 +5,10 @@ use std::num::NonZeroUsize;
 use mountd::AgentName;
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::board::{Draft, Proposal};
-use crate::budget::Budget;
+use crate::board::{NewTask, Proposal};
 use crate::event::{Id, Reference, Spec, Step, Terms};
 use crate::failure::{Failure, Result};
+use crate::system::budget::Budget;
 use crate::vendors::Vendor;
 
 #[derive(Serialize)]
@@ -109,7 +109,7 @@ impl Settled {
 }
 
 impl Planned {
-    pub fn draft(&self) -> Draft {
-        Draft { id: Some(self.id.clone()), spec: self.spec.clone() }
+    pub fn new_task(&self) -> NewTask {
+        NewTask { id: Some(self.id.clone()), spec: self.spec.clone() }
     }
 }

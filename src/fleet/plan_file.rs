@@ -244,7 +244,7 @@ impl<'a> Source<'a> {
             });
             spans.push(span);
         }
-        let posted = board.post(&board.opened.by, tasks.iter().map(Planned::draft).collect());
+        let posted = board.post(&board.opened.by, tasks.iter().map(Planned::new_task).collect());
         posted
             .map_err(|(at, refusal)| self.at(spans[at].clone())(refusal))?
             .iter()

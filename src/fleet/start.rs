@@ -34,7 +34,7 @@ pub fn check(client: &Client, plan: &Plan, path: &Path) -> Result<File> {
     }
     let Some(board) = client.board()?.filter(Board::is_open) else { return Ok(lock) };
     if board.goal != plan.goal {
-        let cause = format!("room {} is open with another goal, {}", board.room, brief(&board.goal));
+        let cause = format!("room {} is open with another goal, {}", board.id, brief(&board.goal));
         return Err(Failure::new(cause, "Close it first: `agentroom rooms close`."));
     }
     let fix = "Change it back, give it a new name, or close the room to begin anew.";
@@ -88,7 +88,7 @@ pub fn post(client: &Client, plan: &Plan) -> Result<Board> {
     for some in
         Vec::from_iter(plan.tasks.iter().filter(|task| board.tasks.get(&task.id).is_none())).chunks(20)
     {
-        client.ask_board::<Posted>(Request::Post(some.iter().map(|task| task.draft()).collect()))?;
+        client.ask_board::<Posted>(Request::Post(some.iter().map(|task| task.new_task()).collect()))?;
     }
     Ok(board)
 }

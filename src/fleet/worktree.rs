@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use crate::board::Task;
-use crate::board::repository::Repository;
+use crate::delivery::repository::Repository;
 use crate::failure::{Failure, Result};
 use crate::places::Label;
 use crate::text::{shell_word, short};

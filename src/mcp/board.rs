@@ -9,11 +9,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Server, success};
-use crate::board::insights::Insights;
-use crate::board::memory::Memory;
 use crate::board::request::{Claim, List, Negotiate, Post, Request, Review, Update};
 use crate::board::view::{Listing, Posted, Progress, Summary, TaskView};
 use crate::event::{FinalStatus, Id, TaskStatus};
+use crate::memory::Memory;
+use crate::memory::insights::Insights;
 
 /// Well within the minute after which some clients give up on a tool call.
 const GATE_PATIENCE: Duration = Duration::from_secs(40);
@@ -72,8 +72,10 @@ impl Server {
     /// Add a task to the board. Only the title is required.
     #[tool(annotations(title = "Post a task", open_world_hint = false))]
     async fn task_post(&self, Parameters(post): Parameters<Post>) -> CallToolResult {
-        self.ask(|client| client.ask_board::<Posted>(Request::Post(vec![client.draft(post)?])).map(success))
-            .await
+        self.ask(|client| {
+            client.ask_board::<Posted>(Request::Post(vec![client.new_task(post)?])).map(success)
+        })
+        .await
     }
 
     /// List the board's tasks, or read one.

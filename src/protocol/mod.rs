@@ -3,7 +3,7 @@
 //! A connection carries one request as a line of JSON. The answer is a line of JSON, a `Result`,
 //! which the bytes of a file may follow. The daemon knows who asks from the peer's pid.
 
-mod history;
+mod question;
 
 use std::io;
 use std::path::Path;
@@ -11,7 +11,7 @@ use std::path::Path;
 use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
-pub use self::history::{Difference, Plan, Question};
+pub use self::question::{Difference, Plan, Question};
 use crate::board;
 use crate::event::AgentStatus;
 use crate::path::{RoomPath, Target};

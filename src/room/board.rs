@@ -5,12 +5,12 @@ use std::path::Path;
 use mountd::AgentName;
 
 use super::Room;
-use crate::board::memory::Episode;
 use crate::board::request::Claim;
 use crate::board::view::{Posted, Progress, TaskView};
-use crate::board::{Board, Draft, Task};
+use crate::board::{Board, NewTask, Task};
 use crate::event::{Event, Id, Reason, TaskStatus};
 use crate::failure::{Failure, Result};
+use crate::memory::Episode;
 use crate::path::Target;
 use crate::text::listed;
 
@@ -32,7 +32,7 @@ impl Room {
     pub fn open_board(&self) -> Result<&Board> {
         let board = self.any_board()?;
         let closed =
-            || Failure::new(format!("room {} is closed", board.room), "Posting a task opens a new one.");
+            || Failure::new(format!("room {} is closed", board.id), "Posting a task opens a new one.");
         if board.is_open() { Ok(board) } else { Err(closed()) }
     }
 
@@ -59,11 +59,11 @@ impl Room {
         self.record([vec![opening], rule(&board)?].concat())
     }
 
-    pub fn post_tasks(&mut self, me: &AgentName, drafts: Vec<Draft>) -> Result<Posted> {
-        let (first, mut posted) = (drafts.first().map(|draft| &draft.spec), Vec::new());
+    pub fn post_tasks(&mut self, me: &AgentName, new_tasks: Vec<NewTask>) -> Result<Posted> {
+        let (first, mut posted) = (new_tasks.first().map(|new_task| &new_task.spec), Vec::new());
         first.map(|spec| spec.check()).transpose()?;
         self.decide_or_open(me, first.map(|spec| spec.title.clone()).unwrap_or_default(), |board| {
-            let events = board.post(me, drafts).map_err(|(_, refusal)| refusal)?;
+            let events = board.post(me, new_tasks).map_err(|(_, refusal)| refusal)?;
             posted.extend(events.iter().filter_map(|event| event.task.clone()));
             Ok(events)
         })?;

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::Room;
 use crate::board::request::Placement;
 use crate::event::{AgentStatus, Event, Id, Kind};
+use crate::failure::check_length;
 use crate::failure::{Failure, Result};
-use crate::limit::check_length;
 
 const LONGEST_MESSAGE: usize = 4000;
 const MOST_MESSAGES_A_MINUTE: u32 = 2000;

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Room;
 use crate::event::{Event, Kind, Reason};
+use crate::failure::check_length;
 use crate::failure::{Failure, Result};
-use crate::limit::check_length;
 use crate::path::{Pattern, RoomPath, Target};
 use crate::text::{listed, quoted, rounded};
 

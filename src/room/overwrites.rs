@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use mountd::AgentName;
 
 use super::Room;
-use super::history::PAGE;
+use super::past::PAGE;
 use crate::event::{Event, Kind, undo_command};
 use crate::failure::Result;
 use crate::path::RoomPath;

@@ -15,7 +15,7 @@ use crate::text::{listed, printable_code};
 
 const NEWS_BYTES: usize = 1000;
 const REPLY_BYTES: usize = 8000;
-/// So that one file leaves room for the next.
+/// So that one file leaves space for the next.
 const FILE_BYTES: usize = 3000;
 const LONGEST_LINE: usize = 200;
 const CONTEXT: u32 = 2;

@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::source::Language::{self, Go, JavaScript, Json, Python, Rust, Tsx, TypeScript};
+use super::language::Language::{self, Go, JavaScript, Json, Python, Rust, Tsx, TypeScript};
 
 /// Nodes that only group definitions, and are no scope of their own.
 const WRAPPERS: &str = "export_statement export_clause lexical_declaration import_statement import_clause named_imports \

@@ -1,13 +1,14 @@
 //! Whether a file parses, and whether it defines a name twice.
 
 mod definitions;
+mod language;
 mod source;
 mod yaml;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use self::source::Language;
+use self::language::Language;
 
 /// What is wrong with a file.
 #[derive(Debug, PartialEq, Eq)]

@@ -1,4 +1,4 @@
-//! The languages that tree-sitter parses.
+//! Parses source code with tree-sitter, and finds its first error or its repeated names.
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
@@ -7,48 +7,12 @@ use std::time::{Duration, Instant};
 use tree_sitter::{Node, ParseOptions, ParseState, Parser};
 
 use super::definitions::is_wrapper;
+use super::language::Language;
 use super::{Parsed, Repeats};
 
 const TIME_LIMIT: Duration = Duration::from_secs(1);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Language {
-    JavaScript,
-    TypeScript,
-    Tsx,
-    Python,
-    Rust,
-    Go,
-    Json,
-}
-
 impl Language {
-    pub fn of(extension: &str) -> Option<Self> {
-        Some(match extension {
-            "js" | "mjs" | "cjs" | "jsx" => Self::JavaScript,
-            "ts" | "mts" | "cts" => Self::TypeScript,
-            "tsx" => Self::Tsx,
-            "py" | "pyi" => Self::Python,
-            "rs" => Self::Rust,
-            "go" => Self::Go,
-            "json" | "jsonc" => Self::Json,
-            _ => return None,
-        })
-    }
-
-    fn grammar(self) -> tree_sitter::Language {
-        match self {
-            Self::JavaScript => tree_sitter_javascript::LANGUAGE,
-            Self::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
-            Self::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
-            Self::Python => tree_sitter_python::LANGUAGE,
-            Self::Rust => tree_sitter_rust::LANGUAGE,
-            Self::Go => tree_sitter_go::LANGUAGE,
-            Self::Json => tree_sitter_json::LANGUAGE,
-        }
-        .into()
-    }
-
     pub fn parse(self, text: &str) -> Option<Parsed> {
         let (mut parser, deadline) = (Parser::new(), Instant::now() + TIME_LIMIT);
         parser.set_language(&self.grammar()).ok()?;

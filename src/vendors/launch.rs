@@ -11,7 +11,7 @@ use tempfile::TempDir;
 use super::Vendor;
 use crate::failure::{Failure, Result};
 use crate::mcp::Tools;
-use crate::scratch::scratch;
+use crate::system::scratch::scratch;
 use crate::text::shell_word;
 
 /// How long a CLI waits for a hook. The hook gives up on the daemon well before that.

@@ -8,8 +8,8 @@ use std::time::Duration;
 use mountd::AgentName;
 
 use super::{Access, Launch, Vendor};
-use crate::deadline::Timed;
 use crate::failure::Result;
+use crate::system::deadline::Timed;
 
 /// Opens the prompt, since a keeper's own input is its lifeline.
 const SHELL: &str = "/bin/sh";

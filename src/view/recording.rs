@@ -73,9 +73,9 @@ impl Recording {
 /// From the end of the room before it, so that its agents are seen to join, up to its own end.
 fn span_of(room: &Id, items: &[Item]) -> Result<Range<usize>> {
     fn opened(item: &Item) -> Option<&Id> {
-        if let Kind::Board(Entry::RoomOpen { room, .. }) = &item.event.kind { Some(room) } else { None }
+        if let Kind::Board(Entry::BoardOpen { board, .. }) = &item.event.kind { Some(board) } else { None }
     }
-    let closes = |item: &Item| matches!(item.event.kind, Kind::Board(Entry::RoomClose { .. }));
+    let closes = |item: &Item| matches!(item.event.kind, Kind::Board(Entry::BoardClose { .. }));
     let opening = items.iter().position(|item| opened(item) == Some(room)).ok_or_else(|| {
         let fix = match items.iter().rev().filter_map(opened).collect::<Vec<_>>().as_slice() {
             [] => "It has had no board, so leave out --id.".into(),

@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::Execution;
-use crate::deadline::Ending;
 use crate::experiment::manifest::{Manifest, TurnResult};
+use crate::system::deadline::Ending;
 
-/// Less than this share of the lines that the reference adds is a stub.
+/// Less than this fraction of the lines that the reference adds is a stub.
 const STUB: f64 = 0.25;
-/// To stop with less than this share of the time used is to stop early.
+/// To stop with less than this fraction of the time used is to stop early.
 const EARLY: f64 = 0.5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

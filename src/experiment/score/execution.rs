@@ -7,13 +7,13 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::tap::Tally;
-use crate::deadline::{Ending, Outcome};
 use crate::experiment::shell::Shell;
 use crate::experiment::stored;
 use crate::experiment::task::{Commands, Task};
 use crate::experiment::tree::Tree;
 use crate::failure::Result;
-use crate::scratch::scratch;
+use crate::system::deadline::{Ending, Outcome};
+use crate::system::scratch::scratch;
 
 #[derive(Serialize, Deserialize)]
 pub struct Execution {

@@ -48,7 +48,7 @@ static PATTERNS: LazyLock<[(Feature, Regex); 6]> = LazyLock::new(|| {
 
 #[derive(Serialize, Deserialize)]
 pub struct Structure {
-    /// The mean over the reference's features of the share that was added too, each at most 1.
+    /// The mean over the reference's features of the fraction that was added too, each at most 1.
     pub score: Option<f64>,
     added: Counts,
     reference: Counts,
@@ -79,10 +79,10 @@ impl Structure {
             };
             after.into_iter().map(gain).filter(|&(_, gain)| gain > 0).collect::<Counts>()
         });
-        let share = |(feature, &full): (_, &usize)| {
+        let fraction = |(feature, &full): (_, &usize)| {
             added.get(feature).map_or(0.0, |&count| count.min(full) as f64 / full as f64)
         };
-        Self { score: reference.iter().map(share).collect::<Sample>().mean(), added, reference }
+        Self { score: reference.iter().map(fraction).collect::<Sample>().mean(), added, reference }
     }
 }
 

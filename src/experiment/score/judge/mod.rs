@@ -18,8 +18,8 @@ use crate::experiment::manifest::TurnResult;
 use crate::experiment::stored::{self, Version};
 use crate::experiment::team::Agent;
 use crate::failure::{Failure, Result};
-use crate::interrupt;
-use crate::scratch::scratch;
+use crate::system::interrupt;
+use crate::system::scratch::scratch;
 use crate::vendors::{Unattended, Vendor};
 
 /// Apart from the other scores, so that those can be measured again without losing what was paid for.

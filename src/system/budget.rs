@@ -7,7 +7,7 @@ use std::time::Duration;
 use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 
-use crate::spelling::json_as_displayed;
+use crate::text::spelling::json_as_displayed;
 
 const LONGEST: SignedDuration = SignedDuration::from_hours(7 * 24);
 

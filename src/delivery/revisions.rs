@@ -10,7 +10,7 @@ use super::survey;
 use crate::event::Delivery;
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
-use crate::scratch::scratch;
+use crate::system::scratch::scratch;
 use crate::text::brief;
 
 /// Files are kept byte for byte, whatever the project's own attributes say.

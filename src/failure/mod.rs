@@ -1,11 +1,14 @@
 //! An error as a user or a model reads it: what went wrong, and what to do.
 
+mod limit;
+
 use std::fmt::{self, Display};
 use std::io;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::limit::check_length;
 use crate::text::printable;
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use crate::failure::Result;
-use crate::git::Git;
-use crate::scratch::scratch;
+use crate::system::git::Git;
+use crate::system::scratch::scratch;
 
 /// The daemon has no umask, so `sharedRepository` keeps others from changing what it writes.
 const SETTINGS: &str = "'core.hooksPath=/dev/null' 'core.fsmonitor=false' 'commit.gpgSign=false' \

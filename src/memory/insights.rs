@@ -6,8 +6,8 @@ use std::path::Component;
 
 use serde::Serialize;
 
-use super::memory::{Episode, Memory, Spent};
-use super::{Board, Task};
+use super::{Episode, Memory, Spent};
+use crate::board::{Board, Task};
 use crate::event::{GateRun, Id, TaskStatus, Verdict};
 use crate::failure::Result;
 use crate::path::RoomPath;
@@ -109,8 +109,7 @@ impl Insights {
             {
                 self.passed_gate_failed_review.add(review.verdict == Verdict::Changes);
                 if review.verdict == Verdict::Changes {
-                    let (room, task, findings) =
-                        (board.room.clone(), task.id.clone(), review.findings.clone());
+                    let (room, task, findings) = (board.id.clone(), task.id.clone(), review.findings.clone());
                     self.missed_by_gate.push(Miss { room, task, findings });
                 }
             }

@@ -1,4 +1,6 @@
-//! What outlasts a room: its episode, the providers' capacity, and usage. It needs no mount.
+//! What outlasts a board: its episode, the providers' capacity, and usage. It needs no mount.
+
+pub mod insights;
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
@@ -11,15 +13,15 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
-use super::Board;
-use super::view::Summary;
+use crate::board::view::{Summary, TaskView};
+use crate::board::{Board, Closing};
 use crate::event::{Event, Id, Reference};
+use crate::failure::check_length;
 use crate::failure::{Failure, Result};
-use crate::limit::check_length;
 use crate::places::Label;
 use crate::text::{aside, block, printable};
 
-const MIGRATIONS: [&str; 1] = [include_str!("memory.sql")];
+const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
 const LONGEST_QUERY: usize = 1000;
 const MOST_HITS: u32 = 8;
 /// In characters. A snippet is so many words, and a word can be very long.
@@ -49,8 +51,9 @@ pub struct Remembered {
 }
 
 #[derive(Serialize)]
-pub struct Rooms {
-    pub rooms: Vec<Remembered>,
+pub struct Boards {
+    #[serde(rename = "rooms")]
+    pub boards: Vec<Remembered>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -80,7 +83,7 @@ impl Memory {
     /// Can be repeated. Only a closed room becomes an episode.
     pub fn remember(&mut self, episode: &Episode) -> Result<()> {
         let Episode { project, board, .. } = episode;
-        let (room, opened) = (board.room.as_str(), board.opened.time);
+        let (room, opened) = (board.id.as_str(), board.opened.time);
         let mut summary = board.summary();
         if board.is_open() {
             // They would be out of date at once.
@@ -95,21 +98,23 @@ impl Memory {
         if transaction.execute(sql, params![room, project, opened.as_second(), listing, whole])? > 0
             && whole.is_some()
         {
-            transaction
-                .execute("INSERT INTO episodes VALUES (?, ?, ?)", (room, &board.goal, episode.story()))?;
+            transaction.execute(
+                "INSERT INTO episodes VALUES (?, ?, ?)",
+                (room, &board.goal, episode.searchable_text()),
+            )?;
         }
         Ok(transaction.commit()?)
     }
 
     /// The latest rooms, those of `project` first.
-    pub fn rooms(&self, project: &str, most: u32) -> Result<Rooms> {
+    pub fn rooms(&self, project: &str, most: u32) -> Result<Boards> {
         let sql =
             "SELECT listing, NULL FROM rooms ORDER BY project = ? DESC, opened DESC, rowid DESC LIMIT ?";
         self.listed(sql, (project, most))
     }
 
     /// The episodes that have any word of the query, those of `project` first, then the best first.
-    pub fn recall(&self, project: &str, query: &str) -> Result<Rooms> {
+    pub fn recall(&self, project: &str, query: &str) -> Result<Boards> {
         check_length("query", query, LONGEST_QUERY)?;
         // In quotes, no word is an operator of FTS5.
         let words = query.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
@@ -126,14 +131,14 @@ impl Memory {
         self.listed(sql, (phrases.join(" OR "), project, MOST_HITS))
     }
 
-    fn listed(&self, sql: &str, parameters: impl rusqlite::Params) -> Result<Rooms> {
+    fn listed(&self, sql: &str, parameters: impl rusqlite::Params) -> Result<Boards> {
         let mut statement = self.0.prepare(sql)?;
         let rooms = statement.query_and_then(parameters, |row| {
             let excerpt =
                 row.get::<_, Option<String>>(1)?.map(|text| text.chars().take(LONGEST_EXCERPT).collect());
             Ok(Remembered { excerpt, ..serde_json::from_str(&row.get::<_, String>(0)?)? })
         })?;
-        Ok(Rooms { rooms: rooms.collect::<Result<_>>()? })
+        Ok(Boards { boards: rooms.collect::<Result<_>>()? })
     }
 
     pub fn episode(&self, room: &Id) -> Result<Episode> {
@@ -148,7 +153,7 @@ impl Memory {
     }
 
     /// One at a time, oldest first.
-    pub(super) fn each_episode(&self, mut visit: impl FnMut(&Episode)) -> Result<()> {
+    fn each_episode(&self, mut visit: impl FnMut(&Episode)) -> Result<()> {
         let mut statement =
             self.0.prepare("SELECT episode FROM rooms WHERE episode NOT NULL ORDER BY rowid")?;
         let mut rows = statement.query([])?;
@@ -177,7 +182,7 @@ impl Memory {
         Ok(())
     }
 
-    pub(super) fn usage_by_model(&self) -> Result<BTreeMap<String, Spent>> {
+    fn usage_by_model(&self) -> Result<BTreeMap<String, Spent>> {
         let sql = "SELECT model, count(*), sum(seconds), sum(input_tokens), sum(output_tokens) FROM usage GROUP BY model";
         let mut statement = self.0.prepare(sql)?;
         let rows = statement.query_and_then([], |row| {
@@ -190,7 +195,7 @@ impl Memory {
 
 impl Episode {
     /// All that a search should find, as plain lines.
-    fn story(&self) -> String {
+    fn searchable_text(&self) -> String {
         let Board { closed, tasks, contracts, capacity, .. } = &self.board;
         let mut lines =
             Vec::from_iter(closed.iter().map(|closing| format!("{} {}", closing.status, closing.summary)));
@@ -237,10 +242,10 @@ impl Episode {
         let board = &self.board;
         let mut parts = vec![format!("{}\nProject: {}", board.summary(), printable(&self.project))];
         let closing =
-            |closing: &super::Closing| format!("Closed by {}.{}", closing.stamp.by, aside(&closing.summary));
+            |closing: &Closing| format!("Closed by {}.{}", closing.stamp.by, aside(&closing.summary));
         parts.extend(board.closed.iter().map(closing));
         for task in board.tasks.iter().take(most) {
-            parts.push(super::view::TaskView { terms: Vec::new(), ..board.view(task)? }.to_string());
+            parts.push(TaskView { terms: Vec::new(), ..board.view(task)? }.to_string());
         }
         for name in board.contracts.keys().take(most) {
             let settled = Reference { name: name.clone(), version: None };
@@ -258,9 +263,9 @@ impl Episode {
     }
 }
 
-impl Display for Rooms {
+impl Display for Boards {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let told = self.rooms.iter().map(|Remembered { project, opened, summary, excerpt }| {
+        let told = self.boards.iter().map(|Remembered { project, opened, summary, excerpt }| {
             let found = block(excerpt.as_deref().unwrap_or_default());
             format!("{summary}\nOpened {opened:.0} in {}{found}", printable(project))
         });

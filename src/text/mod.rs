@@ -1,5 +1,7 @@
 //! Puts what users and agents wrote into other text, so that it stays text.
 
+pub mod spelling;
+
 use std::fmt::Display;
 use std::time::Duration;
 

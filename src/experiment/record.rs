@@ -4,8 +4,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::folder::{DAMAGED, EVENTS, Run, all_in, holds_task};
+use super::folder::{DAMAGED, EVENTS, Run, all_in};
 use super::stored::{self, Version};
+use super::task::holds_task;
 use crate::client::Client;
 use crate::event::Kind;
 use crate::failure::{Failure, Result};
@@ -23,7 +24,7 @@ struct Replay {
 }
 
 /// Keeps the events, each version that an agent saved, and the page's replay in the run's folder.
-pub fn record(client: &Client, run: &Run) -> Result<()> {
+pub fn keep(client: &Client, run: &Run) -> Result<()> {
     let (mut lines, mut after) = (String::new(), 0);
     loop {
         let page: LogPage = client.call(&Request::Log { path: None, after, settle: true })?;

@@ -2,9 +2,9 @@
 
 use super::apply::put;
 use crate::failure::{Failure, Result};
-use crate::git::Git;
 use crate::protocol::Difference;
-use crate::scratch::scratch;
+use crate::system::git::Git;
+use crate::system::scratch::scratch;
 
 pub fn patch(differences: &[Difference]) -> Result<Vec<u8>> {
     let folder = scratch()?;

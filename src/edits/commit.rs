@@ -14,10 +14,10 @@ use serde::Serialize;
 use super::warnings::warnings;
 use crate::client::Client;
 use crate::failure::{Failure, Result};
-use crate::git::Git;
 use crate::path::RoomPath;
 use crate::protocol::{Difference, Question};
-use crate::scratch::scratch;
+use crate::system::git::Git;
+use crate::system::scratch::scratch;
 use crate::text::listed;
 
 /// Files in the git folder that mean an operation is half done.

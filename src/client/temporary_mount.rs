@@ -6,11 +6,11 @@ use std::sync::mpsc::{self, TryRecvError};
 use std::thread;
 use std::time::Duration;
 
-use crate::client::Client;
-use crate::deadline::{Progress, Timed};
+use super::Client;
 use crate::failure::{Failure, Result};
 use crate::places::clear_dead_mount;
-use crate::scratch::scratch;
+use crate::system::deadline::{Progress, Timed};
+use crate::system::scratch::scratch;
 
 /// Mounts `project` over itself while `work` runs. The mount ends even if this process is killed.
 pub fn mounted<T>(project: &Path, work: impl FnOnce(&Client) -> Result<T>) -> Result<T> {

@@ -5,10 +5,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::revisions::Revisions;
-use crate::deadline::{Ending, Progress, Timed};
 use crate::event::{Delivery, GateRun, Spec};
 use crate::failure::Failure;
-use crate::scratch::scratch;
+use crate::system::deadline::{Ending, Progress, Timed};
+use crate::system::scratch::scratch;
 
 const GATE_SECONDS: u32 = 600;
 const GATE_OUTPUT_BYTES: usize = 4000;

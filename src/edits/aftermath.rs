@@ -7,10 +7,10 @@ use mountd::{AgentName, Content};
 use crate::client::Client;
 use crate::event::{Event, Kind};
 use crate::failure::Result;
-use crate::git::Git;
 use crate::path::RoomPath;
 use crate::protocol::{Difference, Plan, Question, Request, StateReply};
 use crate::room::LogPage;
+use crate::system::git::Git;
 
 impl Plan {
     /// The paths at which HEAD holds some of what this takes back of `agent`'s work after event `since`.

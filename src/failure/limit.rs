@@ -1,6 +1,6 @@
 //! Refuses a text that is too long.
 
-use crate::failure::{Failure, Result};
+use super::{Failure, Result};
 
 pub fn check_length(what: &str, text: &str, most: usize) -> Result<()> {
     match text.chars().count() {
