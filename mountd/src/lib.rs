@@ -20,6 +20,7 @@
 //! | `fuse` | Requests in, errnos out. |
 //! | `fs` | Nodes, handles, locks and the kernel's caches. |
 //! | `workspace` | Drafts, saves of several steps, and the project folder. |
+//! | `rules` | Which paths merge, by git's patterns and index. |
 //! | `history` | Versions, and what each agent has seen, in SQLite. |
 //! | `merge` | Edit scripts, yrs replicas and mending, without I/O. |
 //! | `identity` | From a process to its agent. |
@@ -43,6 +44,7 @@ mod mount;
 #[doc(hidden)]
 pub mod platform;
 mod reaper;
+mod rules;
 mod workspace;
 
 pub use agent::{AgentName, BadAgentName};

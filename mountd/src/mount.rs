@@ -50,6 +50,7 @@ pub fn mount(
 
     let is_portable = portable || !platform::HAS_RICH_KERNEL;
     fs.lock().prepare(is_portable);
+    fs.lock().workspace.add_mountpoint(mountpoint)?;
     let mut config = Config::default();
     config.mount_options =
         vec![MountOption::FSName("agentroom".into()), MountOption::Subtype("agentroom".into())];

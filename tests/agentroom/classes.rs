@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::support::sample::*;
-use crate::support::{Room, assert_has};
+use crate::support::{Agent, Room, assert_has, succeed};
 
 #[test]
 fn the_rules_decide_what_merges_however_their_files_were_saved() {
@@ -86,4 +86,62 @@ fn any_encoding_and_any_name_pass_through() {
     let file = fs::read_dir(&room.project).unwrap().next().unwrap().unwrap();
     assert_eq!(fs::read(file.path()).unwrap(), b"\xe4 uno\r\n\xff dos");
     assert_eq!(room.sh("agentroom claim caf* > /dev/null; agentroom log caf* | wc -l"), "9\n");
+}
+
+/// Whether two stale saves of the file are merged.
+fn merges(room: &Room, [alice, bob]: &[Agent; 2], path: &str) -> bool {
+    alice.sh(&format!("cat {path}"));
+    bob.sh(&format!("cat {path}"));
+    bob.write(path, BOB);
+    alice.write(path, ALICE);
+    room.text(path) == BOTH
+}
+
+#[test]
+fn a_tracked_file_merges_whatever_its_name_and_however_it_came_to_be_tracked() {
+    let committed = ["src/app.db-utils.ts", "com.acme.db/Main.java", "src/a.js"];
+    let forced = ["through.gen", "behind.gen", "dist/a.js", "node_modules/a/b.js", "a.log"];
+    let mut files =
+        vec![(".gitignore", "*.{js,map}\n*.gen\ndist/\n*.log\nnode_modules\n"), ("dist/b.js", BASE)];
+    files.extend(committed.iter().chain(&forced).map(|&path| (path, BASE)));
+    let room = Room::with_git(&files);
+    let agents = room.join(["alice", "bob"]);
+    room.sh("cat *.gen; git add -f through.gen dist/a.js node_modules a.log");
+    succeed(room.command("git").args(["add", "-f", "behind.gen"]).current_dir(&room.project));
+    for path in committed.iter().chain(&forced) {
+        assert!(merges(&room, &agents, path), "{path}");
+    }
+    assert!(!merges(&room, &agents, "dist/b.js"));
+}
+
+#[test]
+fn an_ignored_file_that_git_checks_out_merges_and_is_nobodys_news() {
+    let room = Room::unmounted(&[(".gitignore", "*.gen\n"), ("a.gen", BASE)]).committed().over_itself();
+    room.sh("git switch -qc other; git add -f a.gen; git commit -qm forced; git switch -q main");
+    let room = room.mounted();
+    let agents = room.join(["alice", "bob"]);
+    room.sh("git switch -q other");
+    assert!(merges(&room, &agents, "a.gen"));
+    assert_eq!(room.logged("write", &["agent"]), ["bob", "alice"]);
+}
+
+#[test]
+fn what_git_ignores_by_a_file_outside_the_project_stays_out_of_the_history() {
+    let room = Room::with_git(&[]);
+    room.sh("echo 1 > first; echo .envrc > ~/ignore; git config core.excludesFile ~/ignore; echo 1 > .envrc");
+    room.sh("echo .token >> ~/ignore");
+    room.sh("echo 1 > .token");
+    assert_eq!(room.logged("write", &["path"]), ["first"]);
+}
+
+#[test]
+fn git_files_that_name_the_mount_do_not_stop_it() {
+    for room in [Room::unmounted(&[("a", BASE)]).over_itself(), Room::unmounted(&[("a", BASE)])] {
+        let room = room.committed().mounted();
+        let agents = room.join(["alice", "bob"]);
+        room.sh(r#"echo '*.env' > rules; ln -s "$PWD/rules" ~/ignore; git config --global core.excludesFile ~/ignore
+            git worktree add -q inner; cp a inner/forced.env; cp a inner/b.env; git -C inner add -f forced.env"#);
+        assert!(merges(&room, &agents, "inner/forced.env"));
+        assert!(!merges(&room, &agents, "inner/b.env"));
+    }
 }

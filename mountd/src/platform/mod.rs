@@ -16,7 +16,8 @@ use rustix::fs::{Dir, FileType};
 
 pub use self::processes::{descendants, running_since};
 pub(crate) use self::system::disk::{
-    NO_ATTRIBUTE, Pinned, TO_SEARCH, is_local_disk, list, make_node, open_below, open_folder_below, reopen,
+    NO_ATTRIBUTE, Pinned, TO_SEARCH, is_local_disk, list, make_node, open_below, open_folder_below, path_of,
+    reopen,
 };
 pub(crate) use self::system::kernel::{FolderWatcher, HAS_RICH_KERNEL, WANTED, isolate_thread, negotiate};
 pub use self::system::process::{ADOPTS_ORPHANS, adopt_orphans, die_with_parent, own_program};

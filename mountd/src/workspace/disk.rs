@@ -61,8 +61,10 @@ impl Workspace {
         // A file that appeared behind the mount's back is news to the agents who were here before.
         let born = meta.as_ref().and_then(|meta| meta.created().ok()).map(Moment::from);
         let (author, time) = match born.filter(|&born| born > self.accounted_for) {
-            Some(born) => (AgentId::OUTSIDE, born.min(Moment::now())),
-            None => (AgentId::ORIGINAL, Moment::BEGINNING),
+            Some(born) if !self.rules.is_ignored(&self.folder, &file.path) => {
+                (AgentId::OUTSIDE, born.min(Moment::now()))
+            }
+            _ => (AgentId::ORIGINAL, Moment::BEGINNING),
         };
         self.history.record(file, Save::exact(Caller::nameless(author), time, &content))?;
         file.stamp = meta.as_ref().map(Stamp::from);

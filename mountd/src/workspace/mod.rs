@@ -1,7 +1,6 @@
 //! What opening, writing, closing, deleting and renaming mean for the project folder and its
 //! history. It knows nothing of FUSE. All paths are relative to the project folder.
 
-mod class;
 mod disk;
 mod draft;
 mod draft_files;
@@ -24,8 +23,6 @@ use std::time::Duration;
 use crossbeam_channel::Sender;
 use foldhash::{HashMap, HashSet};
 
-pub use self::class::Class;
-use self::class::Rules;
 use self::draft::Drafts;
 pub use self::draft::{DraftId, Plan};
 use self::draft_files::DraftFiles;
@@ -39,6 +36,8 @@ use crate::folder::{Folder, Stamp, if_present};
 use crate::history::content::Content;
 use crate::history::{History, Tracked};
 use crate::identity::{Caller, Role};
+pub use crate::rules::Class;
+use crate::rules::Rules;
 
 pub const DATABASE: &str = "files.db";
 /// How often failed saves are tried again, and old reads are dropped.
@@ -73,9 +72,9 @@ impl Workspace {
         let mut workspace = Self {
             draft_files: DraftFiles::new(state.join("drafts"))?,
             state_disk: StateDisk::new(File::open(state)?, &folder)?,
+            rules: Rules::new(&folder)?,
             folder,
             history: History::open(&state.join(DATABASE), notices)?,
-            rules: Rules::new(),
             drafts: Drafts::default(),
             sequences: HashMap::default(),
             unpublished: HashSet::default(),
@@ -89,17 +88,22 @@ impl Workspace {
     }
 
     pub fn class(&mut self, file: &Path) -> Class {
-        self.rules.file_class(&self.folder, file)
+        self.rules.file_class(&self.folder, file, Moment::now())
     }
 
     pub fn folder_class(&mut self, folder: &Path) -> Class {
-        self.rules.class(&self.folder, folder, true)
+        self.rules.folder_class(&self.folder, folder, Moment::now())
+    }
+
+    /// To be called before the project is mounted there.
+    pub fn add_mountpoint(&mut self, mountpoint: &Path) -> Result<()> {
+        Ok(self.rules.add_mountpoint(mountpoint)?)
     }
 
     /// To be called for any path that changed, since it may hold rules.
     pub fn note_changed(&mut self, path: &Path) {
+        self.rules.note_changed(path);
         if Rules::is_rule_file(path) {
-            self.rules.forget();
             self.accounted_for = Moment::now();
         }
     }

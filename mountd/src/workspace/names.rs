@@ -8,7 +8,6 @@ use rustix::fs::{AtFlags, RenameFlags};
 use rustix::io::Errno;
 
 use super::Workspace;
-use super::class::Class;
 use super::draft::Plan;
 use super::sequence::Step;
 use crate::clock::Moment;
@@ -17,6 +16,7 @@ use crate::folder::{Folder, if_present};
 use crate::history::Basis;
 use crate::history::content::MERGE_LIMIT;
 use crate::identity::{Caller, Role};
+use crate::rules::Class;
 
 /// What a file is that is about to leave its path.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -208,7 +208,7 @@ impl Workspace {
         self.settle_all(|path, _| is_inside(path))?;
         let from_plain = self.folder_class(from) == Class::Plain;
         self.folder.rename(from, to, flags)?;
-        self.rules.forget();
+        self.rules.recheck();
         if flags.contains(RenameFlags::EXCHANGE) {
             self.accounted_for = Moment::now();
             self.drafts.rename(&[(from, to), (to, from)], |_| true);

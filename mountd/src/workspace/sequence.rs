@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Workspace;
-use super::class::Class;
 use super::disk::Placing;
 use super::intent::{Intent, Work};
 use crate::agent::AgentId;
@@ -18,6 +17,7 @@ use crate::folder::{Source, if_present};
 use crate::history::content::Content;
 use crate::history::{Basis, IntentId, Save};
 use crate::identity::Caller;
+use crate::rules::Class;
 
 pub const SEQUENCE_TIME: Duration = Duration::from_secs(1);
 

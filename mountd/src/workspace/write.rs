@@ -9,7 +9,6 @@ use std::sync::Arc;
 use rustix::fs::{AtFlags, Mode, OFlags};
 
 use super::Workspace;
-use super::class::Class;
 use super::disk::Placing;
 use super::draft::{Draft, DraftId, Plan};
 use super::intent::Work;
@@ -19,6 +18,7 @@ use crate::error::{Error, Result};
 use crate::folder::{Source, Stamp, if_present};
 use crate::history::content::{Content, KEEP_LIMIT, is_mergeable, read_at};
 use crate::identity::Caller;
+use crate::rules::Class;
 
 impl Workspace {
     pub fn draft(&self, id: DraftId) -> Result<&Draft> {

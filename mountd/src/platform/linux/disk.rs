@@ -24,6 +24,11 @@ pub(super) fn proc_path(file: &impl AsRawFd) -> PathBuf {
     format!("/proc/self/fd/{}", file.as_raw_fd()).into()
 }
 
+/// The absolute path of an open folder, without links.
+pub fn path_of(folder: &File) -> io::Result<PathBuf> {
+    std::fs::read_link(proc_path(folder))
+}
+
 pub fn open_below(root: &File, path: &Path, flags: OFlags, mode: Mode) -> io::Result<OwnedFd> {
     Ok(fs::openat2(root, path, flags | OFlags::NOFOLLOW | OFlags::CLOEXEC, mode, ResolveFlags::NO_SYMLINKS)?)
 }

@@ -6,7 +6,7 @@ use std::io;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustix::fs::{self, Access, AtFlags, Gid, Mode, OFlags, Timestamps, Uid, XattrFlags};
@@ -19,6 +19,11 @@ pub(crate) use crate::platform::list_by_hash as list;
 pub const NO_ATTRIBUTE: Errno = Errno::NOATTR;
 /// Opens a folder only to reach what is in it.
 pub const TO_SEARCH: OFlags = OFlags::from_bits_retain(libc::O_SEARCH.cast_unsigned());
+
+/// The absolute path of an open folder, without links.
+pub fn path_of(folder: &File) -> io::Result<PathBuf> {
+    Ok(OsStr::from_bytes(fs::getpath(folder)?.as_bytes()).into())
+}
 
 pub fn open_below(root: &File, path: &Path, flags: OFlags, mode: Mode) -> io::Result<OwnedFd> {
     let no_links = OFlags::from_bits_retain(libc::O_NOFOLLOW_ANY.cast_unsigned());
