@@ -2,6 +2,7 @@
 #![cfg_attr(fuzzing, no_main, allow(dead_code))]
 
 mod board;
+mod briefing;
 mod cli;
 mod client;
 mod daemon;

@@ -25,7 +25,7 @@ pub use self::contract::{Contract, Proposal};
 pub use self::faults::Fault;
 pub use self::rules::NewTask;
 pub use self::task::{Round, Task, Tasks};
-use crate::event::{Capacity, Entry, Event, FinalStatus, Id, Kind, TaskStatus};
+use crate::event::{Capacity, Entry, Event, FinalStatus, Id, Kind, Seq, TaskStatus};
 use crate::failure::{Failure, Result};
 
 /// One run in one project. Commands and JSON call it a room, as in `agentroom rooms`.
@@ -46,7 +46,7 @@ pub struct Board {
 pub struct Stamp {
     pub by: AgentName,
     pub time: Timestamp,
-    pub seq: u64,
+    pub seq: Seq,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

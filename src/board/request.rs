@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{NewTask, Proposal};
-use crate::event::{Capacity, FinalStatus, Id, Reference, Step, Survivor, TaskStatus, Topic, Verdict};
+use crate::event::{Capacity, FinalStatus, Id, Reference, Seq, Step, Survivor, TaskStatus, Topic, Verdict};
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -29,7 +29,7 @@ pub enum Request {
     List(List),
     Show {
         id: Id,
-        after: Option<u64>,
+        after: Option<Seq>,
     },
     Claim(Claim),
     Update(Update),
@@ -162,7 +162,7 @@ pub struct Placement {
     pub task: Option<Id>,
     /// The number of the post that it answers
     #[arg(long, value_name = "SEQ")]
-    pub reply_to: Option<u64>,
+    pub reply_to: Option<Seq>,
 }
 
 impl Update {

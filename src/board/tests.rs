@@ -6,7 +6,7 @@ use fastrand::Rng;
 use mountd::AgentName;
 
 use super::{Board, NewTask};
-use crate::event::{Delivery, Entry, Event, GateRun, Id, Spec, TaskStatus, Verdict};
+use crate::event::{Delivery, Entry, Event, GateRun, Id, Seq, Spec, TaskStatus, Verdict};
 use crate::failure::Result;
 use crate::system::deadline::Ending;
 
@@ -58,7 +58,7 @@ impl World {
 
     fn record(&mut self, events: impl IntoIterator<Item = Event>) {
         for mut event in events {
-            event.seq = self.log.len() as u64 + 1;
+            event.seq = Seq::new(self.log.len() as u64).next();
             Board::advance(&mut self.board, &event);
             self.log.push(serde_json::to_string(&event).unwrap());
         }

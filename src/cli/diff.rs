@@ -4,6 +4,7 @@ use mountd::AgentName;
 
 use super::print_bytes;
 use crate::edits::patch::patch;
+use crate::event::Seq;
 use crate::failure::Result;
 use crate::path::RoomPath;
 use crate::protocol::{Difference, Question};
@@ -18,8 +19,8 @@ pub struct Diff {
     #[arg(long = "agent", value_name = "NAME")]
     agents: Vec<AgentName>,
     /// Start after this event of `agentroom log`
-    #[arg(long, value_name = "SEQ", default_value_t = 0)]
-    since: u64,
+    #[arg(long, value_name = "SEQ", default_value_t)]
+    since: Seq,
     /// Where gc has dropped a file's version of then, start at its oldest one
     #[arg(long)]
     kept: bool,

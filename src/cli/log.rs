@@ -7,7 +7,7 @@ use mountd::AgentName;
 
 use super::Output;
 use crate::client::Client;
-use crate::event::{Columns, Event, Kind};
+use crate::event::{Columns, Event, Kind, Seq};
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
 use crate::protocol::{Question, Request};
@@ -28,8 +28,8 @@ pub struct Log {
     #[arg(value_parser = PossibleValuesParser::new(Kind::NAMES.split(' ')))]
     kinds: Vec<String>,
     /// Start after this event
-    #[arg(long, value_name = "SEQ", default_value_t = 0)]
-    since: u64,
+    #[arg(long, value_name = "SEQ", default_value_t)]
+    since: Seq,
     /// Only the last N of those so far
     #[arg(long, short = 'n', value_name = "N")]
     last: Option<usize>,
@@ -44,32 +44,42 @@ impl Log {
     pub fn run(mut self, room: Option<&Path>) -> Result<()> {
         let client = &super::locate::client_for(room, self.path.as_mut())?;
         let path = self.path.as_ref().map(|path| client.resolve(path)).transpose()?;
-        let (zone, mut columns, mut waiting) = (TimeZone::system(), Columns::default(), Vec::new());
+        let zone = TimeZone::system();
+        let mut columns = Columns::default();
+        let mut waiting = Vec::new();
+        let mut has_any = false;
         // Asking for the event `since` too shows whether there is one.
-        let (mut after, mut settle, mut has_any) = (self.since.saturating_sub(1), true, false);
+        let mut after = self.since.previous();
+        let mut settle = true;
         loop {
             let page: LogPage = client.call(&Request::Log { path: path.clone(), after, settle })?;
             if page.through < self.since {
                 let cause = format!("there is no event {}", self.since);
                 return Err(Failure::new(cause, "`agentroom log -n 1` shows the last."));
             }
-            (after, settle) = (page.through, false);
+            after = page.through;
+            settle = false;
             waiting.extend(page.events.into_iter().filter(|event| self.wants(event)));
             has_any |= !waiting.is_empty();
-            waiting.drain(..self.last.map_or(0, |last| waiting.len().saturating_sub(last)));
-            self.last.take_if(|_| page.is_last);
-            if self.last.is_none() {
-                waiting.iter().for_each(|event| columns.fit(event));
-                waiting
-                    .drain(..)
-                    .try_for_each(|event| self.output.print(&event, event.line(&zone, "%F %T", columns)))?;
+            if let Some(last) = self.last {
+                waiting.drain(..waiting.len().saturating_sub(last));
+                // Which are the last is only known at the end. What follows then is not counted.
+                if !page.is_last {
+                    continue;
+                }
+                self.last = None;
             }
-            match (page.is_last, self.follow) {
-                (true, true) => std::thread::sleep(POLL),
-                (true, false) if has_any => return Ok(()),
-                (true, false) => return self.check_names(client, path),
-                (false, _) => {}
+            waiting.iter().for_each(|event| columns.fit(event));
+            for event in waiting.drain(..) {
+                self.output.print(&event, event.line(&zone, "%F %T", columns))?;
             }
+            if !page.is_last {
+                continue;
+            }
+            if !self.follow {
+                return if has_any { Ok(()) } else { self.check_names(client, path) };
+            }
+            std::thread::sleep(POLL);
         }
     }
 

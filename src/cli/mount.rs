@@ -74,12 +74,7 @@ impl Mount {
         let project = label.project.clone();
         // The daemon must keep no folder busy, least of all its own mount.
         std::env::set_current_dir("/")?;
-        // Reporting that the log cannot be written, as on a full disk, would panic.
-        tracing_subscriber::fmt()
-            .with_writer(io::stderr)
-            .with_target(false)
-            .log_internal_errors(false)
-            .init();
+        daemon::start_logging();
         let settings = Settings {
             lease: self.lease.duration(),
             allow_other: self.allow_other,

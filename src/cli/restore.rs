@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::{Output, print_bytes};
 use crate::client::Client;
 use crate::edits::patch::patch;
+use crate::event::Seq;
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
 use crate::protocol::{Plan, Question};
@@ -24,7 +25,7 @@ pub struct Restore {
     path: Option<PathBuf>,
     /// Bring back PATH as it stood after this event of `agentroom log`
     #[arg(long, value_name = "SEQ", requires = "path")]
-    at: Option<u64>,
+    at: Option<Seq>,
     /// Take back this event, with all that the same git command did, and keep later edits
     #[arg(long, value_name = "SEQ")]
     undo: Option<Option<OsString>>,
@@ -33,7 +34,7 @@ pub struct Restore {
     agent: Option<AgentName>,
     /// With --agent: only what it did after this event
     #[arg(long, value_name = "SEQ", requires = "agent", conflicts_with = "at")]
-    since: Option<u64>,
+    since: Option<Seq>,
     /// Print what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -113,7 +114,7 @@ impl Restore {
                 })
             }
             (_, None, Some(agent)) => {
-                Ok(Question::UndoAgent { agent, scope, since: self.since.unwrap_or(0) })
+                Ok(Question::UndoAgent { agent, scope, since: self.since.unwrap_or(Seq::START) })
             }
             _ => Err(Failure::new(
                 "--undo takes either an event's number or --agent NAME",
@@ -123,7 +124,7 @@ impl Restore {
     }
 
     fn reach(&self, client: &Client, plan: &Plan, scope: RoomPath) -> Result<Reach> {
-        let since = self.since.unwrap_or(0);
+        let since = self.since.unwrap_or(Seq::START);
         let Some(agent) = &self.agent else { return Ok(Reach::default()) };
         let forgotten: Vec<RoomPath> =
             client.ask_history(Question::Forgotten { since, agents: vec![agent.clone()], scope })?;
@@ -139,7 +140,7 @@ impl Restore {
     }
 }
 
-fn number(word: &OsString) -> Option<u64> {
+fn number(word: &OsString) -> Option<Seq> {
     word.to_str()?.parse().ok()
 }
 

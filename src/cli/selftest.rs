@@ -65,7 +65,8 @@ impl Selftest {
 
         let (client, path) = (Client::find(Some(&mountpoint))?, RoomPath::decode(FILE));
         let replicas: ReplicasReply = client.call(&Request::Replicas { path: path.clone() })?;
-        let log: LogPage = client.call(&Request::Log { path: Some(path), after: 0, settle: true })?;
+        let log: LogPage =
+            client.call(&Request::Log { path: Some(path), after: crate::event::Seq::START, settle: true })?;
         let violators =
             log.events.iter().filter(|event| matches!(event.kind, Kind::Violation { holder: None }));
         let has_landed = std::fs::read_to_string(project.join(FILE))? == merged;

@@ -1,5 +1,6 @@
 use std::path::{Path, PathBuf};
 
+use crate::event::Seq;
 use crate::failure::Result;
 use crate::protocol::Request;
 
@@ -9,7 +10,7 @@ pub struct Show {
     path: PathBuf,
     /// The event's number in `agentroom log`, or 0 for the time before the first
     #[arg(long, value_name = "SEQ")]
-    at: u64,
+    at: Seq,
 }
 
 impl Show {

@@ -45,9 +45,9 @@ impl Status {
             return crate::view::watch(&client);
         }
         let StateReply { state: room, .. } = client.call(&Request::State)?;
-        let needs = Need::all(&room, &client.call::<Vec<Event>>(&Request::Overwrites)?);
+        let needs = Need::all(&room, &client.call::<Vec<Event>>(&Request::Unsettled)?);
         let is_below_mount = client.stands_below();
-        let Label { project, mountpoint, state, pid } = client.label;
+        let Label { project, mountpoint, state, pid, .. } = client.label;
         let [project, mountpoint, state] =
             [project, mountpoint, state].map(|path| path.display().to_string());
         let heading = printable(&format!("{project} is mounted at {mountpoint} (pid {pid})."));

@@ -9,6 +9,7 @@ use crate::board::view::{Listing, Posted, Progress, TaskView};
 use crate::client::Client;
 use crate::delivery::revisions::Revisions;
 use crate::event::Id;
+use crate::event::Seq;
 use crate::failure::{Failure, Result};
 use crate::places::absolute;
 use crate::protocol::Question;
@@ -34,7 +35,7 @@ enum Action {
         id: Id,
         /// The thread after this post
         #[arg(long, value_name = "SEQ")]
-        after: Option<u64>,
+        after: Option<Seq>,
     },
     /// Become a task's owner, and claim its paths
     Claim(Claim),

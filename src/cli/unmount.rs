@@ -1,14 +1,21 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
 
 use super::locate::is_in_no_mount;
 use crate::client::Client;
 use crate::doctor::mount_elsewhere;
 use crate::failure::{Failure, Result};
-use crate::places::{absolute, clear_dead_mount};
-use crate::protocol::Request;
+use crate::places::{Label, absolute, clear_dead_mount};
+use crate::protocol::{Request, is_socket_gone};
 use crate::room::State;
 use crate::text::{listed, printable};
+
+/// A daemon gives writers two seconds, and may then have large files to merge.
+const PATIENCE: Duration = Duration::from_secs(60);
+const POLL: Duration = Duration::from_millis(20);
 
 /// End a mount
 ///
@@ -50,6 +57,9 @@ fn find(place: &Path) -> Result<Client> {
 }
 
 fn unmount(client: &Client) -> Result<String> {
+    if is_socket_gone(&client.label.state) {
+        return end_without_socket(&client.label);
+    }
     // A room that cannot tell who is in it must still end.
     let here = client.call::<State>(&Request::Glance).map(|state| state.agents).unwrap_or_default();
     let running: Vec<_> = here.iter().map(|agent| &agent.name).filter(|name| !name.is_user()).collect();
@@ -62,4 +72,37 @@ fn unmount(client: &Client) -> Result<String> {
         );
     }
     Ok(format!("Unmounted {}.", client.label.mountpoint.display()))
+}
+
+/// Ends a daemon that can no longer be asked to. Either way it saves what is still open.
+fn end_without_socket(label: &Label) -> Result<String> {
+    let mountpoint = label.mountpoint.display();
+    let refusal = |error: std::io::Error| {
+        Failure::new(format!("cannot unmount {mountpoint}: {error}"), "Only the user who mounted it can.")
+    };
+    match Pid::from_raw(label.pid.cast_signed()) {
+        Some(pid) if label.is_daemon_in_sight() => {
+            kill_process(pid, Signal::TERM).map_err(|errno| refusal(errno.into()))?;
+            wait_for_end(label)?;
+        }
+        // The daemon then ends when the last process has left the mount.
+        _ => mountd::detach(&label.mountpoint).map_err(refusal)?,
+    }
+    let mut report = format!("Unmounted {mountpoint}.");
+    if !label.state.exists() {
+        report += &format!(" Its history is gone, since {} was deleted.", label.state.display());
+    }
+    Ok(report)
+}
+
+fn wait_for_end(label: &Label) -> Result<()> {
+    let deadline = Instant::now() + PATIENCE;
+    while label.is_daemon_in_sight() {
+        if Instant::now() > deadline {
+            let cause = format!("the daemon, pid {}, has been told to end and is still running", label.pid);
+            return Err(Failure::new(cause, "Wait for it: killing it loses the files that are still open."));
+        }
+        std::thread::sleep(POLL);
+    }
+    Ok(())
 }

@@ -10,7 +10,7 @@ use super::Client;
 use crate::board::request::{Negotiate, Post, Request, Update};
 use crate::board::view::{ContractView, Progress, TaskView};
 use crate::board::{Board, NewTask, Proposal};
-use crate::event::{Spec, Survivor};
+use crate::event::{Seq, Spec, Survivor};
 use crate::failure::{Failure, Result};
 use crate::path::Pattern;
 use crate::protocol;
@@ -33,7 +33,8 @@ impl Client {
 
     pub fn new_task(&self, post: Post) -> Result<NewTask> {
         let Post { title, id, description, depends_on, paths, contracts, gate, gate_seconds, kind } = post;
-        let (description, paths) = (description.unwrap_or_default(), self.patterns(&paths)?);
+        let description = description.unwrap_or_default();
+        let paths = self.patterns(&paths)?;
         Ok(NewTask {
             id,
             spec: Spec { title, description, kind, depends_on, paths, contracts, gate, gate_seconds },
@@ -42,10 +43,11 @@ impl Client {
 
     /// After a delivery, waits for the gate's result, but no longer than `patience`.
     pub fn update_task(&self, update: Update, patience: Duration) -> Result<Progress> {
-        let (started, Progress(mut task)) = (Instant::now(), self.ask_board(Request::Update(update))?);
+        let started = Instant::now();
+        let Progress(mut task) = self.ask_board(Request::Update(update))?;
         while task.awaits_gate() && started.elapsed() < patience {
             std::thread::sleep(POLL);
-            let view: TaskView = self.ask_board(Request::Show { id: task.id, after: Some(u64::MAX) })?;
+            let view: TaskView = self.ask_board(Request::Show { id: task.id, after: Some(Seq::END) })?;
             task = view.task;
             if !view.is_room_open {
                 break;
@@ -60,7 +62,8 @@ impl Client {
             let unused = Failure::new("no action was given", "Choose propose, counter, accept or freeze.");
             return if reason.or(body).is_none() && paths.is_empty() { Ok(None) } else { Err(unused) };
         };
-        let (body, reason) = (body.unwrap_or_default(), reason.unwrap_or_default());
+        let body = body.unwrap_or_default();
+        let reason = reason.unwrap_or_default();
         Ok(Some(Proposal { step, contract: name, body, paths: self.patterns(&paths)?, reason }))
     }
 

@@ -14,8 +14,9 @@ use crate::delivery::workplace;
 use crate::failure::{Failure, Result};
 use crate::path::{RoomPath, Target};
 use crate::places::{Label, absolute, real};
-use crate::protocol::{LONGEST_REQUEST, Question, Request, with_socket_path};
+use crate::protocol::{LONGEST_REQUEST, Question, Request, is_socket_gone, with_socket_path};
 
+/// Linux's `PATH_MAX`.
 const LONGEST_PATH: usize = 4096;
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -65,22 +66,7 @@ impl Client {
         }
         // Asking the mount again also waits for every save that was closed before this call.
         let label = read_label(&self.label.mountpoint)?;
-        let exchange = || {
-            let mut stream = with_socket_path(&label.state, |path| UnixStream::connect(path))?;
-            stream.set_read_timeout(Some(PATIENCE))?;
-            stream.write_all(line.as_bytes())?;
-            let mut answer = Vec::new();
-            stream.read_to_end(&mut answer)?;
-            let end = answer.iter().position(|&byte| byte == b'\n').ok_or(io::ErrorKind::UnexpectedEof)?;
-            Ok((answer.split_off(end + 1), answer))
-        };
-        let (bytes, reply) = exchange().map_err(|error: io::Error| {
-            let cause = format!("the room at {} does not answer: {error}", label.mountpoint.display());
-            Failure::new(
-                cause,
-                "Only the user who mounted it can reach it, and a sandbox may forbid its socket.",
-            )
-        })?;
+        let (reply, bytes) = exchange(&label, &line).map_err(|error| no_answer(&label, &error))?;
         Ok((serde_json::from_slice::<Result<T>>(&reply)??, bytes))
     }
 
@@ -106,12 +92,13 @@ impl Client {
             }
         }
         // Saves are recorded under the path that symbolic links lead to.
-        let (real, is_link) = (real(&whole), whole.is_symlink());
+        let mut candidates = Vec::from_iter(real(&whole));
+        // A link that leads out of the room is itself a file in it.
+        if whole.is_symlink() {
+            candidates.push(whole);
+        }
         let tops = [&self.label.mountpoint, &self.label.project];
-        let mut inside = real
-            .iter()
-            .chain(is_link.then_some(&whole))
-            .flat_map(|path| tops.map(|top| path.strip_prefix(top)));
+        let mut inside = candidates.iter().flat_map(|path| tops.map(|top| path.strip_prefix(top)));
         inside.find_map(Result::ok).map(RoomPath::new).ok_or_else(|| {
             let fix = format!("Give a path inside {}.", self.label.mountpoint.display());
             Failure::new(format!("{} is outside the room", given.display()), fix)
@@ -125,12 +112,38 @@ impl Client {
             let mirrored =
                 workplace::relative(&self.here.join(given)).map(|path| self.label.mountpoint.join(path));
             let path = self.resolve(mirrored.as_deref().unwrap_or(given))?;
-            let on_disk = self.label.mountpoint.join(&path).metadata().ok().map(|meta| meta.is_dir());
-            let says_folder = given.as_os_str().as_encoded_bytes().ends_with(b"/");
-            Ok(Target { is_folder: on_disk.or(says_folder.then_some(true)), path })
+            let is_folder = match self.label.mountpoint.join(&path).metadata() {
+                Ok(found) => Some(found.is_dir()),
+                Err(_) if given.as_os_str().as_encoded_bytes().ends_with(b"/") => Some(true),
+                Err(_) => None,
+            };
+            Ok(Target { path, is_folder })
         };
         given.iter().map(|given| target(given.as_ref())).collect()
     }
+}
+
+/// Sends a line. Returns the first line of the answer, and the rest.
+fn exchange(label: &Label, line: &str) -> io::Result<(Vec<u8>, Vec<u8>)> {
+    let mut stream = with_socket_path(&label.state, |path| UnixStream::connect(path))?;
+    stream.set_read_timeout(Some(PATIENCE))?;
+    stream.write_all(line.as_bytes())?;
+    let mut answer = Vec::new();
+    stream.read_to_end(&mut answer)?;
+    let end = answer.iter().position(|&byte| byte == b'\n').ok_or(io::ErrorKind::UnexpectedEof)?;
+    let rest = answer.split_off(end + 1);
+    Ok((answer, rest))
+}
+
+fn no_answer(label: &Label, error: &io::Error) -> Failure {
+    let cause = format!("the room at {} does not answer: {error}", label.mountpoint.display());
+    let mut fix =
+        "Only the user who mounted it can reach it, and a sandbox may forbid its socket.".to_owned();
+    if is_socket_gone(&label.state) {
+        fix +=
+            &format!(" If {} was deleted, run `agentroom unmount` and mount again.", label.state.display());
+    }
+    Failure::new(cause, fix)
 }
 
 fn read_label(place: &Path) -> Result<Label> {

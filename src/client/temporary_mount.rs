@@ -17,7 +17,9 @@ pub fn mounted<T>(project: &Path, work: impl FnOnce(&Client) -> Result<T>) -> Re
     let state = scratch()?;
     let mut daemon = Timed::new(std::env::current_exe()?, Duration::MAX)?;
     daemon.command().arg("mount").arg(project).arg("--state").arg(state.path());
-    let ((greet, greeting), (alive, lifeline)) = (mpsc::channel(), mpsc::channel::<()>());
+    let (greet, greeting) = mpsc::channel();
+    // Dropping `alive` ends the daemon, also if `work` panics.
+    let (alive, lifeline) = mpsc::channel::<()>();
     let watcher = move |progress: &Progress| {
         if let Progress::Stdout(_) = progress {
             let _ = greet.send(());

@@ -1,6 +1,6 @@
 //! Answers the board's requests. Git is slow, so it runs with the room unlocked.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use mountd::AgentName;
@@ -14,25 +14,18 @@ use crate::board::view::Progress;
 use crate::delivery::repository::Repository;
 use crate::delivery::revisions::Revisions;
 use crate::delivery::workplace;
-use crate::event::{Entry, Id, Reference, TaskStatus};
+use crate::event::{Delivery, Entry, Id, Reference, TaskStatus};
 use crate::failure::{Failure, Result};
 use crate::memory::Memory;
 use crate::room::Room;
 
-/// Who asks, and the room once it has caught up.
-type Entered<'a> = Result<(AgentName, MutexGuard<'a, Room>)>;
-
 impl Daemon {
-    pub(super) fn answer_board<'a>(
-        self: &Arc<Self>,
-        request: Request,
-        enter: impl Fn() -> Entered<'a>,
-    ) -> Result<Value> {
-        let (me, mut room) = enter()?;
+    pub(super) fn answer_board(self: &Arc<Self>, pid: u32, request: Request) -> Result<Value> {
+        let (me, mut room) = self.enter(pid)?;
         let may_open = matches!(request, Request::Open { .. } | Request::Post(_) | Request::Negotiate(_));
         let opens = may_open && room.open_board().is_err();
         if opens {
-            // The last chance for a closed room that could not be stored at the time.
+            // The last chance for a closed board that could not be stored at the time.
             self.remember(&room)?;
         }
         let reply = match request {
@@ -122,25 +115,15 @@ impl Daemon {
             Some(TaskStatus::Review) => {
                 let remark = Board::remark(me, &id, reason)?;
                 let board = room.open_board()?;
-                let (base, worktree) = (board.deliverable(me, &id)?.base.clone(), self.worktree(board, &id));
-                let is_shared = worktree.is_none();
+                let base = board.deliverable(me, &id)?.base.clone();
+                let worktree = self.worktree(board, &id);
                 let delivery = MutexGuard::unlocked(&mut room, || {
-                    let store = Revisions::open(&self.label.state)?;
-                    match (revision.filter(|name| !name.is_empty()), worktree) {
-                        (Some(name), folder) => store.commit(
-                            folder.as_ref().unwrap_or(&self.label.project),
-                            &name,
-                            base.as_deref(),
-                        ),
-                        (None, Some(folder)) => {
-                            store.commit(&folder, &workplace::commit(&folder, &id)?, base.as_deref())
-                        }
-                        (None, None) => store.snapshot(&self.label.project),
-                    }
+                    self.store_delivery(&id, revision, worktree.as_deref(), base.as_deref())
                 })?;
                 room.move_task(&id, |board| {
                     // The mount has not seen the saves in a worktree.
-                    let unseen: Vec<_> = delivery.changed.iter().filter(|_| !is_shared).collect();
+                    let unseen =
+                        if worktree.is_some() { delivery.changed.iter().collect() } else { Vec::new() };
                     let drift = board.drift(me, Some(&id), &unseen);
                     let delivered = board.deliver(me, &id, delivery)?;
                     Ok(follow(board)?.into_iter().chain([delivered]).chain(remark).chain(drift))
@@ -152,14 +135,32 @@ impl Daemon {
         }
     }
 
+    /// The commit that is named, else all that a task's worktree holds, else the project as it is.
+    fn store_delivery(
+        &self,
+        task: &Id,
+        revision: Option<String>,
+        worktree: Option<&Path>,
+        base: Option<&str>,
+    ) -> Result<Delivery> {
+        let store = Revisions::open(&self.label.state)?;
+        match (revision.filter(|name| !name.is_empty()), worktree) {
+            (Some(name), _) => store.commit(worktree.unwrap_or(&self.label.project), &name, base),
+            (None, Some(worktree)) => store.commit(worktree, &workplace::commit(worktree, task)?, base),
+            (None, None) => store.snapshot(&self.label.project),
+        }
+    }
+
     fn remember(&self, room: &Room) -> Result<()> {
-        room.board()
-            .map_or(Ok(()), |_| Memory::of(&self.label)?.remember(&room.episode(&self.label.project)?))
+        if room.board().is_none() {
+            return Ok(());
+        }
+        Memory::of(&self.label)?.remember(&room.episode(&self.label.project)?)
     }
 
     fn try_to_remember(&self, room: &Room) {
         if let Err(failure) = self.remember(room) {
-            tracing::error!("the room is not in the memory yet: {failure}");
+            tracing::error!("the board is not in the memory yet: {failure}");
         }
     }
 

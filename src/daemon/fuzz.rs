@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use mountd::Filesystem;
-
-use super::{Arc, Daemon, Mutex, Notify, Room, Settings};
+use super::{Daemon, Settings};
+use crate::event::Seq;
 use crate::places::Label;
 use crate::protocol::Request;
 
@@ -20,22 +19,19 @@ pub fn requests(input: &[u8]) -> usize {
     let [project, state] = ["project", "state"].map(|name| folder.path().join(name));
     std::fs::create_dir_all(project.join("src")).unwrap();
     std::fs::write(project.join("src/a.ts"), "const one = 1\nconst two = 2\n").unwrap();
-    let (sender, notices) = crossbeam_channel::unbounded();
-    let files = Filesystem::open(&project, &state, sender).unwrap();
+
     let settings = Settings {
         lease: Duration::from_secs(60),
         allow_other: false,
         portable: false,
         history_limit: 1 << 30,
     };
-    let room = Mutex::new(Room::open(&state, files.clone(), notices, settings.lease).unwrap());
     let pid = std::process::id();
-    let label = Label { mountpoint: project.clone(), project, state, pid };
-    let (gates, is_mounted, ended) = (Default::default(), false.into(), Notify::new());
-    let daemon = Arc::new(Daemon { label, settings, files, room, gates, is_mounted, ended });
+    let (daemon, _) =
+        Daemon::open(Label::of_this_process(project.clone(), project, state), settings).unwrap();
 
     let granted = requests.into_iter().filter_map(|request| daemon.answer(pid, request).ok()).count();
-    for request in [Request::State, Request::Log { path: None, after: 0, settle: true }] {
+    for request in [Request::State, Request::Log { path: None, after: Seq::START, settle: true }] {
         daemon.answer(pid, request).expect("no request spoils the room");
     }
     granted

@@ -8,40 +8,50 @@ use parking_lot::Mutex;
 use super::Daemon;
 use crate::board::Task;
 use crate::delivery::gate;
-use crate::event::Entry;
+use crate::event::{Entry, Seq};
 use crate::failure::Result;
 use crate::room::Room;
 
+/// A gate is a build or a test suite, and the agents need the machine too.
 const MOST_GATES_AT_ONCE: usize = 4;
 
 /// The deliveries whose gates are running, by the numbers of their events.
 #[derive(Default)]
-pub struct Gates(Mutex<HashSet<u64>>);
+pub struct Gates(Mutex<HashSet<Seq>>);
 
 impl Daemon {
     pub(super) fn start_gates(self: &Arc<Self>) {
-        let (room, mut running) = (self.room.lock(), self.gates.0.lock());
-        for task in room.open_board().iter().flat_map(|board| board.tasks.iter()) {
-            let Some(delivery) = due_gate(task).filter(|_| running.len() < MOST_GATES_AT_ONCE) else {
-                continue;
-            };
-            if running.insert(delivery) {
-                let (daemon, task) = (self.clone(), task.clone());
-                let gate = move || match daemon.run_gate(&task) {
-                    Ok(()) => {
-                        daemon.gates.0.lock().remove(&delivery);
-                        daemon.start_gates();
-                    }
-                    Err(failure) => {
-                        tracing::error!("the gate of task {} is left to the next mount: {failure}", task.id)
-                    }
-                };
-                if let Err(error) = std::thread::Builder::new().name("gate".into()).spawn(gate) {
-                    tracing::error!("cannot start a gate: {error}");
-                    running.remove(&delivery);
-                }
+        // Always in this order, the room first.
+        let room = self.room.lock();
+        let mut running = self.gates.0.lock();
+        let Ok(board) = room.open_board() else { return };
+        for task in board.tasks.iter() {
+            if running.len() >= MOST_GATES_AT_ONCE {
+                break;
+            }
+            if let Some(delivery) = due_gate(task)
+                && running.insert(delivery)
+                && let Err(error) = self.spawn_gate(task.clone(), delivery)
+            {
+                tracing::error!("cannot start a gate: {error}");
+                running.remove(&delivery);
             }
         }
+    }
+
+    fn spawn_gate(self: &Arc<Self>, task: Task, delivery: Seq) -> std::io::Result<()> {
+        let daemon = self.clone();
+        let gate = move || match daemon.run_gate(&task) {
+            Ok(()) => {
+                daemon.gates.0.lock().remove(&delivery);
+                daemon.start_gates();
+            }
+            // It stays among the running ones, so that it is not run over and over.
+            Err(failure) => {
+                tracing::error!("the gate of task {} is left to the next mount: {failure}", task.id)
+            }
+        };
+        std::thread::Builder::new().name("gate".into()).spawn(gate).map(drop)
     }
 
     fn run_gate(&self, task: &Task) -> Result<()> {
@@ -52,12 +62,15 @@ impl Daemon {
                 .is_ok_and(|board| board.tasks.get(&task.id).and_then(due_gate) == due_gate(task))
         };
         let run = gate::run(&self.label.state, &task.spec, &round.delivery, || is_due(&self.room.lock()));
-        let (mut room, Some(owner)) = (self.room.lock(), &task.owner) else { return Ok(()) };
+        let Some(owner) = &task.owner else { return Ok(()) };
+        let mut room = self.room.lock();
         let entry = Entry::Gate { round: task.rounds.len(), run };
         if is_due(&room) { room.decide(|_| Ok([entry.by(owner, Some(&task.id))])) } else { Ok(()) }
     }
 }
 
-fn due_gate(task: &Task) -> Option<u64> {
-    task.delivered().filter(|_| task.awaits_gate()).map(|round| round.delivered.seq)
+/// The event of the delivery whose gate has yet to run.
+fn due_gate(task: &Task) -> Option<Seq> {
+    let round = task.delivered()?;
+    if task.awaits_gate() { Some(round.delivered.seq) } else { None }
 }

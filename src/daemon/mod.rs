@@ -1,5 +1,6 @@
 //! Wires the filesystem, the room and the control socket together.
 
+mod answer;
 mod board;
 mod control;
 #[cfg(any(test, fuzzing))]
@@ -7,6 +8,7 @@ pub mod fuzz;
 mod gates;
 mod gc;
 mod question;
+mod trace;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -18,10 +20,12 @@ use parking_lot::Mutex;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
 
+pub use self::trace::start_logging;
 use crate::failure::{Failure, Result};
 use crate::places::Label;
 use crate::room::Room;
 
+/// A lease is given in whole seconds.
 const LEASE_CHECK: Duration = Duration::from_secs(1);
 
 pub struct Settings {
@@ -48,42 +52,16 @@ pub async fn run(
     settings: Settings,
     on_mounted: impl FnOnce(&Label) -> Result<()>,
 ) -> Result<()> {
-    let [interrupt, terminate, hangup] =
-        [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(signal);
-    let (mut interrupt, mut terminate, mut hangup) = (interrupt?, terminate?, hangup?);
-    let (sender, notices) = crossbeam_channel::unbounded();
-    let files = Filesystem::open(&label.project, &label.state, sender).map_err(|error| match error {
-        mountd::Error::Io(cause) => Failure::new(
-            format!("cannot open the room's state in {}: {cause}", label.state.display()),
-            "Pass --state with a folder that you may write to.",
-        ),
-        other => other.into(),
-    })?;
-    let room = Mutex::new(Room::open(&label.state, files.clone(), notices.clone(), settings.lease)?);
-    let listener = control::listen(&label.state)?;
-    let daemon = Arc::new(Daemon {
-        label,
-        settings,
-        files,
-        room,
-        gates: Default::default(),
-        is_mounted: AtomicBool::new(true),
-        ended: Notify::new(),
-    });
-
-    let (fed, watched) = (daemon.clone(), daemon.clone());
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut hangup = signal(SignalKind::hangup())?;
+    let (daemon, notices) = Daemon::open(label, settings)?;
+    let listener = control::listen(&daemon.label.state)?;
+    let fed = daemon.clone();
     std::thread::Builder::new().name("room".into()).spawn(move || fed.feed_room(&notices))?;
     let trimmed = daemon.clone();
     std::thread::Builder::new().name("gc".into()).spawn(move || trimmed.keep_within_limit())?;
-    let mut options = MountOptions::default();
-    (options.label, options.allow_other) = (serde_json::to_vec(&daemon.label)?, daemon.settings.allow_other);
-    options.portable = daemon.settings.portable;
-    daemon.files.mount(&daemon.label.mountpoint, options, move || {
-        // Somebody else has unmounted it.
-        if watched.is_mounted.swap(false, Ordering::SeqCst) {
-            watched.ended.notify_one();
-        }
-    })?;
+    daemon.mount()?;
     daemon.resume_board();
     let served = on_mounted(&daemon.label);
     if served.is_ok() {
@@ -95,6 +73,7 @@ pub async fn run(
             _ = hangup.recv() => {}
         }
     }
+    // Each step is taken even if one before it has failed.
     let unmounted = daemon.unmount();
     let closed = daemon.files.close();
     let logged = daemon.room.lock().close();
@@ -102,6 +81,46 @@ pub async fn run(
 }
 
 impl Daemon {
+    /// Opens the stores. The receiver is the room's own, for waiting until it has something to take.
+    fn open(label: Label, settings: Settings) -> Result<(Arc<Self>, Receiver<Notice>)> {
+        let (sender, notices) = crossbeam_channel::unbounded();
+        let files = Filesystem::open(&label.project, &label.state, sender).map_err(|error| match error {
+            mountd::Error::Io(cause) => Failure::new(
+                format!("cannot open the room's state in {}: {cause}", label.state.display()),
+                "Pass --state with a folder that you may write to.",
+            ),
+            other => other.into(),
+        })?;
+        let room = Room::open(&label.state, files.clone(), notices.clone(), settings.lease)?;
+        let daemon = Self {
+            label,
+            settings,
+            files,
+            room: Mutex::new(room),
+            gates: gates::Gates::default(),
+            is_mounted: AtomicBool::new(false),
+            ended: Notify::new(),
+        };
+        Ok((Arc::new(daemon), notices))
+    }
+
+    fn mount(self: &Arc<Self>) -> Result<()> {
+        let mut options = MountOptions::default();
+        options.label = serde_json::to_vec(&self.label)?;
+        options.allow_other = self.settings.allow_other;
+        options.portable = self.settings.portable;
+        let daemon = self.clone();
+        let on_end = move || {
+            // Somebody else has unmounted it.
+            if daemon.is_mounted.swap(false, Ordering::SeqCst) {
+                daemon.ended.notify_one();
+            }
+        };
+        // Beforehand, since the mount may end before the call returns.
+        self.is_mounted.store(true, Ordering::SeqCst);
+        Ok(self.files.mount(&self.label.mountpoint, options, on_end)?)
+    }
+
     fn feed_room(&self, notices: &Receiver<Notice>) {
         // Notices are only taken with the room locked, so that a request finds none under way.
         let mut waiting = Select::new();
@@ -109,7 +128,8 @@ impl Daemon {
         loop {
             let is_quiet = waiting.ready_timeout(LEASE_CHECK).is_err();
             let mut room = self.room.lock();
-            if let Err(failure) = if is_quiet { room.expire_claims() } else { room.catch_up() } {
+            let result = if is_quiet { room.expire_claims() } else { room.catch_up() };
+            if let Err(failure) = result {
                 tracing::error!("the room's log is behind: {failure}");
             }
         }

@@ -1,95 +1,60 @@
 //! Answers questions about the history by agent.
-
-use std::ops::Deref;
+//!
+//! The room is only locked to look up an event, not while a history is searched.
 
 use mountd::{AgentName, Content, Filesystem, Undo};
 use serde::Serialize;
 
+use super::Daemon;
+use crate::event::Seq;
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
 use crate::protocol::{Difference, Plan, Question};
-use crate::room::{Room, Story};
+use crate::room::Story;
 
 fn pack(answer: impl Serialize) -> Result<Vec<u8>> {
     Ok(postcard::to_stdvec(&answer)?)
 }
 
-impl Question {
-    /// The room is only locked to look up an event, not while a history is searched.
-    pub(super) fn answer<R: Deref<Target = Room>>(
-        self,
-        files: &Filesystem,
-        room: impl Fn() -> Result<R>,
-    ) -> Result<Vec<u8>> {
-        let known = |scope: &RoomPath| match files.has_ever_had(scope.as_ref())? {
-            true => Ok(()),
-            false => Err(Failure::new(
-                format!("there is no {scope}, and the history has none"),
-                "`agentroom log` lists the paths.",
-            )),
-        };
-        let undo = |undo, since, scope: RoomPath| {
-            let seq = known(&scope).and(room())?.last_seq();
-            let (differences, renames) = files.undo_since(undo, since, scope.as_ref())?;
-            pack(Plan {
-                seq,
-                differences: differences.into_iter().map(Into::into).collect(),
-                renames: renames.iter().map(|(from, to)| (RoomPath::new(from), RoomPath::new(to))).collect(),
-            })
-        };
-        match self {
-            Self::Blame { path } => pack(blame(files, &path)?),
-            Self::Story { save } => pack(Story::read(files, &room, save)?),
-            Self::Diff { since, agents, scope, only_kept } => {
-                let since = known(&scope).and(room()?.change_at(since))?;
-                let find = if only_kept { Filesystem::kept_differences } else { Filesystem::differences };
-                let found = find(files, since, &agents, scope.as_ref()).map_err(|error| match error {
-                    mountd::Error::Forgotten => Failure::new(
-                        error,
-                        "Add --kept to start at the oldest versions that are left, or give a later event with --since.",
-                    ),
-                    other => other.into(),
-                })?;
-                pack(Vec::from_iter(found.into_iter().map(Difference::from)))
+impl Daemon {
+    pub(super) fn answer_question(&self, pid: u32, question: Question) -> Result<Vec<u8>> {
+        let files = &self.files;
+        let room = || self.enter(pid).map(|(_, room)| room);
+        match question {
+            Question::Blame { path } => pack(blame(files, &path)?),
+            Question::Story { save } => pack(Story::read(files, room, save)?),
+            Question::Diff { since, agents, scope, only_kept } => {
+                check_known(files, &scope)?;
+                let since = room()?.change_at(since)?;
+                pack(differences(files, since, &agents, &scope, only_kept)?)
             }
-            Self::Forgotten { since, agents, scope } => {
+            Question::Forgotten { since, agents, scope } => {
                 let since = room()?.change_at(since)?;
                 let paths = files.forgotten(since, &agents)?.into_iter().map(|path| RoomPath::new(&path));
                 pack(Vec::from_iter(paths.filter(|path| path.is_within(&scope))))
             }
-            Self::HasEdits { path, committed, agent, since } => {
+            Question::HasEdits { path, committed, agent, since } => {
                 let since = room()?.change_at(since)?;
                 pack(files.has_edits(path.as_ref(), &committed, &agent, since)?)
             }
-            Self::Restore { path, at } => {
-                let after = room()?.file_at(&path, at)?;
-                let (before, mode) = (files.content(path.as_ref())?, files.mode(path.as_ref())?);
-                let difference = Difference {
-                    path,
-                    before,
-                    after,
-                    mode,
-                    builds_on: Vec::new(),
-                    is_on_top: false,
-                    lines_left: 0,
-                };
-                pack(Plan {
-                    differences: Vec::from_iter(Some(difference).filter(|it| it.before != it.after)),
-                    renames: Vec::new(),
-                    seq: room()?.last_seq(),
-                })
+            Question::Restore { path, at } => {
+                let version = room()?.file_at(&path, at)?;
+                let seq = room()?.last_seq();
+                pack(plan_restore(files, path, version, seq)?)
             }
-            Self::UndoEvent { seq, scope } => {
+            Question::UndoEvent { seq, scope } => {
                 let change = room()?.change_of(seq)?;
-                undo(Undo::Change(change), 0, scope)
+                let seq = room()?.last_seq();
+                pack(plan_undo(files, Undo::Change(change), 0, &scope, seq)?)
             }
-            Self::UndoAgent { ref agent, ref scope, since } => {
+            Question::UndoAgent { agent, scope, since } => {
                 let since = room()?.change_at(since)?;
-                undo(Undo::Agent(agent), since, scope.clone())
+                let seq = room()?.last_seq();
+                pack(plan_undo(files, Undo::Agent(&agent), since, &scope, seq)?)
             }
-            Self::Known { path } => pack(known(&path)?),
-            Self::Strangers { agents } => pack(strangers(files, agents)),
-            Self::EarlierNames { paths, agents } => {
+            Question::Known { path } => pack(check_known(files, &path)?),
+            Question::Strangers { agents } => pack(strangers(files, agents)),
+            Question::EarlierNames { paths, agents } => {
                 if let Some(unknown) = strangers(files, agents).into_iter().next() {
                     return Err(mountd::Error::UnknownAgent(unknown).into());
                 }
@@ -100,11 +65,67 @@ impl Question {
                 };
                 pack(Vec::from_iter(paths.iter().map(names)))
             }
-            Self::Share { path, committed, agents } => {
+            Question::Share { path, committed, agents } => {
                 pack(files.share(path.as_ref(), committed, &agents)?.map(Difference::from))
             }
         }
     }
+}
+
+fn check_known(files: &Filesystem, scope: &RoomPath) -> Result<()> {
+    if files.has_ever_had(scope.as_ref())? {
+        return Ok(());
+    }
+    Err(Failure::new(
+        format!("there is no {scope}, and the history has none"),
+        "`agentroom log` lists the paths.",
+    ))
+}
+
+fn differences(
+    files: &Filesystem,
+    since: u64,
+    agents: &[AgentName],
+    scope: &RoomPath,
+    only_kept: bool,
+) -> Result<Vec<Difference>> {
+    let find = if only_kept { Filesystem::kept_differences } else { Filesystem::differences };
+    match find(files, since, agents, scope.as_ref()) {
+        Ok(found) => Ok(found.into_iter().map(Difference::from).collect()),
+        Err(error @ mountd::Error::Forgotten) => Err(Failure::new(
+            error,
+            "Add --kept to start at the oldest versions that are left, or give a later event with --since.",
+        )),
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn plan_restore(files: &Filesystem, path: RoomPath, after: Content, seq: Seq) -> Result<Plan> {
+    let before = files.content(path.as_ref())?;
+    let mode = files.mode(path.as_ref())?;
+    let mut differences = Vec::new();
+    if before != after {
+        differences.push(Difference {
+            path,
+            before,
+            after,
+            mode,
+            builds_on: Vec::new(),
+            is_on_top: false,
+            lines_left: 0,
+        });
+    }
+    Ok(Plan { differences, renames: Vec::new(), seq })
+}
+
+fn plan_undo(files: &Filesystem, undo: Undo, since: u64, scope: &RoomPath, seq: Seq) -> Result<Plan> {
+    check_known(files, scope)?;
+    let (differences, renames) = files.undo_since(undo, since, scope.as_ref())?;
+    Ok(Plan {
+        differences: differences.into_iter().map(Into::into).collect(),
+        renames: renames.iter().map(|(from, to)| (RoomPath::new(from), RoomPath::new(to))).collect(),
+        seq,
+    })
 }
 
 fn strangers(files: &Filesystem, mut names: Vec<AgentName>) -> Vec<AgentName> {

@@ -12,6 +12,8 @@ use rustix::process::geteuid;
 use super::{Finding, is_older, word};
 
 const OLDEST_KERNEL: &str = "5.9";
+/// The first that lets a file which bypasses the page cache be mapped as shared.
+const KERNEL_FOR_MAPS: &str = "6.6";
 
 /// The faults of the kernel, the device and the helper.
 pub fn fuse() -> Vec<Finding> {
@@ -19,11 +21,23 @@ pub fn fuse() -> Vec<Finding> {
 }
 
 fn kernel() -> Option<Finding> {
-    let release = fs::read_to_string("/proc/sys/kernel/osrelease").ok()?;
-    is_older(&release, OLDEST_KERNEL).then(|| {
+    judge_kernel(fs::read_to_string("/proc/sys/kernel/osrelease").ok()?.trim())
+}
+
+fn judge_kernel(release: &str) -> Option<Finding> {
+    if is_older(release, OLDEST_KERNEL) {
         let fix = format!("Upgrade to Linux {OLDEST_KERNEL} or later.");
-        Finding::fault("fuse", format!("Linux {} is too old", release.trim()), fix)
-    })
+        return Some(Finding::fault("fuse", format!("Linux {release} is too old"), fix));
+    }
+    if is_older(release, KERNEL_FOR_MAPS) {
+        let finding = format!(
+            "before Linux {KERNEL_FOR_MAPS}, a shared memory map of a file that merges fails with ENODEV if the \
+             program has it open for writing"
+        );
+        let fix = format!("Upgrade to Linux {KERNEL_FOR_MAPS}, or have git ignore that file.");
+        return Some(Finding::note("fuse", finding, fix));
+    }
+    None
 }
 
 fn device() -> Option<Finding> {
@@ -85,6 +99,14 @@ fn unescape(field: &[u8]) -> PathBuf {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn an_old_kernel_is_a_fault_or_a_note() {
+        let verdict = |release| serde_json::json!(super::judge_kernel(release))["verdict"].clone();
+        assert_eq!(verdict("5.4.0-150-generic"), "fault");
+        assert_eq!(verdict("6.5.13"), "note");
+        assert!(verdict("6.6.0").is_null());
+    }
+
     #[test]
     fn only_this_users_rooms_are_listed() {
         let table = b"agentroom /my\\040app\\134 fuse.agentroom rw,user_id=10,group_id=10 0 0\n\

@@ -30,7 +30,7 @@ pub fn examine(place: &Path, states: Option<&Path>) -> Vec<Finding> {
 }
 
 fn mounted(client: &Client) -> Vec<Finding> {
-    let Label { project, mountpoint, state, pid } = &client.label;
+    let Label { project, mountpoint, state, pid, .. } = &client.label;
     let mut findings = match client.call(&Request::State) {
         Ok(StateReply { state, .. }) => {
             let heading = format!("{} is mounted at {} (pid {pid})", project.display(), mountpoint.display());
@@ -51,7 +51,7 @@ fn room(state: &State) -> Vec<Finding> {
     let mut findings = Vec::new();
     if !state.unsaved.is_empty() {
         let cause = format!("the last save of {} waits in the state folder", listed(&state.unsaved, 8));
-        let fix = "Make room on the disk, or make the file writable. The save is then finished by itself.";
+        let fix = "Free space on the disk, or make the file writable. The save is then finished by itself.";
         findings.push(Finding::fault("room", cause, fix));
     }
     for (events, what) in [(&state.overlaps, "an overlap"), (&state.broken_merges, "a merge that broke it")] {
@@ -114,7 +114,7 @@ fn folder(topic: &'static str, path: &Path) -> Finding {
     };
     let free = disk.f_bavail.saturating_mul(disk.f_frsize) >> 20;
     let (space, fix) =
-        (format!("{shown} has {free} MiB free"), "Make room on that disk: saves fail when it is full.");
+        (format!("{shown} has {free} MiB free"), "Free space on that disk: saves fail when it is full.");
     match free {
         _ if disk.f_files > 0 && disk.f_ffree == 0 => {
             Finding::fault(topic, format!("{shown} has no inode free"), fix)

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use mountd::{AgentName, Content};
 
 use crate::client::Client;
-use crate::event::{Event, Kind};
+use crate::event::{Event, Kind, Seq};
 use crate::failure::Result;
 use crate::path::RoomPath;
 use crate::protocol::{Difference, Plan, Question, Request, StateReply};
@@ -14,7 +14,7 @@ use crate::system::git::Git;
 
 impl Plan {
     /// The paths at which HEAD holds some of what this takes back of `agent`'s work after event `since`.
-    pub fn committed_paths(&self, client: &Client, agent: &AgentName, since: u64) -> Result<Vec<RoomPath>> {
+    pub fn committed_paths(&self, client: &Client, agent: &AgentName, since: Seq) -> Result<Vec<RoomPath>> {
         let git = Git::at(&client.label.mountpoint);
         if git.run(&[&"rev-parse", &"--verify", &"-q", &"HEAD"]).is_err() {
             return Ok(Vec::new());
@@ -54,7 +54,7 @@ impl Plan {
 
     /// The events that take this back once it is applied, in the order in which to undo them: each
     /// rename, and one save, which stands for all.
-    pub fn undoing_events(&self, client: &Client) -> Result<Vec<u64>> {
+    pub fn undoing_events(&self, client: &Client) -> Result<Vec<Seq>> {
         let StateReply { you, .. } = client.call(&Request::State)?;
         let (mut after, mut save, mut renames) = (self.seq, None, Vec::new());
         loop {

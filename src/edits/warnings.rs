@@ -4,6 +4,7 @@ use mountd::AgentName;
 
 use crate::client::Client;
 use crate::event::Event;
+use crate::event::Seq;
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
 use crate::protocol::{Question, Request};
@@ -19,7 +20,7 @@ pub fn warnings(
 ) -> Result<Vec<String>> {
     let (who, scope) = (listed(agents, 5), RoomPath::new(".".as_ref()));
     let mut forgotten: Vec<RoomPath> =
-        client.ask_history(Question::Forgotten { since: 0, agents: agents.into(), scope })?;
+        client.ask_history(Question::Forgotten { since: Seq::START, agents: agents.into(), scope })?;
     forgotten.retain(|path| changed.contains(path));
     let dropped = (!forgotten.is_empty()).then(|| {
         let cause = format!("gc has dropped edits of {who} in {}", listed(&forgotten, 5));

@@ -4,6 +4,7 @@
 mod contract;
 mod entry;
 mod id;
+mod seq;
 mod task;
 
 use jiff::Timestamp;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use self::contract::{Negotiation, Reference, Step, Terms};
 pub use self::entry::{Capacity, Decision, Entry, FinalStatus, Survivor, Topic};
 pub use self::id::Id;
+pub use self::seq::Seq;
 pub use self::task::{Delivery, GateRun, Spec, TaskStatus, Verdict};
 use crate::path::RoomPath;
 use crate::text::spelling::display_as_in_json;
@@ -21,7 +23,7 @@ use crate::text::{listed, quoted};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Event {
-    pub seq: u64,
+    pub seq: Seq,
     pub time: Timestamp,
     pub agent: AgentName,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -39,6 +41,9 @@ pub enum Kind {
     Leave,
     Claim {
         note: Option<String>,
+        /// Left out if the path did not exist, and was not written with a final slash.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        is_folder: Option<bool>,
     },
     Release {
         reason: Reason,
@@ -49,7 +54,7 @@ pub enum Kind {
         #[serde(skip_serializing_if = "Option::is_none")]
         topic: Option<Topic>,
         #[serde(skip_serializing_if = "Option::is_none")]
-        reply_to: Option<u64>,
+        reply_to: Option<Seq>,
     },
     Write,
     Delete,
@@ -106,14 +111,14 @@ pub enum AgentStatus {
 display_as_in_json!(AgentStatus);
 
 /// The command that takes back what the save of event `seq` did to a file.
-pub fn undo_command(seq: u64, path: &RoomPath) -> String {
+pub fn undo_command(seq: Seq, path: &RoomPath) -> String {
     format!("agentroom restore --undo {seq} {}", path.as_argument())
 }
 
 /// The widths in a listing of events.
 #[derive(Clone, Copy)]
 pub struct Columns {
-    pub agent: usize,
+    agent: usize,
     kind: usize,
 }
 
@@ -129,6 +134,10 @@ impl Columns {
         self.kind = self.kind.max(event.kind.name().len());
     }
 
+    pub fn agent_width(&self) -> usize {
+        self.agent
+    }
+
     pub fn fit_agent(&mut self, name: &AgentName) {
         self.agent = self.agent.max(name.as_str().chars().count());
     }
@@ -137,7 +146,14 @@ impl Columns {
 impl Event {
     /// Without its number, which the log gives it.
     pub fn now(agent: &AgentName, path: Option<&RoomPath>, kind: Kind) -> Self {
-        Self { seq: 0, time: Timestamp::now(), agent: agent.clone(), path: path.cloned(), task: None, kind }
+        Self {
+            seq: Seq::START,
+            time: Timestamp::now(),
+            agent: agent.clone(),
+            path: path.cloned(),
+            task: None,
+            kind,
+        }
     }
 
     /// The event in a line of a listing, with its time in the format `clock`.
@@ -183,6 +199,26 @@ impl Kind {
         }
     }
 
+    /// Whether it is a save, a delete or a rename, or says what came of one.
+    pub fn is_about_a_change(&self) -> bool {
+        match self {
+            Self::Write
+            | Self::Delete
+            | Self::Rename { .. }
+            | Self::Merge { .. }
+            | Self::Overlap { .. }
+            | Self::Overwrite { .. }
+            | Self::Violation { .. }
+            | Self::BrokenMerge { .. } => true,
+            Self::Join
+            | Self::Leave
+            | Self::Claim { .. }
+            | Self::Release { .. }
+            | Self::Message { .. }
+            | Self::Board(_) => false,
+        }
+    }
+
     /// What there is to say beyond kind, agent and path.
     pub fn detail(&self) -> String {
         match self {
@@ -191,7 +227,7 @@ impl Kind {
             | Self::Write
             | Self::Delete
             | Self::Release { reason: Reason::Released } => String::new(),
-            Self::Claim { note } => note.as_deref().map(quoted).unwrap_or_default(),
+            Self::Claim { note, .. } => note.as_deref().map(quoted).unwrap_or_default(),
             Self::Release { reason: Reason::Left } => "on leaving".into(),
             Self::Release { reason: Reason::Expired } => "idle past the lease".into(),
             Self::Message { message, status, topic, reply_to } => {
@@ -209,9 +245,10 @@ impl Kind {
             Self::Overlap { removed_by: Some(remover), .. } => format!("{remover} had deleted it"),
             Self::Overlap { with, places, .. } => {
                 let lines: Vec<usize> = places.iter().map(|place| place.line).collect();
-                let kept = match places.iter().any(|place| place.doubled) {
-                    true => "both versions are in the file",
-                    false => "lines that one deleted and the other edited are still in the file",
+                let kept = if places.iter().any(|place| place.doubled) {
+                    "both versions are in the file"
+                } else {
+                    "lines that one deleted and the other edited are still in the file"
                 };
                 format!("with {} at line {}: {kept}", listed(with, 5), listed(&lines, 5))
             }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::manifest::{Manifest, Status};
 use super::stored;
 use super::task::{COPY_IN_RUN, Task, holds_task};
-use crate::event::Event;
+use crate::event::{Event, Seq};
 use crate::failure::{Failure, Result};
 use crate::text::listed;
 
@@ -87,7 +87,7 @@ impl Run {
     }
 
     /// Where the file is kept as it stood after a `write` event.
-    pub fn save_at(&self, seq: u64) -> PathBuf {
+    pub fn save_at(&self, seq: Seq) -> PathBuf {
         self.folder.join(format!("saves/{seq}"))
     }
 }

@@ -8,7 +8,7 @@ use super::folder::{DAMAGED, EVENTS, Run, all_in};
 use super::stored::{self, Version};
 use super::task::holds_task;
 use crate::client::Client;
-use crate::event::Kind;
+use crate::event::{Kind, Seq};
 use crate::failure::{Failure, Result};
 use crate::protocol::Request;
 use crate::room::LogPage;
@@ -25,7 +25,8 @@ struct Replay {
 
 /// Keeps the events, each version that an agent saved, and the page's replay in the run's folder.
 pub fn keep(client: &Client, run: &Run) -> Result<()> {
-    let (mut lines, mut after) = (String::new(), 0);
+    let mut lines = String::new();
+    let mut after = Seq::START;
     loop {
         let page: LogPage = client.call(&Request::Log { path: None, after, settle: true })?;
         for event in &page.events {

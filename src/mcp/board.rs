@@ -11,7 +11,7 @@ use serde::Deserialize;
 use super::{Server, success};
 use crate::board::request::{Claim, List, Negotiate, Post, Request, Review, Update};
 use crate::board::view::{Listing, Posted, Progress, Summary, TaskView};
-use crate::event::{FinalStatus, Id, TaskStatus};
+use crate::event::{FinalStatus, Id, Seq, TaskStatus};
 use crate::memory::Memory;
 use crate::memory::insights::Insights;
 
@@ -85,7 +85,9 @@ impl Server {
         Parameters(ListArguments { id, after, status, offset }): Parameters<ListArguments>,
     ) -> CallToolResult {
         self.ask(move |client| match id {
-            Some(id) => client.ask_board::<TaskView>(Request::Show { id, after }).map(success),
+            Some(id) => {
+                client.ask_board::<TaskView>(Request::Show { id, after: after.map(Seq::new) }).map(success)
+            }
             None => client
                 .ask_board::<Listing>(Request::List(List { status, offset: offset.unwrap_or(0) }))
                 .map(success),

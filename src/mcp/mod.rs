@@ -22,11 +22,13 @@ use self::arguments::{
 };
 pub use self::offer::Tools;
 use crate::board::request::Placement;
+use crate::briefing::News;
 use crate::client::Client;
+use crate::event::Seq;
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
 use crate::protocol::{Request, StateReply};
-use crate::room::{Claimed, News, Released, Said};
+use crate::room::{Claimed, Released, Said};
 
 /// A server from `agentroom setup` starts in every project, where the protocol would mislead the model.
 const WITHOUT_A_ROOM: &str = "This folder is in no room, so these tools are of no use unless the user says that they have mounted one.";
@@ -171,7 +173,7 @@ impl Server {
         >,
     ) -> CallToolResult {
         self.ask(move |client| {
-            let placement = Placement { topic, task, reply_to };
+            let placement = Placement { topic, task, reply_to: reply_to.map(Seq::new) };
             let Said { seq } = client.call(&Request::Broadcast { message, status, placement })?;
             Ok(success(format!("Sent as [{seq}].")))
         })
@@ -190,6 +192,7 @@ impl Server {
         &self,
         Parameters(ReadArguments { cursor }): Parameters<ReadArguments>,
     ) -> CallToolResult {
+        let cursor = cursor.map(Seq::new);
         self.ask_only(move |client| client.call::<News>(&Request::Read { cursor }).map(success)).await
     }
 

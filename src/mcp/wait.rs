@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use super::arguments::{Paths, WaitArguments};
+use crate::briefing::Awaited;
 use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::protocol::Request;
-use crate::room::Awaited;
 use crate::text::{listed, rounded};
 
 /// MCP clients give up on a call after a minute, unless they are told otherwise.

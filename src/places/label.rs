@@ -1,5 +1,8 @@
+//! How a mount names its room.
+
 use std::path::PathBuf;
 
+use mountd::platform::running_since;
 use serde::{Deserialize, Serialize};
 
 /// What a mount answers when it is asked which room it is.
@@ -11,7 +14,22 @@ pub struct Label {
     pub mountpoint: PathBuf,
     #[serde(with = "any_path")]
     pub state: PathBuf,
+    /// The daemon's.
     pub pid: u32,
+    /// When the daemon started, in seconds since 1970. The first release does not say.
+    started: Option<u64>,
+}
+
+impl Label {
+    pub fn of_this_process(project: PathBuf, mountpoint: PathBuf, state: PathBuf) -> Self {
+        let pid = std::process::id();
+        Self { project, mountpoint, state, pid, started: running_since(pid) }
+    }
+
+    /// Whether `pid` is known to name the daemon. In another namespace it names another process, or none.
+    pub fn is_daemon_in_sight(&self) -> bool {
+        self.started.is_some() && running_since(self.pid) == self.started
+    }
 }
 
 /// JSON has no way to write a path that is not UTF-8 as a string.

@@ -30,12 +30,13 @@ pub fn real(path: &Path) -> Option<PathBuf> {
 
 /// Decides where the mount of `project` and its state lie.
 pub fn choose(project: &Path, mountpoint: Option<&Path>, states: Option<&Path>) -> Result<Label> {
-    let given = (absolute(project)?, absolute(mountpoint.unwrap_or(project))?);
-    clear_dead_mount(&given.0)?;
-    clear_dead_mount(&given.1)?;
-    let project = free_folder(&given.0, "Check the path of the project.")?;
-    let mountpoint =
-        free_folder(&given.1, &format!("Create it: mkdir {}", shell_word(given.1.as_os_str().as_bytes())))?;
+    let given_project = absolute(project)?;
+    let given_mountpoint = absolute(mountpoint.unwrap_or(project))?;
+    clear_dead_mount(&given_project)?;
+    clear_dead_mount(&given_mountpoint)?;
+    let project = free_folder(&given_project, "Check the path of the project.")?;
+    let create = format!("Create it: mkdir {}", shell_word(given_mountpoint.as_os_str().as_bytes()));
+    let mountpoint = free_folder(&given_mountpoint, &create)?;
     if mountpoint != project {
         let fix = "Choose an empty folder elsewhere, or leave it out to mount over the project itself.";
         if mountpoint.starts_with(&project) {
@@ -53,7 +54,7 @@ pub fn choose(project: &Path, mountpoint: Option<&Path>, states: Option<&Path>) 
         let cause = format!("the state folder {} is inside the project or its mount", state.display());
         return Err(Failure::new(cause, "Pass --state with a folder elsewhere."));
     }
-    Ok(Label { project, mountpoint, state, pid: std::process::id() })
+    Ok(Label::of_this_process(project, mountpoint, state))
 }
 
 /// The folder that holds the projects' state folders. It need not exist.

@@ -13,15 +13,23 @@ use serde::{Deserialize, Serialize};
 
 pub use self::question::{Difference, Plan, Question};
 use crate::board;
-use crate::event::AgentStatus;
+use crate::event::{AgentStatus, Seq};
 use crate::path::{RoomPath, Target};
 use crate::room::State;
 
+/// A commit sends a whole file along.
 pub const LONGEST_REQUEST: usize = 20 << 20;
+
+const SOCKET: &str = "control.sock";
+
+/// Whether a running daemon's socket has been deleted, as a rule with its whole state folder.
+pub fn is_socket_gone(state: &Path) -> bool {
+    state.join(SOCKET).try_exists().is_ok_and(|exists| !exists)
+}
 
 /// Calls `use_it` with a path of the socket in `state` that is short enough for a socket address.
 pub fn with_socket_path<T>(state: &Path, use_it: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
-    mountd::platform::with_short_path(state, "control.sock", use_it)
+    mountd::platform::with_short_path(state, SOCKET, use_it)
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -49,13 +57,14 @@ pub enum Request {
     },
     Board(board::request::Request),
     Read {
-        cursor: Option<u64>,
+        cursor: Option<Seq>,
     },
     State,
     /// The state for an onlooker, whose polling must neither cut saves short nor renew a lease.
     Glance,
-    /// Those that still need a person.
-    Overwrites,
+    /// The saves that a person should still look at.
+    #[serde(rename = "overwrites")]
+    Unsettled,
     /// From a CLI's hook. The reply is the news for the model, if there are any and it `takes_news`.
     Hook {
         steps: Vec<ToolStep>,
@@ -64,12 +73,12 @@ pub enum Request {
     /// `settle` is false for a follower, whose polling must not cut saves of several steps short.
     Log {
         path: Option<RoomPath>,
-        after: u64,
+        after: Seq,
         settle: bool,
     },
     Show {
         path: RoomPath,
-        at: u64,
+        at: Seq,
     },
     Replicas {
         path: RoomPath,
@@ -88,6 +97,45 @@ pub enum Request {
     },
     /// The daemon keeps the connection until it has ended.
     Unmount,
+}
+
+impl Request {
+    /// For the daemon's log, which is not to hold what anybody wrote.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Join { .. } => "join",
+            Self::Leave => "leave",
+            Self::Claim { .. } => "claim",
+            Self::Release { .. } => "release",
+            Self::Broadcast { .. } => "broadcast",
+            Self::Board(_) => "board",
+            Self::Read { .. } => "read",
+            Self::State => "state",
+            Self::Glance => "glance",
+            Self::Unsettled => "unsettled",
+            Self::Hook { .. } => "hook",
+            Self::Log { .. } => "log",
+            Self::Show { .. } => "show",
+            Self::Replicas { .. } => "replicas",
+            Self::Wait { .. } => "wait",
+            Self::Changes { .. } => "changes",
+            Self::History(_) => "history",
+            Self::Gc { .. } => "gc",
+            Self::Unmount => "unmount",
+        }
+    }
+
+    /// Whether it comes again and again from an onlooker. Such a request does not wait for the saves
+    /// under way, since that would cut saves of several steps short.
+    pub fn is_poll(&self) -> bool {
+        matches!(
+            self,
+            Self::Log { settle: false, .. }
+                | Self::Wait { .. }
+                | Self::Glance
+                | Self::History(Question::Story { .. })
+        )
+    }
 }
 
 pub type ToolStep = mountd::ToolStep<RoomPath>;

@@ -3,6 +3,7 @@
 use mountd::{AgentName, Content};
 use serde::{Deserialize, Serialize};
 
+use crate::event::Seq;
 use crate::path::RoomPath;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -12,39 +13,39 @@ pub enum Question {
         path: RoomPath,
     },
     Story {
-        save: u64,
+        save: Seq,
     },
     Diff {
-        since: u64,
+        since: Seq,
         agents: Vec<AgentName>,
         scope: RoomPath,
         #[serde(default)]
         only_kept: bool,
     },
     Forgotten {
-        since: u64,
+        since: Seq,
         agents: Vec<AgentName>,
         scope: RoomPath,
     },
     Restore {
         path: RoomPath,
-        at: u64,
+        at: Seq,
     },
     UndoEvent {
-        seq: u64,
+        seq: Seq,
         scope: RoomPath,
     },
     UndoAgent {
         agent: AgentName,
         scope: RoomPath,
         #[serde(default)]
-        since: u64,
+        since: Seq,
     },
     HasEdits {
         path: RoomPath,
         committed: Vec<u8>,
         agent: AgentName,
-        since: u64,
+        since: Seq,
     },
     /// Is refused for a path that the room has never had.
     Known {
@@ -83,13 +84,13 @@ pub struct Plan {
     pub differences: Vec<Difference>,
     pub renames: Vec<(RoomPath, RoomPath)>,
     /// The last event before it was made.
-    pub seq: u64,
+    pub seq: Seq,
 }
 
 impl From<mountd::Difference> for Difference {
-    fn from(
-        mountd::Difference { path, before, after, mode, builds_on, is_on_top, lines_left, .. }: mountd::Difference,
-    ) -> Self {
+    fn from(difference: mountd::Difference) -> Self {
+        let mountd::Difference { path, before, after, mode, builds_on, is_on_top, lines_left, .. } =
+            difference;
         Self { path: RoomPath::new(&path), before, after, mode, builds_on, is_on_top, lines_left }
     }
 }

@@ -8,15 +8,16 @@ use super::Room;
 use crate::board::request::Claim;
 use crate::board::view::{Posted, Progress, TaskView};
 use crate::board::{Board, NewTask, Task};
-use crate::event::{Event, Id, Reason, TaskStatus};
+use crate::event::{Event, Id, Reason, Seq, TaskStatus};
 use crate::failure::{Failure, Result};
 use crate::memory::Episode;
-use crate::path::Target;
+use crate::path::{RoomPath, Target};
 use crate::text::listed;
 
 /// A thread's page takes no further post once it has this many bytes.
 const THREAD_BYTES: usize = 8000;
 const MOST_POSTS_AT_ONCE: usize = 100;
+/// An episode is one row of the memory, and is read whole.
 const POSTS_REMEMBERED: usize = 1000;
 
 impl Room {
@@ -45,7 +46,7 @@ impl Room {
         self.record(events)
     }
 
-    /// Like [`decide`](Self::decide), but opens a room with `goal` if none is open.
+    /// Like [`decide`](Self::decide), but opens a board with `goal` if none is open.
     pub fn decide_or_open(
         &mut self,
         me: &AgentName,
@@ -60,9 +61,14 @@ impl Room {
     }
 
     pub fn post_tasks(&mut self, me: &AgentName, new_tasks: Vec<NewTask>) -> Result<Posted> {
-        let (first, mut posted) = (new_tasks.first().map(|new_task| &new_task.spec), Vec::new());
-        first.map(|spec| spec.check()).transpose()?;
-        self.decide_or_open(me, first.map(|spec| spec.title.clone()).unwrap_or_default(), |board| {
+        // The first title becomes the goal of a new board, and a fault in it is to be called the title's.
+        let mut goal = String::new();
+        if let Some(first) = new_tasks.first() {
+            first.spec.check()?;
+            goal.clone_from(&first.spec.title);
+        }
+        let mut posted = Vec::new();
+        self.decide_or_open(me, goal, |board| {
             let events = board.post(me, new_tasks).map_err(|(_, refusal)| refusal)?;
             posted.extend(events.iter().filter_map(|event| event.task.clone()));
             Ok(events)
@@ -74,9 +80,9 @@ impl Room {
     pub fn next_task(&self, owner: &AgentName) -> Result<Id> {
         let board = self.open_board()?;
         let suits = |task: &&Task| {
-            let mut held = self.claims.iter().filter(|claim| claim.holder != *owner);
-            !task.attempts.iter().any(|attempt| attempt.owner == *owner && attempt.abandoned.is_some())
-                && !held.any(|claim| task.spec.paths.iter().any(|path| path.overlaps(&claim.pattern)))
+            let has_given_up =
+                task.attempts.iter().any(|attempt| attempt.owner == *owner && attempt.abandoned.is_some());
+            !has_given_up && task.spec.paths.iter().all(|path| self.claims.in_the_way(owner, path).is_none())
         };
         let next = board.tasks.iter().filter(|task| board.is_ready(task)).find(suits);
         next.map(|task| task.id.clone()).ok_or_else(|| {
@@ -97,8 +103,8 @@ impl Room {
 
     fn hold_paths(&mut self, id: &Id, owner: &AgentName) -> Result<()> {
         let task = self.any_board()?.task(id)?;
-        let (status, paths) = (task.status, task.spec.paths.iter());
-        let targets: Vec<Target> = paths.map(|pattern| pattern.target.clone()).collect();
+        let status = task.status;
+        let targets: Vec<Target> = task.spec.paths.iter().map(|pattern| pattern.target.clone()).collect();
         if targets.is_empty() {
             return Ok(());
         }
@@ -122,10 +128,9 @@ impl Room {
         let owner = self.open_board()?.task(id)?.owner.clone();
         self.decide(rule)?;
         let task = self.any_board()?.task(id)?.clone();
-        if let Some(owner) = task
-            .owner
-            .as_ref()
-            .filter(|owner| task.status == TaskStatus::InProgress && self.presence()(owner))
+        if let Some(owner) = &task.owner
+            && task.status == TaskStatus::InProgress
+            && self.presence()?(owner)
         {
             // Its claims may have lapsed meanwhile. If others hold the paths now, the owner's saves will say so.
             let _ = self.hold_paths(id, owner);
@@ -141,32 +146,27 @@ impl Room {
         holder: impl Fn(&Task) -> Option<AgentName>,
     ) -> Result<()> {
         let board = self.any_board()?;
-        let claims = |task: &Task, holder: Option<AgentName>| -> Vec<_> {
-            task.spec
-                .paths
-                .iter()
-                .filter_map(|path| Some((holder.clone()?, path.target.path.clone())))
-                .collect()
-        };
         let in_work = board.tasks.iter().filter(|task| board.is_open() && task.status.is_held());
-        let needed: Vec<_> = in_work.flat_map(|task| claims(task, task.owner.clone())).collect();
+        let needed: Vec<_> = in_work.flat_map(|task| claims_of_task(task, task.owner.clone())).collect();
         let chosen = board.tasks.iter().filter(|task| is_chosen(task));
         let ended: Vec<_> = chosen
-            .flat_map(|task| claims(task, holder(task)))
+            .flat_map(|task| claims_of_task(task, holder(task)))
             .filter(|claim| !needed.contains(claim))
             .collect();
         self.end_claims(Reason::Released, |claim| {
-            ended.contains(&(claim.holder.clone(), claim.path().clone()))
+            ended.contains(&(claim.holder().clone(), claim.path().clone()))
         })
         .map(drop)
     }
 
     /// With a page of its thread, from the start or after a post.
-    pub fn show_task(&self, id: &Id, after: Option<u64>) -> Result<TaskView> {
+    pub fn show_task(&self, id: &Id, after: Option<Seq>) -> Result<TaskView> {
         let board = self.any_board()?;
         let mut view = board.view(board.task(id)?)?;
         let mut bytes = 0;
-        for post in self.log.thread(id, after.unwrap_or(0).max(board.opened.seq), MOST_POSTS_AT_ONCE + 1)? {
+        // An earlier board may have had a task of this id.
+        let after = after.unwrap_or(Seq::START).max(board.opened.seq);
+        for post in self.log.thread(id, after, MOST_POSTS_AT_ONCE + 1)? {
             view.has_more_posts = bytes > THREAD_BYTES || view.thread.len() == MOST_POSTS_AT_ONCE;
             if view.has_more_posts {
                 break;
@@ -184,4 +184,10 @@ impl Room {
         let posts = self.log.posts_between(board.opened.seq, end, POSTS_REMEMBERED)?;
         Ok(Episode { project: project.display().to_string(), board, posts })
     }
+}
+
+/// The claims that a task makes for its holder.
+fn claims_of_task(task: &Task, holder: Option<AgentName>) -> Vec<(AgentName, RoomPath)> {
+    let Some(holder) = holder else { return Vec::new() };
+    task.spec.paths.iter().map(|pattern| (holder.clone(), pattern.target.path.clone())).collect()
 }

@@ -8,7 +8,7 @@ use crate::failure::Result;
 use crate::path::RoomPath;
 use crate::syntax;
 
-/// How many of the latest are checked again after a mount.
+/// How many of the latest are checked again after a mount, which waits for their parsing.
 const REMEMBERED: usize = 200;
 
 impl Room {
@@ -34,11 +34,16 @@ impl Room {
     /// To be called when `path` has changed, or was renamed.
     pub(super) fn review_broken_merges(&mut self, path: &RoomPath, renamed_to: Option<&RoomPath>) {
         for mut event in std::mem::take(&mut self.broken_merges) {
-            let moved = event.path.as_ref().zip(renamed_to).and_then(|(broken, to)| broken.moved(path, to));
-            event.path = moved.or(event.path);
-            let open =
-                if event.path.as_ref() == Some(path) { self.if_still_broken(event) } else { Some(event) };
-            self.broken_merges.extend(open);
+            if let (Some(broken), Some(to)) = (&event.path, renamed_to)
+                && let Some(moved) = broken.moved(path, to)
+            {
+                event.path = Some(moved);
+            }
+            if event.path.as_ref() == Some(path) {
+                self.broken_merges.extend(self.if_still_broken(event));
+            } else {
+                self.broken_merges.push(event);
+            }
         }
     }
 
@@ -47,7 +52,7 @@ impl Room {
             return None;
         };
         // A rename that the room has yet to take has left nothing at the path, so the history is asked.
-        let Some(Content::Text(text)) = self.files.content_after(path.as_ref(), self.end.change).ok()? else {
+        let Some(Content::Text(text)) = self.files.content_after(path, self.end.change).ok()? else {
             return None;
         };
         *line = syntax::line_of_fault(path.as_ref(), &text, duplicate.as_deref())?;

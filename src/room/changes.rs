@@ -4,62 +4,72 @@ use jiff::Timestamp;
 use mountd::{Action, AgentName, Change, Content, Findings};
 
 use super::Room;
-use super::claims::Claim;
+use super::claims::Violation;
 use crate::event::{Event, Kind, undo_command};
 use crate::failure::Result;
-use crate::path::{Pattern, RoomPath, Target};
+use crate::path::RoomPath;
 
 /// What the sandboxes of Codex and Claude Code protect, whether it exists or not.
 const PLACEHOLDERS: &str = ".agents .aws .bash_profile .bashrc .claude .codex .gitconfig .gitmodules .idea .mcp.json \
     .profile .ripgreprc .vscode .zprofile .zshrc";
 
 impl Room {
+    /// Logs what was done, then what it meant for teammates' work, and last any violation.
     pub(super) fn take_change(&mut self, change: Change) -> Result<()> {
         let Change { number, agent, action, findings, .. } = change;
         let time = Timestamp::try_from(change.time).unwrap_or_default();
-        let (path, new_path) = (RoomPath::new(&change.path), change.new_path.as_deref().map(RoomPath::new));
+        let path = RoomPath::new(&change.path);
+        let new_path = change.new_path.as_deref().map(RoomPath::new);
         let event = |path: &RoomPath, kind| Event { time, ..Event::now(&agent, Some(path), kind) };
-        let mut unclaimed = violation(&self.claims, &agent, &path).map(|kind| event(&path, kind));
-        let new_path_of_rename = new_path.clone().filter(|_| action == Action::Rename);
-        let mut claims = None;
-        let mut kinds = vec![match (action, new_path.clone()) {
-            (Action::Rename, Some(to)) => {
-                claims = move_claims(&self.claims, &path, &to);
-                // One violation is enough for a rename, unless the target is a teammate's.
-                let at_target = violation(claims.as_ref().unwrap_or(&self.claims), &agent, &to);
-                let held_by =
-                    |kind: &Kind| if let Kind::Violation { holder } = kind { holder.clone() } else { None };
-                let is_news = |kind: &Kind| {
-                    unclaimed
-                        .as_ref()
-                        .is_none_or(|first| held_by(&first.kind).is_none() && held_by(kind).is_some())
-                };
-                unclaimed = at_target.filter(is_news).map(|kind| event(&to, kind)).or(unclaimed);
-                Kind::Rename { to }
-            }
-            (Action::Delete, _) => Kind::Delete,
-            _ => Kind::Write,
-        }];
-        kinds.extend(self.consequences(&path, findings, new_path));
-        let unclaimed = unclaimed.filter(|_| !self.is_placeholder(&path, number));
-        let events = kinds.into_iter().map(|kind| event(&path, kind)).chain(unclaimed).collect();
-        self.commit(events, number, claims)?;
-        self.review_broken_merges(&path, new_path_of_rename.as_ref());
+
+        let renamed_to = if action == Action::Rename { new_path.clone() } else { None };
+        let deed = match &renamed_to {
+            Some(to) => Kind::Rename { to: to.clone() },
+            None if action == Action::Delete => Kind::Delete,
+            None => Kind::Write,
+        };
+        let mut events = vec![event(&path, deed)];
+        for kind in self.consequences(&path, findings, new_path) {
+            events.push(event(&path, kind));
+        }
+        let violation = match &renamed_to {
+            Some(to) => self.violation_by_rename(&agent, &path, to),
+            None => self.claims.violation(&agent, &path),
+        };
+        if let Some(violation) = violation
+            && !self.is_placeholder(&path, number)
+        {
+            events.push(event(&violation.path, Kind::Violation { holder: violation.holder }));
+        }
+        self.commit(events, number)?;
+        self.review_broken_merges(&path, renamed_to.as_ref());
         Ok(())
+    }
+
+    /// One is enough for a rename: that of its source, unless only the target is a teammate's.
+    fn violation_by_rename(&self, agent: &AgentName, from: &RoomPath, to: &RoomPath) -> Option<Violation> {
+        let mut claims_after = self.claims.clone();
+        claims_after.rename(from, to);
+        let at_source = self.claims.violation(agent, from);
+        let at_target = claims_after.violation(agent, to);
+        match (at_source, at_target) {
+            (Some(source), Some(target)) if source.holder.is_none() && target.holder.is_some() => {
+                Some(target)
+            }
+            (source, target) => source.or(target),
+        }
     }
 
     /// Whether a change only made or removed an empty file that a CLI's sandbox mounts over.
     fn is_placeholder(&self, path: &RoomPath, change: u64) -> bool {
-        let is_empty = |change| {
-            let content = self.files.content_after(path.as_ref(), change);
-            content.is_ok_and(|content| {
-                content.is_some_and(|content| content == Content::Absent || content.bytes() == Some(&[]))
-            })
+        let is_empty_after = |change| match self.files.content_after(path, change) {
+            Ok(Some(content)) => content == Content::Absent || content.bytes() == Some(&[]),
+            _ => false,
         };
         let mut names = path.as_ref().iter().filter_map(|name| name.to_str());
         names.any(|name| PLACEHOLDERS.split_ascii_whitespace().any(|known| known == name))
-            && is_empty(change - 1)
-            && is_empty(change)
+            && is_empty_after(change - 1)
+            && is_empty_after(change)
     }
 
     fn consequences(&self, path: &RoomPath, findings: Findings, moved_to: Option<RoomPath>) -> Vec<Kind> {
@@ -72,31 +82,11 @@ impl Room {
             let with = removed_by.clone().map_or(merged_with, |remover| vec![remover]);
             kinds.push(Kind::Overlap { with, places: overlaps, removed_by, moved_to });
         }
-        let restore = undo_command(self.end.seq + 1, path);
-        kinds.extend(
-            overwritten.into_iter().map(|author| Kind::Overwrite { author, restore: restore.clone() }),
-        );
+        // The save's own event is the next to be logged.
+        let save = self.end.seq.next();
+        for author in overwritten {
+            kinds.push(Kind::Overwrite { author, restore: undo_command(save, path) });
+        }
         kinds
     }
-}
-
-fn violation(claims: &[Claim], agent: &AgentName, path: &RoomPath) -> Option<Kind> {
-    if claims.iter().any(|claim| claim.holder == *agent && claim.pattern.covers(path)) {
-        return None;
-    }
-    // For a folder that is renamed, a claim on anything in it counts.
-    let held = claims.iter().find(|claim| claim.holder != *agent && claim.pattern.reaches_into(path));
-    Some(Kind::Violation { holder: held.map(|claim| claim.holder.clone()) })
-}
-
-/// The claims after a rename, if it concerns any. One that would land on a teammate's stays put.
-fn move_claims(claims: &[Claim], from: &RoomPath, to: &RoomPath) -> Option<Vec<Claim>> {
-    let moved = |claim: &Claim| {
-        let pattern =
-            Pattern::new(Target { path: claim.path().moved(from, to)?, ..claim.pattern.target }).ok()?;
-        let is_taken = |other: &Claim| other.holder != claim.holder && other.pattern.overlaps(&pattern);
-        (!claims.iter().any(is_taken)).then(|| Claim { pattern, ..claim.clone() })
-    };
-    let concerns_any = claims.iter().any(|claim| claim.path().is_within(from));
-    concerns_any.then(|| claims.iter().map(|claim| moved(claim).unwrap_or_else(|| claim.clone())).collect())
 }

@@ -20,15 +20,17 @@ const SURVIVORS_CHECKED: usize = 100;
 impl Room {
     pub fn note_survivors(&mut self, agent: &AgentName, mut processes: Vec<Survivor>) -> Result<()> {
         processes.truncate(SURVIVORS_CHECKED);
-        let event = (!processes.is_empty()).then(|| Entry::Survivors { processes }.by(agent, None));
-        self.record(Vec::from_iter(event))
+        if processes.is_empty() {
+            return Ok(());
+        }
+        self.record(vec![Entry::Survivors { processes }.by(agent, None)])
     }
 
     /// Tells whether an agent is here now.
-    pub(super) fn presence(&self) -> impl Fn(&AgentName) -> bool + use<> {
-        let running = self.files.agents().into_iter().filter(|agent| agent.is_running);
+    pub(super) fn presence(&self) -> Result<impl Fn(&AgentName) -> bool + use<>> {
+        let running = self.files.agents()?.into_iter().filter(|agent| agent.is_running);
         let names: HashSet<AgentName> = running.map(|agent| agent.name).collect();
-        move |name| name.is_user() || names.contains(name)
+        Ok(move |name: &AgentName| name.is_user() || names.contains(name))
     }
 
     pub fn faults(&self) -> Result<Vec<Fault>> {
@@ -37,11 +39,13 @@ impl Room {
             if let Kind::Board(Entry::Survivors { processes }) = kind {
                 let is_running = |process: &&Survivor| running_since(process.pid) == Some(process.started);
                 let pids: Vec<u32> = processes.iter().filter(is_running).map(|process| process.pid).collect();
-                faults.extend((!pids.is_empty()).then_some(Fault::Survivors { agent, pids }));
+                if !pids.is_empty() {
+                    faults.push(Fault::Survivors { agent, pids });
+                }
             }
         }
         if let Ok(board) = self.open_board() {
-            let is_here = self.presence();
+            let is_here = self.presence()?;
             faults.extend(board.faults(Timestamp::now(), self.lease.min(PATIENCE), is_here));
         }
         Ok(faults)

@@ -1,25 +1,26 @@
-//! The SQL behind the room. See `schema.sql`.
+//! The SQL behind the room. See `schema.sql`, and the later formats beside it.
 
 use std::path::Path;
 
 use mountd::AgentName;
-use rusqlite::{Connection, OptionalExtension, Params, Row, params};
+use rusqlite::types::{Assign, FromSql, FromSqlResult, ValueRef};
+use rusqlite::{Connection, OptionalExtension, Params, Row, ToSql, params};
 use serde::de::DeserializeOwned;
 
-use super::claims::Claim;
+use super::claims::Claims;
 use crate::board::Board;
-use crate::event::{Event, Id};
+use crate::event::{Event, Id, Seq};
 use crate::failure::Result;
 use crate::path::RoomPath;
 
-pub const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
+pub const MIGRATIONS: [&str; 2] = [include_str!("schema.sql"), include_str!("format-2.sql")];
 
 pub struct Log(Connection);
 
 /// Where the log ends.
 #[derive(Clone, Copy, Default)]
 pub struct End {
-    pub seq: u64,
+    pub seq: Seq,
     /// The last of the filesystem's changes that it has taken.
     pub change: u64,
 }
@@ -27,13 +28,26 @@ pub struct End {
 /// The last events that an agent's news have dealt with.
 #[derive(Clone, Copy)]
 pub struct Cursors {
-    pub told: u64,
+    pub told: Seq,
     /// For the summaries that only `room_read` gives.
-    pub read: u64,
+    pub read: Seq,
 }
 
+/// SQLite has no larger number, and no log grows that long.
 fn signed(number: u64) -> i64 {
     i64::try_from(number).unwrap_or(i64::MAX)
+}
+
+impl ToSql for Seq {
+    fn to_sql(&self, assign: Assign) -> rusqlite::Result<()> {
+        signed(self.get()).to_sql(assign)
+    }
+}
+
+impl FromSql for Seq {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        Ok(Self::new(value.as_i64()?.cast_unsigned()))
+    }
 }
 
 impl Log {
@@ -45,13 +59,10 @@ impl Log {
         Ok(self.0.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
     }
 
-    fn number(&self, sql: &str, params: impl Params) -> Result<Option<u64>> {
-        Ok(self
-            .0
-            .prepare_cached(sql)?
-            .query_row(params, |row| row.get(0))
-            .optional()?
-            .map(i64::cast_unsigned))
+    /// The first column of the first row, or zero.
+    fn number<T: FromSql + Default>(&self, sql: &str, params: impl Params) -> Result<T> {
+        let mut statement = self.0.prepare_cached(sql)?;
+        Ok(statement.query_row(params, |row| row.get(0)).optional()?.unwrap_or_default())
     }
 
     fn json<T: DeserializeOwned>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
@@ -62,22 +73,23 @@ impl Log {
     }
 
     pub fn end(&self) -> Result<End> {
-        let seq = self.number("SELECT seq FROM events ORDER BY seq DESC LIMIT 1", [])?.unwrap_or(0);
+        let seq = self.number("SELECT seq FROM events ORDER BY seq DESC LIMIT 1", [])?;
         Ok(End { seq, change: self.change_at(seq)? })
     }
 
     /// The last change that had happened by the given event.
-    pub fn change_at(&self, seq: u64) -> Result<u64> {
-        Ok(self.number("SELECT change FROM events WHERE seq = ?", [signed(seq)])?.unwrap_or(0))
+    pub fn change_at(&self, seq: Seq) -> Result<u64> {
+        self.number("SELECT change FROM events WHERE seq = ?", [seq]).map(i64::cast_unsigned)
     }
 
-    /// Adds numbered events, and replaces the claims if they changed, all or nothing.
-    pub fn append(&mut self, events: &[Event], change: u64, claims: Option<&[Claim]>) -> Result<()> {
+    /// Adds numbered events, all or nothing.
+    pub fn append(&mut self, events: &[Event], change: u64) -> Result<()> {
         let transaction = self.0.transaction()?;
         for event in events {
-            let (path, json) = (event.path.as_ref().map(RoomPath::encode), serde_json::to_string(event)?);
+            let path = event.path.as_ref().map(RoomPath::encode);
+            let json = serde_json::to_string(event)?;
             let row = params![
-                signed(event.seq),
+                event.seq,
                 event.kind.name(),
                 event.agent.as_str(),
                 path,
@@ -87,26 +99,29 @@ impl Log {
             ];
             transaction.prepare_cached("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)")?.execute(row)?;
         }
-        if let Some(claims) = claims {
-            transaction.execute("DELETE FROM claims", [])?;
-            for claim in claims {
-                transaction
-                    .prepare_cached("INSERT INTO claims VALUES (NULL, ?)")?
-                    .execute([serde_json::to_string(claim)?])?;
-            }
-        }
         Ok(transaction.commit()?)
     }
 
-    pub fn claims(&self) -> Result<Vec<Claim>> {
-        self.json("SELECT claim FROM claims ORDER BY id", [])
+    /// Replays the events that change claims.
+    pub fn claims(&self) -> Result<Claims> {
+        let mut claims = Claims::starting_with(self.json("SELECT claim FROM first_claims ORDER BY id", [])?);
+        let sql = "SELECT event FROM events WHERE kind IN ('claim', 'release', 'rename')
+            AND seq > (SELECT seq FROM first_claims_at) ORDER BY seq";
+        for event in self.json(sql, [])? {
+            claims.take(&event);
+        }
+        Ok(claims)
     }
 
-    pub fn after(&self, seq: u64, most: usize) -> Result<Vec<Event>> {
-        self.json("SELECT event FROM events WHERE seq > ? ORDER BY seq LIMIT ?", [signed(seq), most as i64])
+    pub fn get(&self, seq: Seq) -> Result<Option<Event>> {
+        Ok(self.json("SELECT event FROM events WHERE seq = ?", [seq])?.pop())
     }
 
-    /// Newest first, as for the two below.
+    pub fn after(&self, seq: Seq, most: usize) -> Result<Vec<Event>> {
+        self.json("SELECT event FROM events WHERE seq > ? ORDER BY seq LIMIT ?", (seq, most as i64))
+    }
+
+    /// Newest first, as for the next.
     pub fn latest(&self, kind: &str, most: usize) -> Result<Vec<Event>> {
         self.json("SELECT event FROM events WHERE kind = ? ORDER BY seq DESC LIMIT ?", (kind, most as i64))
     }
@@ -116,25 +131,27 @@ impl Log {
         self.json(sql, (agent.as_str(), kind, most as i64))
     }
 
-    pub fn latest_at(&self, path: &RoomPath, kind: &str) -> Result<Option<Event>> {
-        let sql = "SELECT event FROM events WHERE path = ? AND kind = ? ORDER BY seq DESC LIMIT 1";
-        Ok(self.json(sql, (path.encode(), kind))?.pop())
+    /// The last event of a kind at a path, or the start.
+    pub fn last_seq_at(&self, path: &RoomPath, kind: &str) -> Result<Seq> {
+        let sql = "SELECT seq FROM events WHERE path = ? AND kind = ? ORDER BY seq DESC LIMIT 1";
+        self.number(sql, (path.encode(), kind))
     }
 
-    /// The number of an agent's last event of a kind, or 0.
-    pub fn last_seq_by(&self, agent: &AgentName, kind: &str) -> Result<u64> {
-        Ok(self.latest_by(agent, kind, 1)?.first().map_or(0, |event| event.seq))
+    /// An agent's last event of a kind, or the start.
+    pub fn last_seq_by(&self, agent: &AgentName, kind: &str) -> Result<Seq> {
+        let sql = "SELECT seq FROM events WHERE agent = ? AND kind = ? ORDER BY seq DESC LIMIT 1";
+        self.number(sql, (agent.as_str(), kind))
     }
 
     /// The agent's last message after `seq` that set its status.
-    pub fn last_status(&self, agent: &AgentName, seq: u64) -> Result<Option<Event>> {
+    pub fn last_status(&self, agent: &AgentName, seq: Seq) -> Result<Option<Event>> {
         let sql =
             "SELECT event FROM events INDEXED BY statuses WHERE agent = ? AND kind = 'message' AND seq > ?
             AND event ->> 'status' NOT NULL ORDER BY seq DESC LIMIT 1";
-        Ok(self.json(sql, (agent.as_str(), signed(seq)))?.pop())
+        Ok(self.json(sql, (agent.as_str(), seq))?.pop())
     }
 
-    /// Replays the last room's events.
+    /// Replays the last board's events.
     pub fn board(&self) -> Result<Option<Board>> {
         let sql =
             "SELECT event FROM events WHERE seq >= (SELECT max(seq) FROM events WHERE kind = 'room_open')
@@ -142,35 +159,32 @@ impl Log {
                 OR kind IN ('room_open', 'room_close', 'contract', 'contract_drift', 'capacity'))
             ORDER BY seq";
         let mut board = None;
-        self.json::<Event>(sql, [])?.iter().for_each(|event| Board::advance(&mut board, event));
+        for event in self.json(sql, [])? {
+            Board::advance(&mut board, &event);
+        }
         Ok(board)
     }
 
-    pub fn thread(&self, task: &Id, after: u64, most: usize) -> Result<Vec<Event>> {
+    pub fn thread(&self, task: &Id, after: Seq, most: usize) -> Result<Vec<Event>> {
         let sql = "SELECT event FROM events INDEXED BY events_by_task
             WHERE task = ? AND kind = 'message' AND seq > ? ORDER BY seq LIMIT ?";
-        self.json(sql, (task.as_str(), signed(after), most as i64))
+        self.json(sql, (task.as_str(), after, most as i64))
     }
 
     /// The last of them, oldest first.
-    pub fn posts_between(&self, first: u64, last: u64, most: usize) -> Result<Vec<Event>> {
+    pub fn posts_between(&self, first: Seq, last: Seq, most: usize) -> Result<Vec<Event>> {
         let sql = "SELECT event FROM (SELECT seq, event FROM events
             WHERE kind = 'message' AND seq BETWEEN ? AND ? ORDER BY seq DESC LIMIT ?) ORDER BY seq";
-        self.json(sql, [signed(first), signed(last), most as i64])
+        self.json(sql, (first, last, most as i64))
     }
 
-    pub fn first_seq_by(&self, agent: &AgentName, kind: &str) -> Result<u64> {
+    pub fn first_seq_by(&self, agent: &AgentName, kind: &str) -> Result<Seq> {
         let sql = "SELECT seq FROM events WHERE agent = ? AND kind = ? ORDER BY seq LIMIT 1";
-        Ok(self.number(sql, (agent.as_str(), kind))?.unwrap_or(0))
+        self.number(sql, (agent.as_str(), kind))
     }
 
     pub fn cursors(&self, agent: &AgentName) -> Result<Option<Cursors>> {
-        let read = |row: &Row| {
-            Ok(Cursors {
-                told: row.get::<_, i64>(0)?.cast_unsigned(),
-                read: row.get::<_, i64>(1)?.cast_unsigned(),
-            })
-        };
+        let read = |row: &Row| Ok(Cursors { told: row.get(0)?, read: row.get(1)? });
         let mut statement = self.0.prepare_cached("SELECT told, read FROM cursors WHERE agent = ?")?;
         Ok(statement.query_row([agent.as_str()], read).optional()?)
     }
@@ -178,8 +192,8 @@ impl Log {
     pub fn set_cursors(&self, agent: &AgentName, Cursors { told, read }: Cursors) -> Result<()> {
         self.0.prepare_cached("REPLACE INTO cursors VALUES (?, ?, ?)")?.execute((
             agent.as_str(),
-            signed(told),
-            signed(read),
+            told,
+            read,
         ))?;
         Ok(())
     }

@@ -1,108 +1,128 @@
-//! Claims, the channel and the news, over one log of events.
+//! One log of events, and what they add up to: the claims, the board and what needs repair.
 //!
 //! The filesystem feeds the room and never waits for it. Its changes are numbered, so the room
-//! takes up where it stopped after a crash.
+//! takes up where it stopped after a crash. What agents are told of all this is in `briefing`.
 
 mod board;
 mod broken;
 mod changes;
 mod channel;
+mod claiming;
 mod claims;
 mod faults;
+mod files;
 mod log;
-mod news;
-mod overwrites;
 mod past;
+mod readers;
 mod state;
 mod story;
-mod unseen;
+mod unsettled;
 
 use std::collections::HashMap;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use crossbeam_channel::Receiver;
-use jiff::Timestamp;
-use mountd::{AgentName, Filesystem, Notice};
+use mountd::{AgentName, Notice};
 
+use self::channel::Allowance;
 pub use self::channel::Said;
-use self::claims::Claim;
-pub use self::claims::{Claimed, Released};
+pub use self::claiming::{Claimed, Conflict, Released};
+use self::claims::Claims;
+pub use self::files::Files;
+pub use self::log::Cursors;
 use self::log::{End, Log};
-pub use self::news::{Awaited, News};
-pub use self::overwrites::Overwrites;
 pub use self::past::LogPage;
-pub use self::state::State;
+pub use self::state::{Held, Member, State};
 pub use self::story::Story;
+pub use self::unsettled::Unsettled;
 use crate::board::Board;
-use crate::event::{Event, Kind, Reason};
+use crate::event::{Event, Kind, Reason, Seq};
 use crate::failure::Result;
 
 const DATABASE: &str = "room.db";
 
 pub struct Room {
-    files: Filesystem,
+    files: Box<dyn Files>,
     notices: Receiver<Notice>,
     log: Log,
     end: End,
-    claims: Vec<Claim>,
+    /// Like the board, these only change by taking an event that the log holds.
+    claims: Claims,
     board: Option<Board>,
-    lease: Duration,
-    opened: SystemTime,
-    last_calls: HashMap<AgentName, SystemTime>,
-    /// When each agent's current minute of messages began, and how many it has sent since.
-    sent: HashMap<AgentName, (Timestamp, u32)>,
     /// Those that nobody has repaired yet, newest first.
     broken_merges: Vec<Event>,
     /// Only brought up to date when somebody asks.
-    overwrites: Overwrites,
+    unsettled: Unsettled,
+    lease: Duration,
+    /// Leases are not stored: after a mount, each runs from this time.
+    opened: SystemTime,
+    last_calls: HashMap<AgentName, SystemTime>,
+    allowances: HashMap<AgentName, Allowance>,
     /// The last event at each agent's last call of `room_changes`.
-    changes_shown: HashMap<AgentName, u64>,
+    changes_shown: HashMap<AgentName, Seq>,
 }
 
 impl Room {
-    pub fn open(state: &Path, files: Filesystem, notices: Receiver<Notice>, lease: Duration) -> Result<Self> {
+    pub fn open(
+        state: &Path,
+        files: impl Files + 'static,
+        notices: Receiver<Notice>,
+        lease: Duration,
+    ) -> Result<Self> {
         let log = Log::open(&state.join(DATABASE))?;
-        let (end, claims, board) = (log.end()?, log.claims()?, log.board()?);
-        let (opened, last_calls, sent) = (SystemTime::now(), HashMap::new(), HashMap::new());
-        let (broken_merges, overwrites, changes_shown) = Default::default();
         let mut room = Self {
-            files,
+            files: Box::new(files),
             notices,
+            end: log.end()?,
+            claims: log.claims()?,
+            board: log.board()?,
             log,
-            end,
-            claims,
-            board,
+            broken_merges: Vec::new(),
+            unsettled: Unsettled::default(),
             lease,
-            opened,
-            last_calls,
-            sent,
-            broken_merges,
-            overwrites,
-            changes_shown,
+            opened: SystemTime::now(),
+            last_calls: HashMap::new(),
+            allowances: HashMap::new(),
+            changes_shown: HashMap::new(),
         };
-        let changes = room.files.changes_from(end.change)?;
-        if end.change > 0 && changes.is_empty() {
+        room.take_changes_since_last_mount(state)?;
+        room.recall_broken_merges()?;
+        room.see_off_ended_agents()?;
+        Ok(room)
+    }
+
+    fn take_changes_since_last_mount(&mut self, state: &Path) -> Result<()> {
+        // Asking for the last one that the log has shows whether the two stores belong together.
+        let taken = self.end.change;
+        let changes = self.files.changes_from(taken)?;
+        if taken > 0 && changes.is_empty() {
             let cause = "it lacks saves that the room's log has".into();
             return Err(mountd::Error::Damaged { path: state.join("files.db"), cause }.into());
         }
-        changes
-            .into_iter()
-            .filter(|change| change.number > end.change)
-            .try_for_each(|change| room.take_change(change))?;
-        room.recall_broken_merges()?;
-        for agent in room.files.agents() {
-            let is_logged_in =
-                room.log.last_seq_by(&agent.name, "join")? > room.log.last_seq_by(&agent.name, "leave")?;
+        for change in changes.into_iter().filter(|change| change.number > taken) {
+            self.take_change(change)?;
+        }
+        Ok(())
+    }
+
+    /// Logs the leaving of those who ended while nothing was mounted.
+    fn see_off_ended_agents(&mut self) -> Result<()> {
+        for agent in self.files.agents()? {
+            let is_logged_in = self.last_join(&agent.name)? > self.log.last_seq_by(&agent.name, "leave")?;
             if is_logged_in && !agent.is_running {
-                room.take(Notice::Left(agent.name))?;
+                self.take(Notice::Left(agent.name))?;
             }
         }
-        Ok(room)
+        Ok(())
     }
 
     pub fn check_store(state: &Path) -> Result<(), mountd::Error> {
         mountd::check_database(&state.join(DATABASE), &log::MIGRATIONS)
+    }
+
+    pub fn files(&self) -> &dyn Files {
+        self.files.as_ref()
     }
 
     /// Takes all that the filesystem has sent.
@@ -122,7 +142,7 @@ impl Room {
         match notice {
             Notice::Joined(agent) => self.record(vec![Event::now(&agent, None, Kind::Join)]),
             Notice::Left(agent) => {
-                self.end_claims(Reason::Left, |claim| claim.holder == agent)?;
+                self.end_claims(Reason::Left, |claim| *claim.holder() == agent)?;
                 self.record(vec![Event::now(&agent, None, Kind::Leave)])
             }
             Notice::Changed(change) if change.number == self.end.change + 1 => self.take_change(change),
@@ -136,20 +156,27 @@ impl Room {
         }
     }
 
-    /// Logs events that change neither a file nor a claim.
+    /// Logs events that change no file.
     fn record(&mut self, events: Vec<Event>) -> Result<()> {
-        self.commit(events, self.end.change, None)
+        self.commit(events, self.end.change)
     }
 
     /// Numbers and stores events. Memory follows only once the disk has them.
-    fn commit(&mut self, mut events: Vec<Event>, change: u64, claims: Option<Vec<Claim>>) -> Result<()> {
-        self.open_board().iter().for_each(|board| board.annotate(&mut events));
-        events.iter_mut().zip(self.end.seq + 1..).for_each(|(event, seq)| event.seq = seq);
-        self.log.append(&events, change, claims.as_deref())?;
-        events.iter().for_each(|event| Board::advance(&mut self.board, event));
-        self.end = End { seq: self.end.seq + events.len() as u64, change };
-        if let Some(claims) = claims {
-            self.claims = claims;
+    fn commit(&mut self, mut events: Vec<Event>, change: u64) -> Result<()> {
+        if let Ok(board) = self.open_board() {
+            board.annotate(&mut events);
+        }
+        let mut seq = self.end.seq;
+        for event in &mut events {
+            seq = seq.next();
+            event.seq = seq;
+        }
+        self.log.append(&events, change)?;
+        self.end = End { seq, change };
+        for event in &events {
+            tracing::debug!(seq = %event.seq, kind = event.kind.name(), agent = %event.agent, change, "logged");
+            self.claims.take(event);
+            Board::advance(&mut self.board, event);
         }
         Ok(())
     }

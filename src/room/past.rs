@@ -4,74 +4,112 @@ use mountd::{Content, Renames};
 use serde::{Deserialize, Serialize};
 
 use super::Room;
-use crate::event::{Event, Kind};
+use crate::event::{Event, Kind, Seq};
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
 
-pub(super) const PAGE: usize = 2000;
+/// How many events are read at once. It bounds the memory of a reader, and how long a listing
+/// keeps the room locked.
+const PAGE: usize = 2000;
 
 #[derive(Serialize, Deserialize)]
 pub struct LogPage {
     pub events: Vec<Event>,
     /// The last event that was looked at, whether it matched or not.
-    pub through: u64,
+    pub through: Seq,
     pub is_last: bool,
 }
 
+/// A name of a file or folder, and the last event at which it had that name.
+struct Name {
+    path: RoomPath,
+    until: Seq,
+}
+
+impl Name {
+    fn is_concerned_by(&self, event: &Event) -> bool {
+        let Some(path) = &event.path else { return false };
+        if event.seq > self.until {
+            return false;
+        }
+        // Renaming a folder also concerns all that lies in it.
+        let is_moved = |end: &RoomPath| end.is_within(&self.path) || self.path.is_within(end);
+        match &event.kind {
+            Kind::Rename { to } => is_moved(path) || is_moved(to),
+            _ => path.is_within(&self.path),
+        }
+    }
+}
+
 impl Room {
+    pub fn last_seq(&self) -> Seq {
+        self.end.seq
+    }
+
+    /// All events after `seq`, read a page at a time. An error is the last item.
+    pub fn events_after(&self, mut seq: Seq) -> impl Iterator<Item = Result<Event>> {
+        let mut page = Vec::new().into_iter();
+        std::iter::from_fn(move || {
+            if page.len() == 0 && seq < self.end.seq {
+                match self.log.after(seq, PAGE) {
+                    Ok(events) => page = events.into_iter(),
+                    Err(failure) => {
+                        seq = Seq::END;
+                        return Some(Err(failure));
+                    }
+                }
+            }
+            let event = page.next()?;
+            seq = event.seq;
+            Some(Ok(event))
+        })
+    }
+
     /// A page of the events after `seq`. With a path, only those at or below it, also under its
     /// earlier names.
-    pub fn events_after(&self, seq: u64, path: Option<&RoomPath>) -> Result<LogPage> {
+    pub fn page_after(&self, seq: Seq, path: Option<&RoomPath>) -> Result<LogPage> {
         let mut events = self.log.after(seq, PAGE)?;
         let through = events.last().map_or(seq, |event| event.seq);
-        if let Some(path) = path.filter(|_| !events.is_empty()) {
-            let names = self.earlier_names(path)?;
-            events.retain(|event| {
-                let target = if let Kind::Rename { to } = &event.kind { Some(to) } else { None };
-                let is_named = |path: &RoomPath| {
-                    let is_above = |name: &RoomPath| target.is_some() && name.is_within(path);
-                    names
-                        .iter()
-                        .any(|(name, until)| event.seq <= *until && (path.is_within(name) || is_above(name)))
-                };
-                event.path.iter().chain(target).any(is_named)
-            });
+        if let Some(path) = path
+            && !events.is_empty()
+        {
+            let names = self.names_of(path)?;
+            events.retain(|event| names.iter().any(|name| name.is_concerned_by(event)));
         }
         Ok(LogPage { events, through, is_last: through >= self.end.seq })
     }
 
-    /// The path and the names that it had before, each with the last event at which it had it.
-    fn earlier_names(&self, path: &RoomPath) -> Result<Vec<(RoomPath, u64)>> {
-        let mut names = vec![(path.clone(), u64::MAX)];
+    /// The path, and the names that it had before.
+    fn names_of(&self, path: &RoomPath) -> Result<Vec<Name>> {
+        let mut names = vec![Name { path: path.clone(), until: Seq::END }];
         for (name, rename) in self.files.renames()?.before(path.as_ref(), u64::MAX) {
-            names.push((RoomPath::new(&name), self.event_of(rename.number)?));
+            names.push(Name { path: RoomPath::new(&name), until: self.event_of(rename.number)? });
         }
         Ok(names)
     }
 
     /// What the file that was at `path` at event `then` is called now.
-    pub(super) fn name_now(&self, renames: &Renames, path: &RoomPath, then: u64) -> Result<RoomPath> {
+    pub fn name_now(&self, renames: &Renames, path: &RoomPath, then: Seq) -> Result<RoomPath> {
         Ok(RoomPath::new(&renames.name_now(path.as_ref(), self.log.change_at(then)?)))
     }
 
     /// The latest events of a kind, newest first, each with the name that its file has now.
     pub(super) fn latest_renamed(&self, kind: &str, most: usize) -> Result<Vec<Event>> {
         let mut events = self.log.latest(kind, most)?;
-        if !events.is_empty() {
-            let renames = self.files.renames()?;
-            for Event { seq, path, .. } in &mut events {
-                *path = path.as_ref().map(|path| self.name_now(&renames, path, *seq)).transpose()?;
+        if events.is_empty() {
+            return Ok(events);
+        }
+        let renames = self.files.renames()?;
+        for event in &mut events {
+            if let Some(path) = &mut event.path {
+                *path = self.name_now(&renames, path, event.seq)?;
             }
         }
         Ok(events)
     }
 
-    pub fn last_seq(&self) -> u64 {
-        self.end.seq
-    }
-
     /// The last of the filesystem's changes that had happened by an event.
-    pub fn change_at(&self, seq: u64) -> Result<u64> {
+    pub fn change_at(&self, seq: Seq) -> Result<u64> {
         if seq > self.end.seq {
             let cause = format!("there is no event {seq}: the last is {}", self.end.seq);
             return Err(Failure::new(cause, "`agentroom log` lists the events."));
@@ -79,52 +117,38 @@ impl Room {
         self.log.change_at(seq)
     }
 
-    /// The first event of a change, or 0 for no change.
-    pub fn event_of(&self, change: u64) -> Result<u64> {
+    /// The first event of a change, or the start for no change.
+    pub fn event_of(&self, change: u64) -> Result<Seq> {
         // Changes only rise along the log, and have no index.
-        let (mut first, mut last) = (0, self.end.seq);
+        let mut first = Seq::START;
+        let mut last = self.end.seq;
         while first < last {
-            let middle = first.midpoint(last);
-            if self.log.change_at(middle)? < change { first = middle + 1 } else { last = middle }
+            let middle = Seq::new(first.get().midpoint(last.get()));
+            if self.log.change_at(middle)? < change {
+                first = middle.next();
+            } else {
+                last = middle;
+            }
         }
         Ok(first)
     }
 
     /// The change that an event is about.
-    pub fn change_of(&self, seq: u64) -> Result<u64> {
+    pub fn change_of(&self, seq: Seq) -> Result<u64> {
         let change = self.change_at(seq)?;
-        let is_about_a_save = |event: &Event| {
-            use Kind::{BrokenMerge, Delete, Merge, Overlap, Overwrite, Rename, Violation, Write};
-            matches!(
-                event.kind,
-                Write
-                    | Delete
-                    | Rename { .. }
-                    | Merge { .. }
-                    | Overlap { .. }
-                    | Overwrite { .. }
-                    | Violation { .. }
-                    | BrokenMerge { .. }
-            )
-        };
-        match self
-            .log
-            .after(seq.saturating_sub(1), 1)?
-            .pop()
-            .filter(|event| event.seq == seq && is_about_a_save(event))
-        {
-            Some(_) => Ok(change),
-            None => Err(Failure::new(
-                format!("event {seq} changed no file"),
-                "Give the number of a write, a delete or a rename from `agentroom log`.",
-            )),
+        if self.log.get(seq)?.is_some_and(|event| event.kind.is_about_a_change()) {
+            return Ok(change);
         }
+        Err(Failure::new(
+            format!("event {seq} changed no file"),
+            "Give the number of a write, a delete or a rename from `agentroom log`.",
+        ))
     }
 
-    /// The file as it stood after an event, or before all events for 0.
-    pub fn file_at(&self, path: &RoomPath, seq: u64) -> Result<Content> {
+    /// The file as it stood after an event, or before all events for the start.
+    pub fn file_at(&self, path: &RoomPath, seq: Seq) -> Result<Content> {
         let see_log = || format!("`agentroom log {}` lists its events.", path.as_argument());
-        match self.files.content_after(path.as_ref(), self.change_at(seq)?)? {
+        match self.files.content_after(path, self.change_at(seq)?)? {
             Some(Content::Absent) => {
                 Err(Failure::new(format!("there was no file {path} at event {seq}"), see_log()))
             }

@@ -1,11 +1,9 @@
 //! The room at a glance.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fmt;
-use std::time::Duration;
 
 use jiff::Timestamp;
-use mountd::{AgentName, Content, Presence};
+use mountd::{AgentName, Content, Overlap, Presence};
 use serde::{Deserialize, Serialize};
 
 use super::Room;
@@ -14,14 +12,12 @@ use crate::board::view::{Faults, Summary};
 use crate::event::{AgentStatus, Event, Kind};
 use crate::failure::Result;
 use crate::path::RoomPath;
-use crate::text::{listed, quoted, rounded};
 
 const RECENT_FILES: usize = 5;
-/// How many of the latest overlaps are checked for being still open.
+/// How far back they are looked for, since an agent may save one file over and over.
+const RECENT_SAVES: usize = 100;
+/// How many of the latest overlaps are checked for being still open. Each costs a read of its file.
 const OVERLAPS_CHECKED: usize = 200;
-const MOST_AGENTS_SHOWN: usize = 40;
-const MOST_ITEMS_SHOWN: usize = 8;
-const NOTE_SHOWN: usize = 60;
 
 #[derive(Serialize, Deserialize)]
 pub struct State {
@@ -60,12 +56,12 @@ impl Room {
             agent.is_running
                 || (agent.name.is_user() && agent.last_active.elapsed().is_ok_and(|idle| idle < self.lease))
         };
-        let agents = self.files.agents().into_iter().filter(is_here).map(|agent| self.member(agent));
+        let agents = self.files.agents()?.into_iter().filter(is_here).map(|agent| self.member(agent));
         let claims = self.claims.iter().map(|claim| Held {
             path: claim.path().clone(),
-            holder: claim.holder.clone(),
-            note: claim.note.clone(),
-            since: claim.since,
+            holder: claim.holder().clone(),
+            note: claim.note().map(String::from),
+            since: claim.since(),
         });
         Ok(State {
             agents: agents.collect::<Result<_>>()?,
@@ -74,19 +70,19 @@ impl Room {
             faults: self.faults()?.into(),
             overlaps: self.open_overlaps()?,
             broken_merges: self.broken_merges.clone(),
-            unsaved: self.files.unsaved().iter().map(|path| RoomPath::new(path)).collect(),
+            unsaved: self.files.unsaved()?,
         })
     }
 
     fn member(&self, agent: Presence) -> Result<Member> {
-        let joined = self.log.last_seq_by(&agent.name, "join")?;
+        let joined = self.last_join(&agent.name)?;
         let status = match self.log.last_status(&agent.name, joined)? {
             Some(Event { kind: Kind::Message { status: Some(status), .. }, .. }) => status,
             _ => AgentStatus::Working,
         };
         let mut recent_files = Vec::new();
-        for path in self.log.latest_by(&agent.name, "write", 100)?.into_iter().filter_map(|event| event.path)
-        {
+        let saves = self.log.latest_by(&agent.name, "write", RECENT_SAVES)?;
+        for path in saves.into_iter().filter_map(|event| event.path) {
             if recent_files.len() < RECENT_FILES && !recent_files.contains(&path) {
                 recent_files.push(path);
             }
@@ -109,30 +105,31 @@ impl Room {
             else {
                 continue;
             };
-            let text = texts.entry(path.clone()).or_insert_with(|| match self.files.content(path.as_ref()) {
+            let text = texts.entry(path.clone()).or_insert_with(|| match self.files.content(path) {
                 Ok(Content::Text(bytes) | Content::Blob(bytes)) => {
                     Some(String::from_utf8_lossy(&bytes).into_owned())
                 }
                 _ => None,
             });
             let Some(text) = text else { continue };
-            let last = |kind| {
-                Ok::<_, crate::failure::Failure>(self.log.latest_at(path, kind)?.map_or(0, |event| event.seq))
-            };
-            let is_decided = last("write")? > event.seq.max(last("merge")?);
-            places.retain_mut(|place| {
-                let found = text.find(&place.text).filter(|_| place.doubled || !is_decided);
-                if let Some(at) = found.filter(|_| place.doubled) {
-                    place.line = text[..at].matches('\n').count() + 1;
-                }
-                found.is_some()
-            });
+            let last_merge = self.log.last_seq_at(path, "merge")?;
+            let is_decided = self.log.last_seq_at(path, "write")? > event.seq.max(last_merge);
+            places.retain_mut(|place| is_still_open(place, text, is_decided));
             if !places.is_empty() || (removed_by.is_some() && !is_decided) {
                 open.push(event);
             }
         }
         Ok(open)
     }
+}
+
+/// Also moves a doubled place to the line at which it stands now.
+fn is_still_open(place: &mut Overlap, text: &str, is_decided: bool) -> bool {
+    let Some(at) = text.find(&place.text) else { return false };
+    if place.doubled {
+        place.line = text[..at].matches('\n').count() + 1;
+    }
+    place.doubled || !is_decided
 }
 
 impl State {
@@ -144,63 +141,5 @@ impl State {
     pub fn absent_holders(&self) -> BTreeSet<&AgentName> {
         let holders = self.claims.iter().map(|claim| &claim.holder);
         holders.filter(|&holder| self.agents.iter().all(|agent| agent.name != *holder)).collect()
-    }
-}
-
-/// With `{:#}`, what needs repair is only counted.
-impl fmt::Display for State {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.agents.is_empty() {
-            writeln!(f, "Nobody is here.")?;
-        }
-        for Member { name, status, idle_seconds, recent_files } in self.agents.iter().take(MOST_AGENTS_SHOWN)
-        {
-            writeln!(f, "{name}: {status}, last active {} ago", rounded(Duration::from_secs(*idle_seconds)))?;
-            let claims = self.claims_of(name);
-            if !claims.is_empty() {
-                writeln!(f, "  claims: {}", listed(&claims, MOST_ITEMS_SHOWN))?;
-            }
-            if !recent_files.is_empty() {
-                writeln!(f, "  saved lately: {}", listed(recent_files, RECENT_FILES))?;
-            }
-        }
-        if let more @ 1.. = self.agents.len().saturating_sub(MOST_AGENTS_SHOWN) {
-            writeln!(f, "{more} more agents are here.")?;
-        }
-        for holder in self.absent_holders().into_iter().take(MOST_AGENTS_SHOWN) {
-            writeln!(
-                f,
-                "{holder}: not here\n  claims: {}",
-                listed(&self.claims_of(holder), MOST_ITEMS_SHOWN)
-            )?;
-        }
-        if !self.unsaved.is_empty() {
-            let paths = listed(&self.unsaved, MOST_ITEMS_SHOWN);
-            writeln!(f, "Not in the project folder yet (is a disk full?), but kept and retried: {paths}")?;
-        }
-        self.board.iter().try_for_each(|board| writeln!(f, "{board}"))?;
-        match self.faults.count {
-            0 => {}
-            count if f.alternate() => writeln!(f, "Faults: {count}")?,
-            _ => writeln!(f, "{}", self.faults)?,
-        }
-        let most = if f.alternate() { 0 } else { MOST_ITEMS_SHOWN };
-        let list = |f: &mut fmt::Formatter<'_>, title: &str, events: &[Event]| {
-            write!(f, "{title}: {}", events.len())?;
-            events.iter().take(most).try_for_each(|Event { agent, path, kind, .. }| {
-                path.iter().try_for_each(|path| write!(f, "\n  {path}, saved by {agent}, {}", kind.detail()))
-            })
-        };
-        list(f, "Open overlaps", &self.overlaps)?;
-        if self.broken_merges.is_empty() { Ok(()) } else { list(f, "\nBroken merges", &self.broken_merges) }
-    }
-}
-
-impl fmt::Display for Held {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.path)?;
-        self.note
-            .iter()
-            .try_for_each(|note| write!(f, " {}", quoted(&note.chars().take(NOTE_SHOWN).collect::<String>())))
     }
 }

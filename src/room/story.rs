@@ -2,10 +2,11 @@
 
 use std::ops::Deref;
 
-use mountd::{AgentName, Chapter, Filesystem, Hunk, Shape};
+use mountd::{AgentName, Chapter, Hunk, Shape};
 use serde::{Deserialize, Serialize};
 
-use super::Room;
+use super::{Files, Room};
+use crate::event::Seq;
 use crate::failure::Result;
 
 #[derive(Serialize, Deserialize)]
@@ -18,17 +19,18 @@ pub struct Story {
 #[derive(Serialize, Deserialize)]
 pub struct Version {
     /// 0 for the file as the room found it.
-    pub seq: u64,
+    pub seq: Seq,
     form: Shape,
     hunks: Vec<Hunk<Option<AgentName>>>,
 }
 
 impl Story {
-    /// Of the file that the event `save` wrote or deleted, up to then.
+    /// Of the file that the event `save` wrote or deleted, up to then. The room is only
+    /// asked for, and so locked, before and after the file's history is read.
     pub fn read<R: Deref<Target = Room>>(
-        files: &Filesystem,
+        files: &impl Files,
         room: impl Fn() -> Result<R>,
-        save: u64,
+        save: Seq,
     ) -> Result<Self> {
         let change = room()?.change_of(save)?;
         let (chapters, left_out) = files.story(change)?;

@@ -5,6 +5,7 @@ pub mod spelling;
 use std::fmt::Display;
 use std::time::Duration;
 
+/// How much of a text stands for all of it: two or three lines of a terminal.
 const BRIEF: usize = 200;
 
 /// One line that cannot move a terminal's cursor, or reorder what follows it.
@@ -23,6 +24,16 @@ pub fn printable(text: &str) -> String {
 /// Likewise for a line of a file, which keeps its tabs.
 pub fn printable_code(line: &[u8]) -> String {
     String::from_utf8_lossy(line).split('\t').map(printable).collect::<Vec<_>>().join("\t")
+}
+
+/// The start of a line of a file, without its line break. A minified file can be one long line.
+pub fn code_excerpt(line: &[u8]) -> String {
+    let mut line = printable_code(line.trim_ascii_end());
+    if line.len() > BRIEF {
+        line.truncate(line.floor_char_boundary(BRIEF));
+        line.push('…');
+    }
+    line
 }
 
 /// Somebody's words, with an end that they cannot forge.

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::need::Need;
 use super::source::Source;
 use crate::board::Board;
-use crate::event::{Event, TaskStatus};
+use crate::event::{Event, Seq, TaskStatus};
 use crate::failure::Result;
-use crate::room::{LogPage, Overwrites, State};
+use crate::room::{LogPage, State, Unsettled};
 
 /// A task can get stuck without any event.
 const STATE_LIFE: Duration = Duration::from_millis(750);
@@ -36,7 +36,7 @@ struct Standing {
 pub struct Feed {
     pub items: Vec<Item>,
     board: Option<Board>,
-    overwrites: Overwrites,
+    unsettled: Unsettled,
     /// With the time at which it was read. A new event makes it stale.
     state: Option<(Instant, State)>,
 }
@@ -45,7 +45,9 @@ impl Feed {
     /// Takes the next page of events. Returns whether that was the last.
     pub fn advance(&mut self, source: &impl Source) -> Result<bool> {
         let LogPage { events, is_last, .. } = source.events(self.last_seq())?;
-        events.into_iter().for_each(|event| self.take(event));
+        for event in events {
+            self.take(event);
+        }
         Ok(is_last)
     }
 
@@ -56,18 +58,18 @@ impl Feed {
 
     fn take(&mut self, event: Event) {
         Board::advance(&mut self.board, &event);
-        self.overwrites.take(&event);
+        self.unsettled.take(&event);
         self.state = None;
         let task = self.board.as_ref().zip(event.task.as_ref()).and_then(|(board, id)| board.tasks.get(id));
         let standing = task.map(|task| Standing { status: task.status, owner: task.owner.clone() });
         self.items.push(Item { detail: event.kind.detail(), event, standing });
     }
 
-    pub fn last_seq(&self) -> u64 {
-        self.items.last().map_or(0, |item| item.event.seq)
+    pub fn last_seq(&self) -> Seq {
+        self.items.last().map_or(Seq::START, |item| item.event.seq)
     }
 
-    pub fn after(&self, seq: u64) -> &[Item] {
+    pub fn after(&self, seq: Seq) -> &[Item] {
         &self.items[self.items.partition_point(|item| item.event.seq <= seq)..]
     }
 
@@ -78,6 +80,6 @@ impl Feed {
             _ => (Instant::now(), source.state()?),
         };
         let (_, state) = self.state.insert(state);
-        Ok((state, Need::all(state, self.overwrites.latest())))
+        Ok((state, Need::all(state, self.unsettled.latest())))
     }
 }

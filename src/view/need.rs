@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::board::Fault;
-use crate::event::{Event, Id, Kind, undo_command};
+use crate::event::{Event, Id, Kind, Seq, undo_command};
 use crate::path::RoomPath;
 use crate::room::State;
 use crate::text::printable;
@@ -15,7 +15,7 @@ pub struct Need {
     advice: String,
     pub command: Option<String>,
     /// The event of the save that caused it.
-    pub seq: Option<u64>,
+    pub seq: Option<Seq>,
     pub path: Option<RoomPath>,
     task: Option<Id>,
 }
@@ -32,8 +32,8 @@ pub enum Trouble {
 
 impl Need {
     /// The most pressing come first.
-    pub fn all<'a>(state: &'a State, overwrites: impl IntoIterator<Item = &'a Event>) -> Vec<Self> {
-        let saves = state.broken_merges.iter().chain(&state.overlaps).chain(overwrites);
+    pub fn all<'a>(state: &'a State, unsettled: impl IntoIterator<Item = &'a Event>) -> Vec<Self> {
+        let saves = state.broken_merges.iter().chain(&state.overlaps).chain(unsettled);
         (state.unsaved.iter().map(Self::unsaved))
             .chain(saves.filter_map(Self::of_save))
             .chain(state.faults.first.iter().map(Self::stuck))

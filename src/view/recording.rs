@@ -10,7 +10,7 @@ use super::feed::{Feed, Item};
 use super::need::Need;
 use super::page::{Page, would_destroy};
 use super::source::Source;
-use crate::event::{Entry, Id, Kind};
+use crate::event::{Entry, Id, Kind, Seq};
 use crate::failure::{Failure, Result};
 use crate::room::Story;
 use crate::text::listed;
@@ -25,7 +25,7 @@ pub struct Recording {
     items: Vec<Item>,
     needs: Vec<Need>,
     /// By the event of each file's last save.
-    stories: BTreeMap<u64, Story>,
+    stories: BTreeMap<Seq, Story>,
 }
 
 impl Recording {
@@ -87,7 +87,7 @@ fn span_of(room: &Id, items: &[Item]) -> Result<Range<usize>> {
     Ok(start..items[opening..].iter().position(closes).map_or(items.len(), |at| opening + at + 1))
 }
 
-fn stories(source: &impl Source, items: &[Item]) -> Result<BTreeMap<u64, Story>> {
+fn stories(source: &impl Source, items: &[Item]) -> Result<BTreeMap<Seq, Story>> {
     // Going back in time: the paths whose file has its story already.
     let (mut stories, mut told, mut bytes) = (BTreeMap::new(), BTreeSet::new(), 0);
     for event in items.iter().rev().map(|item| &item.event) {

@@ -19,6 +19,7 @@ use super::need::Need;
 use super::page::Page;
 use super::source::Source;
 use crate::client::Client;
+use crate::event::Seq;
 use crate::failure::{Failure, Result};
 use crate::protocol::Request;
 use crate::room::Said;
@@ -86,7 +87,7 @@ async fn reply(answer: impl FnOnce() -> Result<String> + Send + 'static) -> Resp
 
 #[derive(Deserialize)]
 struct After {
-    after: u64,
+    after: Seq,
 }
 
 #[derive(Serialize)]
@@ -110,7 +111,7 @@ async fn events(State(live): State<Arc<Live>>, Query(After { after }): Query<Aft
 
 #[derive(Deserialize)]
 struct Save {
-    save: u64,
+    save: Seq,
 }
 
 async fn story(State(live): State<Arc<Live>>, Query(Save { save }): Query<Save>) -> Response {

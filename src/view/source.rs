@@ -6,6 +6,7 @@ use std::time::Duration;
 use mountd::Filesystem;
 
 use crate::client::Client;
+use crate::event::Seq;
 use crate::failure::{Failure, Result};
 use crate::places;
 use crate::places::Label;
@@ -14,9 +15,9 @@ use crate::room::{LogPage, Room, State, Story};
 
 pub trait Source {
     fn label(&self) -> &Label;
-    fn events(&self, after: u64) -> Result<LogPage>;
+    fn events(&self, after: Seq) -> Result<LogPage>;
     fn state(&self) -> Result<State>;
-    fn story(&self, save: u64) -> Result<Story>;
+    fn story(&self, save: Seq) -> Result<Story>;
 
     /// The name of the project's folder.
     fn title(&self) -> String {
@@ -30,7 +31,7 @@ impl Source for Client {
         &self.label
     }
 
-    fn events(&self, after: u64) -> Result<LogPage> {
+    fn events(&self, after: Seq) -> Result<LogPage> {
         self.call(&Request::Log { path: None, after, settle: false })
     }
 
@@ -38,7 +39,7 @@ impl Source for Client {
         self.call(&Request::Glance)
     }
 
-    fn story(&self, save: u64) -> Result<Story> {
+    fn story(&self, save: Seq) -> Result<Story> {
         self.ask_history(Question::Story { save })
     }
 }
@@ -74,15 +75,15 @@ impl Source for Unmounted {
         &self.label
     }
 
-    fn events(&self, after: u64) -> Result<LogPage> {
-        self.room.events_after(after, None)
+    fn events(&self, after: Seq) -> Result<LogPage> {
+        self.room.page_after(after, None)
     }
 
     fn state(&self) -> Result<State> {
         self.room.state()
     }
 
-    fn story(&self, save: u64) -> Result<Story> {
+    fn story(&self, save: Seq) -> Result<Story> {
         Story::read(&self.files, || Ok(&self.room), save)
     }
 }

@@ -123,7 +123,7 @@ fn agent_rows(state: &State) -> Vec<String> {
         let held: Vec<_> = state.claims_of(name).into_iter().map(|claim| &claim.path).collect();
         let held =
             if held.is_empty() { String::new() } else { format!("holds {}", listed(&held, MOST_PATHS)) };
-        format!("{name:<0$} {status:<8} {held}", columns.agent).trim_end().to_owned()
+        format!("{name:<0$} {status:<8} {held}", columns.agent_width()).trim_end().to_owned()
     });
     rows.collect()
 }

@@ -2,9 +2,9 @@
 //! that one format version left behind, dumped by `sqlite3`. They never change.
 
 use rustix::process::Signal;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::support::{Room, assert_has};
+use crate::support::{Room, assert_has, eventually};
 
 const MERGED: &str = "first\none\ntwo\nlast\n";
 
@@ -51,4 +51,45 @@ fn format_2_opens_whole() {
     assert_eq!(room.logged("write", &["agent"]), ["alice", "alice"]);
     room.cli(&["restore", "--undo", "--agent", "alice"]);
     assert_eq!(room.text("swept.txt"), lines("a"));
+}
+
+#[test]
+fn claims_from_before_they_were_folded_open_whole_and_go_on() {
+    let room = restored(
+        &[("lib/a.ts", "a\n"), ("v2.0/n", "n\n"), ("Makefile", "x\n")],
+        [include_str!("../formats/2-claims/files.sql"), include_str!("../formats/2-claims/room.sql")],
+    );
+    let claims = || room.json(&["status"])["claims"].clone();
+    let claim = |holder, path, note: Option<&str>, since| json!({"holder": holder, "path": path, "note": note, "since": format!("2026-12-27T10:46:47.{since}Z")});
+    let carols = claim("carol", "api", Some("task t1"), "608272895");
+    assert_eq!(
+        claims(),
+        json!([
+            claim("user", "lib/a.ts", Some("second note"), "476128195"),
+            claim("user", "v2.0", None, "496231599"),
+            claim("user", "Makefile", None, "496233192"),
+            claim("user", "docs/*.md", None, "496233974"),
+            carols,
+        ])
+    );
+
+    room.sh("mv lib app; agentroom release 'docs/*.md'; mkdir v3.0; agentroom claim v3.0 --note new");
+    let before = claims();
+    assert_eq!(before[0], claim("user", "app/a.ts", Some("second note"), "476128195"));
+    assert_eq!([&before[3], &before[4]["note"]], [&carols, &json!("new")]);
+    room.stop(Signal::KILL);
+    room.start();
+    assert_eq!(claims(), before);
+
+    // Only the stored claim says that v2.0 is a folder and Makefile is none, and only the event that v3.0 is.
+    let [bob] = room.join(["bob"]);
+    for (glob, is_refused) in [("v2*/n", true), ("v3*/n", true), ("Make*/n", false)] {
+        assert_eq!(bob.tool("room_claim", json!({"path": glob})).is_error, is_refused, "{glob}");
+    }
+
+    room.stop(Signal::TERM);
+    let room = room.flags(&["--lease", "1s"]).mounted();
+    eventually("carol's lease has run out", || {
+        room.logged("release", &["agent", "path", "reason"]).contains(&"carol api expired".into())
+    });
 }

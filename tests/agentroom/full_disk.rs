@@ -10,7 +10,7 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use crate::support::sample::*;
-use crate::support::{Room, assert_has, eventually, fail, is_root, succeed};
+use crate::support::{Room, assert_has, eventually, fail, require_root, succeed};
 
 #[derive(Clone, Copy, Debug)]
 enum Holding {
@@ -27,6 +27,7 @@ struct Cramped {
 
 impl Cramped {
     fn new(holding: Holding) -> Self {
+        require_root();
         let mut room = Room::unmounted(&[]);
         let disk = room.root.join("disk");
         fs::create_dir(&disk).unwrap();
@@ -69,7 +70,7 @@ impl Drop for Cramped {
 }
 
 fn on_each_disk(test: impl Fn(&Cramped)) {
-    for holding in [Holding::Project, Holding::State, Holding::Both].into_iter().filter(|_| is_root()) {
+    for holding in [Holding::Project, Holding::State, Holding::Both] {
         println!("the small disk holds: {holding:?}");
         test(&Cramped::new(holding));
     }
@@ -156,10 +157,7 @@ except OSError as error: print(error.strerror)";
 
 #[test]
 fn a_save_that_had_to_wait_does_not_undo_the_next() {
-    for next in ["echo next > server.ts", "echo next > temporary; mv temporary server.ts"]
-        .into_iter()
-        .filter(|_| is_root())
-    {
+    for next in ["echo next > server.ts", "echo next > temporary; mv temporary server.ts"] {
         let cramped = Cramped::new(Holding::State);
         // With nothing written, there is no call that could fail.
         let emptied = File::create(cramped.room.mount.join(F)).unwrap();
@@ -203,41 +201,34 @@ fn a_file_that_was_removed_to_be_written_anew_comes_back() {
 
 #[test]
 fn ignored_files_can_be_removed_to_make_room() {
-    if is_root() {
-        let cramped = Cramped::new(Holding::Both);
-        let fill = "mkdir node_modules; cat /dev/zero > node_modules/large";
-        assert_has(&fail(cramped.room.command("sh").args(["-c", fill])), "No space left");
-        cramped.room.sh("rm -r node_modules; echo saved > server.ts");
-        cramped.assert_holds("saved\n");
-    }
+    let cramped = Cramped::new(Holding::Both);
+    let fill = "mkdir node_modules; cat /dev/zero > node_modules/large";
+    assert_has(&fail(cramped.room.command("sh").args(["-c", fill])), "No space left");
+    cramped.room.sh("rm -r node_modules; echo saved > server.ts");
+    cramped.assert_holds("saved\n");
 }
 
 #[test]
 fn a_store_on_a_full_disk_is_not_called_damaged() {
-    if is_root() {
-        let cramped = Cramped::new(Holding::State);
-        cramped.room.sh("echo saved > server.ts");
-        cramped.room.stop(Signal::TERM);
-        cramped.room.sh("rm -f ~/.local/state/agentroom/*/*.db-*");
-        cramped.fill(0);
-        assert_has(&cramped.room.refusal(&["mount", "../project", "."]), "has room");
-        cramped.free();
-        cramped.room.start();
-        assert_eq!(cramped.room.logged("write", &["path"]), [F]);
-    }
+    let cramped = Cramped::new(Holding::State);
+    cramped.room.sh("echo saved > server.ts");
+    cramped.room.stop(Signal::TERM);
+    cramped.room.sh("rm -f ~/.local/state/agentroom/*/*.db-*");
+    cramped.fill(0);
+    assert_has(&cramped.room.refusal(&["mount", "../project", "."]), "has room");
+    cramped.free();
+    cramped.room.start();
+    assert_eq!(cramped.room.logged("write", &["path"]), [F]);
 }
 
 #[test]
 fn a_read_only_project_can_be_read_and_not_changed() {
-    if is_root() {
-        let cramped = Cramped::new(Holding::Project);
-        mount_remount(&cramped.disk, MountFlags::RDONLY, "").unwrap();
-        for script in
-            ["echo x > server.ts", "echo x >> server.ts", "touch new", "rm server.ts", "mv server.ts b"]
-        {
-            assert_has(&fail(cramped.room.command("bash").args(["-c", script])), "Read-only file system");
-        }
-        cramped.assert_holds(BASE);
-        assert_eq!(["write", "delete", "rename"].map(|kind| cramped.room.events(kind).len()), [0; 3]);
+    let cramped = Cramped::new(Holding::Project);
+    mount_remount(&cramped.disk, MountFlags::RDONLY, "").unwrap();
+    for script in ["echo x > server.ts", "echo x >> server.ts", "touch new", "rm server.ts", "mv server.ts b"]
+    {
+        assert_has(&fail(cramped.room.command("bash").args(["-c", script])), "Read-only file system");
     }
+    cramped.assert_holds(BASE);
+    assert_eq!(["write", "delete", "rename"].map(|kind| cramped.room.events(kind).len()), [0; 3]);
 }

@@ -4,6 +4,7 @@ mod agents;
 mod bad_input;
 mod board;
 mod classes;
+mod daemon;
 mod doctor;
 mod experiments;
 mod express_app;

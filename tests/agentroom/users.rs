@@ -6,7 +6,7 @@ use std::os::unix::process::CommandExt;
 use rustix::process::Signal;
 
 use crate::support::sample::*;
-use crate::support::{Room, assert_has, fail, is_root, succeed};
+use crate::support::{Room, assert_has, fail, require_root, succeed};
 
 const STRANGER: u32 = 1;
 
@@ -94,9 +94,7 @@ fn a_state_folder_that_cannot_be_written_fails_the_save() {
 
 #[test]
 fn another_user_reaches_neither_the_mount_nor_the_state_nor_the_socket() {
-    if !is_root() {
-        return;
-    }
+    require_root();
     let room = Room::unmounted(&[(F, BASE)]).of_a_normal_user();
     // Nothing but what agentroom sets itself is in the way.
     room.sh("chmod 755 .. ~; mkdir -pm 755 ~/.local/state/agentroom");

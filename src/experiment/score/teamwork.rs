@@ -6,7 +6,7 @@ use std::fs;
 use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
-use crate::event::{Event, Kind};
+use crate::event::{Event, Kind, Seq};
 use crate::experiment::folder::Run;
 use crate::experiment::lines::Comparison;
 use crate::experiment::tree::{Entry, Tree};
@@ -47,7 +47,7 @@ struct Authored<'a> {
     authors: Vec<Option<&'a AgentName>>,
 }
 
-fn fixes(events: &[Event], starter: &Tree, saved_at: impl Fn(u64) -> Option<String>) -> usize {
+fn fixes(events: &[Event], starter: &Tree, saved_at: impl Fn(Seq) -> Option<String>) -> usize {
     let original =
         |(path, entry): (_, &Entry)| Some((RoomPath::new(path), Authored::original(entry.text()?)));
     let (mut files, mut fixes) = (starter.entries().filter_map(original).collect::<BTreeMap<_, _>>(), 0);
@@ -106,8 +106,9 @@ mod tests {
         ];
         let mut events = Vec::new();
         for (seq, (agent, path, kind, _, expected)) in (0..).zip(steps.clone()) {
-            events.push(Event { seq, ..Event::now(&agent.parse().unwrap(), Some(path), kind) });
-            let saved_at = |seq| Some(steps[seq as usize].3.into());
+            events
+                .push(Event { seq: Seq::new(seq), ..Event::now(&agent.parse().unwrap(), Some(path), kind) });
+            let saved_at = |seq: Seq| Some(steps[seq.get() as usize].3.into());
             assert_eq!(fixes(&events, &tree(&[("f", "start\n")]), saved_at), expected, "after step {seq}");
         }
     }

@@ -9,7 +9,7 @@ mod puppet;
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Output, Stdio};
@@ -33,15 +33,13 @@ pub fn rounds() -> Option<u32> {
     std::env::var("ROUNDS").ok().map(|rounds| rounds.parse().expect("ROUNDS is a number"))
 }
 
-/// Says so, past the capture of output, if the test cannot run.
-#[allow(clippy::explicit_write, reason = "eprintln is captured")]
-pub fn is_root() -> bool {
-    let is_root = rustix::process::geteuid().is_root();
-    if !is_root {
-        let test = std::thread::current();
-        writeln!(std::io::stderr(), "NOT RUN: {} needs root", test.name().unwrap_or("a test")).unwrap();
-    }
-    is_root
+/// Fails a test that cannot run without root, so that it is never counted as passed.
+#[track_caller]
+pub fn require_root() {
+    assert!(
+        rustix::process::geteuid().is_root(),
+        "this test needs root: run it with sudo, or leave it out with --skip"
+    );
 }
 
 pub struct Room {
@@ -93,10 +91,13 @@ impl Room {
             };
             if ending == RecvTimeoutError::Timeout {
                 eprintln!("the test is past its deadline of {deadline:?}");
-                watched.lock().unwrap().iter_mut().for_each(|daemon| drop(daemon.kill()));
+                if let Some(daemon) = watched.lock().unwrap().as_mut() {
+                    let _ = daemon.kill();
+                }
             }
         });
-        let (flags, binary) = (std::env::var("MOUNT_FLAG").into_iter().collect(), BINARY.into());
+        let flags = std::env::var("MOUNT_FLAG").into_iter().collect();
+        let binary = BINARY.into();
         Self { root, project, mount, home, flags, binary, user: None, daemon, watchdog, _folder: folder }
     }
 
@@ -121,7 +122,8 @@ impl Room {
         if rustix::process::geteuid().is_root() {
             succeed(self.command("chown").args(["-R", &format!("{NOBODY}:{NOBODY}")]).arg(&self.root));
             // The checkout may be closed to that user.
-            (self.binary, self.user) = (self.root.join("bin/agentroom"), Some(NOBODY));
+            self.binary = self.root.join("bin/agentroom");
+            self.user = Some(NOBODY);
             fs::create_dir(self.root.join("bin")).unwrap();
             fs::hard_link(BINARY, &self.binary)
                 .or_else(|_| fs::copy(BINARY, &self.binary).map(drop))

@@ -5,15 +5,14 @@ use std::collections::HashMap;
 use mountd::AgentName;
 
 use super::Room;
-use super::past::PAGE;
-use crate::event::{Event, Kind, undo_command};
+use crate::event::{Event, Kind, Seq, undo_command};
 use crate::failure::Result;
 use crate::path::RoomPath;
 
 const MOST_LISTED: usize = 50;
 
 #[derive(Default)]
-pub struct Overwrites {
+pub struct Unsettled {
     /// Those after which neither the removed text's author nor the user has saved the file.
     open: HashMap<RoomPath, Vec<(AgentName, Event)>>,
     /// Between whom each file's last save left an overlap or a broken merge.
@@ -21,21 +20,27 @@ pub struct Overwrites {
     /// Whose text the latest save may remove, because it is a repair.
     excused: Vec<AgentName>,
     /// The last event that was taken.
-    through: u64,
+    through: Seq,
 }
 
 impl Room {
     /// Newest first.
-    pub fn open_overwrites(&mut self) -> Result<Vec<Event>> {
-        let has_any = !self.log.latest("overwrite", 1)?.is_empty();
-        while has_any && let page @ [_, ..] = &self.log.after(self.overwrites.through, PAGE)?[..] {
-            page.iter().for_each(|event| self.overwrites.take(event));
+    pub fn unsettled_saves(&mut self) -> Result<Vec<Event>> {
+        // The first call reads the whole log, which a room without such saves is spared.
+        if self.log.latest("overwrite", 1)?.is_empty() {
+            return Ok(Vec::new());
         }
-        Ok(self.overwrites.latest().cloned().collect())
+        // After an error this starts over, which gives the same result.
+        let mut unsettled = std::mem::take(&mut self.unsettled);
+        for event in self.events_after(unsettled.through) {
+            unsettled.take(&event?);
+        }
+        self.unsettled = unsettled;
+        Ok(self.unsettled.latest().cloned().collect())
     }
 }
 
-impl Overwrites {
+impl Unsettled {
     pub fn take(&mut self, event @ Event { agent, .. }: &Event) {
         self.through = event.seq;
         let Some(path) = &event.path else { return };
@@ -90,11 +95,11 @@ mod tests {
     #[test]
     fn an_overwrite_follows_its_file_until_the_author_saves_that() {
         let event = |agent: &str, path, kind| Event {
-            seq: 7,
+            seq: Seq::new(7),
             ..Event::now(&agent.parse().unwrap(), Some(&RoomPath::decode(path)), kind)
         };
         let overwrite = Kind::Overwrite { author: "alice".parse().unwrap(), restore: String::new() };
-        let mut overwrites = Overwrites::default();
+        let mut overwrites = Unsettled::default();
         overwrites.take(&event("bob", "src/a", overwrite));
         overwrites.take(&event("bob", "src", Kind::Rename { to: RoomPath::decode("lib") }));
         assert!(overwrites.latest().next().unwrap().kind.detail().contains("restore --undo 7 lib/a"));

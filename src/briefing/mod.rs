@@ -1,0 +1,13 @@
+//! The room in words, for a model or a person. Nothing here decides anything or logs an event.
+//!
+//! Every reply has a bound on its size, since it goes into a model's context, and whatever a
+//! teammate wrote is quoted.
+
+mod diff;
+mod news;
+mod replies;
+mod topic;
+mod unseen;
+
+pub use self::news::{Awaited, News, read, tell};
+pub use self::unseen::unseen_changes;

@@ -1,0 +1,71 @@
+//! Which events about a file concern an agent, and the sentence for each.
+
+use mountd::AgentName;
+
+use crate::event::{Event, Kind, Reason, Seq};
+use crate::path::RoomPath;
+
+/// What can happen to a file, the most urgent first. Of each, only the latest is told.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Topic {
+    Broken,
+    Overlap,
+    Overwrite,
+    Merged,
+    Trespass,
+    Changed,
+    Renamed,
+    Expired,
+}
+
+impl Topic {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Broken => "broken by a merge",
+            Self::Overlap => "overlaps in",
+            Self::Overwrite => "text removed from",
+            Self::Merged => "merged",
+            Self::Trespass => "written despite a claim",
+            Self::Changed => "changed by teammates",
+            Self::Renamed => "renamed",
+            Self::Expired => "expired",
+        }
+    }
+}
+
+/// What the event is to `me`, whose launch began at `joined`.
+pub fn topic(Event { seq, agent, kind, .. }: &Event, me: &AgentName, joined: Seq) -> Option<Topic> {
+    let is_mine = agent == me;
+    Some(match kind {
+        Kind::BrokenMerge { with, .. } if is_mine || with.contains(me) => Topic::Broken,
+        Kind::Overlap { with, .. } if is_mine || with.contains(me) => Topic::Overlap,
+        Kind::Overwrite { author, .. } if is_mine || author == me => Topic::Overwrite,
+        Kind::Merge { .. } if is_mine => Topic::Merged,
+        Kind::Violation { holder: Some(holder) } if is_mine || holder == me => Topic::Trespass,
+        Kind::Write | Kind::Delete if !is_mine && *seq > joined => Topic::Changed,
+        Kind::Rename { .. } if !is_mine && *seq > joined => Topic::Renamed,
+        Kind::Release { reason: Reason::Expired } if is_mine => Topic::Expired,
+        _ => return None,
+    })
+}
+
+pub fn sentence(Event { agent, kind, .. }: &Event, path: &RoomPath) -> String {
+    let detail = kind.detail();
+    match kind {
+        Kind::BrokenMerge { .. } => {
+            format!("Broken merge in {agent}'s save of {path}: {detail}. Read the file and repair it.")
+        }
+        Kind::Overlap { .. } => {
+            format!("Overlap in {agent}'s save of {path}, {detail}. Read the file and repair it.")
+        }
+        Kind::Overwrite { .. } => format!("{agent}'s change of {path} {detail}."),
+        Kind::Merge { .. } => format!(
+            "Your save of {path} succeeded and was merged {detail}. Read it before you remove anything."
+        ),
+        Kind::Violation { .. } => format!("{agent} changed {path}, which is {detail}."),
+        Kind::Rename { .. } => format!("{agent} renamed {path} {detail}."),
+        Kind::Release { .. } => format!("Your claim of {path} has expired."),
+        Kind::Delete => format!("{agent} deleted {path}."),
+        _ => format!("{agent} has changed {path} since you read it. Read it before you remove anything."),
+    }
+}

@@ -1,0 +1,80 @@
+//! All that the room asks of the filesystem.
+
+use std::time::Duration;
+
+use mountd::{AgentName, Change, Chapter, Content, Difference, Filesystem, Presence, Renames};
+
+use crate::failure::Result;
+use crate::path::RoomPath;
+
+/// The room's view of the files. It learns of saves from a channel of [`mountd::Notice`]s, and asks
+/// the rest here.
+///
+/// Each question is one exchange of plain values that changes nothing and may fail. No lock, handle
+/// or callback crosses, so the answers could come from another process.
+///
+/// A `change` is the filesystem's number for a save, a delete or a rename.
+pub trait Files: Send {
+    /// All who have ever been here.
+    fn agents(&self) -> Result<Vec<Presence>>;
+
+    /// The changes from this one on.
+    fn changes_from(&self, change: u64) -> Result<Vec<Change>>;
+
+    fn renames(&self) -> Result<Renames>;
+
+    fn content(&self, path: &RoomPath) -> Result<Content>;
+
+    /// `None` for a path that has no history.
+    fn content_after(&self, path: &RoomPath, change: u64) -> Result<Option<Content>>;
+
+    /// The last versions of the file that a change saved, and how many came before them.
+    fn story(&self, change: u64) -> Result<(Vec<Chapter>, usize)>;
+
+    /// The file as the agent has seen it and as it is, if the two differ.
+    fn unseen(&self, agent: &AgentName, path: &RoomPath) -> Result<Option<Difference>>;
+
+    /// Whether the agent has looked at the file or saved it within that time.
+    fn is_working_on(&self, agent: &AgentName, path: &RoomPath, within: Duration) -> Result<bool>;
+
+    /// The files whose last save has not reached the project folder.
+    fn unsaved(&self) -> Result<Vec<RoomPath>>;
+}
+
+impl Files for Filesystem {
+    fn agents(&self) -> Result<Vec<Presence>> {
+        Ok(Filesystem::agents(self))
+    }
+
+    fn changes_from(&self, change: u64) -> Result<Vec<Change>> {
+        Ok(Filesystem::changes_from(self, change)?)
+    }
+
+    fn renames(&self) -> Result<Renames> {
+        Ok(Filesystem::renames(self)?)
+    }
+
+    fn content(&self, path: &RoomPath) -> Result<Content> {
+        Ok(Filesystem::content(self, path.as_ref())?)
+    }
+
+    fn content_after(&self, path: &RoomPath, change: u64) -> Result<Option<Content>> {
+        Ok(Filesystem::content_after(self, path.as_ref(), change)?)
+    }
+
+    fn story(&self, change: u64) -> Result<(Vec<Chapter>, usize)> {
+        Ok(Filesystem::story(self, change)?)
+    }
+
+    fn unseen(&self, agent: &AgentName, path: &RoomPath) -> Result<Option<Difference>> {
+        Ok(Filesystem::unseen(self, agent, path.as_ref())?)
+    }
+
+    fn is_working_on(&self, agent: &AgentName, path: &RoomPath, within: Duration) -> Result<bool> {
+        Ok(Filesystem::is_working_on(self, agent, path.as_ref(), within)?)
+    }
+
+    fn unsaved(&self) -> Result<Vec<RoomPath>> {
+        Ok(Filesystem::unsaved(self).iter().map(|path| RoomPath::new(path)).collect())
+    }
+}

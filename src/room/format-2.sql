@@ -1,0 +1,11 @@
+-- Format 2 of room.db: claims are the sum of events.
+--
+-- The claim events of format 1 do not say whether a path is a folder. So the claims that it held
+-- stay as they were stored, and only later events are added to them. Neither table changes again.
+
+ALTER TABLE claims RENAME TO first_claims;
+
+CREATE TABLE first_claims_at (
+    seq INTEGER NOT NULL -- the last event of format 1
+) STRICT;
+INSERT INTO first_claims_at SELECT coalesce(max(seq), 0) FROM events;
