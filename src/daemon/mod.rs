@@ -77,7 +77,12 @@ pub async fn run(
     let unmounted = daemon.unmount();
     let closed = daemon.files.close();
     let logged = daemon.room.lock().close();
-    served.and(unmounted).and(closed.map_err(Failure::from)).and(logged)
+    let result = served.and(unmounted).and(closed.map_err(Failure::from)).and(logged);
+    let state = &daemon.label.state;
+    if state.exists() {
+        return result;
+    }
+    result.map_err(|failure| failure.within(format!("the state folder {} was deleted", state.display())))
 }
 
 impl Daemon {

@@ -28,7 +28,11 @@ impl Label {
 
     /// Whether `pid` is known to name the daemon. In another namespace it names another process, or none.
     pub fn is_daemon_in_sight(&self) -> bool {
-        self.started.is_some() && running_since(self.pid) == self.started
+        // A sandbox can have pids of its own and still show the host's /proc.
+        let own_pid = std::process::id().to_string();
+        let is_proc_foreign =
+            std::fs::read_link("/proc/self").is_ok_and(|shown| shown.as_os_str() != &*own_pid);
+        !is_proc_foreign && self.started.is_some() && running_since(self.pid) == self.started
     }
 }
 
