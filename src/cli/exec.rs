@@ -6,8 +6,10 @@ use std::process::{Command, ExitCode};
 
 use mountd::AgentName;
 
+use super::git_stand_in;
 use crate::client::Client;
 use crate::failure::{Failure, Result};
+use crate::places::pnpm;
 use crate::protocol::Request;
 use crate::system::supervise::{Ending, Supervisor};
 use crate::vendors::{self, Access, Agentroom, Launch};
@@ -36,6 +38,8 @@ impl Exec {
         let supervisor = Supervisor::new()?;
         let vendor = vendors::of_program(program);
         let mut launch = Launch::new(&self.command[1..]);
+        launch.environment.extend(git_stand_in::variable_for(&client.label)?);
+        launch.environment.extend(pnpm::store_variables(&client.here));
         if let Some(vendor) = vendor {
             // Before anything is prepared, and before teammates hear of an agent that never came.
             which::which_in(program, env::var_os("PATH"), &client.here)

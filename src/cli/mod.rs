@@ -12,6 +12,7 @@ mod doctor;
 mod exec;
 mod fleet;
 mod gc;
+mod git_stand_in;
 mod hook;
 mod insights;
 mod keep;
@@ -102,6 +103,8 @@ enum Command {
     #[command(hide = true)]
     Conceal(conceal::Conceal),
     #[command(hide = true)]
+    GitStandIn(git_stand_in::GitStandIn),
+    #[command(hide = true)]
     Scripted(scripted::Scripted),
 }
 
@@ -132,6 +135,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Score(score) => score.run(),
         Command::Report(report) => report.run(),
         Command::Conceal(conceal) => conceal.run(),
+        Command::GitStandIn(git) => git.run(),
         Command::Scripted(scripted) => scripted.run(),
         Command::Setup(setup) => setup.run(),
         Command::Unmount(unmount) => unmount.run(room),

@@ -10,6 +10,7 @@ use crate::doctor::mount_elsewhere;
 use crate::failure::{Failure, Result};
 use crate::places;
 use crate::places::Label;
+use crate::places::repository::OuterRepository;
 use crate::system::budget::Budget;
 use crate::text::{printable, shell_word};
 
@@ -72,6 +73,7 @@ impl Mount {
         let stood_in = std::env::current_dir().ok();
         let label = places::choose(&self.dir, self.mountpoint.as_deref(), self.state.as_deref())?;
         let project = label.project.clone();
+        let git_trouble = OuterRepository::of(&label).and_then(|outer| outer.trouble_in_this_shell());
         // The daemon must keep no folder busy, least of all its own mount.
         std::env::set_current_dir("/")?;
         daemon::start_logging();
@@ -87,6 +89,9 @@ impl Mount {
                 printable(&format!("Mounted {} at {}.", project.display(), mountpoint.display()));
             if project == mountpoint || stood_in.is_some_and(|here| here.starts_with(mountpoint)) {
                 greeting += "\nA shell that is already in there must run `cd \"$PWD\"` to enter the mount.";
+            }
+            if let Some((cause, fix)) = git_trouble {
+                greeting += &format!("\n{}", printable(&format!("Note: {cause}. {fix}")));
             }
             // The mount is of use even if nobody reads this.
             let _ = writeln!(io::stdout(), "{greeting}");

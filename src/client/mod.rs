@@ -109,8 +109,8 @@ impl Client {
     pub fn targets(&self, given: &[impl AsRef<Path>]) -> Result<Vec<Target>> {
         let target = |given: &Path| {
             // A task's worktree has the same layout as the mount.
-            let mirrored =
-                workplace::relative(&self.here.join(given)).map(|path| self.label.mountpoint.join(path));
+            let mirrored = workplace::relative(&self.label, &self.here.join(given))
+                .map(|path| self.label.mountpoint.join(path));
             let path = self.resolve(mirrored.as_deref().unwrap_or(given))?;
             let is_folder = match self.label.mountpoint.join(&path).metadata() {
                 Ok(found) => Some(found.is_dir()),

@@ -86,7 +86,8 @@ impl Daemon {
     }
 
     fn worktree(&self, board: &Board, task: &Id) -> Option<PathBuf> {
-        Some(workplace::worktree(&self.label, &board.id, task)).filter(|folder| folder.exists())
+        let worktree = workplace::worktree(&self.label, &board.id, task);
+        if worktree.exists() { Some(workplace::project_in(&self.label, &worktree)) } else { None }
     }
 
     /// The commit on which a task's work begins.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use crate::failure::Result;
+use crate::places::repository::git_for;
 use crate::system::git::Git;
 use crate::system::scratch::scratch;
 
@@ -27,12 +28,13 @@ pub struct Repository {
 impl Repository {
     /// The one in which `folder` lies.
     pub fn at(folder: &Path) -> Self {
-        Self { git: Git::at(folder).with("GIT_CONFIG_PARAMETERS", SETTINGS), _index: None }
+        Self { git: git_for(folder).with("GIT_CONFIG_PARAMETERS", SETTINGS), _index: None }
     }
 
     /// The objects in `store` with the files in `folder`, and an empty index.
     pub fn detached(store: &Path, folder: &Path) -> Result<Self> {
-        Self::with_own_index(&Self::at(folder).git.with("GIT_DIR", store).with("GIT_WORK_TREE", folder))
+        let git = Git::at(folder).with("GIT_CONFIG_PARAMETERS", SETTINGS);
+        Self::with_own_index(&git.with("GIT_DIR", store).with("GIT_WORK_TREE", folder))
     }
 
     fn with_own_index(git: &Git) -> Result<Self> {

@@ -21,6 +21,21 @@ fn is_file_or_link(path: &Path) -> bool {
     path.symlink_metadata().is_ok_and(|found| found.is_file() || found.is_symlink())
 }
 
+/// The walk knows neither the rules above its folder nor those that the repository's configuration names.
+fn ignored_by_git(repository: &Repository) -> BTreeSet<PathBuf> {
+    let listed = repository.paths(&[
+        &"ls-files",
+        &"-z",
+        &"--others",
+        &"--ignored",
+        &"--exclude-standard",
+        &"--directory",
+    ]);
+    let ignored = BTreeSet::from_iter(listed.unwrap_or_default());
+    // A repository that ignores the whole project is not the project's.
+    if ignored.contains(Path::new(".")) { BTreeSet::new() } else { ignored }
+}
+
 /// Relative to `folder`: those that are not ignored, and those that its repository tracks anyway.
 pub fn files(folder: &Path) -> Result<BTreeSet<PathBuf>> {
     let mut walk = WalkBuilder::new(folder);
@@ -40,7 +55,10 @@ pub fn files(folder: &Path) -> Result<BTreeSet<PathBuf>> {
             _ => {}
         }
     }
-    let mut tracked = Repository::at(folder).paths(&[&"ls-files", &"-z"]).unwrap_or_default();
+    let repository = Repository::at(folder);
+    let ignored = ignored_by_git(&repository);
+    files.retain(|path| !path.ancestors().any(|path| ignored.contains(path)));
+    let mut tracked = repository.paths(&[&"ls-files", &"-z"]).unwrap_or_default();
     let is_behind_link = |path: &Path| path.ancestors().skip(1).any(|above| folder.join(above).is_symlink());
     tracked
         .retain(|path| !files.contains(path) && is_file_or_link(&folder.join(path)) && !is_behind_link(path));

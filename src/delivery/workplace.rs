@@ -7,6 +7,7 @@ use super::repository::Repository;
 use crate::event::Id;
 use crate::failure::Result;
 use crate::places::Label;
+use crate::places::repository::OuterRepository;
 
 /// A link to the mount, by which commands in a workplace find their room.
 const SIGNPOST: &str = "agentroom-mount";
@@ -27,6 +28,11 @@ pub fn worktree(label: &Label, room: &Id, task: &Id) -> PathBuf {
     label.state.join(FOLDER).join(format!("{room}-{task}"))
 }
 
+/// Where the project is in a worktree, which holds the whole repository.
+pub fn project_in(label: &Label, worktree: &Path) -> PathBuf {
+    OuterRepository::of(label).map_or_else(|| worktree.into(), |outer| worktree.join(outer.prefix()))
+}
+
 /// Commits all that has changed in a task's worktree, and returns the commit.
 pub fn commit(worktree: &Path, task: &Id) -> Result<String> {
     let git = Repository::at(worktree);
@@ -34,11 +40,13 @@ pub fn commit(worktree: &Path, task: &Id) -> Result<String> {
     git.run(&[&"reset", &"--quiet", &commit, &"--"]).map(|_| commit)
 }
 
-/// The path from the top of the workplace in which it lies.
-pub fn relative(path: &Path) -> Option<PathBuf> {
-    let folder =
-        path.ancestors().find(|folder| folder.ends_with(FOLDER) && folder.join(SIGNPOST).is_symlink())?;
-    Some(path.strip_prefix(folder).ok()?.components().skip(1).collect())
+/// The path from the top of the project, as the workplace in which it lies has that.
+pub fn relative(label: &Label, path: &Path) -> Option<PathBuf> {
+    let is_folder_of_all = |folder: &Path| folder.ends_with(FOLDER) && folder.join(SIGNPOST).is_symlink();
+    let workplace = path.ancestors().find(|folder| folder.parent().is_some_and(is_folder_of_all))?;
+    let is_worktree = workplace.join(".git").is_file();
+    let project = if is_worktree { project_in(label, workplace) } else { workplace.into() };
+    Some(path.strip_prefix(project).ok()?.into())
 }
 
 /// The mount to which `place` belongs, if it lies in a workplace.

@@ -13,6 +13,7 @@ use crate::client::Client;
 use crate::failure::Result;
 use crate::places;
 use crate::places::Label;
+use crate::places::repository::OuterRepository;
 use crate::protocol::{Request, StateReply};
 use crate::room::{Room, State};
 use crate::text::listed;
@@ -41,6 +42,11 @@ fn mounted(client: &Client) -> Vec<Finding> {
     if client.stands_below() {
         let cause = "this shell stands below the mount, so its saves do not merge";
         findings.push(Finding::fault("room", cause, "Run `cd \"$PWD\"`."));
+    }
+    if let Some((cause, fix)) =
+        OuterRepository::of(&client.label).and_then(|outer| outer.trouble_in_this_shell())
+    {
+        findings.push(Finding::note("git", cause, fix));
     }
     findings.extend([folder("project", mountpoint), folder("state", state)]);
     findings.extend(store(state));

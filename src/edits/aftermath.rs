@@ -8,14 +8,14 @@ use crate::client::Client;
 use crate::event::{Event, Kind, Seq};
 use crate::failure::Result;
 use crate::path::RoomPath;
+use crate::places::repository::git_for;
 use crate::protocol::{Difference, Plan, Question, Request, StateReply};
 use crate::room::LogPage;
-use crate::system::git::Git;
 
 impl Plan {
     /// The paths at which HEAD holds some of what this takes back of `agent`'s work after event `since`.
     pub fn committed_paths(&self, client: &Client, agent: &AgentName, since: Seq) -> Result<Vec<RoomPath>> {
-        let git = Git::at(&client.label.mountpoint);
+        let git = git_for(&client.label.mountpoint);
         if git.run(&[&"rev-parse", &"--verify", &"-q", &"HEAD"]).is_err() {
             return Ok(Vec::new());
         }

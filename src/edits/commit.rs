@@ -15,6 +15,7 @@ use super::warnings::warnings;
 use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
+use crate::places::repository::git_for;
 use crate::protocol::{Difference, Question};
 use crate::system::git::Git;
 use crate::system::scratch::scratch;
@@ -77,7 +78,7 @@ pub struct Committer<'a> {
 
 impl<'a> Committer<'a> {
     pub fn open(client: &'a Client) -> Result<Self> {
-        let git = Git::at(&client.label.mountpoint);
+        let git = git_for(&client.label.mountpoint);
         let folder = git.with("LC_ALL", "C").line(&[&"rev-parse", &"--absolute-git-dir"], &[]);
         let folder =
             PathBuf::from(folder.map_err(

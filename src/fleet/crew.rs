@@ -56,7 +56,13 @@ impl<'a> Fleet<'a> {
         self.client.ask_board::<Progress>(Request::Update(Update::to(TaskStatus::InProgress, id, None)))?;
         let has_worktree = own_folder.exists();
         let prompt = prompt::worker(&agent, &self.plan.goal, &self.view(id)?, has_worktree);
-        let role = Role::Worker { folder: if has_worktree { own_folder } else { label.mountpoint.clone() } };
+        let role = Role::Worker {
+            folder: if has_worktree {
+                workplace::project_in(label, &own_folder)
+            } else {
+                label.mountpoint.clone()
+            },
+        };
         Ok(Some(Job {
             task: id.clone(),
             engine,

@@ -11,11 +11,11 @@ use crate::text::{shell_word, short};
 
 pub fn check_project(label: &Label) -> Result<()> {
     let project = Repository::at(&label.project);
-    if project.commit_named("HEAD").is_some() && project.run(&[&"rev-parse", &"--show-prefix"])?.is_empty() {
+    if project.run(&[&"rev-parse", &"--verify", &"--quiet", &"HEAD:./"]).is_ok() {
         return Ok(());
     }
     Err(Failure::new(
-        "a worktree needs the project to be the top of a git repository that has a commit",
+        "a worktree needs the project to be in a commit of a git repository",
         "Commit once, or leave `worktree` out.",
     ))
 }
@@ -36,17 +36,22 @@ pub fn merge_back(label: &Label, folder: &Path, task: &Task) -> Result<()> {
     let (Some(base), Some(round)) = (&task.base, task.rounds.last()) else { return Ok(()) };
     let (project, approved) = (Repository::at(&label.project), &round.delivery.revision);
     let shared = project.commit_files(base, "The shared folder")?;
-    let merged = project.run(&[&"merge-tree", &"--write-tree", &shared, approved]).map_err(|_| {
+    let refusal = |cause| {
         let folder = shell_word(folder.as_os_str().as_encoded_bytes());
+        let diff = format!("git diff {} {}", short(base), short(approved));
         Failure::new(
-            "its approved commit does not merge into the shared folder",
-            format!(
-                "Apply `git diff {} {}` by hand, then run `git worktree remove --force {folder}`.",
-                short(base),
-                short(approved)
-            ),
+            cause,
+            format!("Apply `{diff}` by hand, then run `git worktree remove --force {folder}`."),
         )
-    })?;
+    };
+    let merged = project.run(&[&"merge-tree", &"--write-tree", &shared, approved]);
+    let merged = merged.map_err(|_| refusal("its approved commit does not merge into the shared folder"))?;
+    // No reviewer has seen such a change, and `git apply` would pass over it without a word.
+    let changed =
+        |scope| project.paths(&[&"diff-tree", &"-z", &"-r", &"--name-only", &scope, &shared, &merged]);
+    if changed("--relative")?.len() != changed("--no-relative")?.len() {
+        return Err(refusal("its approved commit changes files outside the project"));
+    }
     let patch = project.git.run(&[&"diff-tree", &"--patch", &"--binary", &shared, &merged])?;
     // Through the mount, so that the history has it and teammates hear of it.
     Repository::at(&label.mountpoint)

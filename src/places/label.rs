@@ -1,6 +1,6 @@
 //! How a mount names its room.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use mountd::platform::running_since;
 use serde::{Deserialize, Serialize};
@@ -33,6 +33,13 @@ impl Label {
         let is_proc_foreign =
             std::fs::read_link("/proc/self").is_ok_and(|shown| shown.as_os_str() != &*own_pid);
         !is_proc_foreign && self.started.is_some() && running_since(self.pid) == self.started
+    }
+}
+
+impl Label {
+    /// Of the mount in which `path` lies, if that is a live one.
+    pub fn of_mount_at(path: &Path) -> Option<Self> {
+        serde_json::from_slice(&mountd::label(path).ok()??).ok()
     }
 }
 

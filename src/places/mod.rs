@@ -1,6 +1,8 @@
 //! The folders of a mount: where they lie, and whether they can be used.
 
 mod label;
+pub mod pnpm;
+pub mod repository;
 
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;

@@ -274,6 +274,22 @@ fn a_worktree_that_does_not_merge_is_kept() {
 }
 
 #[test]
+fn a_worktree_of_a_subfolder_brings_back_only_what_is_in_the_project() {
+    let mut room = Room::unmounted(&[("api/shared", "start\n"), ("top", "start\n")]).committed();
+    room.project.push("api");
+    let room = room.over_itself().mounted();
+    let model = Model::start(&room.home, |turn| match Part::of(turn) {
+        part if part.is_reviewer => part.judges("APPROVED", ""),
+        part if part.task == "inside" => part.delivers("echo mine >>shared"),
+        part => part.delivers("echo new >new; echo mine >../top"),
+    });
+    let task = |id| format!("[[task]]\nid = '{id}'\ntitle = 'A'\nworktree = true\n");
+    let plan = format!("goal = 'Both'\n[[engine]]\ncli = 'claude'\n{}{}", task("inside"), task("outside"));
+    assert_has(&exits_with(1, &mut fleet(&room, &model, &plan)), "changes files outside the project");
+    assert_eq!(room.sh("ls; cat shared ../top"), "shared\nstart\nmine\nstart\n");
+}
+
+#[test]
 fn the_manuals_plan_runs() {
     run_the_manuals_plan("claude", "codex");
 }

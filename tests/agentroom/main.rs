@@ -28,6 +28,7 @@ mod recovery;
 mod room;
 mod saves;
 mod status;
+mod subfolder;
 mod support;
 mod tools;
 mod users;

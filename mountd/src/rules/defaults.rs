@@ -8,8 +8,8 @@ use gix_glob::pattern::Case;
 use super::ignore::{Anchor, IgnoreFile};
 
 /// Each may also be a link to such a folder.
-const FOLDERS: [&str; 6] =
-    ["node_modules", ".venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"];
+const FOLDERS: [&str; 7] =
+    ["node_modules", ".pnpm-store", ".venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"];
 /// These never match a folder, such as the Java package `com.acme.db`.
 const FILES: [&str; 8] = ["*.log", "*.sw[n-px]", "*~", ".#*", "\\#*#", ".DS_Store", "._*", "CACHEDIR.TAG"];
 const DATABASES: [&str; 3] = ["*.db", "*.sqlite", "*.sqlite3"];
