@@ -284,7 +284,8 @@ fn a_worktree_of_a_subfolder_brings_back_only_what_is_in_the_project() {
         part => part.delivers("echo new >new; echo mine >../top"),
     });
     let task = |id| format!("[[task]]\nid = '{id}'\ntitle = 'A'\nworktree = true\n");
-    let plan = format!("goal = 'Both'\n[[engine]]\ncli = 'claude'\n{}{}", task("inside"), task("outside"));
+    // The first task goes to Claude Code. Codex's sandbox would keep it inside the project.
+    let plan = format!("goal = 'Both'\n{ENGINES}{}{}", task("outside"), task("inside"));
     assert_has(&exits_with(1, &mut fleet(&room, &model, &plan)), "changes files outside the project");
     assert_eq!(room.sh("ls; cat shared ../top"), "shared\nstart\nmine\nstart\n");
 }
