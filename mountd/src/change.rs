@@ -66,6 +66,7 @@ pub enum Action {
 }
 
 /// How a change met the work of others.
+// Stored as JSON in `files.db`: a field may be added, but never renamed.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -73,6 +74,10 @@ pub struct Findings {
     /// The teammates whose changes the writer had not seen, and which were kept.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub merged_with: Vec<AgentName>,
+    /// The teammates whose changes were kept although the writer had read them, and may have meant
+    /// to remove them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub kept_against: Vec<AgentName>,
     /// The first places where both changed the same thing.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub overlaps: Vec<Overlap>,

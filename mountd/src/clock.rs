@@ -1,29 +1,16 @@
 //! The order in which things happened.
 
-use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use serde::{Deserialize, Serialize};
-
-static LATEST: AtomicI64 = AtomicI64::new(0);
-
-/// Nanoseconds since 1970. No two calls of `now` give the same moment and none goes back, so a
-/// moment alone says which version of a file a read saw.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// Nanoseconds since 1970. The workspace and the history take theirs from the `Host`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Moment(pub i64);
 
 impl Moment {
     pub const BEGINNING: Self = Self(0);
 
     pub fn now() -> Self {
-        let wall = Self::from(SystemTime::now()).0;
-        LATEST.fetch_max(wall, Ordering::Relaxed);
-        Self(LATEST.fetch_add(1, Ordering::Relaxed))
-    }
-
-    /// Keeps `now` after a stored moment, even if the system's clock was set back since.
-    pub fn has_passed(self) {
-        LATEST.fetch_max(self.0 + 1, Ordering::Relaxed);
+        SystemTime::now().into()
     }
 
     pub fn since(self, earlier: Self) -> Duration {

@@ -12,14 +12,15 @@ use rustix::io::Errno;
 
 use crate::agent::AgentName;
 use crate::change::{Change, Notice};
-use crate::clock::Moment;
 use crate::error::{Error, Result};
-use crate::folder::Folder;
 use crate::fs::{Fs, Kernel, Thread};
 use crate::history::content::Content;
-use crate::history::{MIGRATIONS, Presence, ToolStep, Tracked};
+use crate::history::{MIGRATIONS, Presence, Tracked};
+use crate::host::{SharedHost, System};
 use crate::identity::Identity;
+use crate::knowledge::ToolStep;
 use crate::mount::MountOptions;
+use crate::numbers::ChangeNumber;
 use crate::workspace::{DATABASE, Workspace};
 
 /// How long writers get to close their files when the mount ends.
@@ -63,10 +64,19 @@ impl Filesystem {
     /// Opens `project` with its history in the folder `state`, and finishes whatever a crash left
     /// undone. Only one process at a time can have either open.
     pub fn open(project: &Path, state: &Path, notices: Sender<Notice>) -> Result<Self> {
-        let folder = Folder::new(lock(project)?);
+        Self::open_on(System::shared(), project, state, notices)
+    }
+
+    pub(crate) fn open_on(
+        host: SharedHost,
+        project: &Path,
+        state: &Path,
+        notices: Sender<Notice>,
+    ) -> Result<Self> {
+        let root = lock(project)?;
         DirBuilder::new().recursive(true).mode(0o700).create(state)?;
         let state_lock = lock(state)?;
-        let fs = Fs::new(Workspace::open(folder, state, notices)?)?;
+        let fs = Fs::new(Workspace::open(root, state, notices, host)?)?;
         Ok(Self { fs: Arc::new(Mutex::new(fs)), _state_lock: Arc::new(state_lock) })
     }
 
@@ -108,8 +118,8 @@ impl Filesystem {
     /// Stops waiting for the further steps of any save, so that all saves so far have been sent
     /// as notices.
     pub fn settle(&self) -> Result<()> {
-        let asked = Moment::now();
-        while self.fs.lock().workspace.is_between_steps(Moment::now().minus(STEP)..asked) {
+        let asked = self.with(|workspace| workspace.now());
+        while self.with(|workspace| workspace.is_between_steps(workspace.now().minus(STEP)..asked)) {
             std::thread::sleep(POLL);
         }
         let mut fs = self.fs.lock();
@@ -128,22 +138,20 @@ impl Filesystem {
     /// Takes what a hook of `agent`'s CLI says about a tool call.
     pub fn take_steps(&self, agent: &AgentName, steps: &[ToolStep<impl AsRef<Path>>]) -> Result<()> {
         let agent = self.id_of(agent)?;
-        self.with(|workspace| steps.iter().try_for_each(|step| workspace.history.take_step(agent, step)))
+        self.with(|workspace| steps.iter().try_for_each(|step| workspace.take_step(agent, step)))
     }
 
     /// Whether `agent` has looked at the file or saved it within the given time.
     pub fn is_working_on(&self, agent: &AgentName, path: &Path, within: Duration) -> Result<bool> {
         let agent = self.id_of(agent)?;
-        self.with(|Workspace { history, .. }| {
-            history.store.file_at(path)?.map_or(Ok(false), |file| history.is_working_on(&file, agent, within))
-        })
+        self.with(|workspace| workspace.history().is_working_on(path, agent, within))
     }
 
     /// The agent for which a process works.
     pub fn agent_of(&self, pid: u32) -> Result<AgentName> {
         let mut fs = self.fs.lock();
         let agent = fs.caller(Thread(pid)).agent;
-        fs.workspace.history.roster.name(agent).ok_or_else(|| Error::History("an agent has no name".into()))
+        fs.workspace.roster().name(agent).ok_or_else(|| Error::History("an agent has no name".into()))
     }
 
     /// Makes a process and all its descendants the agent `name`, until it ends.
@@ -153,14 +161,15 @@ impl Filesystem {
 
     /// Like [`register`](Self::register), as the first of `stem-1`, `stem-2` and so on that is not running.
     pub fn register_numbered(&self, pid: u32, stem: &AgentName) -> Result<AgentName> {
-        self.launch(pid, |fs| fs.workspace.history.roster.free_name(stem))
+        self.launch(pid, |fs| fs.workspace.roster().free_name(stem))
     }
 
     fn launch(&self, pid: u32, choose_name: impl FnOnce(&Fs) -> AgentName) -> Result<AgentName> {
         let process = Identity::process(pid).ok_or(Errno::SRCH)?;
         let mut fs = self.fs.lock();
         let name = choose_name(&fs);
-        fs.workspace.history.launch(&name, process, Moment::now())?;
+        let now = fs.workspace.now();
+        fs.workspace.launch(&name, process, now)?;
         fs.identity.forget();
         Ok(name)
     }
@@ -173,18 +182,18 @@ impl Filesystem {
 
     /// All agents that have ever been in this room.
     pub fn agents(&self) -> Vec<Presence> {
-        self.fs.lock().workspace.history.roster.presences()
+        self.fs.lock().workspace.roster().presences()
     }
 
     /// The changes from the given number on.
     pub fn changes_from(&self, number: u64) -> Result<Vec<Change>> {
-        self.fs.lock().workspace.history.store.changes_from(number)
+        self.fs.lock().workspace.store().changes_from(ChangeNumber::new(number))
     }
 
     /// What `path` held after the change with the given number. `None` for a path that passes
     /// straight through and so has no history.
     pub fn content_after(&self, path: &Path, change: u64) -> Result<Option<Content>> {
-        self.fs.lock().workspace.content_after(path, change)
+        self.fs.lock().workspace.content_after(path, ChangeNumber::new(change))
     }
 
     /// What `path` holds now.
@@ -194,23 +203,25 @@ impl Filesystem {
 
     /// How many bytes the history takes.
     pub fn history_size(&self) -> Result<u64> {
-        self.with(|workspace| workspace.history.store.size())
+        self.with(|workspace| workspace.store().size())
     }
 
     /// Drops the versions that were replaced more than `age` ago, and further old ones until about
     /// `bytes` are left. Current versions and the bases of next merges stay. Returns how many went.
     pub fn forget(&self, age: Duration, bytes: u64) -> Result<usize> {
-        let then =
-            Moment::now().minus(age).max(self.with(|workspace| workspace.history.store.time_of_last(bytes))?);
+        let then = self
+            .with(|workspace| workspace.now())
+            .minus(age)
+            .max(self.with(|workspace| workspace.store().time_of_last(bytes))?);
         let mut dropped = 0;
-        for file in self.with(|workspace| workspace.history.store.files_with_old_versions(then))? {
+        for file in self.with(|workspace| workspace.store().files_with_old_versions(then))? {
             // The lock is taken for one file at a time, in which a rename may have come between.
-            dropped += self.with(|Workspace { history, .. }| {
-                let path = history.store.whereabouts(file.id)?.0.unwrap_or_default();
-                history.forget(&Tracked { path, ..file }, then)
+            dropped += self.with(|workspace| {
+                let path = workspace.store().whereabouts(file.id)?.0.unwrap_or_default();
+                workspace.forget(&Tracked { path, ..file }, then)
             })?;
         }
-        self.with(|workspace| workspace.history.store.shrink()).map(|()| dropped)
+        self.with(|workspace| workspace.store().shrink()).map(|()| dropped)
     }
 
     /// The files whose last save is kept in the state folder because it could not be completed.
@@ -222,9 +233,7 @@ impl Filesystem {
     pub fn replicas(&self, path: &Path) -> Result<Replicas> {
         let workspace = &mut self.fs.lock().workspace;
         let on_disk = workspace.read_disk(path)?;
-        let history = &mut workspace.history;
-        let file = history.store.file_at(path)?.ok_or(Errno::NOENT)?;
-        let document = history.documents.get(&history.store, &file)?;
+        let document = workspace.document(path)?;
         let converged = document.replicas_converge()? && document.head().text.bytes() == on_disk.text();
         Ok(Replicas { count: document.replicas(), converged })
     }

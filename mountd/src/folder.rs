@@ -5,25 +5,28 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{File, Metadata};
-use std::io::{self, Seek};
-
+use std::io::{self, Seek, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use rustix::fs::{self, AtFlags, Mode, OFlags, RenameFlags};
-use serde::{Deserialize, Serialize};
 use xattr::FileExt as _;
 
+use crate::host::SharedHost;
 use crate::platform::{self, Pinned};
 use crate::reaper::Reaper;
+use crate::stored;
 
 /// Where a new version is written before it is renamed into place. One at a time exists.
 pub const SAVE_NAME: &str = ".agentroom-save";
+/// For a file that a teammate had deleted, and whose own mode went with it.
+const NEW_FILE: Mode = Mode::from_raw_mode(0o644);
 
 /// Tells cheaply that a file has not changed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamp {
     inode: u64,
     size: u64,
@@ -33,6 +36,24 @@ pub struct Stamp {
 impl From<&Metadata> for Stamp {
     fn from(meta: &Metadata) -> Self {
         Self { inode: meta.ino(), size: meta.len(), modified: (meta.mtime(), meta.mtime_nsec()) }
+    }
+}
+
+impl Stamp {
+    pub fn size(self) -> u64 {
+        self.size
+    }
+}
+
+impl From<Stamp> for stored::Stamp {
+    fn from(Stamp { inode, size, modified }: Stamp) -> Self {
+        Self { inode, size, modified }
+    }
+}
+
+impl From<stored::Stamp> for Stamp {
+    fn from(stored::Stamp { inode, size, modified }: stored::Stamp) -> Self {
+        Self { inode, size, modified }
     }
 }
 
@@ -58,6 +79,7 @@ fn or_dot(path: &Path) -> &Path {
 pub struct Folder {
     root: File,
     reaper: Option<Reaper>,
+    host: SharedHost,
 }
 
 /// A name in an open directory, for the `*at` calls.
@@ -74,8 +96,8 @@ impl<'a> Entry<'a> {
 }
 
 impl Folder {
-    pub fn new(root: File) -> Self {
-        Self { reaper: Reaper::for_disk(&root), root }
+    pub fn new(root: File, host: SharedHost) -> Self {
+        Self { reaper: Reaper::for_disk(&root), root, host }
     }
 
     pub fn root(&self) -> &File {
@@ -83,6 +105,9 @@ impl Folder {
     }
 
     pub fn open(&self, path: &Path, flags: OFlags, mode: Mode) -> io::Result<File> {
+        if flags.intersects(OFlags::CREATE | OFlags::TRUNC) {
+            self.host.admit_write()?;
+        }
         // Without NONBLOCK, a FIFO that appeared in a file's place would stop the filesystem.
         Ok(platform::open_below(&self.root, or_dot(path), flags | OFlags::NONBLOCK, mode)?.into())
     }
@@ -120,17 +145,26 @@ impl Folder {
 
     /// Lets `remove` take the name of a file, and leaves the freeing of it to the reaper.
     fn freeing_later(&self, at: &Entry, remove: impl FnOnce() -> rustix::io::Result<()>) -> io::Result<()> {
-        let pinned = self
-            .reaper
-            .as_ref()
-            .and_then(|reaper| Some((reaper, Pinned::below(&at.dir, at.name.as_ref()).ok()?)));
+        self.host.admit_write()?;
+        let Some(reaper) = &self.reaper else { return Ok(remove()?) };
+        let pinned = Pinned::below(&at.dir, at.name.as_ref());
         remove()?;
-        pinned.into_iter().for_each(|(reaper, file)| reaper.take(file));
+        if let Ok(file) = pinned {
+            reaper.take(file);
+        }
         Ok(())
     }
 
+    /// Closes a file that may have lost its last name.
+    pub fn free_later(&self, file: File) {
+        if let Some(reaper) = &self.reaper {
+            reaper.take(Arc::new(file).into());
+        }
+    }
+
     pub fn rename(&self, from: &Path, to: &Path, flags: RenameFlags) -> io::Result<()> {
-        let (from, to) = (self.entry(from)?, self.entry(to)?);
+        let from = self.entry(from)?;
+        let to = self.entry(to)?;
         self.freeing_later(&to, || fs::renameat_with(from.dir, from.name, &to.dir, to.name, flags))
     }
 
@@ -147,14 +181,20 @@ impl Folder {
 
     /// Replaces the file in one step, keeping its mode, owner and extended attributes. Readers
     /// that have the old one open keep it whole.
-    pub fn replace(&self, path: &Path, source: Source, modified: SystemTime) -> io::Result<()> {
+    pub fn replace(
+        &self,
+        path: &Path,
+        source: Source,
+        modified: SystemTime,
+        is_durable: bool,
+    ) -> io::Result<Stamp> {
         self.make_parents(path)?;
         let temporary = path.with_file_name(SAVE_NAME);
         let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::TRUNC;
-        let new = match self.open(&temporary, flags, Mode::from_raw_mode(0o644)) {
+        let new = match self.open(&temporary, flags, NEW_FILE) {
             // A file may be writable in a folder that is not.
             Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-                return self.overwrite(path, source, 0, modified);
+                return self.overwrite(path, source, modified);
             }
             other => other?,
         };
@@ -162,23 +202,49 @@ impl Folder {
             if let Some(old) = if_present(self.pin(path))? {
                 copy_attributes(&old, &new)?;
             }
-            source.write_to(&new, 0)?;
+            source.write_to(&new)?;
             new.set_modified(modified)?;
-            self.rename(&temporary, path, RenameFlags::empty())
+            if is_durable {
+                new.sync_all()?;
+            }
+            let stamp = Stamp::from(&new.metadata()?);
+            self.rename(&temporary, path, RenameFlags::empty())?;
+            if is_durable {
+                self.open(path.parent().unwrap_or(path), OFlags::DIRECTORY, Mode::empty())?.sync_all()?;
+            }
+            Ok(stamp)
         };
         replace().inspect_err(|_| self.remove_leftover(path))
     }
 
-    /// Writes into the existing file, of which the first `kept` bytes are right already.
-    pub fn overwrite(&self, path: &Path, source: Source, kept: u64, modified: SystemTime) -> io::Result<()> {
+    /// Writes into the existing file.
+    pub fn overwrite(&self, path: &Path, source: Source, modified: SystemTime) -> io::Result<Stamp> {
+        self.host.admit_write()?;
         let file = self.open(path, OFlags::WRONLY, Mode::empty())?;
-        let len = source.write_to(&file, kept)?;
+        let len = source.write_to(&file)?;
         if file.metadata()?.len() > len {
             file.set_len(len)?;
         }
-        // Only the owner may set a time; for anyone else the write has just set it.
-        let _ = file.set_modified(modified);
-        Ok(())
+        stamp_with_time(&file, modified)
+    }
+
+    /// Adds all of `source` from `offset` on to the file. What another program appends meanwhile stays.
+    pub fn append(
+        &self,
+        path: &Path,
+        source: Source,
+        offset: u64,
+        modified: SystemTime,
+    ) -> io::Result<Stamp> {
+        let mut file = self.open(path, OFlags::WRONLY | OFlags::APPEND | OFlags::CREATE, NEW_FILE)?;
+        match source {
+            Source::Bytes(bytes) => file.write_all(&bytes[offset as usize..])?,
+            Source::File(mut source) => {
+                source.seek(io::SeekFrom::Start(offset))?;
+                io::copy(&mut source, &mut file)?;
+            }
+        }
+        stamp_with_time(&file, modified)
     }
 
     /// Removes what an interrupted `replace` of `path` left behind.
@@ -195,19 +261,23 @@ pub enum Source<'a> {
 }
 
 impl Source<'_> {
-    /// Writes all from `offset` on, and returns the whole length.
-    pub fn write_to(self, mut target: &File, offset: u64) -> io::Result<u64> {
+    /// Writes it to the start of `target`, and returns its length.
+    pub fn write_to(self, mut target: &File) -> io::Result<u64> {
         match self {
-            Self::Bytes(bytes) => {
-                target.write_all_at(&bytes[offset as usize..], offset).map(|()| bytes.len() as u64)
-            }
+            Self::Bytes(bytes) => target.write_all_at(bytes, 0).map(|()| bytes.len() as u64),
             Self::File(mut file) => {
-                file.seek(io::SeekFrom::Start(offset))?;
-                target.seek(io::SeekFrom::Start(offset))?;
-                Ok(offset + io::copy(&mut file, &mut target)?)
+                file.rewind()?;
+                target.rewind()?;
+                io::copy(&mut file, &mut target)
             }
         }
     }
+}
+
+fn stamp_with_time(file: &File, modified: SystemTime) -> io::Result<Stamp> {
+    // Only the owner may set a time; for anyone else the write has just set it.
+    let _ = file.set_modified(modified);
+    Ok(Stamp::from(&file.metadata()?))
 }
 
 fn copy_attributes(old: &Pinned, new: &File) -> io::Result<()> {

@@ -16,14 +16,21 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `attribution` | Blame, differences, undo and shares of commits. |
+//! | `attribution`, `explanation` | Blame, differences, undo, shares of commits, and why a save came out as it did. |
+//! | `filesystem`, `mount` | What a daemon can do, and attaching to the kernel. |
 //! | `fuse` | Requests in, errnos out. |
 //! | `fs` | Nodes, handles, locks and the kernel's caches. |
 //! | `workspace` | Drafts, saves of several steps, and the project folder. |
 //! | `rules` | Which paths merge, by git's patterns and index. |
-//! | `history` | Versions, and what each agent has seen, in SQLite. |
-//! | `merge` | Edit scripts, yrs replicas and mending, without I/O. |
+//! | `history` | The three steps of a save, and the versions in SQLite. |
+//! | `knowledge` | What each agent has seen, and so the base of a save, without I/O. |
+//! | `folder`, `reaper`, `database` | The project folder and the SQLite files on disk. |
+//! | `host` | The clock, live processes and failing writes, for a simulation to replace. |
 //! | `identity` | From a process to its agent. |
+//! | `change`, `evidence`, `error` | What the filesystem tells. |
+//! | `merge` | Edit scripts, yrs replicas and mending, without I/O. |
+//! | `stored` | The frozen records of `files.db`. |
+//! | `agent`, `clock`, `numbers` | Names, times and counts. |
 //! | `platform` | What differs between Linux and macOS. |
 #![warn(missing_docs)]
 
@@ -33,18 +40,24 @@ mod change;
 mod clock;
 mod database;
 mod error;
+mod evidence;
+mod explanation;
 mod filesystem;
 mod folder;
 mod fs;
 mod fuse;
 mod history;
+mod host;
 mod identity;
+mod knowledge;
 mod merge;
 mod mount;
+mod numbers;
 #[doc(hidden)]
 pub mod platform;
 mod reaper;
 mod rules;
+mod stored;
 mod workspace;
 
 pub use agent::{AgentName, BadAgentName};
@@ -52,9 +65,12 @@ pub use attribution::{Chapter, Difference, Rename, Renames, Shape, Undo};
 pub use change::{Action, Change, Findings, Merge, Notice, Overlap};
 pub use database::{check_database, open_database};
 pub use error::Error;
+pub use evidence::Evidence;
+pub use explanation::{Explanation, Lines};
 pub use filesystem::{Filesystem, Replicas};
+pub use history::Presence;
 pub use history::content::Content;
-pub use history::{Presence, ToolStep};
+pub use knowledge::ToolStep;
 pub use merge::Hunk;
 #[cfg(fuzzing)]
 pub use merge::fuzz::saves as fuzz_merge;

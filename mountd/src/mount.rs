@@ -93,7 +93,7 @@ fn keep_house(fs: &Weak<Mutex<Fs>>) {
             if fs.is_closed {
                 return;
             }
-            (fs.watches.watcher.clone(), fs.kernel.notifier(), fs.workspace.history.roster.processes())
+            (fs.watches.watcher.clone(), fs.kernel.notifier(), fs.workspace.roster().processes())
         };
         let events = Events::wait(&watcher, TICK);
         let (now, was_busy) = (Moment::now(), !events.is_empty());

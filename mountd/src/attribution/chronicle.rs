@@ -6,13 +6,13 @@ use crate::agent::AgentId;
 use crate::error::{Error, Result};
 use crate::filesystem::Filesystem;
 use crate::history::content::{Content, Form};
-use crate::history::{FileId, Revision};
+use crate::history::{FileId, VersionRow};
 use crate::merge::{Deed, Entry, Ledger, Replay, blame};
 
 pub struct Chronicle<'a> {
     files: &'a Filesystem,
     file: FileId,
-    log: Vec<(Revision, Entry)>,
+    log: Vec<(VersionRow, Entry)>,
 }
 
 /// Some agents' share of a file, and the teammates on whose work it builds.
@@ -20,31 +20,32 @@ pub type Picked = (Content, BTreeSet<AgentId>);
 
 impl<'a> Chronicle<'a> {
     pub fn read(files: &'a Filesystem, file: FileId) -> Result<Self> {
-        Ok(Self { files, file, log: files.with(|workspace| workspace.history.store.log(file))? })
+        Ok(Self { files, file, log: files.with(|workspace| workspace.store().log(file))? })
     }
 
-    fn revisions(&self) -> impl DoubleEndedIterator<Item = &Revision> {
+    fn revisions(&self) -> impl DoubleEndedIterator<Item = &VersionRow> {
         self.log.iter().map(|(revision, _)| revision)
     }
 
-    fn content(&self, revision: Option<&Revision>) -> Result<Content> {
+    fn content(&self, revision: Option<&VersionRow>) -> Result<Content> {
         let Some(revision) = revision else { return Ok(Content::Absent) };
         if revision.form != Form::Text {
-            return self.files.with(|workspace| workspace.history.content(self.file, revision.number));
+            return self.files.with(|workspace| workspace.history().content(self.file, revision.revision));
         }
         let mut replay = Replay::new();
-        let mut log = self.log.iter().take_while(|(earlier, _)| earlier.number <= revision.number);
+        let mut log =
+            self.log.iter().take_while(|(earlier, _)| earlier.revision.get() <= revision.revision.get());
         log.try_for_each(|(_, entry)| replay.skip(entry))?;
         Ok(Content::Text(replay.text().bytes().to_vec()))
     }
 
-    fn revision_after(&self, change: u64) -> Option<&Revision> {
-        self.revisions().rfind(|revision| revision.change <= change)
+    fn revision_after(&self, change: u64) -> Option<&VersionRow> {
+        self.revisions().rfind(|revision| revision.change.get() <= change)
     }
 
     /// The first change after which every version is kept.
     pub fn kept_from(&self) -> u64 {
-        self.revisions().next().filter(|first| first.number > 1).map_or(0, |first| first.change)
+        self.revisions().next().filter(|first| first.revision.get() > 1).map_or(0, |first| first.change.get())
     }
 
     /// Fails if the version after `change` was dropped.
@@ -54,13 +55,14 @@ impl<'a> Chronicle<'a> {
 
     /// The changes after `since` by which `agent` saved the file.
     pub fn saves_of(&self, agent: AgentId, since: u64) -> Vec<u64> {
-        let saves = self.revisions().filter(|revision| revision.agent == agent && revision.change > since);
-        saves.map(|revision| revision.change).collect()
+        let saves =
+            self.revisions().filter(|revision| revision.agent == agent && revision.change.get() > since);
+        saves.map(|revision| revision.change.get()).collect()
     }
 
     /// Whether `text` has any of those saves.
     pub fn shows_in(&self, text: &[u8], agent: AgentId, since: u64) -> Result<bool> {
-        let start = self.revision_after(since).map_or(0, |revision| revision.number);
+        let start = self.revision_after(since).map_or(0, |revision| revision.revision.get());
         Ok(self.ledger(0)?.shows_in(text, |deed| deed.owner == agent && deed.revision > start))
     }
 
@@ -77,7 +79,7 @@ impl<'a> Chronicle<'a> {
     fn ledger(&self, start: u64) -> Result<Ledger> {
         let (mut replay, mut ledger) = (Replay::new(), Ledger::default());
         let (early, late) =
-            self.log.split_at(self.log.partition_point(|(revision, _)| revision.number <= start));
+            self.log.split_at(self.log.partition_point(|(revision, _)| revision.revision.get() <= start));
         early.iter().try_for_each(|(_, entry)| replay.skip(entry))?;
         ledger.add(Deed { revision: 0, owner: AgentId::ORIGINAL, is_mechanical: false }, replay.text(), None);
         for (revision, entry) in late {
@@ -88,14 +90,16 @@ impl<'a> Chronicle<'a> {
     }
 
     fn is_all_text(&self, start: u64) -> bool {
-        let mut forms =
-            self.revisions().filter(|revision| revision.number >= start).map(|revision| revision.form);
+        let mut forms = self
+            .revisions()
+            .filter(|revision| revision.revision.get() >= start)
+            .map(|revision| revision.form);
         forms.all(|form| matches!(form, Form::Text | Form::Absent))
     }
 
     /// The saves that created and deleted the file, in turn.
-    fn lives(&self) -> Vec<&Revision> {
-        let mut lives: Vec<&Revision> =
+    fn lives(&self) -> Vec<&VersionRow> {
+        let mut lives: Vec<&VersionRow> =
             self.revisions().skip_while(|revision| revision.form == Form::Absent).collect();
         lives.dedup_by_key(|revision| revision.form == Form::Absent);
         lives
@@ -107,14 +111,16 @@ impl<'a> Chronicle<'a> {
         changes.iter().max().map_or(Ok(()), |last| self.check_kept(last - 1))?;
         let chosen: BTreeSet<u64> = self
             .revisions()
-            .filter(|revision| changes.contains(&revision.change) && revision.agent != AgentId::ORIGINAL)
-            .map(|revision| revision.number)
+            .filter(|revision| {
+                changes.contains(&revision.change.get()) && revision.agent != AgentId::ORIGINAL
+            })
+            .map(|revision| revision.revision.get())
             .collect();
         let undone = |deed: &Deed| Some(deed.owner) == agent || chosen.contains(&deed.revision);
         let Some(first) = self.revisions().find(|revision| undone(&deed(revision))) else {
             return Ok((self.after(u64::MAX)?, 0));
         };
-        let start = first.number - 1;
+        let start = first.revision.get() - 1;
         if !self.is_all_text(start) {
             let last_kept = self.revisions().rfind(|revision| !undone(&deed(revision)));
             let is_replaced = self.revisions().next_back().is_some_and(|head| !undone(&deed(head)));
@@ -129,7 +135,7 @@ impl<'a> Chronicle<'a> {
     /// The file as it was after `change`, with only the later saves of `agents`. If those changed a
     /// teammate's later lines, it is instead the file with those lines, after the text that it starts from.
     pub fn only_after(&self, change: u64, agents: &[AgentId]) -> Result<(Option<Content>, Picked)> {
-        let start = self.revision_after(change).map_or(0, |revision| revision.number);
+        let start = self.revision_after(change).map_or(0, |revision| revision.revision.get());
         let before = self.after(change)?;
         if !self.is_all_text(start) {
             return Ok((None, self.whole(before, start, agents)?));
@@ -152,7 +158,8 @@ impl<'a> Chronicle<'a> {
             self.revisions().rfind(|revision| !matches!(revision.form, Form::Text | Form::Absent));
         let is_text = matches!(committed, Content::Text(_) | Content::Absent)
             && last_other.is_none_or(|other| {
-                self.revisions().any(|later| later.number > other.number && later.form == Form::Text)
+                self.revisions()
+                    .any(|later| later.revision.get() > other.revision.get() && later.form == Form::Text)
             });
         if !is_text {
             return self.whole(committed, 0, agents).map(Some);
@@ -163,8 +170,10 @@ impl<'a> Chronicle<'a> {
 
     /// A file that does not merge is the work of whoever saved it last.
     fn whole(&self, before: Content, start: u64, agents: &[AgentId]) -> Result<Picked> {
-        let head =
-            self.revisions().next_back().filter(|head| head.number > start && agents.contains(&head.agent));
+        let head = self
+            .revisions()
+            .next_back()
+            .filter(|head| head.revision.get() > start && agents.contains(&head.agent));
         Ok((if head.is_some() { self.content(head)? } else { before }, BTreeSet::new()))
     }
 
@@ -192,6 +201,10 @@ impl<'a> Chronicle<'a> {
     }
 }
 
-fn deed(revision: &Revision) -> Deed {
-    Deed { revision: revision.number, owner: revision.agent, is_mechanical: revision.command.is_some() }
+fn deed(revision: &VersionRow) -> Deed {
+    Deed {
+        revision: revision.revision.get(),
+        owner: revision.agent,
+        is_mechanical: revision.command.is_some(),
+    }
 }

@@ -11,10 +11,15 @@ impl Filesystem {
     /// The files that have lost saves which `agents`, or anybody if there are none, made after the
     /// change `since`.
     pub fn forgotten(&self, since: u64, agents: &[AgentName]) -> Result<Vec<PathBuf>> {
-        let is_dropped =
-            |file, change| self.with(|workspace| workspace.history.store.has_forgotten(file, change));
+        let is_dropped = |file, change| {
+            self.with(|workspace| {
+                workspace.store().has_forgotten(file, crate::numbers::ChangeNumber::new(change))
+            })
+        };
         let mut trimmed = BTreeSet::new();
-        for (_, file) in self.with(|workspace| workspace.history.store.changed_files(since, None))? {
+        for (_, file) in self.with(|workspace| {
+            workspace.store().changed_files(crate::numbers::ChangeNumber::new(since), None)
+        })? {
             if let Some(file) = file
                 && is_dropped(file, since)?
             {
@@ -26,7 +31,7 @@ impl Filesystem {
         for save in changes {
             if save.new_path.is_none()
                 && (agents.is_empty() || agents.contains(&save.agent))
-                && let Some(file) = self.with(|workspace| workspace.history.store.file_of_change(save.number))?
+                && let Some(file) = self.with(|workspace| workspace.store().file_of_change(crate::numbers::ChangeNumber::new(save.number)))?
                 // Only the first save counts: if that is kept, so are the later ones.
                 && trimmed.remove(&file)
                 && is_dropped(file, save.number - 1)?

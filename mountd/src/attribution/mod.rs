@@ -60,8 +60,7 @@ impl Difference {
 
 impl Filesystem {
     pub(crate) fn id_of(&self, name: &AgentName) -> Result<AgentId> {
-        self.with(|workspace| workspace.history.roster.find(name))
-            .ok_or_else(|| Error::UnknownAgent(name.clone()))
+        self.with(|workspace| workspace.roster().find(name)).ok_or_else(|| Error::UnknownAgent(name.clone()))
     }
 
     fn ids_of(&self, names: &[AgentName]) -> Result<Vec<AgentId>> {
@@ -69,17 +68,15 @@ impl Filesystem {
     }
 
     fn names_of(&self, agents: BTreeSet<AgentId>) -> Vec<AgentName> {
-        self.with(|workspace| {
-            agents.into_iter().filter_map(|agent| workspace.history.roster.name(agent)).collect()
-        })
+        self.with(|workspace| agents.into_iter().filter_map(|agent| workspace.roster().name(agent)).collect())
     }
 
     /// `None` for a path that is plain, or never held a file.
     fn file_id(&self, path: &Path) -> Result<Option<FileId>> {
         self.with(|workspace| {
             let is_file =
-                workspace.folder.metadata(path).is_ok_and(|meta| meta.is_file() || meta.is_symlink());
-            let is_known = is_file || workspace.history.store.file_at(path)?.is_some();
+                workspace.folder().metadata(path).is_ok_and(|meta| meta.is_file() || meta.is_symlink());
+            let is_known = is_file || workspace.store().file_at(path)?.is_some();
             let has_history = is_known && workspace.class(path) != Class::Plain;
             has_history.then(|| workspace.track(path).map(|file| file.id)).transpose()
         })
@@ -87,8 +84,8 @@ impl Filesystem {
 
     fn path_and_mode(&self, file: FileId) -> Result<(Option<PathBuf>, u32)> {
         self.with(|workspace| {
-            let (path, last_mode) = workspace.history.store.whereabouts(file)?;
-            let meta = path.as_ref().and_then(|path| workspace.folder.metadata(path).ok());
+            let (path, last_mode) = workspace.store().whereabouts(file)?;
+            let meta = path.as_ref().and_then(|path| workspace.folder().metadata(path).ok());
             Ok((path, meta.map(|meta| meta.mode()).or(last_mode).map_or(USUAL_MODE, |mode| mode & 0o777)))
         })
     }
@@ -96,7 +93,7 @@ impl Filesystem {
     /// Whether there is, or ever was, anything at or below `path`.
     pub fn has_ever_had(&self, path: &Path) -> Result<bool> {
         self.with(|workspace| {
-            Ok(workspace.folder.pin(path).is_ok() || workspace.history.store.has_changes_below(path)?)
+            Ok(workspace.folder().pin(path).is_ok() || workspace.store().has_changes_below(path)?)
         })
     }
 
@@ -110,9 +107,11 @@ impl Filesystem {
     pub fn blame(&self, path: &Path) -> Result<Option<Vec<(Option<AgentName>, Vec<u8>)>>> {
         let Some(file) = self.file_id(path)? else { return Ok(None) };
         let lines = Chronicle::read(self, file)?.blame()?.into_iter();
-        Ok(Some(self.with(|workspace| {
-            lines.map(|(agent, line)| (workspace.history.roster.name(agent), line)).collect()
-        })))
+        Ok(Some(
+            self.with(|workspace| {
+                lines.map(|(agent, line)| (workspace.roster().name(agent), line)).collect()
+            }),
+        ))
     }
 
     /// How the files at or below `scope` have changed since the change `since`: through `agents`,
@@ -143,9 +142,9 @@ impl Filesystem {
             |rename: &Rename| rename.number > since && (agents.is_empty() || agents.contains(&rename.agent));
         let mut files = BTreeMap::new();
         for agent in ids.iter().copied().map(Some).chain(ids.is_empty().then_some(None)) {
-            for (change, file) in
-                self.with(|workspace| workspace.history.store.changed_files(since, agent))?
-            {
+            for (change, file) in self.with(|workspace| {
+                workspace.store().changed_files(crate::numbers::ChangeNumber::new(since), agent)
+            })? {
                 files.extend(file.map(|file| (file, (change.path, change.number - 1))));
             }
         }
@@ -209,12 +208,20 @@ impl Filesystem {
         scope: &Path,
     ) -> Result<(Vec<Difference>, Vec<(PathBuf, PathBuf)>)> {
         let (agent, changes) = match undo {
-            Undo::Change(number) => {
-                (None, self.with(|workspace| workspace.history.store.changes_of_command(number))?)
-            }
+            Undo::Change(number) => (
+                None,
+                self.with(|workspace| {
+                    workspace.store().changes_of_command(crate::numbers::ChangeNumber::new(number))
+                })?,
+            ),
             Undo::Agent(name) => {
                 let agent = Some(self.id_of(name)?);
-                (agent, self.with(|workspace| workspace.history.store.changed_files(since, agent))?)
+                (
+                    agent,
+                    self.with(|workspace| {
+                        workspace.store().changed_files(crate::numbers::ChangeNumber::new(since), agent)
+                    })?,
+                )
             }
         };
         let numbers: Vec<u64> =
@@ -272,8 +279,8 @@ impl Filesystem {
     pub fn unseen(&self, agent: &AgentName, path: &Path) -> Result<Option<Difference>> {
         let agent = self.id_of(agent)?;
         self.with(|workspace| {
-            let history = &workspace.history;
-            let Some(file) = history.store.file_at(path)? else { return Ok(None) };
+            let history = workspace.history();
+            let Some(file) = history.store().file_at(path)? else { return Ok(None) };
             let (seen, now) = (history.seen_text(&file, agent)?, history.content(file.id, file.head)?);
             let is_seen = matches!(now, Content::Text(_) | Content::Absent) && seen == now.text();
             Ok((!is_seen).then(|| Difference::new(path.into(), Content::Text(seen), now, USUAL_MODE)))

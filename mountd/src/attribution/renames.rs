@@ -26,12 +26,11 @@ pub struct Renames(pub(super) Vec<Rename>);
 impl Filesystem {
     /// The renames so far, through which a file is followed to its earlier and later names.
     pub fn renames(&self) -> Result<Renames> {
-        let renames = self.with(|workspace| workspace.history.store.renames())?.into_iter().filter_map(
-            |(change, file)| {
+        let renames =
+            self.with(|workspace| workspace.store().renames())?.into_iter().filter_map(|(change, file)| {
                 let (to, is_folder) = (change.new_path?, file.is_none());
                 Some(Rename { number: change.number, agent: change.agent, from: change.path, to, is_folder })
-            },
-        );
+            });
         Ok(Renames(renames.collect()))
     }
 }

@@ -43,12 +43,16 @@ impl Filesystem {
     /// many earlier ones are left out. There are none if the history has dropped that change.
     pub fn story(&self, change: u64) -> Result<(Vec<Chapter>, usize)> {
         let mut log = self.with(|workspace| {
-            let store = &workspace.history.store;
-            store.file_of_change(change)?.map_or(Ok(Vec::new()), |file| store.log(file))
+            let store = workspace.store();
+            store
+                .file_of_change(crate::numbers::ChangeNumber::new(change))?
+                .map_or(Ok(Vec::new()), |file| store.log(file))
         })?;
-        log.truncate(log.iter().position(|(revision, _)| revision.change == change).map_or(0, |at| at + 1));
+        log.truncate(
+            log.iter().position(|(revision, _)| revision.change.get() == change).map_or(0, |at| at + 1),
+        );
         // A save that changed nothing is no version.
-        let is_told = |index: &usize| *index == 0 || log[*index].0.change > 0;
+        let is_told = |index: &usize| *index == 0 || log[*index].0.change.get() > 0;
         let versions: Vec<usize> = (0..log.len()).filter(is_told).collect();
 
         let mut replay = Replay::new();
@@ -58,7 +62,7 @@ impl Filesystem {
 
         let mut names = HashMap::new();
         let mut name = |agent: AgentId| {
-            let look_up = || self.with(|workspace| workspace.history.roster.name(agent));
+            let look_up = || self.with(|workspace| workspace.roster().name(agent));
             names.entry(agent).or_insert_with(look_up).clone().filter(|_| agent.is_teammate_of(AgentId::ROOM))
         };
         let (mut replay, mut teller, mut chapters) = (Replay::new(), Teller::default(), Vec::new());
@@ -71,7 +75,7 @@ impl Filesystem {
                     _ => (Shape::Other, Default::default()),
                 };
                 let hunks = teller.hunks_to(&text, &mut name);
-                chapters.push(Chapter { change: revision.change, shape, hunks });
+                chapters.push(Chapter { change: revision.change.get(), shape, hunks });
             }
         }
         Ok((chapters, left_out.len()))

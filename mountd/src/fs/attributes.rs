@@ -78,10 +78,10 @@ impl Fs {
             (Some(meta), _) => Some(meta),
             (None, Some(open)) if !is_own_version => Some(open.clone()),
             (None, Some(_)) => {
-                self.path_of_open(id).and_then(|path| self.workspace.folder.metadata(&path).ok())
+                self.path_of_open(id).and_then(|path| self.workspace.folder().metadata(&path).ok())
             }
             // A stat that races with a rename over the file gets the new one, never an error.
-            (None, None) => if_present(self.workspace.folder.metadata(&self.nodes.last_path(id)?))?,
+            (None, None) => if_present(self.workspace.folder().metadata(&self.nodes.last_path(id)?))?,
         };
         let file = file.filter(|meta| meta.file_type() == inode.kind).or(open.clone()).ok_or(Errno::STALE)?;
         let content = open.unwrap_or_else(|| file.clone());
@@ -103,7 +103,7 @@ impl Fs {
     /// Where a node's file is, or will be once its draft is saved.
     fn path_of_open(&self, id: NodeId) -> Option<PathBuf> {
         match self.nodes.node(id).ok()?.draft {
-            Some(draft) => self.workspace.draft(draft).ok()?.path.clone(),
+            Some(draft) => self.workspace.draft(draft).ok()?.path().map(std::path::Path::to_owned),
             None => self.nodes.path(id).ok(),
         }
     }
@@ -120,7 +120,7 @@ impl Fs {
         }
         match self
             .path_of_open(id)
-            .map(|path| if_present(self.workspace.folder.pin(&path)))
+            .map(|path| if_present(self.workspace.folder().pin(&path)))
             .transpose()?
             .flatten()
         {
@@ -157,7 +157,7 @@ impl Fs {
         if let Some(times) = &new.times {
             pinned.set_times(times)?;
             if let Some(draft) = self.draft_shown(thread, id) {
-                fs::futimens(&self.workspace.draft(draft)?.file, times)?;
+                fs::futimens(self.workspace.draft(draft)?.file(), times)?;
             }
         }
         let home = self.nodes.node(id)?.home;
@@ -183,7 +183,7 @@ impl Fs {
         self.check_not_running(id)?;
         let path = self.nodes.path(id)?;
         if self.workspace.class(&path) == Class::Plain {
-            return Ok(self.workspace.folder.open(&path, OFlags::WRONLY, Mode::empty())?.set_len(len)?);
+            return Ok(self.workspace.folder().open(&path, OFlags::WRONLY, Mode::empty())?.set_len(len)?);
         }
         let draft = self.open_to_write(thread, id, &path, OFlags::WRONLY)?;
         let resized = self.workspace.resize(draft, len);

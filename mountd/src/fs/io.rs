@@ -26,7 +26,7 @@ impl Fs {
     pub(super) fn file(&self, id: HandleId) -> Result<Arc<File>> {
         Ok(match &self.handles.get(id)?.target {
             Target::File(file, _) => file.clone(),
-            Target::Draft(draft) => self.workspace.draft(*draft)?.file.clone(),
+            Target::Draft(draft) => self.workspace.draft(*draft)?.file().clone(),
         })
     }
 
@@ -85,10 +85,9 @@ impl Fs {
     /// Tells the file's other nodes of a write to the file itself.
     fn note_written(&self, id: HandleId) -> Result<()> {
         let handle = self.handles.get(id)?;
-        if handle
-            .draft()
-            .map_or(Ok(true), |draft| self.workspace.draft(draft).map(|draft| draft.plan == Plan::InPlace))?
-        {
+        if handle.draft().map_or(Ok(true), |draft| {
+            self.workspace.draft(draft).map(|draft| draft.plan() == Plan::InPlace)
+        })? {
             let others = self
                 .nodes
                 .family(self.nodes.node(handle.node)?.home)
@@ -103,7 +102,7 @@ impl Fs {
         let handle = self.handles.get(id)?;
         let node = handle.node;
         if let Some(draft) = handle.draft() {
-            if self.workspace.share(draft)? {
+            if self.workspace.continue_in_place(draft)? {
                 let key = Key::from(&self.file(id)?.metadata()?);
                 let shared = self.nodes.node_mut(node)?;
                 (shared.draft, shared.holds) = (None, key);
@@ -115,7 +114,7 @@ impl Fs {
         } else if self.nodes.is_outdated(self.nodes.node(node)?)
             && let Ok(path) = self.nodes.path(node)
         {
-            let current = Arc::new(self.workspace.folder.open_to_read(&path)?);
+            let current = Arc::new(self.workspace.folder().open_to_read(&path)?);
             let meta = current.metadata()?;
             self.nodes.node_mut(node)?.holds = Key::from(&meta);
             for &reader in &self.nodes.node(node)?.handles {
@@ -147,16 +146,20 @@ impl Fs {
         let is_idle = |id: &HandleId| {
             let handle = self.handles.get(*id).ok().filter(|handle| handle.is_updating());
             let draft = handle.and_then(|handle| self.workspace.draft(handle.draft()?).ok());
-            draft.is_some_and(|draft| draft.written.is_none() && !draft.was_saved)
+            draft.is_some_and(|draft| !draft.has_writes() && !draft.was_saved())
         };
         self.nodes.family(home).flat_map(|(_, node)| node.handles.iter().copied()).filter(is_idle).collect()
     }
 
     /// Saves a draft, and returns the files to sync. That is slow, so the caller does it elsewhere.
     pub fn prepare_sync(&mut self, id: HandleId) -> Result<Vec<File>> {
+        if let Ok(path) = self.nodes.path(self.handles.get(id)?.node) {
+            self.workspace.note_synced(&path);
+        }
         if let Some(id) = self.handles.get(id)?.draft()
             && let draft = self.workspace.draft(id)?
-            && let Some(path) = draft.path.clone().filter(|_| draft.plan != Plan::InPlace)
+            && let Some(path) =
+                draft.path().map(std::path::Path::to_owned).filter(|_| draft.plan() != Plan::InPlace)
         {
             self.workspace.save(id)?;
             return Ok(self.workspace.files_to_sync(&path));

@@ -68,7 +68,8 @@ impl Fs {
         );
         let link = self.spelt(&link);
         let path = self.nodes.path_of(&link)?;
-        let Some(meta) = if_present(self.workspace.folder.metadata(&path))? else {
+        self.workspace.fill_placeholder(&path)?;
+        let Some(meta) = if_present(self.workspace.folder().metadata(&path))? else {
             self.nodes.detach(&link);
             return Ok(None);
         };
@@ -80,7 +81,7 @@ impl Fs {
                 None => self.nodes.add_stand_in(home, Some(Reservation::Writer))?,
             },
             Some(Purpose::Reading) if self.written_in_place(home).is_none() => {
-                let version = self.workspace.folder.open_to_read(&path)?;
+                let version = self.workspace.folder().open_to_read(&path)?;
                 self.nodes.add_stand_in(home, Some(Reservation::Reader(version)))?
             }
             _ => self.face(home, thread)?,
@@ -129,9 +130,9 @@ impl Fs {
     /// An agent sees its own unsaved writes, and all its writers share one draft, as on a disk.
     fn own_draft(&mut self, home: NodeId, thread: Thread, only_dirty: bool) -> Option<NodeId> {
         let drafts = self.nodes.family(home).filter_map(|(id, node)| {
-            let draft = self.workspace.draft(node.draft?).ok().filter(|draft| draft.failure.is_none())?;
-            (self.handles.has_writer(node) && (draft.is_dirty || !only_dirty))
-                .then_some((id, draft.writer.agent))
+            let draft = self.workspace.draft(node.draft?).ok().filter(|draft| draft.check().is_ok())?;
+            (self.handles.has_writer(node) && (draft.is_dirty() || !only_dirty))
+                .then_some((id, draft.writer().agent))
         });
         self.own_among(drafts.collect(), thread)
     }
@@ -145,7 +146,7 @@ impl Fs {
     /// The node through which the file itself is being written. All must use it, so that their
     /// memory maps share pages.
     pub(super) fn written_in_place(&self, home: NodeId) -> Option<NodeId> {
-        let is_in_place = |id| self.workspace.draft(id).is_ok_and(|draft| draft.plan == Plan::InPlace);
+        let is_in_place = |id| self.workspace.draft(id).is_ok_and(|draft| draft.plan() == Plan::InPlace);
         let mut family = self.nodes.family(home);
         family
             .find(|(_, node)| self.handles.of(node).any(|handle| handle.draft().is_some_and(is_in_place)))

@@ -77,7 +77,7 @@ pub struct Fs {
 impl Fs {
     pub fn new(workspace: Workspace) -> Result<Self> {
         Ok(Self {
-            nodes: Nodes::new(&workspace.folder.root().metadata()?),
+            nodes: Nodes::new(&workspace.folder().root().metadata()?),
             workspace,
             identity: Identity::new(),
             locks: Locks::default(),
@@ -106,20 +106,21 @@ impl Fs {
 
     /// The agent and process behind a thread. A vendor CLI becomes an agent when it is first met.
     pub fn caller(&mut self, thread: Thread) -> Caller {
-        let history = &mut self.workspace.history;
-        let lineage = self.identity.trace(thread.0, &|process| history.roster.launched_by(process).is_some());
+        let workspace = &mut self.workspace;
+        let lineage =
+            self.identity.trace(thread.0, &|process| workspace.roster().launched_by(process).is_some());
         let Some(Lineage { process, role, owner }) = lineage else { return Caller::nameless(AgentId::USER) };
         let agent = match owner {
-            Owner::Launcher(launcher) => history.roster.launched_by(launcher),
-            Owner::Vendor(cli, vendor) => history.roster.launched_by(cli).or_else(|| {
-                let name = history.roster.free_name(&vendor.parse().ok()?);
-                let launched = history.launch(&name, cli, Moment::now().minus(cli.age()));
+            Owner::Launcher(launcher) => workspace.roster().launched_by(launcher),
+            Owner::Vendor(cli, vendor) => workspace.roster().launched_by(cli).or_else(|| {
+                let name = workspace.roster().free_name(&vendor.parse().ok()?);
+                let launched = workspace.launch(&name, cli, workspace.now().minus(cli.age()));
                 launched.inspect_err(|error| tracing::error!("{name} cannot join: {error}")).ok()
             }),
             Owner::Nobody => None,
         };
         let agent = agent.unwrap_or(AgentId::USER);
-        if let Err(error) = history.roster.note_activity(&history.store, agent, Moment::now()) {
+        if let Err(error) = workspace.note_activity(agent) {
             tracing::warn!("an agent's presence is not stored: {error}");
         }
         Caller { agent, process, role }
@@ -127,11 +128,8 @@ impl Fs {
 
     /// A process no longer stands for an agent. Its last saves are recorded before it leaves.
     pub fn end_launch(&mut self, process: ProcessId) -> Result<()> {
-        if let Some(agent) = self.workspace.history.roster.launched_by(process) {
-            self.workspace.settle_agent(agent)?;
-        }
         self.identity.forget();
-        self.workspace.history.end_launch(process)
+        self.workspace.end_launch(process)
     }
 
     /// Shows the kernel the saves that have reached the project folder. To be called before a
@@ -159,7 +157,7 @@ impl Fs {
 
     /// Brings a file up to date with the disk, in all nodes but one that is about to be told.
     fn refresh(&mut self, home: NodeId, except: Option<NodeId>) {
-        let meta = self.nodes.path(home).ok().and_then(|path| self.workspace.folder.metadata(&path).ok());
+        let meta = self.nodes.path(home).ok().and_then(|path| self.workspace.folder().metadata(&path).ok());
         self.refresh_to(home, meta.as_ref(), except);
     }
 
@@ -189,6 +187,6 @@ impl Fs {
     pub fn tick(&mut self, now: Moment) -> Result<()> {
         self.diversions.retain(|_, diversion| now.since(diversion.since) < DIVERSION_LIFE);
         self.size_checks.retain(|_, check| !check.is_over(now));
-        self.workspace.tick(now)
+        self.workspace.tick()
     }
 }

@@ -23,7 +23,7 @@ impl Fs {
     /// Calls `take` until it is full. Offsets stay valid while entries come and go, so a listing
     /// needs no handle.
     pub fn list(&self, id: NodeId, offset: u64, mut take: impl FnMut(Listed) -> bool) -> Result<()> {
-        let (path, inode, folder) = (self.nodes.path(id)?, self.nodes.inode(id)?, &self.workspace.folder);
+        let (path, inode, folder) = (self.nodes.path(id)?, self.nodes.inode(id)?, self.workspace.folder());
         let dir = Dir::new(folder.open(&path, OFlags::DIRECTORY, Mode::empty())?)?;
         let take = |mut entry: Listed| {
             let known = match entry.name.as_bytes() {
@@ -50,12 +50,12 @@ impl Fs {
     }
 
     pub fn read_link(&self, id: NodeId) -> Result<Vec<u8>> {
-        Ok(self.workspace.folder.read_link(&self.nodes.path(id)?)?)
+        Ok(self.workspace.folder().read_link(&self.nodes.path(id)?)?)
     }
 
     pub fn make_folder(&mut self, thread: Thread, link: Link, mode: Mode) -> Result<Found> {
         let path = self.nodes.path_of(&link)?;
-        let at = self.workspace.folder.entry(&path)?;
+        let at = self.workspace.folder().entry(&path)?;
         fs::mkdirat(at.dir, at.name, mode)?;
         self.introduce(thread, link)
     }
@@ -76,7 +76,7 @@ impl Fs {
         let drafting = self.draft_shown(thread, id).and_then(|draft| self.handle_with(id, draft));
         drafting.map_or(Ok(()), |handle| self.share(handle))?;
         let path = self.nodes.path(id)?;
-        let source = self.workspace.folder.entry(&path)?;
+        let source = self.workspace.folder().entry(&path)?;
         let found = self.make(thread, link, true, |at| {
             fs::linkat(source.dir, source.name, at.dir, at.name, AtFlags::empty())
         })?;
@@ -98,7 +98,7 @@ impl Fs {
             let writer = self.caller(thread);
             self.workspace.add_link(&path, writer, make)?;
         } else {
-            make(&self.workspace.folder)?;
+            make(self.workspace.folder())?;
         }
         self.nodes.detach(&link);
         self.introduce(thread, link)
@@ -106,7 +106,7 @@ impl Fs {
 
     pub fn remove_folder(&mut self, link: &Link) -> Result<()> {
         let link = &self.spelt(link);
-        self.workspace.folder.unlink(&self.nodes.path_of(link)?, AtFlags::REMOVEDIR)?;
+        self.workspace.folder().unlink(&self.nodes.path_of(link)?, AtFlags::REMOVEDIR)?;
         self.nodes.detach(link);
         Ok(())
     }
@@ -148,7 +148,7 @@ impl Fs {
             false => self.workspace.class(path) == Class::Plain,
         };
         let caller = (!is_plain(&source) || !is_plain(&target)).then(|| self.caller(thread));
-        let size = |fs: &Self, path| fs.workspace.folder.metadata(path).ok().map(|meta| meta.len());
+        let size = |fs: &Self, path| fs.workspace.folder().metadata(path).ok().map(|meta| meta.len());
         let checker =
             caller.filter(|caller| caller.role == Role::Cli && is_checked_save(&from.name, &to.name));
         let written = checker.and_then(|_| size(self, &source));

@@ -175,7 +175,7 @@ impl Fs {
         is_plain: bool,
         attempt: Attempt,
     ) -> Result<Opened> {
-        let file = self.workspace.folder.open(path, flags & PASSED_ON, Mode::empty());
+        let file = self.workspace.folder().open(path, flags & PASSED_ON, Mode::empty());
         let meta = file.as_ref().ok().map(File::metadata).transpose()?;
         let (node, inode) = (self.nodes.node(id)?, self.nodes.inode(id)?);
         // The kernel goes by the size that it was told, and that may be another version's.
@@ -212,7 +212,7 @@ impl Fs {
         let path = self.nodes.path_of(&link)?;
         // A name that the kernel took for free may exist by now. It would repeat the open only once.
         if !flags.contains(OFlags::EXCL)
-            && self.workspace.folder.metadata(&path).is_ok_and(|meta| meta.is_file())
+            && self.workspace.folder().metadata(&path).is_ok_and(|meta| meta.is_file())
         {
             self.nodes.child(&link).map_or(Ok(()), |home| self.join_updaters(home, flags))?;
             let is_in_place =
@@ -230,7 +230,7 @@ impl Fs {
         }
         if self.workspace.class(&path) == Class::Plain {
             let create = (flags & OFlags::ACCMODE) | OFlags::CREATE | OFlags::EXCL;
-            let file = self.workspace.folder.open(&path, create, mode)?;
+            let file = self.workspace.folder().open(&path, create, mode)?;
             let meta = file.metadata()?;
             let (target, key) = (Target::File(Arc::new(file), (&meta).into()), (&meta).into());
             self.nodes.detach(&link);
@@ -242,7 +242,7 @@ impl Fs {
         }
         let writer = self.caller(thread);
         let draft = self.workspace.create(&path, flags, mode, writer)?;
-        let meta = self.workspace.folder.metadata(&path)?;
+        let meta = self.workspace.folder().metadata(&path)?;
         self.nodes.detach(&link);
         let home = self.nodes.discover(link, &meta);
         let node = if self.is_portable { home } else { self.nodes.add_stand_in(home, None)? };
@@ -259,7 +259,7 @@ impl Fs {
     }
 
     pub(super) fn add_draft_handle(&mut self, id: NodeId, draft: DraftId, flags: OFlags) -> Result<Opened> {
-        let key = Key::from(&self.workspace.draft(draft)?.file.metadata()?);
+        let key = Key::from(&self.workspace.draft(draft)?.file().metadata()?);
         self.add_handle(id, Target::Draft(draft), flags, key)
     }
 
@@ -332,10 +332,10 @@ impl Fs {
             .filter(|other| other.draft() == Some(id))
             .map(|other| other.flags)
             .collect();
-        let (home, writer, path) = (node.home, draft.writer, draft.path.clone());
-        let wrote_in_place = draft.is_dirty && draft.plan == Plan::InPlace;
+        let (home, writer, path) = (node.home, draft.writer(), draft.path().map(std::path::Path::to_owned));
+        let wrote_in_place = draft.is_dirty() && draft.plan() == Plan::InPlace;
         if !others.is_empty() {
-            let is_whole = matches!(draft.plan, Plan::Append(_)) || !others.into_iter().any(is_writing);
+            let is_whole = matches!(draft.plan(), Plan::Append(_)) || !others.into_iter().any(is_writing);
             return if is_whole { self.workspace.save(id) } else { Ok(()) };
         }
         if self.nodes.node_mut(handle.node)?.draft.take_if(|draft| *draft == id).is_some() {

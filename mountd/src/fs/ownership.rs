@@ -16,7 +16,7 @@ impl Fs {
         if is_own || !rustix::process::geteuid().is_root() {
             return Ok(found);
         }
-        let (folder, path) = (&self.workspace.folder, self.nodes.path_of(link)?);
+        let (folder, path) = (self.workspace.folder(), self.nodes.path_of(link)?);
         let inherits_group =
             Mode::from_raw_mode(folder.metadata(&self.nodes.path(link.parent)?)?.mode() as _)
                 .contains(Mode::SGID);

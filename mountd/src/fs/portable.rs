@@ -22,8 +22,8 @@ impl Fs {
         let path = self.merging_path(id).map_or_else(|| self.nodes.last_path(id), Ok)?;
         let is_plain = self.workspace.class(&path) == Class::Plain;
         let own = self.draft_shown(thread, id);
-        if let Some(draft) =
-            own.filter(|&draft| is_writing(flags) || self.workspace.draft(draft).is_ok_and(|it| it.is_dirty))
+        if let Some(draft) = own
+            .filter(|&draft| is_writing(flags) || self.workspace.draft(draft).is_ok_and(|it| it.is_dirty()))
         {
             if flags.contains(OFlags::TRUNC) {
                 self.workspace.resize(draft, 0)?;
@@ -31,7 +31,7 @@ impl Fs {
             return self.add_draft_handle(id, draft, flags);
         }
         if is_plain || !is_writing(flags) {
-            let file = self.workspace.folder.open(
+            let file = self.workspace.folder().open(
                 &path,
                 flags & (OFlags::ACCMODE | OFlags::TRUNC),
                 Mode::empty(),
@@ -51,8 +51,8 @@ impl Fs {
         }
         let drafts = self.handles.of(node).filter_map(|handle| {
             let draft = self.workspace.draft(handle.draft()?).ok()?;
-            (draft.plan != Plan::InPlace && is_writing(handle.flags))
-                .then_some((handle.draft()?, draft.writer.agent))
+            (draft.plan() != Plan::InPlace && is_writing(handle.flags))
+                .then_some((handle.draft()?, draft.writer().agent))
         });
         self.own_among(drafts.collect(), thread)
     }
@@ -72,7 +72,7 @@ impl Fs {
         if self.is_portable
             && let Some(draft) = self.draft_shown(thread, id)
         {
-            attributes.content = self.workspace.draft(draft)?.file.metadata()?;
+            attributes.content = self.workspace.draft(draft)?.file().metadata()?;
             attributes.size = attributes.content.len();
         }
         Ok(attributes)
@@ -85,7 +85,8 @@ impl Fs {
         let (node, flags) = (handle.node, handle.flags - OFlags::TRUNC - OFlags::EXCL);
         let draft =
             handle.draft().filter(|_| self.is_portable).and_then(|draft| self.workspace.draft(draft).ok());
-        let Some(opener) = draft.filter(|draft| draft.plan != Plan::InPlace).map(|draft| draft.writer.agent)
+        let Some(opener) =
+            draft.filter(|draft| draft.plan() != Plan::InPlace).map(|draft| draft.writer().agent)
         else {
             return Ok(id);
         };

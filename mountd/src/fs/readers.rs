@@ -28,7 +28,7 @@ impl Fs {
                 && *opened != current
                 && file.metadata().is_ok_and(|meta| Stamp::from(&meta) == current)
             {
-                self.workspace.history.reads.doubt_glances(path, reader);
+                self.workspace.doubt_glances(path, reader);
             }
         }
     }

@@ -18,7 +18,7 @@ impl Fs {
         if ignores_case == Some(false) || (ignores_case.is_some() && self.nodes.child(link).is_some()) {
             return None;
         }
-        let (path, folder) = (self.nodes.path_of(link).ok()?, &self.workspace.folder);
+        let (path, folder) = (self.nodes.path_of(link).ok()?, self.workspace.folder());
         folder.pin(&path).ok()?;
         let other = [link.name.to_ascii_lowercase(), link.name.to_ascii_uppercase()]
             .into_iter()

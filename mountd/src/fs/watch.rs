@@ -85,7 +85,7 @@ impl Fs {
         if let Ok(inode) = self.nodes.inode_mut(folder)
             && inode.watch.is_none()
             && !self.is_portable
-            && let Ok(pinned) = self.workspace.folder.pin(path)
+            && let Ok(pinned) = self.workspace.folder().pin(path)
         {
             inode.watch = self.watches.watcher.add(&pinned);
             self.watches.folders.extend(inode.watch.map(|watch| (watch, folder)));
@@ -132,7 +132,7 @@ impl Fs {
         let known = self.nodes.child(&link).and_then(|home| Some((home, self.nodes.inode(home).ok()?)));
         // If the name comes back, that is another event.
         let meta =
-            (known.is_some() || !is_gone).then(|| self.workspace.folder.metadata(&path).ok()).flatten();
+            (known.is_some() || !is_gone).then(|| self.workspace.folder().metadata(&path).ok()).flatten();
         let may_merge = self.workspace.suspect(&path);
         match (known, meta) {
             (None, None) => {}

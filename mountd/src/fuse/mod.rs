@@ -79,7 +79,7 @@ impl fuser::Filesystem for Adapter {
     fn init(&mut self, _: &Request, config: &mut KernelConfig) -> std::io::Result<()> {
         let refused = |what| std::io::Error::other(format!("the kernel refused {what}"));
         let mut fs = self.fs.lock();
-        fs.passes_through = platform::negotiate(config, fs.workspace.folder.root(), self.allow_other);
+        fs.passes_through = platform::negotiate(config, fs.workspace.folder().root(), self.allow_other);
         config
             .add_capabilities(platform::WANTED & config.capabilities())
             .map_err(|_| refused("a capability"))?;
@@ -387,7 +387,7 @@ impl fuser::Filesystem for Adapter {
     }
 
     fn statfs(&self, _: &Request, _: INodeNo, reply: ReplyStatfs) {
-        send_statfs(reply, self.with(|fs| Ok(rustix::fs::fstatvfs(fs.workspace.folder.root())?)));
+        send_statfs(reply, self.with(|fs| Ok(rustix::fs::fstatvfs(fs.workspace.folder().root())?)));
     }
 
     fn setxattr(

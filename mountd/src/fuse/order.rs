@@ -50,9 +50,9 @@ impl Adapter {
         let work: Box<dyn FnOnce() + Send> = Box::new(move || {
             let rehearsed = rehearsal.run();
             let mut fs = this.fs.lock();
-            fs.workspace.history.offer(rehearsed);
+            fs.workspace.offer(rehearsed);
             let result = guarded(&mut fs, call);
-            fs.workspace.history.withdraw_offer();
+            fs.workspace.withdraw_offer();
             let ended = fs.end_slow_save(file);
             drop(fs);
             answer(result);

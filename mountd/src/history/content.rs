@@ -100,7 +100,8 @@ pub fn is_mergeable(file: &File) -> io::Result<bool> {
 
 /// `len` bytes from `offset` on, or as many as there are.
 pub fn read_at(file: &File, offset: u64, len: usize) -> io::Result<Vec<u8>> {
-    let (mut bytes, mut filled) = (vec![0; len], 0);
+    let mut bytes = vec![0; len];
+    let mut filled = 0;
     while filled < len {
         match file.read_at(&mut bytes[filled..], offset + filled as u64)? {
             0 => break,

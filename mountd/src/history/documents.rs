@@ -5,38 +5,48 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
-use super::seen::View;
 use super::store::{FileId, Store, Tracked};
 use crate::clock::Moment;
 use crate::error::Result;
+use crate::host::SharedHost;
 use crate::merge::{Document, Version};
+use crate::numbers::Revision;
 
+/// A quarter of what the whole daemon should take at most.
 const MEMORY_LIMIT: usize = 48 << 20;
+/// An agent that goes on with a file does so sooner, and a replay costs only the first save.
 const IDLE_LIMIT: Duration = Duration::from_secs(60);
 
-#[derive(Default)]
 pub struct Documents {
+    host: SharedHost,
+    /// Each with when it was last used.
     loaded: HashMap<FileId, (Document, Moment)>,
     /// The versions of documents that another thread is merging into.
     lent: HashMap<FileId, Vec<Version>>,
 }
 
 impl Documents {
+    pub fn new(host: SharedHost) -> Self {
+        Self { host, loaded: HashMap::default(), lent: HashMap::default() }
+    }
+
     pub fn get(&mut self, store: &Store, file: &Tracked) -> Result<&mut Document> {
         let (document, used) = match self.loaded.entry(file.id) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => entry.insert((store.replay(file.id, file.head)?, Moment::BEGINNING)),
         };
-        *used = Moment::now();
+        *used = self.host.now();
         Ok(document)
     }
 
     /// The latest version. Unless the document is lent, it is loaded: a save is likely to follow.
     pub fn head(&mut self, store: &Store, file: &Tracked) -> Result<Version> {
-        match self.cached(file.id, file.head).filter(|_| self.lent.contains_key(&file.id)) {
-            Some(head) => Ok(head.clone()),
-            None => Ok(self.get(store, file)?.head().clone()),
+        if self.lent.contains_key(&file.id)
+            && let Some(head) = self.cached(file.id, file.head)
+        {
+            return Ok(head.clone());
         }
+        Ok(self.get(store, file)?.head().clone())
     }
 
     /// `None` if it is lent already.
@@ -52,10 +62,12 @@ impl Documents {
     /// Without a document, the next use rebuilds it.
     pub fn take_back(&mut self, file: FileId, document: Option<Document>) {
         self.lent.remove(&file);
-        self.loaded.extend(document.map(|document| (file, (document, Moment::now()))));
+        if let Some(document) = document {
+            self.loaded.insert(file, (document, self.host.now()));
+        }
     }
 
-    fn cached(&self, file: FileId, revision: u64) -> Option<&Version> {
+    fn cached(&self, file: FileId, revision: Revision) -> Option<&Version> {
         let lent = || self.lent.get(&file)?.iter().find(|version| version.revision == revision);
         self.loaded.get(&file).and_then(|(document, _)| document.cached(revision)).or_else(lent)
     }
@@ -65,17 +77,10 @@ impl Documents {
         self.loaded.remove(&file);
     }
 
-    pub fn version(&self, store: &Store, file: FileId, revision: u64) -> Result<Version> {
+    pub fn version(&self, store: &Store, file: FileId, revision: Revision) -> Result<Version> {
         match self.cached(file, revision) {
             Some(version) => Ok(version.clone()),
             None => Ok(store.replay(file, revision)?.head().clone()),
-        }
-    }
-
-    pub fn resolve(&self, store: &Store, file: FileId, view: &View) -> Result<Version> {
-        match view {
-            View::At(time) => self.version(store, file, store.revision_at(file, *time)?),
-            View::Own(version) => Ok(version.clone()),
         }
     }
 

@@ -39,7 +39,7 @@ pub struct Roster {
 }
 
 impl Roster {
-    pub fn load(store: &Store) -> Result<Self> {
+    pub(super) fn load(store: &Store) -> Result<Self> {
         let members =
             store.agents()?.into_iter().map(|row| (row.id, Member { active: row.last_present, row }));
         Ok(Self { members: members.collect(), launches: store.launches()?.into_iter().collect() })
@@ -92,38 +92,46 @@ impl Roster {
         free.next().unwrap_or_else(|| stem.clone())
     }
 
-    pub fn launch(
+    pub(super) fn launch(
         &mut self,
         store: &Store,
         name: &AgentName,
         process: ProcessId,
         at: Moment,
     ) -> Result<AgentId> {
-        let agent = self.find(name).unwrap_or_else(|| {
-            let id = AgentId(self.members.last_key_value().map_or(AgentId::USER, |(&last, _)| last).0 + 1);
-            let row = AgentRow { id, name: name.clone(), joined: at, last_present: Moment::BEGINNING };
-            self.members.insert(id, Member { row, active: Moment::BEGINNING });
-            id
-        });
+        let agent = self.find(name).unwrap_or_else(|| self.add_member(name, at));
         self.note_activity(store, agent, at)?;
         store.add_launch(process, agent)?;
         self.launches.insert(process, agent);
         Ok(agent)
     }
 
-    /// Returns the agent if this was its last process. `seen_ending` is false for a process that
-    /// ended while nothing was mounted.
-    pub fn end(&mut self, store: &Store, process: ProcessId, seen_ending: bool) -> Result<Option<AgentId>> {
+    fn add_member(&mut self, name: &AgentName, joined: Moment) -> AgentId {
+        let last = self.members.last_key_value().map_or(AgentId::USER, |(&last, _)| last);
+        let id = AgentId(last.0 + 1);
+        let row = AgentRow { id, name: name.clone(), joined, last_present: Moment::BEGINNING };
+        self.members.insert(id, Member { row, active: Moment::BEGINNING });
+        id
+    }
+
+    /// Returns the agent if this was its last process. `at` is unknown for a process that ended while
+    /// nothing was mounted.
+    pub(super) fn end(
+        &mut self,
+        store: &Store,
+        process: ProcessId,
+        at: Option<Moment>,
+    ) -> Result<Option<AgentId>> {
         let Some(agent) = self.launched_by(process) else { return Ok(None) };
-        if seen_ending {
-            self.note_activity(store, agent, Moment::now())?;
+        if let Some(at) = at {
+            self.note_activity(store, agent, at)?;
         }
         store.remove_launch(process)?;
         self.launches.remove(&process);
         Ok((!self.is_running(agent)).then_some(agent))
     }
 
-    pub fn note_activity(&mut self, store: &Store, agent: AgentId, at: Moment) -> Result<()> {
+    pub(super) fn note_activity(&mut self, store: &Store, agent: AgentId, at: Moment) -> Result<()> {
         let is_running = self.is_running(agent);
         let Some(member) = self.members.get_mut(&agent) else { return Ok(()) };
         if !is_running && at.since(member.active) > AWAY {
@@ -134,7 +142,7 @@ impl Roster {
     }
 
     /// Records that the running agents are still here, in case the daemon is killed.
-    pub fn heartbeat(&mut self, store: &Store, now: Moment) -> Result<()> {
+    pub(super) fn heartbeat(&mut self, store: &Store, now: Moment) -> Result<()> {
         let mut running =
             self.members.values_mut().filter(|member| self.launches.values().any(|&id| id == member.row.id));
         running.try_for_each(|member| member.note_presence(store, now))
@@ -144,8 +152,9 @@ impl Roster {
 impl Member {
     fn note_presence(&mut self, store: &Store, at: Moment) -> Result<()> {
         if at.since(self.row.last_present) > HEARTBEAT {
+            // Until it is stored, the next call tries again.
+            store.put_agent(&AgentRow { last_present: at, ..self.row.clone() })?;
             self.row.last_present = at;
-            store.put_agent(&self.row)?;
         }
         Ok(())
     }

@@ -6,7 +6,6 @@ mod program;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
-use serde::{Deserialize, Serialize};
 
 pub use process::ProcessId;
 use program::Program;
@@ -22,7 +21,7 @@ const LONG_STREAK: usize = 32;
 const TRUST: Duration = Duration::from_millis(5);
 
 /// Who made a request.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Caller {
     pub agent: AgentId,
     pub process: ProcessId,
@@ -36,7 +35,7 @@ impl Caller {
 }
 
 /// What a process's reads and writes say about what its agent knows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// The agent's CLI itself: it writes what the model remembers.
     Cli,

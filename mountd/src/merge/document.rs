@@ -4,17 +4,15 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::base::Revised;
 use super::diff::{Differ, Edit};
 use super::log::Entry;
 use super::mend::Exchange;
 use super::removed::{Removed, lost_lines};
 use super::replica::{Applied, BadUpdate, Origins, Replica};
-use super::text::{Match, Text, gaps, longest_chain};
+use super::text::{Match, Text, gaps, longest_chain, unmatched};
 use super::weave::Collision;
 use crate::agent::AgentId;
+use crate::numbers::Revision;
 
 /// Replicas and past versions stay in memory up to this many, and fewer of a large file.
 const CACHED: usize = 64;
@@ -26,11 +24,11 @@ const RENEWAL: usize = if cfg!(any(test, fuzzing)) { 8 } else { 256 };
 const RENEWED_BYTES: usize = 128;
 
 /// A text from which a save can start.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Version {
     /// The text has all that this many entries of the document's log did, and perhaps an agent's
     /// own later edits.
-    pub revision: u64,
+    pub revision: Revision,
     pub text: Arc<Text>,
 }
 
@@ -41,14 +39,25 @@ pub struct Saved {
     pub base: Version,
     /// The text as the writer saved it, and the edits that led there from the base.
     pub written: Arc<Text>,
-    pub(super) script: Vec<Edit>,
+    pub script: Vec<Edit>,
     /// The shared text before and after.
     pub before: Arc<Text>,
     pub after: Arc<Text>,
     /// Where the bytes of `before` are in `after`.
     pub(super) kept: Vec<Match>,
     pub collisions: Vec<Collision>,
-    pub(super) revised: Revised,
+}
+
+impl Saved {
+    /// Whether the writer had not seen all that the file held.
+    pub fn was_stale(&self) -> bool {
+        self.base.text.bytes() != self.before.bytes()
+    }
+
+    /// The ranges of the earlier shared text that are nowhere in the new one.
+    pub fn lost(&self) -> Vec<Range<usize>> {
+        unmatched(&self.kept, self.before.len())
+    }
 }
 
 struct Writer {
@@ -82,7 +91,9 @@ impl Document {
     }
 
     /// Rebuilds a document from its log, or from the start of it.
-    pub fn replay<E: From<BadUpdate>>(log: impl Iterator<Item = Result<(u64, Entry), E>>) -> Result<Self, E> {
+    pub fn replay<E: From<BadUpdate>>(
+        log: impl Iterator<Item = Result<(Revision, Entry), E>>,
+    ) -> Result<Self, E> {
         let mut document = Self::new();
         for entry in log {
             let (revision, entry) = entry?;
@@ -114,7 +125,7 @@ impl Document {
     }
 
     /// An earlier version, if it is still in memory.
-    pub fn cached(&self, revision: u64) -> Option<&Version> {
+    pub fn cached(&self, revision: Revision) -> Option<&Version> {
         self.versions().find(|version| version.revision == revision)
     }
 
@@ -171,7 +182,7 @@ impl Document {
         entry.removed = lost_lines(&before, &longest_chain(&kept), after.len());
         entry.removed.iter().for_each(|block| self.removed.add(block.clone()));
         let after = Arc::new(after);
-        let head = Version { revision: self.head.revision + 1, text: after.clone() };
+        let head = Version { revision: self.head.revision.next(), text: after.clone() };
         self.past.push_back(std::mem::replace(&mut self.head, head));
         if lags {
             writer.replica.pull(&self.shared)?;
@@ -190,7 +201,6 @@ impl Document {
             after,
             collisions,
             kept,
-            revised: Revised::default(),
         })
     }
 
@@ -210,7 +220,7 @@ impl Document {
 
     /// The agent's replica. It lags behind the shared document, as the agent does, unless the
     /// save starts from something newer. It is never rewound: that would reuse its clock.
-    fn take_writer(&mut self, agent: AgentId, needs: u64) -> Result<Writer, BadUpdate> {
+    fn take_writer(&mut self, agent: AgentId, needs: Revision) -> Result<Writer, BadUpdate> {
         let known = self.writers.iter().position(|writer| writer.agent == agent);
         let mut writer = match known {
             Some(index) => self.writers.remove(index),
@@ -243,7 +253,7 @@ impl Document {
     }
 
     fn renew_if_due(&mut self, entry: &mut Entry) {
-        if self.head.revision.is_multiple_of(self.renewal_count() as u64) {
+        if self.head.revision.get().is_multiple_of(self.renewal_count() as u64) {
             self.writers.clear();
             let (applied, _) = self.shared.renew(&self.head.text, &[]);
             self.log(applied, entry);

@@ -50,12 +50,13 @@ pub fn saves(input: &[u8]) {
         assert!(merged.iter().all(|word| written.contains(word)), "made up: {}", story());
         assert!(saved.collisions.iter().all(|collision| texts[3].get(collision.range.clone()).is_some()));
         // As in the history, whoever knows the very text of the file has seen all of it.
-        let known = saved.with_own_edits(&views[agent], true);
+        let known = crate::knowledge::OwnEdits::of(&saved, Some(saved.base.clone())).add_to(&views[agent]);
         views[agent] = if known.text.bytes() == texts[3] { document.head().clone() } else { known };
         log.push(saved.entry);
     }
     assert!(document.replicas_converge().unwrap());
-    let replayed = Document::replay((1..).zip(log).map(Ok::<_, BadUpdate>)).unwrap();
+    let replayed =
+        Document::replay((1..).map(crate::numbers::Revision::new).zip(log).map(Ok::<_, BadUpdate>)).unwrap();
     assert_eq!(replayed.head().text, document.head().text);
 }
 

@@ -1,18 +1,16 @@
 //! What is stored of a document: an entry for each save.
 
-use serde::{Deserialize, Serialize};
-
 use super::replica::{BadUpdate, Copied, Origins, Replica};
 use super::text::Text;
 use crate::agent::AgentId;
 
 /// One entry of a document's log: all that one save did.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub struct Entry {
     /// In yrs' v1 encoding: the writer's update, then the room's if it mended or renewed.
-    pub(super) updates: Vec<Vec<u8>>,
-    pub(super) copies: Vec<Copied>,
-    pub(super) removed: Vec<Text>,
+    pub updates: Vec<Vec<u8>>,
+    pub copies: Vec<Copied>,
+    pub removed: Vec<Text>,
 }
 
 #[cfg(test)]

@@ -6,9 +6,9 @@
 //! of the version from which an agent's next save starts, and `shown` of what a hook says that it read.
 //! `blame`, `ledger`, `selection` and `story` tell the agents' work apart again.
 
-pub mod base;
 mod blame;
 mod diff;
+mod distance;
 mod document;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
@@ -19,12 +19,10 @@ mod lines;
 mod log;
 mod mend;
 mod moves;
-mod overlay;
 mod removed;
 mod replica;
 mod script;
 mod selection;
-pub mod shown;
 mod story;
 mod text;
 mod weave;
@@ -33,8 +31,12 @@ mod weave;
 mod tests;
 
 pub use blame::blame;
+pub use diff::{Differ, Edit};
 pub use document::{Document, Saved, Version};
 pub use ledger::{Deed, Ledger};
+pub use lines::{Pieces, has_word, is_word};
 pub use log::{Entry, Replay};
-pub use replica::BadUpdate;
+pub use replica::{BadUpdate, Copied};
 pub use story::{Hunk, Teller};
+pub use text::{CharId, Match, Run, Text};
+pub use weave::{OnCollision, Side, adds_lines, removes_lines, weave};

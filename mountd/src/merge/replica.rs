@@ -9,7 +9,6 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
 use yrs::types::Delta;
 use yrs::updates::decoder::Decode;
 use yrs::{
@@ -30,11 +29,11 @@ const TEXT: &str = "text";
 pub struct BadUpdate(String);
 
 /// Says that `len` bytes from `id` on are a copy of those from `origin` on.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Copied {
-    id: CharId,
-    len: usize,
-    origin: CharId,
+    pub id: CharId,
+    pub len: usize,
+    pub origin: CharId,
 }
 
 /// The first ids of all text that was inserted a second time: moved, mended or brought back.

@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 
 use foldhash::{HashMap, HashSet};
 
-use super::base;
 use super::diff::Differ;
+use super::distance;
 use super::ledger::{Deed, Ledger, MarkId};
 use super::lines::Pieces;
 use super::text::Text;
@@ -288,8 +288,8 @@ impl Ledger {
         let distance = |cutoffs: &Cutoffs| match Selection::up_to(self, cutoffs).text() {
             same if same == text => EXACT,
             other => (
-                1 + base::distance(&Pieces::lines(&other), &lines),
-                base::distance(&Pieces::tokens(&other), &tokens),
+                1 + distance::distance(&Pieces::lines(&other), &lines),
+                distance::distance(&Pieces::tokens(&other), &tokens),
             ),
         };
         let best_of = |candidates: &mut dyn Iterator<Item = Cutoffs>| {

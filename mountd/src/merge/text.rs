@@ -4,14 +4,12 @@ use std::borrow::Borrow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use super::diff::Edit;
 use crate::agent::AgentId;
 
 /// The yrs id under which a byte was first written. It stays with the byte when that is moved,
 /// mended or restored, so it also names the true author.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct CharId {
     pub author: AgentId,
     pub clock: u32,
@@ -45,9 +43,8 @@ pub struct Match {
     pub len: usize,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Text {
-    #[serde(with = "serde_bytes")]
     bytes: Vec<u8>,
     /// The offset and id at which each run starts.
     starts: Vec<(usize, CharId)>,
@@ -164,6 +161,11 @@ impl Text {
         matches
     }
 
+    /// The ranges of this text that are nowhere in `new`.
+    pub fn missing_from(&self, new: &Text) -> Vec<Range<usize>> {
+        unmatched(&self.find_in(new), self.len())
+    }
+
     /// The bytes of this text that `new` still has, in the same order.
     pub fn align(&self, new: &Text) -> Vec<Match> {
         if self == new && self.starts.iter().all(|(_, id)| id.is_written()) {
@@ -207,6 +209,12 @@ fn best_selection(matches: &[Match]) -> Vec<Match> {
     let last = best.last_key_value().map(|(_, &(_, last))| last);
     let backwards: Vec<usize> = std::iter::successors(last, |&index| previous[index]).collect();
     backwards.into_iter().rev().map(|index| matches[index]).collect()
+}
+
+/// What matches that are ordered by `old` leave out of an old text of `len` bytes.
+pub fn unmatched(matches: &[Match], len: usize) -> Vec<Range<usize>> {
+    let in_place: Vec<Match> = matches.iter().map(|&found| Match { new: found.old, ..found }).collect();
+    gaps(&in_place, len, len).into_iter().map(|gap| gap.old).collect()
 }
 
 /// What lies between the matches of a chain, in texts of the given lengths.

@@ -20,6 +20,7 @@ pub(crate) use self::system::disk::{
     reopen,
 };
 pub(crate) use self::system::kernel::{FolderWatcher, HAS_RICH_KERNEL, WANTED, isolate_thread, negotiate};
+pub(crate) use self::system::lease::has_writer;
 pub use self::system::process::{ADOPTS_ORPHANS, adopt_orphans, die_with_parent, own_program};
 pub(crate) use self::system::process::{age, arguments, is_first_child, leader, release_memory, task};
 pub use self::system::{

@@ -63,7 +63,7 @@ impl Home {
     }
 
     fn project(&self, path: &str) -> Project {
-        let folder = Folder::new(File::open(self.path.join(path)).unwrap());
+        let folder = Folder::new(File::open(self.path.join(path)).unwrap(), crate::host::System::shared());
         let variable = |name: &str| Some(self.variables.iter().find(|(known, _)| *known == name)?.1.clone());
         let rules = Rules::with_environment(&folder, Environment::from(variable)).unwrap();
         Project { folder, rules, now: SystemTime::UNIX_EPOCH }

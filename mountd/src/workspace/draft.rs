@@ -1,18 +1,16 @@
 //! A file that is open for writing.
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use rustix::io::Errno;
-use serde::{Deserialize, Serialize};
 
 use crate::clock::Moment;
-use crate::folder::moved;
-use crate::history::{Basis, IntentId};
+use crate::history::IntentId;
 use crate::identity::Caller;
+use crate::knowledge::Basis;
 
 /// A descriptor may never be closed (`server > out.txt &`), so a draft is also saved once it has
 /// been quiet this long. A rewrite gets longer, since half of one would remove text.
@@ -21,11 +19,12 @@ const QUIET_REWRITE: Duration = Duration::from_secs(2);
 /// Whole lines that are appended without a pause are saved this often.
 const BUSY_APPEND: Duration = Duration::from_secs(2);
 
+/// Also the name of the draft's file in the state folder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct DraftId(pub(super) u64);
 
 /// What the writes so far amount to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Plan {
     /// All from this offset on is to be appended to whatever the file then holds.
     Append(u64),
@@ -38,72 +37,116 @@ pub enum Plan {
 }
 
 impl Plan {
+    /// For a draft of `len` bytes.
     pub fn basis(self, len: u64) -> Basis {
         match self {
-            Self::Append(_) | Self::InPlace => Basis::Current,
+            Self::Append(_) => Basis::Appended,
+            Self::InPlace => Basis::Current,
             Self::Patch(covered) if covered < len => Basis::Opened,
             Self::Patch(_) | Self::Rewrite => Basis::Inferred,
         }
     }
 }
 
-pub struct Draft {
-    /// `None` once the writer has deleted the file.
-    pub path: Option<PathBuf>,
-    pub writer: Caller,
-    pub file: Arc<File>,
-    pub plan: Plan,
-    /// The file in the project folder is the empty one that this draft's open created.
-    pub has_placeholder: bool,
-    /// It differs from its last save.
-    pub is_dirty: bool,
-    /// The first and the last write since then.
-    pub written: Option<(Moment, Moment)>,
-    pub ends_line: bool,
-    pub was_saved: bool,
-    /// Its save is under way on another thread.
-    pub is_rehearsed: bool,
-    /// It is closed, and its save failed.
-    pub is_stranded: bool,
-    /// Why a part of it is missing. Such a draft is never saved.
-    pub failure: Option<Errno>,
-    /// Set while a crash would leave it to be saved by the next mount.
-    pub intent: Option<IntentId>,
+/// What the project folder has of a draft.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Shown {
+    /// Nothing: the file there is an earlier version.
+    Nothing,
+    /// The file there is the one that this draft's open created, and only holds its place.
+    Placeholder,
+    /// An earlier state of it.
+    EarlierSave,
 }
 
+/// How a draft differs from its last save.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Unsaved {
+    Nothing,
+    /// It is new, or has another length. A program that has got this far has usually more to write.
+    Size,
+    Writes {
+        first: Moment,
+        last: Moment,
+        ends_line: bool,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Open,
+    /// Its save is under way on another thread.
+    Rehearsed,
+    /// It is closed, and its save failed. It is tried again.
+    Stranded,
+    /// A part of it is missing, for this reason. It is never saved.
+    Failed(Errno),
+}
+
+pub struct Draft {
+    /// `None` once the writer has deleted the file.
+    path: Option<PathBuf>,
+    writer: Caller,
+    file: Arc<File>,
+    plan: Plan,
+    shown: Shown,
+    unsaved: Unsaved,
+    phase: Phase,
+    /// Set while a crash would leave it to be saved by the next mount.
+    intent: Option<IntentId>,
+}
+
+/// What others may ask.
 impl Draft {
-    pub fn new(path: &Path, writer: Caller, file: File, plan: Plan) -> Self {
-        Self {
-            path: Some(path.into()),
-            writer,
-            file: Arc::new(file),
-            plan,
-            has_placeholder: false,
-            is_dirty: false,
-            written: None,
-            ends_line: false,
-            was_saved: false,
-            is_rehearsed: false,
-            is_stranded: false,
-            failure: None,
-            intent: None,
-        }
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
     }
 
-    /// Takes note of a write or a close that failed. What is left of a new version must not replace
-    /// the file, but a log goes on without the line.
-    pub fn fail(&mut self, cause: Errno) {
-        if matches!(self.plan, Plan::Patch(_) | Plan::Rewrite) && !self.was_saved {
-            (self.failure, self.is_dirty, self.written) = (Some(cause), false, None);
-        }
+    pub fn writer(&self) -> Caller {
+        self.writer
     }
 
-    pub fn check(&self) -> Result<(), Errno> {
-        self.failure.map_or(Ok(()), Err)
+    pub fn file(&self) -> &Arc<File> {
+        &self.file
+    }
+
+    pub fn plan(&self) -> Plan {
+        self.plan
+    }
+
+    pub fn intent(&self) -> Option<IntentId> {
+        self.intent
     }
 
     pub fn is_at(&self, path: &Path) -> bool {
-        self.path.as_deref() == Some(path)
+        self.path() == Some(path)
+    }
+
+    /// Whether it differs from its last save.
+    pub fn is_dirty(&self) -> bool {
+        self.unsaved != Unsaved::Nothing
+    }
+
+    /// Whether bytes were written since then.
+    pub fn has_writes(&self) -> bool {
+        matches!(self.unsaved, Unsaved::Writes { .. })
+    }
+
+    pub fn has_placeholder(&self) -> bool {
+        self.shown == Shown::Placeholder
+    }
+
+    pub fn was_saved(&self) -> bool {
+        self.shown == Shown::EarlierSave
+    }
+
+    pub fn is_stranded(&self) -> bool {
+        self.phase == Phase::Stranded
+    }
+
+    /// Fails if a part of it is missing.
+    pub fn check(&self) -> Result<(), Errno> {
+        if let Phase::Failed(cause) = self.phase { Err(cause) } else { Ok(()) }
     }
 
     /// Whether it shares the fate of a file that `caller` deletes or replaces, as on a disk. A
@@ -112,58 +155,121 @@ impl Draft {
         self.writer.agent == caller.agent || self.plan == Plan::InPlace
     }
 
+    /// Whether it is time to save it, although it is still open.
     pub fn is_due(&self, now: Moment) -> bool {
-        let is_open = self.plan != Plan::InPlace && !self.is_stranded && !self.is_rehearsed;
-        let Some((first, last)) = self.written.filter(|_| is_open) else { return false };
-        if matches!(self.plan, Plan::Append(_)) || self.was_saved {
-            now.since(last) > QUIET_APPEND || (self.ends_line && now.since(first) > BUSY_APPEND)
+        let Unsaved::Writes { first, last, ends_line } = self.unsaved else { return false };
+        if self.plan == Plan::InPlace || self.phase != Phase::Open {
+            return false;
+        }
+        if matches!(self.plan, Plan::Append(_)) || self.was_saved() {
+            now.since(last) > QUIET_APPEND || (ends_line && now.since(first) > BUSY_APPEND)
         } else {
             now.since(last) > QUIET_REWRITE
         }
     }
 }
 
-#[derive(Default)]
-pub struct Drafts {
-    pub open: BTreeMap<DraftId, Draft>,
-    last: u64,
-}
-
-impl Drafts {
-    pub fn next_id(&mut self) -> DraftId {
-        // Numbers of earlier mounts may still name files.
-        self.last = (self.last + 1).max(Moment::now().0 as u64);
-        DraftId(self.last)
-    }
-
-    pub fn matching(&self, test: impl Fn(&Draft) -> bool) -> Vec<DraftId> {
-        self.open.iter().filter(|(_, draft)| test(draft)).map(|(&id, _)| id).collect()
-    }
-
-    pub fn is_written_in_place(&self, path: &Path) -> bool {
-        self.open.values().any(|draft| draft.plan == Plan::InPlace && draft.is_at(path))
-    }
-
-    /// Whether the file at `path` is only a placeholder yet.
-    pub fn holds(&self, path: &Path) -> bool {
-        self.open.values().any(|draft| draft.has_placeholder && draft.is_at(path))
-    }
-
-    /// The file was deleted or replaced, and the drafts that `follow` go with it.
-    pub fn detach(&mut self, path: &Path, follows: impl Fn(&Draft) -> bool) {
-        for draft in self.open.values_mut().filter(|draft| draft.is_at(path)) {
-            if follows(draft) {
-                draft.path = None;
-            }
-            draft.has_placeholder = false;
+/// What happens to it.
+impl Draft {
+    pub(super) fn new(path: &Path, writer: Caller, file: File, plan: Plan) -> Self {
+        Self {
+            path: Some(path.into()),
+            writer,
+            file: Arc::new(file),
+            plan,
+            shown: Shown::Nothing,
+            unsaved: Unsaved::Nothing,
+            phase: Phase::Open,
+            intent: None,
         }
     }
 
-    /// Renames of each first path to the second, all at once, for the drafts that `follow`.
-    pub fn rename(&mut self, renames: &[(&Path, &Path)], follows: impl Fn(&Draft) -> bool) {
-        for draft in self.open.values_mut().filter(|draft| follows(draft)) {
-            let new = renames.iter().find_map(|(from, to)| moved(draft.path.as_ref()?, from, to));
-            draft.path = new.or(draft.path.take());
+    pub(super) fn into_file(self) -> Arc<File> {
+        self.file
+    }
+
+    pub(super) fn set_path(&mut self, path: Option<PathBuf>) {
+        self.path = path;
+    }
+
+    pub(super) fn set_intent(&mut self, intent: Option<IntentId>) {
+        self.intent = intent;
+    }
+
+    pub(super) fn set_rehearsed(&mut self, is_rehearsed: bool) {
+        if matches!(self.phase, Phase::Open | Phase::Rehearsed) {
+            self.phase = if is_rehearsed { Phase::Rehearsed } else { Phase::Open };
+        }
+    }
+
+    pub(super) fn take_placeholder(&mut self) {
+        self.shown = Shown::Placeholder;
+        self.note_changed();
+    }
+
+    pub(super) fn give_up_placeholder(&mut self) {
+        if self.has_placeholder() {
+            self.shown = Shown::Nothing;
+        }
+    }
+
+    /// From now on its writes go to `file`, which is the one in the project folder.
+    pub(super) fn continue_in_place(&mut self, file: File) {
+        self.file = Arc::new(file);
+        self.plan = Plan::InPlace;
+    }
+
+    pub(super) fn note_changed(&mut self) {
+        if self.unsaved == Unsaved::Nothing {
+            self.unsaved = Unsaved::Size;
+        }
+    }
+
+    pub(super) fn note_write(&mut self, offset: u64, data: &[u8], now: Moment) {
+        let first = if let Unsaved::Writes { first, .. } = self.unsaved { first } else { now };
+        self.unsaved = Unsaved::Writes { first, last: now, ends_line: data.ends_with(b"\n") };
+        self.plan = match self.plan {
+            Plan::Append(from) if offset < from => Plan::Patch(0),
+            Plan::Patch(covered) if offset <= covered => Plan::Patch(covered.max(offset + data.len() as u64)),
+            plan => plan,
+        };
+    }
+
+    pub(super) fn note_resize(&mut self, len: u64) {
+        self.plan = match self.plan {
+            Plan::Append(_) | Plan::Patch(_) if len == 0 => Plan::Rewrite,
+            Plan::Append(from) if len < from => Plan::Patch(0),
+            plan => plan,
+        };
+    }
+
+    /// `len` is its present length.
+    pub(super) fn note_saved(&mut self, len: u64) {
+        self.unsaved = Unsaved::Nothing;
+        self.shown = Shown::EarlierSave;
+        if let Plan::Append(_) = self.plan {
+            self.plan = Plan::Append(len);
+        }
+    }
+
+    pub(super) fn strand(&mut self) {
+        self.phase = Phase::Stranded;
+        self.unsaved = Unsaved::Size;
+    }
+
+    /// Takes note of a write or a close that failed. What is left of a new version must not replace
+    /// the file, but a log goes on without the line.
+    pub(super) fn fail(&mut self, cause: Errno) {
+        if matches!(self.plan, Plan::Patch(_) | Plan::Rewrite) && !self.was_saved() {
+            self.phase = Phase::Failed(cause);
+            self.unsaved = Unsaved::Nothing;
+        }
+    }
+
+    /// It is about to be emptied, and then lacks nothing.
+    pub(super) fn forgive_failure(&mut self) {
+        if self.check().is_err() {
+            self.phase = Phase::Open;
         }
     }
 }

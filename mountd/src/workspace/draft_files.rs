@@ -7,21 +7,24 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::draft::DraftId;
+use crate::host::SharedHost;
 
 const MODE: u32 = 0o600;
+/// Enough for a team that saves at once, and too small to matter on the disk.
 const MOST_SPARES: usize = 8;
 const LARGEST_SPARE: u64 = 64 << 10;
 
 pub struct DraftFiles {
     folder: PathBuf,
+    host: SharedHost,
     /// Files of ended drafts. Making and freeing a file costs a disk more than all else in a small save.
     spares: Vec<(DraftId, File)>,
 }
 
 impl DraftFiles {
-    pub fn new(folder: PathBuf) -> io::Result<Self> {
+    pub fn new(folder: PathBuf, host: SharedHost) -> io::Result<Self> {
         DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
-        Ok(Self { folder, spares: Vec::new() })
+        Ok(Self { folder, host, spares: Vec::new() })
     }
 
     fn path(&self, id: DraftId) -> PathBuf {
@@ -30,6 +33,7 @@ impl DraftFiles {
 
     /// An empty file.
     pub fn create(&mut self, id: DraftId) -> io::Result<File> {
+        self.host.admit_write()?;
         // The rename comes first, so that no old intent can ever name the new bytes.
         if let Some((old, file)) = self.spares.pop()
             && fs::rename(self.path(old), self.path(id)).is_ok()
@@ -52,16 +56,16 @@ impl DraftFiles {
         let is_fit = |file: &File| {
             file.metadata().is_ok_and(|meta| meta.len() <= LARGEST_SPARE && meta.mode() & 0o7777 == MODE)
         };
-        match Arc::into_inner(file).filter(|file| self.spares.len() < MOST_SPARES && is_fit(file)) {
-            Some(file) => self.spares.push((id, file)),
-            None => self.remove(id)?,
+        match Arc::into_inner(file) {
+            Some(file) if self.spares.len() < MOST_SPARES && is_fit(&file) => self.spares.push((id, file)),
+            _ => self.remove(id)?,
         }
         Ok(())
     }
 
-    pub fn remove_all_but(&mut self, kept: impl Iterator<Item = DraftId>) -> io::Result<()> {
+    pub fn remove_all_but(&mut self, kept: &[DraftId]) -> io::Result<()> {
         self.spares.clear();
-        let kept: Vec<PathBuf> = kept.map(|id| self.path(id)).collect();
+        let kept: Vec<PathBuf> = kept.iter().map(|&id| self.path(id)).collect();
         for entry in self.folder.read_dir()? {
             let path = entry?.path();
             if !kept.contains(&path) {

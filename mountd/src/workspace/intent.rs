@@ -1,35 +1,105 @@
 //! Notes that let the next mount finish what a crash interrupted.
 
-use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
-use super::draft::Plan;
+use super::Workspace;
+use super::draft::{DraftId, Plan};
+use crate::agent::AgentId;
 use crate::clock::Moment;
+use crate::error::Result;
+use crate::history::IntentId;
 use crate::history::content::Content;
-use crate::identity::Caller;
+use crate::identity::{Caller, ProcessId, Role};
+use crate::stored;
 
-#[derive(Serialize, Deserialize)]
 pub struct Intent {
-    pub path: OsString,
+    pub path: PathBuf,
     pub writer: Caller,
     pub time: Moment,
     pub work: Work,
 }
 
-#[derive(Serialize, Deserialize)]
 pub enum Work {
-    /// A `Closed` of format 1, which has no length.
-    Draft(u64, Plan),
+    /// A draft that was closed. Format 1 did not store its length.
+    Closed {
+        draft: DraftId,
+        plan: Plan,
+        len: Option<u64>,
+    },
     /// A save of a new file, which may yet turn out to be a temporary one.
     Created(Content),
     /// The file was removed or replaced. What is at its path afterwards is the writer's doing.
     Vacated,
-    Moved(OsString),
-    /// A draft that was closed: the file of this number in the folder of drafts.
-    Closed {
-        number: u64,
-        plan: Plan,
-        len: u64,
-    },
+    Moved(PathBuf),
 }
+
+impl Workspace {
+    /// Stores an intent, in place of those that it makes needless.
+    pub(super) fn note_intent(
+        &self,
+        path: &Path,
+        writer: Caller,
+        time: Moment,
+        work: Work,
+        replaced: &[IntentId],
+    ) -> Result<IntentId> {
+        let intent =
+            stored::Intent { path: path.into(), writer: writer.into(), time: time.0, work: work.into() };
+        self.history.add_intent(&intent, self.history.only_read(path, writer), replaced)
+    }
+
+    pub(super) fn intent(&self, id: IntentId) -> Result<Option<Intent>> {
+        Ok(self.store().intent(id)?.map(|stored::Intent { path, writer, time, work }| Intent {
+            path: path.into(),
+            writer: writer.into(),
+            time: Moment(time),
+            work: work.into(),
+        }))
+    }
+}
+
+impl From<Work> for stored::Work {
+    fn from(work: Work) -> Self {
+        match work {
+            Work::Closed { draft, plan, len: None } => Self::Draft(draft.0, plan.into()),
+            Work::Closed { draft, plan, len: Some(len) } => {
+                Self::Closed { number: draft.0, plan: plan.into(), len }
+            }
+            Work::Created(content) => Self::Created(content.into()),
+            Work::Vacated => Self::Vacated,
+            Work::Moved(to) => Self::Moved(to.into()),
+        }
+    }
+}
+
+impl From<stored::Work> for Work {
+    fn from(work: stored::Work) -> Self {
+        match work {
+            stored::Work::Draft(number, plan) => {
+                Self::Closed { draft: DraftId(number), plan: plan.into(), len: None }
+            }
+            stored::Work::Closed { number, plan, len } => {
+                Self::Closed { draft: DraftId(number), plan: plan.into(), len: Some(len) }
+            }
+            stored::Work::Created(content) => Self::Created(content.into()),
+            stored::Work::Vacated => Self::Vacated,
+            stored::Work::Moved(to) => Self::Moved(to.into()),
+        }
+    }
+}
+
+impl From<Caller> for stored::Caller {
+    fn from(Caller { agent, process, role }: Caller) -> Self {
+        Self { agent: agent.0, pid: process.pid, started: process.started, role: role.into() }
+    }
+}
+
+impl From<stored::Caller> for Caller {
+    fn from(stored::Caller { agent, pid, started, role }: stored::Caller) -> Self {
+        Self { agent: AgentId(agent), process: ProcessId { pid, started }, role: role.into() }
+    }
+}
+
+stored::mirror!(Plan { Append(from), Patch(covered), Rewrite, InPlace });
+stored::mirror!(Content { Absent, Text(bytes), Blob(bytes), Unkept, Link(target) });
+stored::mirror!(Role { Cli, Viewer, Git, Tool, Excerpter, Restorer });

@@ -8,14 +8,13 @@ use rustix::fs::{AtFlags, RenameFlags};
 use rustix::io::Errno;
 
 use super::Workspace;
-use super::draft::Plan;
+use super::draft::{Draft, Plan};
 use super::sequence::Step;
-use crate::clock::Moment;
 use crate::error::Result;
 use crate::folder::{Folder, if_present};
-use crate::history::Basis;
 use crate::history::content::MERGE_LIMIT;
 use crate::identity::{Caller, Role};
+use crate::knowledge::Basis;
 use crate::rules::Class;
 
 /// What a file is that is about to leave its path.
@@ -37,6 +36,7 @@ impl Workspace {
         if if_present(self.folder.pin(path))?.is_some() {
             return Err(Errno::EXIST.into());
         }
+        self.finish_stranded(path, writer)?;
         self.expect_file(path, writer)?;
         Ok(make(&self.folder)?)
     }
@@ -55,7 +55,7 @@ impl Workspace {
     /// The file at `path` was written through another of its hard links.
     pub fn note_written_elsewhere(&mut self, path: &Path, writer: Caller) -> Result<()> {
         if self.class(path) == Class::Plain
-            || (self.step(path).is_none() && self.history.store.file_at(path)?.is_none())
+            || (self.step(path).is_none() && self.store().file_at(path)?.is_none())
         {
             return Ok(());
         }
@@ -78,16 +78,25 @@ impl Workspace {
             self.drafts.detach(to, |_| true);
         }
         self.drafts.rename(&[(from, to), (to, from)], |_| true);
-        [from, to].into_iter().for_each(|path| self.note_changed(path));
+        self.note_renamed(from, to);
         Ok(())
+    }
+
+    fn note_renamed(&mut self, from: &Path, to: &Path) {
+        self.move_sync(from, to);
+        self.note_changed(from);
+        self.note_changed(to);
     }
 
     pub fn unlink(&mut self, path: &Path, by: Caller) -> Result<()> {
         let leaving = self.prepare_leaving(path, by)?;
+        let mut old = None;
         if leaving == Leaving::Tracked {
+            old = self.hold_published(path)?;
             self.begin(path, by, Step::Removed)?;
         }
         self.folder.unlink(path, AtFlags::empty()).or_else(|refusal| self.call_off(&[path], refusal))?;
+        self.watch_displaced(old);
         self.drafts.detach(path, |draft| draft.moves_with(by));
         self.note_changed(path);
         if leaving == Leaving::Tracked { Ok(()) } else { self.abandon(path) }
@@ -101,25 +110,26 @@ impl Workspace {
 
     /// Makes sure that the history has what `path` holds, unless that is only temporary.
     fn prepare_leaving(&mut self, path: &Path, by: Caller) -> Result<Leaving> {
-        self.history.reads.note_saving(path, by, Moment::now());
+        self.history.note_saving(path, by.agent);
         if self.class(path) == Class::Plain {
             return Ok(Leaving::Temporary(by));
         }
+        self.finish_stranded(path, by)?;
         self.settle_if_over(path)?;
-        if let Some((Step::Created, writer)) = self.step(path)
-            && (writer.agent == by.agent || self.drafts.holds(path))
-        {
-            return Ok(Leaving::Temporary(if by.role == Role::Git || writer.agent != by.agent {
-                by
-            } else {
-                writer
-            }));
+        if let Some(creator) = self.taken_by(path, &Step::Created) {
+            // In `tool f > t && mv t f`, it is the tool that has read the target.
+            if creator.agent == by.agent && by.role != Role::Git {
+                return Ok(Leaving::Temporary(creator));
+            }
+            if creator.agent == by.agent || self.drafts.has_placeholder_at(path) {
+                return Ok(Leaving::Temporary(by));
+            }
         }
-        self.save_all(|draft| draft.plan == Plan::InPlace && draft.is_at(path))?;
+        self.save_all(|draft| draft.plan() == Plan::InPlace && draft.is_at(path))?;
         self.settle(path)?;
         let file = self.track(path)?;
         if let Ok(meta) = self.folder.metadata(path) {
-            self.history.store.put_mode(file.id, meta.mode())?;
+            self.history.note_mode(file.id, meta.mode())?;
         }
         Ok(Leaving::Tracked)
     }
@@ -129,59 +139,85 @@ impl Workspace {
         if target.is_some() && flags.contains(RenameFlags::NOREPLACE) {
             return Err(Errno::EXIST.into());
         }
-        let exchanges = flags.contains(RenameFlags::EXCHANGE);
         if self.folder.metadata(from)?.is_dir() || target.as_ref().is_some_and(|target| target.is_dir()) {
             return self.rename_at_once(from, to, flags, by);
         }
         self.finish_stranded(to, by)?;
-        // What has been written so far goes along.
-        let goes_along = |path: &Path, draft: &super::draft::Draft| {
-            draft.is_at(path) && (draft.writer.agent == by.agent || draft.has_placeholder)
-        };
-        self.save_all(|draft| goes_along(from, draft) || (exchanges && goes_along(to, draft)))?;
-        if exchanges {
+        self.save_what_goes_along(from, by)?;
+        if flags.contains(RenameFlags::EXCHANGE) {
+            self.save_what_goes_along(to, by)?;
             return self.exchange_files(from, to, by);
         }
+        self.rename_file(from, to, flags, by, target.is_some())
+    }
+
+    /// What has been written so far goes along with a rename.
+    fn save_what_goes_along(&mut self, path: &Path, by: Caller) -> Result<()> {
+        let is_on_disk = |draft: &Draft| {
+            // Another's empty placeholder would take the place of the file's text, in its backup too.
+            draft.writer().agent == by.agent || (draft.has_placeholder() && draft.has_writes())
+        };
+        self.fill_placeholder(path)?;
+        self.save_all(|draft| draft.is_at(path) && draft.check().is_ok() && is_on_disk(draft))
+    }
+
+    fn rename_file(
+        &mut self,
+        from: &Path,
+        to: &Path,
+        flags: RenameFlags,
+        by: Caller,
+        replaces: bool,
+    ) -> Result<()> {
         let leaving = self.prepare_leaving(from, by)?;
         let into_plain = self.class(to) == Class::Plain;
         let was_just_removed =
-            self.step(to).is_some_and(|(step, remover)| *step == Step::Removed && remover.agent == by.agent);
-        let saves_target =
-            !into_plain && (target.is_some() || was_just_removed || leaving != Leaving::Tracked);
+            self.taken_by(to, &Step::Removed).is_some_and(|remover| remover.agent == by.agent);
+        let saves_target = !into_plain && (replaces || was_just_removed || leaving != Leaving::Tracked);
+        let mut old = None;
         if saves_target {
             // What arrives is merged afterwards, and until then it stands in place of a teammate's work.
-            if target.is_some() {
+            if replaces {
                 self.require_space(self.folder.metadata(from)?.len().min(MERGE_LIMIT))?;
             }
-            self.expect_replacement(to, by)?;
-        } else if !into_plain {
+            self.expect_file(to, by)?;
+            old = self.hold_published(to)?;
+            self.begin_replacing(to, by)?;
+        } else if into_plain {
+            // It may be a backup, which is deleted next.
+            old = self.hold_published(from)?;
+        } else {
             self.conclude(to)?;
-            self.catch_up(to, true)?;
+            self.catch_up(to)?;
+            self.history.drop_reads_below(to);
             self.begin(to, by, Step::Arrived(from.into()))?;
         }
         if leaving == Leaving::Tracked {
-            self.begin(from, by, if saves_target { Step::Removed } else { Step::Moved(to.into()) })?;
+            let step = if saves_target { Step::Removed } else { Step::Moved(to.into()) };
+            self.begin(from, by, step)?;
         }
         self.folder.rename(from, to, flags).or_else(|refusal| self.call_off(&[from, to], refusal))?;
 
+        self.watch_displaced(old);
         self.drafts.detach(to, |draft| draft.moves_with(by));
         // A teammate's draft does not follow the file into what may be a backup.
         self.drafts.rename(&[(from, to)], |draft| !into_plain || draft.moves_with(by));
-        [from, to].into_iter().for_each(|path| self.note_changed(path));
-        let Leaving::Temporary(writer) = leaving else {
-            return if saves_target { self.arrived(to, by, Basis::Inferred) } else { Ok(()) };
-        };
-        self.abandon(from)?;
-        if saves_target { self.arrived(to, writer, Basis::Inferred) } else { Ok(()) }
+        self.drafts.detach(from, |_| false);
+        self.note_renamed(from, to);
+        let writer = if let Leaving::Temporary(writer) = leaving { writer } else { by };
+        let arrived = if saves_target { self.arrived(to, writer, Basis::Inferred) } else { Ok(()) };
+        if leaving == Leaving::Tracked { arrived } else { arrived.and(self.abandon(from)) }
     }
 
-    /// Like `expect_file`, for a file that arrives on disk before it is merged.
-    fn expect_replacement(&mut self, path: &Path, by: Caller) -> Result<()> {
-        self.expect_file(path, by)?;
-        if self.step(path).is_none() {
-            self.begin(path, by, Step::Replacing { removed_by: None })
-        } else {
-            Ok(())
+    /// After `expect_file`, for a file that arrives on disk before it is merged.
+    fn begin_replacing(&mut self, path: &Path, by: Caller) -> Result<()> {
+        match self.step(path) {
+            Some(Step::Created) => Ok(()),
+            // Should the merge be interrupted, what is on disk is this writer's.
+            Some(&Step::Replacing { removed_by, .. }) => {
+                self.begin(path, by, Step::Replacing { removed_by, shows_previous: false })
+            }
+            _ => self.begin(path, by, Step::REPLACING),
         }
     }
 
@@ -190,9 +226,13 @@ impl Workspace {
         let sources = [self.prepare_leaving(b, by)?, self.prepare_leaving(a, by)?];
         let mut targets: Vec<_> = [a, b].into_iter().zip(sources).collect();
         targets.retain(|(path, _)| self.class(path) != Class::Plain);
-        targets.iter().try_for_each(|(path, _)| self.expect_replacement(path, by))?;
+        for (path, _) in &targets {
+            self.expect_file(path, by)?;
+            self.begin_replacing(path, by)?;
+        }
         self.folder.rename(a, b, RenameFlags::EXCHANGE).or_else(|refusal| self.call_off(&[a, b], refusal))?;
         self.drafts.rename(&[(a, b), (b, a)], |draft| draft.moves_with(by));
+        self.note_renamed(a, b);
         targets.into_iter().try_for_each(|(path, source)| match source {
             Leaving::Temporary(writer) => self.arrived(path, writer, Basis::Inferred),
             Leaving::Tracked => self.arrived(path, by, Basis::Current),
@@ -202,23 +242,43 @@ impl Workspace {
     /// A rename that cannot be a step of a save, such as that of a folder.
     pub fn rename_at_once(&mut self, from: &Path, to: &Path, flags: RenameFlags, by: Caller) -> Result<()> {
         let is_inside = |path: &Path| path.starts_with(from) || path.starts_with(to);
+        // Intents name paths, so none may be left there.
         self.save_all(|draft| {
-            (draft.has_placeholder || draft.intent.is_some()) && draft.path.as_deref().is_some_and(is_inside)
+            (draft.has_placeholder() || draft.intent().is_some()) && draft.path().is_some_and(is_inside)
         })?;
         self.settle_all(|path, _| is_inside(path))?;
-        let from_plain = self.folder_class(from) == Class::Plain;
-        self.folder.rename(from, to, flags)?;
-        self.rules.recheck();
-        if flags.contains(RenameFlags::EXCHANGE) {
-            self.accounted_for = Moment::now();
+        for path in self.unpublished.clone().iter().filter(|path| is_inside(path)) {
+            self.catch_up(path)?;
+        }
+        let exchanges = flags.contains(RenameFlags::EXCHANGE);
+        // Files that were plain may merge from now on, and they are nobody's news.
+        if exchanges || self.folder_class(from) == Class::Plain {
+            self.accounted_for = self.host.now();
+        }
+        if exchanges {
+            self.folder.rename(from, to, flags)?;
+            self.rules.recheck();
             self.drafts.rename(&[(from, to), (to, from)], |_| true);
             return self.history.exchange(from, to, by);
         }
-        // Files that were plain may merge from now on, and they are nobody's news.
-        if from_plain {
-            self.accounted_for = Moment::now();
+        // After a crash, the next mount sees on the disk whether the rename was made.
+        self.begin(from, by, Step::Moved(to.into()))?;
+        let result = self.move_with_histories(from, to, flags, by);
+        self.rules.recheck();
+        result.and(self.settle(from))
+    }
+
+    fn move_with_histories(&mut self, from: &Path, to: &Path, flags: RenameFlags, by: Caller) -> Result<()> {
+        self.folder.rename(from, to, flags)?;
+        self.history.drop_reads_below(to);
+        let intents = self.sequences.get(from).map_or(&[][..], |sequence| &sequence.intents);
+        if let Err(error) = self.history.rename(from, to, by, self.host.now(), intents) {
+            // Files without their histories would not merge.
+            self.folder.rename(to, from, RenameFlags::empty())?;
+            return Err(error);
         }
+        self.sequences.remove(from);
         self.drafts.rename(&[(from, to)], |_| true);
-        self.history.rename(from, to, by, Moment::now(), &[])
+        Ok(())
     }
 }

@@ -3,56 +3,60 @@
 use std::path::{Path, PathBuf};
 
 use super::Workspace;
+use super::disk::is_torn;
 use super::draft::{Draft, DraftId, Plan};
 use super::intent::{Intent, Work};
 use super::sequence::{Sequence, Step};
+use crate::agent::AgentId;
 use crate::error::Result;
 use crate::folder::if_present;
-use crate::history::IntentId;
+use crate::history::content::{Content, Form};
+use crate::history::{IntentId, Save};
 use crate::identity::Caller;
+use crate::knowledge::Access;
 
 impl Workspace {
     pub(super) fn recover(&mut self) -> Result<()> {
-        for id in self.history.store.intents()? {
-            if let Some(intent) = self.history.store.intent(id)? {
+        for id in self.store().intents()? {
+            if let Some(intent) = self.intent(id)? {
                 self.resume(id, intent)?;
             }
         }
-        self.unpublished.extend(self.history.store.unpublished()?);
-        self.unpublished.iter().for_each(|path| self.folder.remove_leftover(path));
-
-        let created = self.sequences.iter().filter(|(_, sequence)| sequence.step == Step::Created);
-        for path in created.map(|(path, _)| path.clone()).collect::<Vec<PathBuf>>() {
-            match if_present(self.folder.pin(&path))? {
-                Some(_) => self.conclude_unplaced(&path)?,
-                None => self.abandon(&path)?,
-            }
+        self.unpublished.extend(self.history.store().unpublished()?);
+        for path in &self.unpublished {
+            self.folder.remove_leftover(path);
+        }
+        for path in self.created_paths() {
+            self.recover_creation(&path)?;
+        }
+        for id in self.drafts.matching(Draft::is_stranded) {
+            self.find_placeholder(id)?;
         }
         // What fails here is kept, and tried again while the mount runs.
         if let Err(error) = self.retry().and(self.settle_all(|_, _| true)) {
             tracing::error!("a save of the last mount is not finished yet: {error}");
         }
-
         // Drafts that were never closed are half written.
         self.remove_unused_drafts()
     }
 
+    /// Brings back into memory what an intent stands for.
     fn resume(&mut self, id: IntentId, Intent { path, writer, time, work }: Intent) -> Result<()> {
-        let path = Path::new(&path);
-        self.folder.remove_leftover(path);
-        // The writer's glances died with the last daemon.
-        self.history.reads.doubt_glances(path, writer.agent);
+        self.folder.remove_leftover(&path);
+        // The writer's glances ended with the last mount, but for one that the intent names.
+        match self.store().read_of_intent(id)? {
+            Some(revision) => self.history.note_open(&path, writer, revision, Access::Read),
+            None => self.doubt_glances(&path, writer.agent),
+        }
         let step = match work {
-            Work::Draft(number, plan) => return self.resume_draft(id, path, writer, (number, plan, None)),
-            Work::Closed { number, plan, len } => {
-                return self.resume_draft(id, path, writer, (number, plan, Some(len)));
+            Work::Closed { draft, plan, len } => {
+                return self.resume_draft(id, draft, &path, writer, plan, len);
             }
             Work::Created(_) => Step::Created,
-            Work::Vacated => Step::Replacing { removed_by: None },
-            Work::Moved(to) => Step::Moved(to.into()),
+            Work::Vacated => Step::REPLACING,
+            Work::Moved(to) => Step::Moved(to),
         };
-        let sequence = Sequence { writer, since: time, step: step.clone(), intents: Vec::new() };
-        let sequence = self.sequences.entry(path.into()).or_insert(sequence);
+        let sequence = self.sequences.entry(path).or_insert(Sequence::new(writer, time, step.clone()));
         sequence.step = step;
         sequence.intents.push(id);
         Ok(())
@@ -60,26 +64,87 @@ impl Workspace {
 
     fn resume_draft(
         &mut self,
-        id: IntentId,
+        intent: IntentId,
+        id: DraftId,
         path: &Path,
         writer: Caller,
-        (number, plan, len): (u64, Plan, Option<u64>),
+        plan: Plan,
+        len: Option<u64>,
     ) -> Result<()> {
-        let Some(file) = if_present(self.draft_files.open(DraftId(number)))? else {
-            return self.history.store.remove_intents(&[id]);
+        let Some(file) = if_present(self.draft_files.open(id))? else {
+            return self.history.remove_intents(&[intent]);
         };
-        // A power cut can spare the intent and not the bytes. Half a save must not replace the file.
-        let found = file.metadata()?.len();
-        if len.is_some_and(|len| len != found) {
-            tracing::warn!("the last save of {path:?} never reached the disk whole, and is dropped");
-            return self.history.store.remove_intents(&[id]);
+        if let Some(len) = len {
+            // A power cut can spare the intent and not the bytes. Half a save must not replace the file.
+            if file.metadata()?.len() < len {
+                tracing::warn!("the last save of {path:?} never reached the disk whole, and is dropped");
+                return self.history.remove_intents(&[intent]);
+            }
+            // Or it can spare later bytes, and not the end of the intent.
+            if file.metadata()?.len() > len {
+                file.set_len(len)?;
+            }
         }
-        let has_placeholder = self.folder.metadata(path).is_ok_and(|meta| meta.len() == 0);
-        let draft = Draft::new(path, writer, file, plan);
-        let draft = Draft { is_dirty: true, is_stranded: true, has_placeholder, intent: Some(id), ..draft };
-        self.drafts.open.insert(DraftId(number), draft);
-        let is_new =
-            has_placeholder && self.step(path).is_none() && self.history.store.file_at(path)?.is_none();
-        if is_new { self.begin(path, writer, Step::Replacing { removed_by: None }) } else { Ok(()) }
+        let draft = self.drafts.add(id, Draft::new(path, writer, file, plan));
+        draft.set_intent(Some(intent));
+        draft.strand();
+        Ok(())
+    }
+
+    /// In the order in which they were made.
+    fn created_paths(&self) -> Vec<PathBuf> {
+        let mut created: Vec<_> =
+            self.sequences.iter().filter(|(_, sequence)| sequence.step == Step::Created).collect();
+        created.sort_by_key(|(_, sequence)| sequence.since);
+        created.into_iter().map(|(path, _)| path.clone()).collect()
+    }
+
+    /// Records the saves of a new file. If the disk has none of them, it was edited while nothing was
+    /// mounted, and that edit starts from the last.
+    fn recover_creation(&mut self, path: &Path) -> Result<()> {
+        let disk = self.read_disk(path)?;
+        if disk == Content::Absent {
+            // It was a temporary file.
+            return self.abandon(path);
+        }
+        let intents = self.sequences.get(path).map_or(&[][..], |sequence| &sequence.intents);
+        let mut latest = Vec::new();
+        for &id in intents.iter().rev().take(2) {
+            if let Some(Intent { work: Work::Created(content), .. }) = self.intent(id)? {
+                latest.push(content);
+            }
+        }
+        let is_behind = match &latest[..] {
+            [last, ..] if *last == disk => false,
+            [last, earlier @ ..] => is_torn(&disk, last.text()) || earlier.contains(&disk),
+            [] => false,
+        };
+        if is_behind { self.conclude_unplaced(path) } else { self.conclude(path) }
+    }
+
+    /// Works out what the file at a recovered draft's path is.
+    fn find_placeholder(&mut self, id: DraftId) -> Result<()> {
+        let draft = self.draft(id)?;
+        let writer = draft.writer();
+        let Some(path) = draft.path().map(Path::to_owned) else { return Ok(()) };
+        let disk = self.read_disk(&path)?;
+        let is_new = self.step(&path).is_none() && !self.has_version(&path)?;
+        if disk == Content::Text(Vec::new()) {
+            self.drafts.get_mut(id)?.take_placeholder();
+            return if is_new { self.begin(&path, writer, Step::REPLACING) } else { Ok(()) };
+        }
+        if is_new && disk != Content::Absent {
+            // The placeholder was filled while nothing was mounted, which the draft knows nothing of.
+            let mut file = self.history.file_or_new(&path)?;
+            self.history
+                .record(&mut file, Save::exact(Caller::nameless(AgentId::OUTSIDE), self.host.now(), &disk))?;
+        }
+        Ok(())
+    }
+
+    /// Whether the history has a file at `path` that is not deleted.
+    fn has_version(&self, path: &Path) -> Result<bool> {
+        let Some(file) = self.store().file_at(path)? else { return Ok(false) };
+        Ok(self.history.form(file.id, file.head)? != Form::Absent)
     }
 }

@@ -2,23 +2,35 @@
 //!
 //! Programs save by renaming a temporary file over the target, or by renaming or deleting the
 //! target and creating it again. The disk follows every step at once, but the history waits a
-//! second to see what they add up to.
+//! second to see what they add up to. Meanwhile the path has a *sequence*, at one of these steps:
+//!
+//! | Step | A file arrives from the same agent | From a teammate | The second passes |
+//! |---|---|---|---|
+//! | None | A save, or `Created` if no file is there | The same | |
+//! | `Created` | One more save of the new file | As for "the second passes", then a save | Each save is recorded |
+//! | `Removed` | `Replacing` | `Replacing` if the remover still runs | A delete is recorded |
+//! | `Moved` | `Replacing`; the other end was a backup, and is `Created` | `Replacing` if the mover still runs and the other end is plain | A rename is recorded |
+//! | `Arrived` | As for "the second passes", then a save | The same | As for `Moved` |
+//! | `Replacing` | A save of the old file | The same | What is on disk is a save |
+//!
+//! A file that is `Created` and then renamed or deleted by its agent was a temporary one, and leaves no
+//! trace. `Created` and `Replacing` last for as long as a draft has its placeholder there.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Workspace;
-use super::disk::Placing;
-use super::intent::{Intent, Work};
+use super::intent::Work;
 use crate::agent::AgentId;
 use crate::clock::Moment;
 use crate::error::Result;
-use crate::folder::{Source, if_present};
-use crate::history::content::Content;
-use crate::history::{Basis, IntentId, Save};
+use crate::folder::if_present;
+use crate::history::IntentId;
 use crate::identity::Caller;
+use crate::knowledge::Basis;
 use crate::rules::Class;
 
+/// A program takes its next step within milliseconds, and a model or a person takes longer.
 pub const SEQUENCE_TIME: Duration = Duration::from_secs(1);
 
 /// What has happened to a path since its history was last brought up to date.
@@ -27,6 +39,8 @@ pub struct Sequence {
     pub since: Moment,
     pub step: Step,
     pub intents: Vec<IntentId>,
+    /// Of a `Created` file: how long its last save left it.
+    pub len: Option<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,21 +51,23 @@ pub enum Step {
     Moved(PathBuf),
     /// The other end of a `Moved`.
     Arrived(PathBuf),
-    /// Another file takes its place, perhaps while a teammate was removing it.
+    /// Another file takes its place.
     Replacing {
+        /// A teammate who was removing it.
         removed_by: Option<AgentId>,
+        /// The placeholder has been filled with the file's last version, for a reader.
+        shows_previous: bool,
     },
 }
 
-/// A save on its way into the history and the project folder.
-pub struct Arrival<'a> {
-    pub writer: Caller,
-    pub content: &'a Content,
-    pub basis: Basis,
-    /// Where its bytes are, unless they are at its path already.
-    pub source: Option<Source<'a>>,
-    pub placing: Placing,
-    pub intent: Option<IntentId>,
+impl Step {
+    pub const REPLACING: Self = Self::Replacing { removed_by: None, shows_previous: false };
+}
+
+impl Sequence {
+    pub fn new(writer: Caller, since: Moment, step: Step) -> Self {
+        Self { writer, since, step, intents: Vec::new(), len: None }
+    }
 }
 
 impl Workspace {
@@ -60,231 +76,118 @@ impl Workspace {
         self.sequences.contains_key(path) || self.drafts.is_written_in_place(path)
     }
 
-    pub(super) fn step(&self, path: &Path) -> Option<(&Step, Caller)> {
-        self.sequences.get(path).map(|sequence| (&sequence.step, sequence.writer))
+    pub(super) fn step(&self, path: &Path) -> Option<&Step> {
+        self.sequences.get(path).map(|sequence| &sequence.step)
     }
 
-    pub(super) fn note_intent(
-        &self,
-        path: &Path,
-        writer: Caller,
-        time: Moment,
-        work: Work,
-    ) -> Result<IntentId> {
-        self.history.store.add_intent(&Intent { path: path.into(), writer, time, work })
+    /// Who took the step at `path`, if it is this one.
+    pub(super) fn taken_by(&self, path: &Path, step: &Step) -> Option<Caller> {
+        self.sequences.get(path).filter(|sequence| sequence.step == *step).map(|sequence| sequence.writer)
     }
 
     /// Begins a sequence at `path`, in place of any that is there.
     pub(super) fn begin(&mut self, path: &Path, writer: Caller, step: Step) -> Result<()> {
-        let since = Moment::now();
-        let work = match &step {
+        let mut sequence = Sequence::new(writer, self.host.now(), step);
+        let work = match &sequence.step {
             Step::Created | Step::Arrived(_) => None,
             Step::Removed | Step::Replacing { .. } => Some(Work::Vacated),
-            Step::Moved(to) => Some(Work::Moved(to.into())),
+            Step::Moved(to) => Some(Work::Moved(to.clone())),
         };
-        let intent = work.map(|work| self.note_intent(path, writer, since, work)).transpose()?;
-        self.abandon(path)?;
-        self.sequences
-            .insert(path.into(), Sequence { writer, since, step, intents: intent.into_iter().collect() });
+        if let Some(work) = work {
+            let replaced = self.sequences.get(path).map_or(&[][..], |earlier| &earlier.intents);
+            sequence.intents.push(self.note_intent(path, writer, sequence.since, work, replaced)?);
+        } else {
+            self.abandon(path)?;
+        }
+        self.sequences.insert(path.into(), sequence);
         Ok(())
     }
 
     /// Ends the sequence at `path` without a trace.
     pub(super) fn abandon(&mut self, path: &Path) -> Result<()> {
-        let intents = self.sequences.remove(path).map(|sequence| sequence.intents).unwrap_or_default();
-        self.history.store.remove_intents(&intents)
+        if let Some(sequence) = self.sequences.get(path) {
+            self.history.remove_intents(&sequence.intents)?;
+            self.sequences.remove(path);
+        }
+        self.history.drop_unrecorded_reads(path)
+    }
+
+    pub(super) fn note_previous_shown(&mut self, path: &Path) {
+        if let Some(Sequence { step: Step::Replacing { shows_previous, .. }, .. }) =
+            self.sequences.get_mut(path)
+        {
+            *shows_previous = true;
+        }
     }
 
     /// Prepares for `writer` to put a file at `path`: afterwards the sequence there is `Created`
     /// by its agent or `Replacing`, or else the history of the file is up to date.
     pub(super) fn expect_file(&mut self, path: &Path, writer: Caller) -> Result<()> {
-        self.history.reads.note_saving(path, writer, Moment::now());
+        self.history.note_saving(path, writer.agent);
         self.settle_if_over(path)?;
-        match self.step(path).map(|(step, by)| (step.clone(), by)) {
-            Some((Step::Replacing { .. }, _)) => return Ok(()),
-            Some((Step::Created, by)) if by.agent == writer.agent => return Ok(()),
-            Some((Step::Moved(backup), by)) if by.agent == writer.agent => {
-                if self.step(&backup).is_some_and(|(step, _)| *step == Step::Arrived(path.into())) {
-                    self.begin(&backup, by, Step::Created)?;
-                    self.arrived(&backup, by, Basis::Current)?;
-                }
-                return self.begin(path, writer, Step::Replacing { removed_by: None });
-            }
-            // A teammate whose process still runs may be halfway through a save of its own.
-            Some((Step::Removed, by)) if by.agent == writer.agent || by.process.may_be_running() => {
-                let removed_by = Some(by.agent).filter(|&remover| remover != writer.agent);
-                if let Some(sequence) = self.sequences.get_mut(path).filter(|_| by == writer) {
-                    // The intent of the removal says all that a crash needs.
-                    (sequence.step, sequence.since) = (Step::Replacing { removed_by }, Moment::now());
-                    return Ok(());
-                }
-                return self.begin(path, writer, Step::Replacing { removed_by });
-            }
-            Some((Step::Moved(backup), by))
-                if by.process.may_be_running() && self.class(&backup) == Class::Plain =>
-            {
-                return self.begin(path, writer, Step::Replacing { removed_by: Some(by.agent) });
-            }
-            Some((Step::Created, _)) if self.drafts.holds(path) => {
+        if self.continue_sequence(path, writer)? {
+            return Ok(());
+        }
+        self.settle(path)?;
+        if if_present(self.folder.pin(path))?.is_some() {
+            return self.track(path).map(drop);
+        }
+        self.catch_up(path)?;
+        // That may have put an unpublished version there.
+        if self.store().file_at(path)?.is_some() && if_present(self.folder.pin(path))?.is_some() {
+            return Ok(());
+        }
+        self.begin(path, writer, Step::Created)
+    }
+
+    /// The first two columns of the table. Returns false if the file is no further step of a sequence.
+    fn continue_sequence(&mut self, path: &Path, writer: Caller) -> Result<bool> {
+        let Some(sequence) = self.sequences.get(path) else { return Ok(false) };
+        let earlier = sequence.writer;
+        let is_own = earlier.agent == writer.agent;
+        // A teammate whose process still runs may be halfway through a save of its own.
+        let may_be_saving = || self.host.may_be_running(earlier.process);
+        let interrupted = Step::Replacing { removed_by: Some(earlier.agent), shows_previous: false };
+        match sequence.step.clone() {
+            Step::Replacing { .. } => {}
+            Step::Created if is_own => return self.is_as_created(path),
+            Step::Created if self.drafts.has_placeholder_at(path) => {
                 // Both are creating it, and what is on disk is only the teammate's empty placeholder.
                 self.conclude(path)?;
-                return self.begin(path, writer, Step::Replacing { removed_by: None });
+                self.begin(path, writer, Step::REPLACING)?;
             }
-            _ => self.settle(path)?,
-        }
-        if if_present(self.folder.pin(path))?.is_some() {
-            self.track(path).map(drop)
-        } else {
-            self.catch_up(path, true)?;
-            self.begin(path, writer, Step::Created)
-        }
-    }
-
-    /// Takes what is now on disk at `path` as a save, after `expect_file`.
-    pub(super) fn arrived(&mut self, path: &Path, writer: Caller, basis: Basis) -> Result<()> {
-        let content = &self.read_disk(path)?;
-        self.note_changed(path);
-        self.receive(
-            path,
-            Arrival { writer, content, basis, source: None, placing: Placing::default(), intent: None },
-        )
-    }
-
-    /// Takes a save, after `expect_file`.
-    pub(super) fn receive(&mut self, path: &Path, mut arrival: Arrival) -> Result<()> {
-        // Text is recorded before it is placed, so that a crash in between loses nothing. All
-        // else replaces the file whole, and the history may not even keep it.
-        if let Some(source) = arrival.source.take_if(|_| !matches!(arrival.content, Content::Text(_))) {
-            self.place(path, source, arrival.placing)?;
-        }
-        let Arrival { writer, content, mut basis, source, placing, intent } = arrival;
-        let time = Moment::now();
-        if self.step(path).is_some_and(|(step, _)| *step == Step::Created) {
-            let created = self.history.store.atomically(|| {
-                self.history.store.remove_intents(intent.as_slice())?;
-                self.note_intent(path, writer, time, Work::Created(content.clone()))
-            })?;
-            self.sequences.entry(path.into()).and_modify(|sequence| {
-                if sequence.intents.is_empty() {
-                    sequence.since = time;
+            Step::Removed if earlier == writer => self.go_on_to_replace(path),
+            Step::Removed if is_own => self.begin(path, writer, Step::REPLACING)?,
+            Step::Removed if may_be_saving() => self.begin(path, writer, interrupted)?,
+            Step::Moved(backup) if is_own => {
+                if self.taken_by(&backup, &Step::Arrived(path.into())).is_some() {
+                    self.begin(&backup, earlier, Step::Created)?;
+                    self.arrived(&backup, earlier, Basis::Current)?;
                 }
-                sequence.writer = writer;
-                sequence.intents.push(created);
-            });
-            let Some(source) = source else { return Ok(()) };
-            return self
-                .place(path, source, placing)
-                .or_else(|error| self.conclude_unplaced(path).and(Err(error)));
-        }
-        if self.class(path) == Class::Kept {
-            basis = Basis::Current;
-        }
-        let (mut fulfils, mut removed_by) = (Vec::from_iter(intent), None);
-        if let Some(Sequence { step: Step::Replacing { removed_by: remover }, intents, .. }) =
-            self.sequences.get(path)
-        {
-            fulfils.extend(intents);
-            removed_by = *remover;
-        }
-        let mut file = self.file_at(path)?;
-        let save =
-            Save { writer, time, content, basis, on_disk: source.is_none(), removed_by, fulfils: &fulfils };
-        let merged = self.merge(&mut file, save)?;
-        self.sequences.remove(path);
-        // A merge must move the time: editors and CLIs go by it to notice one.
-        self.publish(&mut file, Placing { modified: placing.modified.filter(|_| !merged), ..placing })
-    }
-
-    /// Ends the wait at `path`, unless a file is still being created there.
-    pub(super) fn settle(&mut self, path: &Path) -> Result<()> {
-        let is_open =
-            |(step, _)| matches!(step, &Step::Created | &Step::Replacing { .. }) && self.drafts.holds(path);
-        if self.step(path).is_some_and(is_open) { Ok(()) } else { self.conclude(path) }
-    }
-
-    /// Ends the waits for which `is_due` holds, in the order in which they began.
-    pub(super) fn settle_all(&mut self, is_due: impl Fn(&Path, &Sequence) -> bool) -> Result<()> {
-        self.settle_some(usize::MAX, is_due)
-    }
-
-    /// A wait that is over must count as that, even if the clock has not got to it yet.
-    pub(super) fn settle_if_over(&mut self, path: &Path) -> Result<()> {
-        let is_over =
-            self.sequences.get(path).is_some_and(|it| Moment::now().since(it.since) > SEQUENCE_TIME);
-        if is_over { self.settle(path) } else { Ok(()) }
-    }
-
-    pub(super) fn settle_some(
-        &mut self,
-        most: usize,
-        is_due: impl Fn(&Path, &Sequence) -> bool,
-    ) -> Result<()> {
-        let due = self.sequences.iter().filter(|(path, sequence)| is_due(path, sequence));
-        let mut due: Vec<_> = due.map(|(path, sequence)| (sequence.since, path.clone())).collect();
-        due.sort();
-        due.iter().take(most).map(|(_, path)| self.settle(path)).fold(Ok(()), Result::and)
-    }
-
-    /// Records what the steps at `path` add up to. If that fails, they stay to be tried again.
-    pub(super) fn conclude(&mut self, path: &Path) -> Result<()> {
-        let Some(Sequence { writer, since, step, intents }) = self.sequences.get(path) else { return Ok(()) };
-        let (writer, since, step, intents) = (*writer, *since, step.clone(), intents.clone());
-        match step {
-            Step::Arrived(from)
-                if self.step(&from).is_some_and(|(step, _)| *step == Step::Moved(path.into())) =>
-            {
-                return self.conclude(&from);
+                self.begin(path, writer, Step::REPLACING)?;
             }
-            Step::Arrived(_) => {}
-            Step::Created => self.record_creation(path, &intents, true)?,
-            Step::Moved(to)
-                if self.class(&to) != Class::Plain && self.read_disk(path)? == Content::Absent =>
-            {
-                self.history.rename(path, &to, writer, since, &intents)?;
-                self.sequences.remove(&to);
-            }
-            Step::Moved(_) | Step::Removed | Step::Replacing { .. } => {
-                let (content, mut file) = (self.read_disk(path)?, self.file_at(path)?);
-                let head = self.history.content(file.id, file.head)?;
-                if content == Content::Text(Vec::new()) && !head.text().is_empty() {
-                    // Only the placeholder of a save that never came.
-                    self.place(path, Source::Bytes(head.text()), Placing::default())?;
-                } else if content != head {
-                    let time = if content == Content::Absent { since } else { Moment::now() };
-                    let save = Save {
-                        basis: Basis::Inferred,
-                        fulfils: &intents,
-                        ..Save::exact(writer, time, &content)
-                    };
-                    self.merge(&mut file, save)?;
-                    self.publish(&mut file, Placing::default())?;
+            Step::Moved(backup) if may_be_saving() => {
+                if self.class(&backup) != Class::Plain {
+                    return Ok(false);
                 }
+                self.begin(path, writer, interrupted)?;
             }
+            Step::Created | Step::Removed | Step::Moved(_) | Step::Arrived(_) => return Ok(false),
         }
-        self.abandon(path)
+        Ok(true)
     }
 
-    /// Records a new file whose last save may not have reached the disk.
-    pub(super) fn conclude_unplaced(&mut self, path: &Path) -> Result<()> {
-        let intents = self.sequences.get(path).map(|sequence| sequence.intents.clone()).unwrap_or_default();
-        self.record_creation(path, &intents, false)?;
-        self.unpublished.insert(path.into());
-        self.abandon(path)
+    /// False if somebody has added to a new file behind the mount, which only a merge can keep.
+    fn is_as_created(&self, path: &Path) -> Result<bool> {
+        let Some(len) = self.sequences.get(path).and_then(|sequence| sequence.len) else { return Ok(true) };
+        Ok(self.drafts.is_written_in_place(path) || self.stamp(path)?.is_none_or(|stamp| stamp.size() == len))
     }
 
-    fn record_creation(&mut self, path: &Path, intents: &[IntentId], is_placed: bool) -> Result<()> {
-        for (n, &id) in intents.iter().enumerate() {
-            if let Some(Intent { writer, time, work: Work::Created(content), .. }) =
-                self.history.store.intent(id)?
-            {
-                let on_disk = is_placed || n + 1 < intents.len() || !matches!(content, Content::Text(_));
-                let mut file = self.file_at(path)?;
-                self.history.record(
-                    &mut file,
-                    Save { on_disk, fulfils: &[id], ..Save::exact(writer, time, &content) },
-                )?;
-            }
+    /// The intent of the removal says all that a crash needs.
+    fn go_on_to_replace(&mut self, path: &Path) {
+        if let Some(sequence) = self.sequences.get_mut(path) {
+            sequence.step = Step::REPLACING;
+            sequence.since = self.host.now();
         }
-        Ok(())
     }
 }

@@ -36,10 +36,11 @@ impl Workspace {
     pub(super) fn require_space(&self, len: u64) -> Result<()> {
         let StateDisk { folder, holds_project } = &self.state_disk;
         let history = BOOKKEEPING + COPIES * len.min(KEEP_LIMIT);
-        match holds_project {
-            true => require(folder, history.saturating_add(len)),
-            false => require(folder, history).and(require(self.folder.root(), len)),
+        if *holds_project {
+            return require(folder, history.saturating_add(len));
         }
+        require(folder, history)?;
+        require(self.folder.root(), len)
     }
 }
 

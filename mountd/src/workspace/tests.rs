@@ -10,7 +10,6 @@ use tempfile::TempDir;
 use super::{Class, DraftId, Workspace};
 use crate::change::Action;
 use crate::clock::Moment;
-use crate::folder::Folder;
 use crate::identity::{Caller, ProcessId, Role};
 
 const BASE: &str = "one\ntwo\n";
@@ -24,8 +23,9 @@ struct Project {
 }
 
 fn open(top: &TempDir) -> Workspace {
-    let folder = Folder::new(File::open(top.path().join("project")).unwrap());
-    Workspace::open(folder, top.path(), crossbeam_channel::unbounded().0).unwrap()
+    let root = File::open(top.path().join("project")).unwrap();
+    Workspace::open(root, top.path(), crossbeam_channel::unbounded().0, crate::host::System::shared())
+        .unwrap()
 }
 
 impl Project {
@@ -72,7 +72,7 @@ impl Project {
 
     fn changes(&mut self) -> Vec<(Action, String)> {
         self.workspace.settle_until(Moment::now()).unwrap();
-        let changes = self.workspace.history.store.changes_from(0).unwrap().into_iter();
+        let changes = self.workspace.store().changes_from(Default::default()).unwrap().into_iter();
         changes.map(|change| (change.action, format!("{} {}", change.agent, change.path.display()))).collect()
     }
 }
@@ -129,7 +129,7 @@ fn a_draft_that_a_power_cut_left_short_does_not_replace_the_file() {
     let (mut project, [alice, _]) = Project::with(&[("f", BASE)]);
     let closed = project.write(alice, "f", LAST);
     project.workspace.flush(closed).unwrap();
-    project.workspace.draft(closed).unwrap().file.set_len(4).unwrap();
+    project.workspace.draft(closed).unwrap().file().set_len(4).unwrap();
     let mut project = project.after_a_crash();
     assert_eq!((project.text("f").as_str(), project.changes()), (BASE, vec![]));
 }
@@ -140,7 +140,8 @@ fn the_clock_saves_a_quiet_draft_unless_its_save_is_under_way() {
     let large = project.write(alice, "large", &BASE.repeat(10_000));
     project.write(alice, "small", FIRST);
     assert!(project.workspace.rehearse_draft(large).unwrap().is_some());
-    project.workspace.tick(Moment::from(std::time::SystemTime::now() + Duration::from_secs(5))).unwrap();
+    project.workspace.host.note_past(Moment::from(std::time::SystemTime::now() + Duration::from_secs(5)));
+    project.workspace.tick().unwrap();
     assert_eq!(["small", "large"].map(|path| project.text(path)), [FIRST, BASE]);
 }
 

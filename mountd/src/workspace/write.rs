@@ -1,36 +1,24 @@
-//! From opening a file for writing to its save.
+//! Opening a file for writing, and writing to its draft.
 
 use std::fs::File;
-use std::io;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
-use std::sync::Arc;
 
 use rustix::fs::{AtFlags, Mode, OFlags};
+use rustix::io::Errno;
 
 use super::Workspace;
-use super::disk::Placing;
 use super::draft::{Draft, DraftId, Plan};
-use super::intent::Work;
-use super::sequence::{Arrival, Step};
-use crate::clock::Moment;
+use super::sequence::Step;
 use crate::error::{Error, Result};
 use crate::folder::{Source, Stamp, if_present};
-use crate::history::content::{Content, KEEP_LIMIT, is_mergeable, read_at};
-use crate::identity::Caller;
-use crate::rules::Class;
+use crate::history::content::{KEEP_LIMIT, is_mergeable};
+use crate::identity::{Caller, Role};
+use crate::knowledge::Access;
 
 impl Workspace {
     pub fn draft(&self, id: DraftId) -> Result<&Draft> {
-        Ok(self.drafts.open.get(&id).ok_or(rustix::io::Errno::BADF)?)
-    }
-
-    pub(super) fn draft_mut(&mut self, id: DraftId) -> Result<&mut Draft> {
-        Ok(self.drafts.open.get_mut(&id).ok_or(rustix::io::Errno::BADF)?)
-    }
-
-    pub(super) fn remove_unused_drafts(&mut self) -> Result<()> {
-        Ok(self.draft_files.remove_all_but(self.drafts.open.keys().copied())?)
+        Ok(self.drafts.get(id)?)
     }
 
     /// Whether an open with these flags must work on the file itself, as it would on a disk.
@@ -49,36 +37,60 @@ impl Workspace {
     pub fn open_draft(&mut self, path: &Path, flags: OFlags, writer: Caller) -> Result<DraftId> {
         self.finish_stranded(path, writer)?;
         // The disk decides who may write.
-        let original = if_present(self.folder.open(path, flags & OFlags::ACCMODE, Mode::empty()))?;
-        self.history.reads.note_saving(path, writer, Moment::now());
-        let id = self.drafts.next_id();
+        let exists = if_present(self.folder.open(path, flags & OFlags::ACCMODE, Mode::empty()))?.is_some();
+        self.history.note_saving(path, writer.agent);
         if flags.contains(OFlags::TRUNC) {
-            self.require_space(0)?;
-            self.add_draft(id, path, writer, Plan::Rewrite)?.is_dirty = true;
-            return Ok(id);
+            return self.open_empty_draft(path, writer, exists);
         }
-        let Some(original) = original else {
-            // A teammate has removed it since it was looked up, perhaps as a step of a save.
-            return match flags.contains(OFlags::APPEND) {
-                true => self.add_draft(id, path, writer, Plan::Append(0)).map(|_| id),
-                false => Err(rustix::io::Errno::NOENT.into()),
-            };
+        if exists {
+            return self.open_copy(path, flags, writer);
+        }
+        // A teammate has removed it since it was looked up, perhaps as a step of a save.
+        if flags.contains(OFlags::APPEND) {
+            self.add_draft(path, writer, Plan::Append(0))
+        } else {
+            Err(Errno::NOENT.into())
+        }
+    }
+
+    fn open_empty_draft(&mut self, path: &Path, writer: Caller, exists: bool) -> Result<DraftId> {
+        self.require_space(0)?;
+        // What the file holds now is the base, whatever is done to it behind the mount before the save.
+        if exists && !self.is_unsettled(path) && self.store().file_at(path)?.is_none() {
+            self.track(path)?;
+        }
+        let id = self.add_draft(path, writer, Plan::Rewrite)?;
+        self.drafts.get_mut(id)?.note_changed();
+        Ok(id)
+    }
+
+    fn open_copy(&mut self, path: &Path, flags: OFlags, writer: Caller) -> Result<DraftId> {
+        self.fill_placeholder(path)?;
+        let file = match self.catch_up_by_stamp(path)? {
+            None if !self.is_unsettled(path) => Some(self.track(path)?),
+            file => file,
         };
-        self.catch_up(path, false)?;
-        let meta = original.metadata()?;
-        if !self.drafts.holds(path) {
-            // A tool that opens a file to read and write it reads what it opened.
-            let was_read = flags.contains(OFlags::RDWR) && writer.role == crate::identity::Role::Tool;
-            self.history.note_open(path, writer, Stamp::from(&meta), was_read);
-        }
-        let original = (meta.len() > 0).then(|| self.folder.open_to_read(path)).transpose()?;
-        let draft = self.add_draft(id, path, writer, Plan::Patch(0))?;
-        let copied = original.map_or(Ok(0), |original| Source::File(&original).write_to(&draft.file, 0));
-        match copied.and_then(|len| draft.file.set_modified(meta.modified()?).map(|()| len)) {
-            Ok(len) if flags.contains(OFlags::APPEND) => draft.plan = Plan::Append(len),
-            Ok(_) => {}
-            Err(error) => return self.close(id).and(Err(error.into())),
-        }
+        let meta = self.folder.metadata(path)?;
+        // A tool that opens a file to read and write it reads what it opened.
+        let is_read = flags.contains(OFlags::RDWR) && writer.role == Role::Tool;
+        let access = if is_read { Access::Read } else { Access::Opened };
+        self.note_open(path, writer, Stamp::from(&meta), file.as_ref(), access)?;
+
+        let id = self.next_draft_id();
+        let copy = self.draft_files.create(id)?;
+        let fill = || -> Result<u64> {
+            // An empty file need not be readable.
+            let len = if meta.len() > 0 {
+                Source::File(&self.folder.open_to_read(path)?).write_to(&copy)?
+            } else {
+                0
+            };
+            copy.set_modified(meta.modified()?)?;
+            Ok(len)
+        };
+        let len = fill().inspect_err(|_| drop(self.draft_files.remove(id)))?;
+        let plan = if flags.contains(OFlags::APPEND) { Plan::Append(len) } else { Plan::Patch(0) };
+        self.drafts.add(id, Draft::new(path, writer, copy, plan));
         Ok(id)
     }
 
@@ -86,21 +98,32 @@ impl Workspace {
     pub fn create(&mut self, path: &Path, flags: OFlags, mode: Mode, writer: Caller) -> Result<DraftId> {
         let create = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL;
         self.make(path, writer, |folder| folder.open(path, create, mode).map(drop))?;
-        let replaces = matches!(self.step(path), Some((Step::Replacing { removed_by: None }, _)));
-        let plan = if flags.contains(OFlags::APPEND) && !replaces { Plan::Append(0) } else { Plan::Rewrite };
-        let id = self.drafts.next_id();
-        if let Err(error) = self.add_draft(id, path, writer, plan) {
-            self.folder.unlink(path, AtFlags::empty())?;
-            return Err(error);
+        // `rm f; echo x >> f` leaves only the new line. After a teammate's removal, the old ones stay.
+        let has_removed = matches!(self.step(path), Some(Step::Replacing { removed_by: None, .. }));
+        let plan =
+            if flags.contains(OFlags::APPEND) && !has_removed { Plan::Append(0) } else { Plan::Rewrite };
+        match self.add_draft(path, writer, plan) {
+            Ok(id) => {
+                self.drafts.get_mut(id)?.take_placeholder();
+                Ok(id)
+            }
+            Err(error) => {
+                self.folder.unlink(path, AtFlags::empty())?;
+                Err(error)
+            }
         }
-        let draft = self.draft_mut(id)?;
-        (draft.has_placeholder, draft.is_dirty) = (true, true);
-        Ok(id)
     }
 
-    fn add_draft(&mut self, id: DraftId, path: &Path, writer: Caller, plan: Plan) -> Result<&mut Draft> {
+    /// Numbers of earlier mounts may still name files, and the clock is past all of them.
+    fn next_draft_id(&self) -> DraftId {
+        DraftId(self.host.now().0.cast_unsigned())
+    }
+
+    fn add_draft(&mut self, path: &Path, writer: Caller, plan: Plan) -> Result<DraftId> {
+        let id = self.next_draft_id();
         let file = self.draft_files.create(id)?;
-        Ok(self.drafts.open.entry(id).or_insert(Draft::new(path, writer, file, plan)))
+        self.drafts.add(id, Draft::new(path, writer, file, plan));
+        Ok(id)
     }
 
     /// Opens the file itself. What the writer makes of it is recorded when it closes it.
@@ -110,39 +133,45 @@ impl Workspace {
         }
         let file = self.folder.open(path, flags & (OFlags::ACCMODE | OFlags::TRUNC), Mode::empty())?;
         let id = self.add_in_place(path, file, writer);
-        self.draft_mut(id)?.is_dirty = flags.contains(OFlags::TRUNC);
+        if flags.contains(OFlags::TRUNC) {
+            self.drafts.get_mut(id)?.note_changed();
+        }
         Ok(id)
     }
 
     /// Takes note of a writer of the file itself.
     pub fn add_in_place(&mut self, path: &Path, file: File, writer: Caller) -> DraftId {
-        let id = self.drafts.next_id();
-        self.drafts.open.insert(id, Draft::new(path, writer, file, Plan::InPlace));
+        let id = self.next_draft_id();
+        self.drafts.add(id, Draft::new(path, writer, file, Plan::InPlace));
         id
     }
 
     /// Turns a private draft into the file itself, because its writer locks or maps it. Returns
     /// whether there was anything to do.
-    pub fn share(&mut self, id: DraftId) -> Result<bool> {
+    pub fn continue_in_place(&mut self, id: DraftId) -> Result<bool> {
         let draft = self.draft(id)?;
-        let Some(path) = draft.path.clone().filter(|_| draft.plan != Plan::InPlace) else { return Ok(false) };
-        if matches!(draft.plan, Plan::Append(_)) {
-            self.save(id)?;
+        let Some(path) = draft.path().map(Path::to_owned) else { return Ok(false) };
+        match draft.plan() {
+            Plan::InPlace => return Ok(false),
+            Plan::Append(_) => self.save(id)?,
+            Plan::Patch(_) | Plan::Rewrite => {}
         }
         let draft = self.draft(id)?;
-        let (writer, private, is_dirty) = (draft.writer, draft.file.clone(), draft.is_dirty);
-        let is_untouched = draft.has_placeholder && draft.written.is_none();
+        let writer = draft.writer();
+        // Whoever opened a new file second may have filled it by now.
+        let is_untouched = draft.has_placeholder() && !draft.has_writes();
+        let shows_previous = matches!(self.step(&path), Some(Step::Replacing { shows_previous: true, .. }))
+            && !self.drafts.is_written_in_place(&path);
+        let unsaved = (draft.is_dirty() && (!is_untouched || shows_previous)).then(|| draft.file().clone());
         if !self.drafts.is_written_in_place(&path) && !is_untouched {
             self.expect_file(&path, writer)?;
         }
-        let shared = self.folder.open(&path, OFlags::RDWR, Mode::empty())?;
-        // Whoever opened a new file second may have filled it by now.
-        if is_dirty && !is_untouched {
-            shared.set_len(Source::File(&private).write_to(&shared, 0)?)?;
+        let file = self.folder.open(&path, OFlags::RDWR, Mode::empty())?;
+        if let Some(unsaved) = unsaved {
+            file.set_len(Source::File(&unsaved).write_to(&file)?)?;
         }
         self.withdraw(id)?;
-        let draft = self.draft_mut(id)?;
-        (draft.file, draft.plan) = (Arc::new(shared), Plan::InPlace);
+        self.drafts.get_mut(id)?.continue_in_place(file);
         self.replaced.push(path);
         self.draft_files.remove(id)?;
         Ok(true)
@@ -153,204 +182,54 @@ impl Workspace {
         self.try_write(id, offset, data).inspect_err(|error| self.note_failure(id, error))
     }
 
-    fn note_failure(&mut self, id: DraftId, error: &Error) {
-        self.draft_mut(id).into_iter().for_each(|draft| draft.fail(error.errno()));
+    pub(super) fn note_failure(&mut self, id: DraftId, error: &Error) {
+        if let Ok(draft) = self.drafts.get_mut(id) {
+            draft.fail(error.errno());
+        }
     }
 
     fn try_write(&mut self, id: DraftId, offset: Option<u64>, data: &[u8]) -> Result<()> {
         let draft = self.draft(id)?;
-        let at = offset.map_or_else(|| draft.file.metadata().map(|meta| meta.len()), Ok)?;
-        if draft.plan != Plan::InPlace {
-            self.require_space(at + data.len() as u64)?;
-        }
-        let draft = self.modify(id)?;
-        draft.file.write_all_at(data, at)?;
-        let now = Moment::now();
-        draft.written = Some((draft.written.map_or(now, |(first, _)| first), now));
-        draft.ends_line = data.ends_with(b"\n");
-        draft.plan = match draft.plan {
-            Plan::Append(from) if at < from => Plan::Patch(0),
-            Plan::Patch(covered) if at <= covered => Plan::Patch(covered.max(at + data.len() as u64)),
-            plan => plan,
+        let offset = match offset {
+            Some(offset) => offset,
+            None => draft.file().metadata()?.len(),
         };
+        if draft.plan() != Plan::InPlace {
+            self.require_space(offset.saturating_add(data.len() as u64))?;
+        }
+        self.modify(id)?;
+        let draft = self.drafts.get_mut(id)?;
+        self.host.admit_write()?;
+        draft.file().write_all_at(data, offset)?;
+        draft.note_write(offset, data, self.host.now());
         Ok(())
     }
 
     pub fn resize(&mut self, id: DraftId, len: u64) -> Result<()> {
-        if self.draft(id)?.plan != Plan::InPlace {
+        if self.draft(id)?.plan() != Plan::InPlace {
             self.require_space(0)?;
         }
-        // An emptied draft lacks nothing.
-        self.draft_mut(id)?.failure.take_if(|_| len == 0);
-        let draft = self.modify(id)?;
-        draft.file.set_len(len)?;
-        draft.plan = match draft.plan {
-            Plan::Append(_) | Plan::Patch(_) if len == 0 => Plan::Rewrite,
-            Plan::Append(from) if len < from => Plan::Patch(0),
-            plan => plan,
-        };
+        if len == 0 {
+            self.drafts.get_mut(id)?.forgive_failure();
+        }
+        // A new text that was not cut to its length has the end of the old one.
+        self.try_resize(id, len).inspect_err(|error| self.note_failure(id, error))
+    }
+
+    fn try_resize(&mut self, id: DraftId, len: u64) -> Result<()> {
+        self.modify(id)?;
+        let draft = self.drafts.get_mut(id)?;
+        self.host.admit_write()?;
+        draft.file().set_len(len)?;
+        draft.note_resize(len);
         Ok(())
     }
 
-    /// The draft, which is about to change.
-    pub fn modify(&mut self, id: DraftId) -> Result<&mut Draft> {
+    /// To be called before the draft's file changes.
+    pub fn modify(&mut self, id: DraftId) -> Result<()> {
         self.draft(id)?.check()?;
         self.withdraw(id)?;
-        let draft = self.draft_mut(id)?;
-        draft.is_dirty = true;
-        Ok(draft)
-    }
-
-    /// A descriptor of the draft is being closed. If it is the last, `close()` returns before the
-    /// kernel says so, so from here on a crash must not lose the draft.
-    pub fn flush(&mut self, id: DraftId) -> Result<()> {
-        let draft = self.draft(id)?;
-        draft.check()?;
-        // A shell closes a descriptor before anything is written to its copy.
-        if draft.written.is_none() || draft.intent.is_some() || draft.plan == Plan::InPlace {
-            return Ok(());
-        }
-        self.require_space(draft.file.metadata()?.len())
-            .and_then(|()| self.promise(id))
-            .inspect_err(|error| self.note_failure(id, error))
-    }
-
-    fn promise(&mut self, id: DraftId) -> Result<()> {
-        let draft = self.draft(id)?;
-        if let Some(path) =
-            draft.path.as_ref().filter(|_| draft.intent.is_none() && draft.plan != Plan::InPlace)
-        {
-            let work = Work::Closed { number: id.0, plan: draft.plan, len: draft.file.metadata()?.len() };
-            let intent = self.note_intent(path, draft.writer, Moment::now(), work)?;
-            self.draft_mut(id)?.intent = Some(intent);
-        }
+        self.drafts.get_mut(id)?.note_changed();
         Ok(())
-    }
-
-    pub(super) fn withdraw(&mut self, id: DraftId) -> Result<()> {
-        self.history.store.remove_intents(self.draft(id)?.intent.as_slice())?;
-        self.draft_mut(id)?.intent = None;
-        Ok(())
-    }
-
-    /// Saves the draft as it is. It stays open.
-    pub fn save(&mut self, id: DraftId) -> Result<()> {
-        self.draft_mut(id)?.is_rehearsed = false;
-        let draft = self.draft(id)?;
-        draft.check()?;
-        let Some(path) = draft.path.clone().filter(|_| draft.is_dirty) else { return Ok(()) };
-        if draft.plan != Plan::InPlace {
-            // What others wrote into the file itself is a version too.
-            self.save_all(|other| other.plan == Plan::InPlace && other.is_at(&path))?;
-        }
-        self.promise(id)?;
-        let result = self.deliver(id, &path);
-        // Once the history has it, it reaches the project folder without the draft.
-        let intent = self.draft(id)?.intent;
-        if result.is_ok() || intent.is_some_and(|intent| !self.history.store.has_intent(intent)) {
-            self.withdraw(id)?;
-            let draft = self.draft_mut(id)?;
-            (draft.is_dirty, draft.written, draft.has_placeholder, draft.was_saved) =
-                (false, None, false, true);
-            if let Plan::Append(from) = &mut draft.plan {
-                *from = draft.file.metadata()?.len();
-            }
-        }
-        result
-    }
-
-    pub(super) fn save_all(&mut self, chosen: impl Fn(&Draft) -> bool) -> Result<()> {
-        self.drafts.matching(chosen).into_iter().map(|id| self.save(id)).fold(Ok(()), Result::and)
-    }
-
-    fn deliver(&mut self, id: DraftId, path: &Path) -> Result<()> {
-        let draft = self.draft(id)?;
-        let (writer, file, plan, intent) = (draft.writer, draft.file.clone(), draft.plan, draft.intent);
-        let meta = file.metadata()?;
-        let grows = draft.has_placeholder || draft.was_saved || matches!(plan, Plan::Append(_));
-        let placing = Placing { modified: Some(meta.modified()?), grows };
-        let stays_empty = draft.has_placeholder && draft.written.is_none() && meta.len() == 0;
-        let is_plain = self.class(path) == Class::Plain;
-        if is_plain {
-            self.abandon(path)?;
-        } else {
-            self.expect_file(path, writer)?;
-        }
-        let content = match plan {
-            Plan::InPlace if is_plain => return Ok(()),
-            Plan::InPlace => return self.arrived(path, writer, plan.basis(0)),
-            Plan::Append(from) => self.append(path, &file, from)?,
-            Plan::Patch(_) | Plan::Rewrite => Some(Content::read(&file)?),
-        };
-        let source = match &content {
-            _ if stays_empty && matches!(self.step(path), Some((Step::Created, _))) => None,
-            Some(Content::Text(bytes) | Content::Blob(bytes)) => Some(Source::Bytes(bytes)),
-            Some(_) => Some(Source::File(&file)),
-            None => None,
-        };
-        if is_plain {
-            return source.map_or(Ok(()), |source| self.place(path, source, placing));
-        }
-        let content = content.as_ref().unwrap_or(&Content::Unkept);
-        self.receive(
-            path,
-            Arrival { writer, content, basis: plan.basis(meta.len()), source, placing, intent },
-        )
-    }
-
-    /// The file with the end of `draft` added. `None` if that is too large to keep, and so was
-    /// done on disk.
-    fn append(&mut self, path: &Path, mut draft: &File, from: u64) -> Result<Option<Content>> {
-        let added = draft.metadata()?.len().saturating_sub(from);
-        let is_ahead =
-            self.unpublished.contains(path) || matches!(self.step(path), Some((Step::Replacing { .. }, _)));
-        let current = match self.history.store.file_at(path)?.filter(|_| is_ahead) {
-            Some(file) => self.history.content(file.id, file.head)?,
-            None => self.read_disk(path)?,
-        };
-        let mut bytes = match current {
-            Content::Absent if added <= KEEP_LIMIT => Vec::new(),
-            Content::Text(bytes) | Content::Blob(bytes) if bytes.len() as u64 + added <= KEEP_LIMIT => bytes,
-            _ => {
-                let flags = OFlags::WRONLY | OFlags::APPEND | OFlags::CREATE;
-                io::Seek::seek(&mut draft, io::SeekFrom::Start(from))?;
-                io::copy(&mut draft, &mut self.folder.open(path, flags, Mode::from_raw_mode(0o644))?)?;
-                self.replaced.push(path.into());
-                return Ok(None);
-            }
-        };
-        bytes.extend(read_at(draft, from, added as usize)?);
-        Ok(Some(Content::from_bytes(bytes)))
-    }
-
-    /// An earlier save that landed after the writer's next one would undo it.
-    pub(super) fn finish_stranded(&mut self, path: &Path, writer: Caller) -> Result<()> {
-        let is_earlier = |draft: &Draft| draft.is_stranded && draft.is_at(path) && draft.moves_with(writer);
-        self.drafts.matching(is_earlier).into_iter().try_for_each(|id| match self.close(id) {
-            // That one will never land.
-            Err(Error::History(_)) => Ok(()),
-            other => other,
-        })
-    }
-
-    /// Saves the draft and ends it. If it cannot be saved it is kept, and tried again.
-    pub fn close(&mut self, id: DraftId) -> Result<()> {
-        let result = if self.draft(id)?.failure.is_some() { Ok(()) } else { self.save(id) };
-        let draft = self.draft_mut(id)?;
-        if draft.is_dirty && draft.path.is_some() && draft.plan != Plan::InPlace {
-            (draft.is_stranded, draft.written) = (true, None);
-            return result;
-        }
-        // An intent is void without its draft.
-        let withdrawn = self.withdraw(id);
-        match self.drafts.open.remove(&id).filter(|draft| draft.plan != Plan::InPlace) {
-            // A deleted file's attributes are set on its draft, and a failed one may fill the disk.
-            Some(draft) if withdrawn.is_ok() && draft.path.is_some() && draft.failure.is_none() => {
-                self.draft_files.recycle(id, draft.file)?
-            }
-            Some(_) => self.draft_files.remove(id)?,
-            None => {}
-        }
-        result.and(withdrawn)
     }
 }

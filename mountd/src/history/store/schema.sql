@@ -1,5 +1,6 @@
--- Formats 1 and 2 of files.db. Paths are bytes, relative to the project folder. Times are nanoseconds
--- since 1970. Columns marked "postcard" hold the named Rust type in postcard's wire format.
+-- Formats 1 and 2 of files.db; the other SQL files here lead to format 3.
+-- Paths are bytes, relative to the project folder. Times are nanoseconds
+-- since 1970. Columns marked "postcard" hold the record of that name in `stored`.
 
 CREATE TABLE agents (
     id INTEGER PRIMARY KEY, -- also its yrs client id

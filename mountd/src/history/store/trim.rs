@@ -1,16 +1,20 @@
 //! The SQL for dropping old versions.
 
-use super::{FileId, Revision, Store, Tracked, count, path};
+use super::Store;
+use super::columns::{FileId, clamped, optional_path};
+use super::files::Tracked;
+use super::versions::{VersionRow, entry_bytes};
 use crate::clock::Moment;
 use crate::error::Result;
 use crate::merge::Entry;
+use crate::numbers::ChangeNumber;
 
 impl Store {
     /// The bytes in use.
     pub fn size(&self) -> Result<u64> {
         let sql = "SELECT (page_count - freelist_count) * page_size
             FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
-        Ok(self.one(sql, [], |row| Ok(count(row, 0)?))?.unwrap_or(0))
+        Ok(self.value(sql, [])?.map_or(0, i64::cast_unsigned))
     }
 
     /// The time since which the versions take about this many bytes.
@@ -18,48 +22,43 @@ impl Store {
         let sql = "SELECT time FROM (SELECT time,
             sum(length(entry) + coalesce(length(blob), 0) + 100) OVER (ORDER BY time DESC) AS total FROM versions)
             WHERE total > ? ORDER BY time DESC LIMIT 1";
-        let bytes = i64::try_from(bytes).unwrap_or(i64::MAX);
-        Ok(self.one(sql, [bytes], |row| Ok(Moment(row.get(0)?)))?.unwrap_or(Moment::BEGINNING))
+        Ok(self.value(sql, [clamped(bytes)])?.unwrap_or(Moment::BEGINNING))
     }
 
     /// The files that had replaced a version by then. One that has lost its path has an empty one.
     pub fn files_with_old_versions(&self, then: Moment) -> Result<Vec<Tracked>> {
         let sql = "SELECT id, path, head, published FROM files
             WHERE id IN (SELECT file FROM versions WHERE time <= ? GROUP BY file HAVING count(*) > 1)";
-        self.all(sql, [then.0], |row| {
-            let path = path(row.get::<_, Option<Vec<u8>>>(1)?.unwrap_or_default());
+        self.all(sql, [then], |row| {
             Ok(Tracked {
-                id: FileId(row.get(0)?),
-                path,
-                head: count(row, 2)?,
-                published: count(row, 3)?,
+                id: row.get(0)?,
+                path: optional_path(row, 1)?.unwrap_or_default(),
+                head: row.get(2)?,
+                published: row.get(3)?,
                 stamp: None,
             })
         })
     }
 
-    pub fn remove_seen(&self, file: FileId) -> Result<()> {
-        self.run("DELETE FROM seen WHERE file = ?", [file.0])
-    }
-
     /// Makes `first` the first version, and returns how many that drops.
-    pub fn begin_log_at(&self, file: FileId, first: Revision, entry: &Entry) -> Result<usize> {
-        let row = (postcard::to_stdvec(entry)?, first.agent.0, first.command, file.0, first.number as i64);
+    pub(in crate::history) fn begin_log_at(
+        &self,
+        file: FileId,
+        first: VersionRow,
+        entry: &Entry,
+    ) -> Result<usize> {
+        let row = (entry_bytes(entry)?, first.agent, first.command, file, first.revision);
         self.run(
             "UPDATE versions SET entry = ?, agent = ?, command = ? WHERE file = ? AND revision = ?",
             row,
         )?;
-        Ok(self
-            .db
-            .execute("DELETE FROM versions WHERE file = ? AND revision < ?", (file.0, first.number as i64))?)
+        self.change_rows("DELETE FROM versions WHERE file = ? AND revision < ?", (file, first.revision))
     }
 
     /// Whether the version after `change` was dropped.
-    pub fn has_forgotten(&self, file: FileId, change: u64) -> Result<bool> {
+    pub fn has_forgotten(&self, file: FileId, change: ChangeNumber) -> Result<bool> {
         let sql = "SELECT revision > 1 AND change > ? FROM versions WHERE file = ? ORDER BY revision LIMIT 1";
-        Ok(self
-            .one(sql, (i64::try_from(change).unwrap_or(i64::MAX), file.0), |row| Ok(row.get(0)?))?
-            .unwrap_or(false))
+        Ok(self.value(sql, (change, file))?.unwrap_or(false))
     }
 
     /// Gives unused pages back to the disk.

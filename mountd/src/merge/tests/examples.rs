@@ -285,7 +285,9 @@ fn lines_that_come_back_keep_their_author() {
     save(&mut document, BOB, b"a\nbob's line\nport(2)\n");
     let stash = save(&mut document, ALICE, b"a\nport(1)\n");
     let pop = save(&mut document, ALICE, b"a\nbob's line\nport(2)\n");
-    assert_eq!(Vec::from_iter(stash.overwritten()), [BOB]);
+    assert!(
+        stash.lost().into_iter().flat_map(|lost| stash.before.runs(lost)).any(|run| run.id.author == BOB)
+    );
     assert_eq!(pop.after, stash.before);
 }
 
@@ -323,7 +325,8 @@ fn a_save_from_before_a_renewal_merges_and_authors_stay() {
     let mut document = document(start.concat().as_bytes());
     let mut stale = start.clone();
     stale[3] = stale[3].replace("limit", "bound");
-    let bobs = save(&mut document, BOB, stale.concat().as_bytes()).as_written();
+    let bobs = save(&mut document, BOB, stale.concat().as_bytes());
+    let bobs = crate::merge::Version { revision: bobs.base.revision, text: bobs.written };
     // One sweeping save, and then enough small ones for two renewals.
     let mut expected: Vec<String> = stale.iter().map(|line| line.replace("old", "new")).collect();
     save(&mut document, ALICE, expected.concat().as_bytes());
@@ -358,7 +361,7 @@ fn own_edits_reach_a_view_that_differs_everywhere_else() {
         lines.concat()
     };
     let saved = save(&mut document, BOB, edit(new).as_bytes());
-    assert_eq!(show(saved.with_own_edits(&view, true).text.bytes()), edit(old));
+    assert_eq!(show(crate::knowledge::OwnEdits::of(&saved, None).add_to(&view).text.bytes()), edit(old));
 }
 
 #[test]
@@ -371,7 +374,10 @@ fn a_summary_keeps_the_authors_and_nothing_of_texts_that_were_renewed() {
         }
         let summary = document.summary();
         let size = summary.copies.len();
-        let reloaded = Document::replay::<crate::merge::BadUpdate>([Ok((1, summary))].into_iter()).unwrap();
+        let reloaded = Document::replay::<crate::merge::BadUpdate>(
+            [Ok((crate::numbers::Revision::FIRST, summary))].into_iter(),
+        )
+        .unwrap();
         assert_eq!(reloaded.head().text, document.head().text);
         size
     });

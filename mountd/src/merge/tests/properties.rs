@@ -71,11 +71,14 @@ fn no_unseen_insertion_is_lost_and_replicas_converge() {
                 "a save that had seen all was changed at {}",
                 story()
             );
-            views[agent] = saved.with_own_edits(&views[agent], true);
+            views[agent] =
+                crate::knowledge::OwnEdits::of(&saved, Some(saved.base.clone())).add_to(&views[agent]);
             log.push(saved.entry);
         }
         assert!(document.replicas_converge().unwrap(), "seed {seed}");
-        let replayed = Document::replay((1..).zip(log).map(Ok::<_, BadUpdate>)).unwrap();
+        let replayed =
+            Document::replay((1..).map(crate::numbers::Revision::new).zip(log).map(Ok::<_, BadUpdate>))
+                .unwrap();
         assert_eq!(replayed.head().text, document.head().text, "seed {seed}");
     }
 }
@@ -137,7 +140,7 @@ fn the_distance_counts_the_lines_that_only_one_side_has() {
         let surplus = |line| texts[0].matches(line).count().abs_diff(texts[1].matches(line).count());
         let [a, b] = [&texts[0], &texts[1]].map(|text| Pieces::lines(text.as_bytes()));
         assert_eq!(
-            crate::merge::base::distance(&a, &b),
+            crate::merge::distance::distance(&a, &b),
             ['0', '1', '2', '3'].map(surplus).iter().sum::<usize>(),
             "seed {seed}"
         );

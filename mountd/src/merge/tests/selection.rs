@@ -29,8 +29,8 @@ impl Story {
 
     /// A save that has not seen the last `unseen` ones.
     fn saved(mut self, owner: AgentId, unseen: u64, is_mechanical: bool, text: &str) -> Self {
-        let head = self.document.head().revision;
-        let base = self.document.cached(head - unseen).unwrap().clone();
+        let head = self.document.head().revision.get();
+        let base = self.document.cached(crate::numbers::Revision::new(head - unseen)).unwrap().clone();
         let entry = self.document.save(owner, base, text.as_bytes()).unwrap().entry;
         let mut texts = self.replay.read(&entry).unwrap();
         self.ledger.add(
@@ -146,7 +146,10 @@ fn a_patch_holds_only_lines_that_stood_in_the_file() {
         let mut stood: std::collections::BTreeSet<String> = base.lines().map(String::from).collect();
         for step in 0..8 {
             let unseen = u64::from(step > 0 && random.u8(..4) == 0);
-            let seen = story.document.cached(story.document.head().revision - unseen).unwrap();
+            let seen = story
+                .document
+                .cached(crate::numbers::Revision::new(story.document.head().revision.get() - unseen))
+                .unwrap();
             let text = show(seen.text.bytes());
             let mut words: Vec<String> = text.split_inclusive([' ', '\n']).map(String::from).collect();
             let at = random.usize(..=words.len());

@@ -2,6 +2,7 @@
 
 pub mod disk;
 pub mod kernel;
+pub mod lease;
 pub mod process;
 
 use std::fs::{self, File};

@@ -3,6 +3,7 @@
 
 pub mod disk;
 pub mod kernel;
+pub mod lease;
 pub mod process;
 
 use std::ffi::{CStr, CString, OsStr};

@@ -4,12 +4,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::diff::{Differ, Edit};
-use super::document::Version;
-use super::text::{Match, Text};
-use super::weave::{OnCollision, Side, weave};
+use crate::merge::{Differ, Edit, Match, OnCollision, Side, Text, Version, weave};
 
 /// How many line ends that both texts share lie between an edit and the edge of what is compared.
+/// An insertion among equal lines needs some space to slide in.
 const CONTEXT: usize = 8;
 
 /// Makes edits of `base` in `view` too, except on lines that `view` has otherwise.
@@ -19,13 +17,15 @@ pub fn overlay(view: &Version, base: &Text, side: Side) -> Version {
     }
     let differ = Differ::new();
     let splices = windows(base, &view.text, &side.edits).into_iter().map(|(window, edits)| {
-        let (old, seen) = (base.slice(window.old.clone()), view.text.slice(window.new.clone()));
+        let old = base.slice(window.old.clone());
+        let seen = view.text.slice(window.new.clone());
         let edits = &side.edits[edits];
         let edited = old.spliced(
             edits.iter().map(|edit| (rebased(&edit.old, &window.old), side.text.slice(edit.new.clone()))),
         );
         let mine = Side { text: &edited, edits: restated(edits, &window.old) };
-        (window.new, weave(&differ, &old, Side::new(&differ, &old, &seen), mine, OnCollision::KeepTheirs).0)
+        let (woven, _) = weave(&differ, &old, Side::new(&differ, &old, &seen), mine, OnCollision::KeepTheirs);
+        (window.new, woven)
     });
     Version { revision: view.revision, text: Arc::new(view.text.spliced(splices)) }
 }
@@ -36,11 +36,13 @@ fn rebased(range: &Range<usize>, window: &Range<usize>) -> Range<usize> {
 
 /// The edits as they apply to a window of their old text, if no others are made.
 fn restated(edits: &[Edit], window: &Range<usize>) -> Vec<Edit> {
-    let (mut added, mut removed) = (0, 0);
+    let mut added = 0;
+    let mut removed = 0;
     let restate = |edit: &Edit| {
         let old = rebased(&edit.old, window);
         let start = old.start + added - removed;
-        (added, removed) = (added + edit.new.len(), removed + old.len());
+        added += edit.new.len();
+        removed += old.len();
         Edit { old, new: start..start + edit.new.len() }
     };
     edits.iter().map(restate).collect()
@@ -61,7 +63,9 @@ fn windows(base: &Text, view: &Text, edits: &[Edit]) -> Vec<(Edit, Range<usize>)
         let end = cuts.get(below).copied().unwrap_or((base.len(), view.len()));
         match windows.last_mut() {
             Some((last, within)) if start.0 <= last.old.end => {
-                (last.old.end, last.new.end, within.end) = (end.0, end.1, n + 1);
+                last.old.end = end.0;
+                last.new.end = end.1;
+                within.end = n + 1;
             }
             _ => windows.push((Edit { old: start.0..end.0, new: start.1..end.1 }, n..n + 1)),
         }

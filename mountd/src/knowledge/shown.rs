@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use super::diff::Differ;
-use super::document::Version;
-use super::lines::{Pieces, has_word};
+use crate::merge::{Differ, Pieces, Version, has_word};
 
 /// What stands between a line number and its line in the CLIs' read tools, `cat -n` and `nl`.
 const SEPARATORS: [&str; 4] = ["\t", "→", ":", "|"];
@@ -17,7 +15,8 @@ pub enum Learnt {
 
 /// `known`, with those changes towards `read` whose lines are in `shown`.
 pub fn learn(known: &Version, read: &Version, shown: &[u8]) -> Learnt {
-    let (old, new) = (Pieces::lines(known.text.bytes()), Pieces::lines(read.text.bytes()));
+    let old = Pieces::lines(known.text.bytes());
+    let new = Pieces::lines(read.text.bytes());
     let is_shown = shown_lines(&new, shown);
     if !is_shown.contains(&false) {
         return Learnt::All;
@@ -70,7 +69,9 @@ fn shown_lines(lines: &Pieces, shown: &[u8]) -> Vec<bool> {
     }
     let is_text = |line: &&[u8]| !line.is_empty();
     if let Some((first, last)) = lines.iter().position(is_text).zip(lines.iter().rposition(is_text)) {
-        let (starts_shown, ends_shown) = (is_shown[first], is_shown[last]);
+        // Empty lines at either end are trimmed from an output.
+        let starts_shown = is_shown[first];
+        let ends_shown = is_shown[last];
         is_shown[..first].fill(starts_shown);
         is_shown[last..].fill(ends_shown);
     }
@@ -83,7 +84,11 @@ fn trimmed(line: &str) -> &str {
 
 fn without_number(line: &str) -> &str {
     let rest = line.trim_start().trim_start_matches(|c: char| c.is_ascii_digit());
-    let is_numbered = rest.len() < line.trim_start().len();
-    let unnumbered = SEPARATORS.iter().find_map(|separator| rest.strip_prefix(separator));
-    trimmed(unnumbered.or(rest.is_empty().then_some(rest)).filter(|_| is_numbered).unwrap_or(line))
+    if rest.len() == line.trim_start().len() {
+        return trimmed(line);
+    }
+    if rest.is_empty() {
+        return rest;
+    }
+    trimmed(SEPARATORS.iter().find_map(|separator| rest.strip_prefix(separator)).unwrap_or(line))
 }

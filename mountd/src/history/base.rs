@@ -1,0 +1,93 @@
+//! The first step of a save: gathers what its writer knew, for `knowledge` to choose the base.
+
+use std::time::Duration;
+
+use super::History;
+use super::content::Form;
+use super::save::Save;
+use super::store::{Tracked, VersionRow};
+use crate::error::Result;
+use crate::identity::Role;
+use crate::knowledge::{Base, Glance, Past, Seen, Situation, View};
+use crate::merge::Version;
+use crate::numbers::Revision;
+
+/// Text counts as its author's work in progress for this long after the author last saved the file.
+/// Removing it is then reported, and it returns if its author saves it again.
+pub const RECENT: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// Where a save starts.
+pub struct Footing {
+    pub base: Base,
+    /// What the writer's agent had seen.
+    pub seen: Seen,
+    /// The version that the save follows.
+    pub previous: Option<VersionRow>,
+}
+
+struct FilePast<'a> {
+    history: &'a History,
+    file: &'a Tracked,
+    save: &'a Save<'a>,
+}
+
+impl Past for FilePast<'_> {
+    fn version(&self, view: &View) -> Result<Version> {
+        self.history.resolve(self.file.id, view)
+    }
+
+    fn has_teammate_saved_since(&self, revision: Revision) -> Result<bool> {
+        self.history.store.has_other_writer_since(self.file.id, revision, self.save.writer.agent)
+    }
+
+    fn has_writer_saved_recently(&self) -> Result<bool> {
+        // `restore` takes text away on purpose, and must not put any back.
+        let Save { writer, time, .. } = self.save;
+        Ok(writer.role != Role::Restorer
+            && self.history.store.has_written_since(self.file.id, writer.agent, time.minus(RECENT))?)
+    }
+}
+
+impl History {
+    pub(super) fn find_footing(&mut self, file: &Tracked, save: &Save) -> Result<Footing> {
+        let agent = save.writer.agent;
+        self.reads.note_saving(&file.path, agent, save.time);
+        self.store_looks(save.time, |path| path == file.path)?;
+        let head = self.documents.head(&self.store, file)?;
+        let seen = self.seen(file, agent)?;
+        let previous = self.store.version(file.id, file.head)?;
+        let glances = self.reads.glances(&file.path, agent);
+        let has_looked = seen.looked > self.roster.joined(agent);
+        let situation = Situation {
+            writer: save.writer,
+            time: save.time,
+            basis: &save.basis,
+            new: save.content.text(),
+            head: &head,
+            is_text: save.content.form() == Form::Text
+                && previous.is_some_and(|last| last.form == Form::Text),
+            seen: &seen,
+            has_looked,
+            glances,
+            may_lack_glances: self.reads.may_lack_glances(&file.path, agent)
+                || self.may_have_read_before_mount(&seen, glances),
+            announced: self.tool_calls.get(&agent).and_then(|calls| calls.announced(&file.path)),
+        };
+        let base = situation.choose_base(&FilePast { history: self, file, save })?;
+        tracing::debug!(
+            path = ?file.path,
+            writer = ?save.writer,
+            head = %file.head,
+            base = %base.version.revision,
+            evidence = ?base.evidence,
+            carried = base.carried,
+            "chose a base"
+        );
+        Ok(Footing { base, seen, previous })
+    }
+
+    /// Whether the agent may work from a read of which only the last mount knew.
+    fn may_have_read_before_mount(&self, seen: &Seen, glances: &[Glance]) -> bool {
+        seen.looked < self.opened && !glances.iter().any(Glance::is_save)
+    }
+}

@@ -1,0 +1,206 @@
+//! Says how a save met the work of others.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::path::Path;
+
+use super::History;
+use super::base::{Footing, RECENT};
+use super::content::{Content, Form};
+use super::save::Save;
+use super::store::{Reason, Sample, Tracked, VersionRow};
+use crate::agent::{AgentId, AgentName};
+use crate::change::{Action, Change, Findings, Overlap};
+use crate::clock::Moment;
+use crate::error::Result;
+use crate::folder::moved;
+use crate::identity::Role;
+use crate::knowledge::Base;
+use crate::merge::{Differ, Pieces, Run, Saved, Text, has_word};
+use crate::numbers::ChangeNumber;
+
+// Every finding goes into the log and into some model's context, so each is cut short.
+const MOST_OVERLAPS: usize = 20;
+const OVERLAP_CHARACTERS: usize = 2000;
+const SAMPLE_LINES: usize = 8;
+const SAMPLE_CHARACTERS: usize = 160;
+
+impl History {
+    /// `None` for the version with which a history begins.
+    pub(super) fn describe(
+        &self,
+        file: &Tracked,
+        save: &Save,
+        footing: &Footing,
+        saved: &Saved,
+    ) -> Result<Option<Change>> {
+        let Some(agent) = self.roster.name(save.writer.agent) else { return Ok(None) };
+        let mut findings = Findings {
+            overlaps: overlaps(saved),
+            overwritten: self.names(self.victims(file, save, footing.previous, saved)?),
+            removed_by: save.removed_by.and_then(|remover| self.roster.name(remover)),
+            ..Findings::default()
+        };
+        if saved.was_stale() {
+            findings.merged_with =
+                self.names(self.store.writers_since(file.id, saved.base.revision, saved.writer)?);
+        }
+        if footing.base.is_in_doubt && saved.after.bytes() != saved.written.bytes() {
+            findings.kept_against = findings.merged_with.clone();
+        }
+        let action = if *save.content == Content::Absent { Action::Delete } else { Action::Write };
+        let mut change = Change {
+            number: 0,
+            time: save.time.into(),
+            agent,
+            path: file.path.clone(),
+            action,
+            findings,
+            new_path: None,
+        };
+        let creates =
+            action == Action::Write && footing.previous.is_none_or(|last| last.form == Form::Absent);
+        if creates
+            && save.writer.role != Role::Git
+            && let Some(removal) = self.removal_of(&file.path)?
+            && removal.agent != change.agent
+            && Moment::from(removal.time) > self.roster.joined(save.writer.agent)
+        {
+            change.findings.removed_by = Some(removal.agent);
+            change.new_path = removal.new_path;
+        }
+        Ok(Some(change))
+    }
+
+    fn names(&self, agents: Vec<AgentId>) -> Vec<AgentName> {
+        agents.into_iter().filter_map(|agent| self.roster.name(agent)).collect()
+    }
+
+    /// The teammates of whose recent work the save removes something.
+    fn victims(
+        &self,
+        file: &Tracked,
+        save: &Save,
+        previous: Option<VersionRow>,
+        saved: &Saved,
+    ) -> Result<Vec<AgentId>> {
+        let mut authors: BTreeSet<AgentId> = overwritten(saved).iter().map(|run| run.id.author).collect();
+        // A file that does not merge is the work of whoever saved it last.
+        if let Some(last) = previous
+            && matches!(last.form, Form::Blob | Form::Link | Form::Unkept)
+            && last.agent.is_teammate_of(save.writer.agent)
+            && (last.form == Form::Unkept || self.content(file.id, last.revision)? != *save.content)
+        {
+            authors.insert(last.agent);
+        }
+        let mut victims = Vec::new();
+        for author in authors {
+            if self.store.has_written_since(file.id, author, save.time.minus(RECENT))? {
+                victims.push(author);
+            }
+        }
+        Ok(victims)
+    }
+
+    /// The delete or rename, perhaps of a folder above it, that left nothing at `path`.
+    fn removal_of(&self, path: &Path) -> Result<Option<Change>> {
+        let mut candidates = Vec::from_iter(self.last_change(path)?);
+        for folder in path.ancestors().skip(1) {
+            candidates.extend(self.rename_that_took_along(folder, path)?);
+        }
+        let latest = candidates.into_iter().max_by_key(|change| change.number);
+        Ok(latest.filter(|change| change.action != Action::Write))
+    }
+
+    /// The last rename of `folder`, if the file at `path` went along. It names where that file went.
+    fn rename_that_took_along(&self, folder: &Path, path: &Path) -> Result<Option<Change>> {
+        let Some(change) = self.last_change(folder)? else { return Ok(None) };
+        let Some(new_path) = change.new_path.as_ref().and_then(|to| moved(path, folder, to)) else {
+            return Ok(None);
+        };
+        if change.action != Action::Rename || self.store.file_at(&new_path)?.is_none() {
+            return Ok(None);
+        }
+        Ok(Some(Change { new_path: Some(new_path), ..change }))
+    }
+
+    fn last_change(&self, path: &Path) -> Result<Option<Change>> {
+        Ok(self.store.last_change(path, ChangeNumber::LATEST)?.map(|(change, _)| change))
+    }
+}
+
+/// The teammates' words that were in the file before the save, and are not now.
+fn overwritten(saved: &Saved) -> Vec<Run> {
+    let is_teammates_word = |run: &Run| {
+        run.id.author.is_teammate_of(saved.writer) && has_word(&saved.before.bytes()[run.range.clone()])
+    };
+    saved.lost().into_iter().flat_map(|range| saved.before.runs(range)).filter(is_teammates_word).collect()
+}
+
+fn overlaps(saved: &Saved) -> Vec<Overlap> {
+    let text = saved.after.bytes();
+    let collisions = saved.collisions.iter().take(MOST_OVERLAPS);
+    collisions
+        .map(|collision| Overlap {
+            line: memchr::memchr_iter(b'\n', &text[..collision.range.start]).count() + 1,
+            text: excerpt(&text[collision.range.clone()], OVERLAP_CHARACTERS),
+            doubled: collision.doubled,
+        })
+        .collect()
+}
+
+fn excerpt(bytes: &[u8], characters: usize) -> String {
+    String::from_utf8_lossy(bytes).chars().take(characters).collect()
+}
+
+/// What `agentroom why` will tell.
+pub fn reason_for(base: &Base, saved: &Saved) -> Reason {
+    let mut reason = Reason {
+        base: base.version.revision,
+        was_current: !saved.was_stale(),
+        evidence: base.evidence,
+        carried: base.carried,
+        kept: Sample::default(),
+        left_out: Sample::default(),
+        removed: removed_lines(saved),
+    };
+    if saved.after.bytes() == saved.written.bytes() {
+        return reason;
+    }
+    let written = Pieces::lines(saved.written.bytes());
+    let after = Pieces::lines(saved.after.bytes());
+    for edit in Differ::new().lines(&written.items, &after.items) {
+        for index in edit.new {
+            add_line(&mut reason.kept, &saved.after, after.span(index..index + 1), saved.writer);
+        }
+        for index in edit.old {
+            add_line(&mut reason.left_out, &saved.written, written.span(index..index + 1), saved.writer);
+        }
+    }
+    reason
+}
+
+fn removed_lines(saved: &Saved) -> Sample {
+    let mut sample = Sample::default();
+    let runs = overwritten(saved);
+    if runs.is_empty() {
+        return sample;
+    }
+    let lines = Pieces::lines(saved.before.bytes());
+    let touched: BTreeSet<usize> = runs.into_iter().flat_map(|run| lines.covering(run.range)).collect();
+    for index in touched {
+        add_line(&mut sample, &saved.before, lines.span(index..index + 1), saved.writer);
+    }
+    sample
+}
+
+/// A line is shown as a teammate's if any wrote a part of it.
+fn add_line(sample: &mut Sample, text: &Text, line: Range<usize>, writer: AgentId) {
+    sample.count += 1;
+    if sample.first.len() < SAMPLE_LINES {
+        let authors = text.runs(line.clone()).map(|run| run.id.author);
+        let author = authors.max_by_key(|author| (author.is_teammate_of(writer), *author == writer));
+        let shown = excerpt(text.bytes()[line].trim_ascii_end(), SAMPLE_CHARACTERS);
+        sample.first.push((author.unwrap_or(AgentId::ORIGINAL), shown));
+    }
+}

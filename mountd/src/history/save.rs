@@ -1,0 +1,28 @@
+//! What the history is told of a save.
+
+use super::content::Content;
+use super::store::IntentId;
+use crate::agent::AgentId;
+use crate::clock::Moment;
+use crate::identity::Caller;
+use crate::knowledge::Basis;
+
+pub struct Save<'a> {
+    pub writer: Caller,
+    pub time: Moment,
+    pub content: &'a Content,
+    pub basis: Basis,
+    /// Whether `content` is in the project folder already.
+    pub on_disk: bool,
+    /// A teammate whose removal of the file this save interrupts.
+    pub removed_by: Option<AgentId>,
+    /// The intents that this save carries out.
+    pub fulfils: &'a [IntentId],
+}
+
+impl<'a> Save<'a> {
+    /// A save that replaced the file on disk with `content`.
+    pub fn exact(writer: Caller, time: Moment, content: &'a Content) -> Self {
+        Self { writer, time, content, basis: Basis::Current, on_disk: true, removed_by: None, fulfils: &[] }
+    }
+}

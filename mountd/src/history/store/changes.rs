@@ -1,0 +1,104 @@
+//! The table `changes`.
+
+use std::path::Path;
+
+use rusqlite::{Params, Row};
+
+use super::Store;
+use super::columns::{BELOW, FileId, agent_name, optional_path, path_bytes, path_of};
+use crate::agent::AgentId;
+use crate::change::{Action, Change};
+use crate::clock::Moment;
+use crate::error::Result;
+use crate::numbers::ChangeNumber;
+
+/// A change and its file. The rename of a folder has none.
+type ChangeRow = (Change, Option<FileId>);
+
+fn change_row(row: &Row) -> Result<ChangeRow> {
+    let action = match row.get::<_, String>(3)?.as_str() {
+        "write" => Action::Write,
+        "delete" => Action::Delete,
+        _ => Action::Rename,
+    };
+    let change = Change {
+        number: row.get::<_, ChangeNumber>(0)?.get(),
+        time: row.get::<_, Moment>(1)?.into(),
+        agent: agent_name(row, 2)?,
+        action,
+        path: path_of(row.get(4)?),
+        new_path: optional_path(row, 5)?,
+        findings: serde_json::from_str(&row.get::<_, String>(6)?)?,
+    };
+    Ok((change, row.get(7)?))
+}
+
+impl Store {
+    /// Stores `change` and gives it its number.
+    pub(in crate::history) fn add_change(
+        &self,
+        change: &mut Change,
+        agent: AgentId,
+        file: Option<FileId>,
+    ) -> Result<ChangeNumber> {
+        let action = match change.action {
+            Action::Write => "write",
+            Action::Delete => "delete",
+            Action::Rename => "rename",
+        };
+        let findings = serde_json::to_string(&change.findings)?;
+        let new_path = change.new_path.as_deref().map(path_bytes);
+        let row =
+            (Moment::from(change.time), agent, action, file, path_bytes(&change.path), new_path, findings);
+        change.number =
+            self.insert("INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)?.cast_unsigned();
+        Ok(ChangeNumber::new(change.number))
+    }
+
+    fn changes(&self, filter: &str, params: impl Params) -> Result<Vec<ChangeRow>> {
+        let sql = format!(
+            "SELECT number, time, name, action, path, new_path, findings, file
+             FROM changes JOIN agents ON agents.id = agent WHERE {filter}"
+        );
+        self.all(&sql, params, change_row)
+    }
+
+    pub fn changes_from(&self, number: ChangeNumber) -> Result<Vec<Change>> {
+        let found = self.changes("number >= ? ORDER BY number", [number])?;
+        Ok(found.into_iter().map(|(change, _)| change).collect())
+    }
+
+    /// The last change of each file that was changed after the given change, by `agent` if there is one.
+    pub fn changed_files(&self, after: ChangeNumber, agent: Option<AgentId>) -> Result<Vec<ChangeRow>> {
+        let filter = "number IN (SELECT max(number) FROM changes
+            WHERE number > ?1 AND file NOT NULL AND agent = coalesce(?2, agent) GROUP BY file)";
+        self.changes(filter, (after, agent))
+    }
+
+    /// `None` for a folder's rename.
+    pub fn file_of_change(&self, number: ChangeNumber) -> Result<Option<FileId>> {
+        Ok(self.value("SELECT file FROM changes WHERE number = ?", [number])?.flatten())
+    }
+
+    pub fn has_changes_below(&self, path: &Path) -> Result<bool> {
+        self.exists(&format!("SELECT 1 FROM changes WHERE {BELOW}"), [path_bytes(path)])
+    }
+
+    /// Oldest first.
+    pub fn renames(&self) -> Result<Vec<ChangeRow>> {
+        self.changes("action = 'rename' ORDER BY number", [])
+    }
+
+    /// The given change, and all others of the same run of git or `restore`.
+    pub fn changes_of_command(&self, number: ChangeNumber) -> Result<Vec<ChangeRow>> {
+        let filter = "number = ?1 OR number IN (SELECT change FROM versions WHERE command =
+            (SELECT command FROM versions WHERE change = ?1 AND file = (SELECT file FROM changes WHERE number = ?1)))";
+        self.changes(filter, [number])
+    }
+
+    /// The last change of a path, up to the given one.
+    pub fn last_change(&self, path: &Path, up_to: ChangeNumber) -> Result<Option<ChangeRow>> {
+        let filter = "path = ? AND number <= ? ORDER BY number DESC LIMIT 1";
+        Ok(self.changes(filter, (path_bytes(path), up_to))?.pop())
+    }
+}

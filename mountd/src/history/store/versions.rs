@@ -1,0 +1,143 @@
+//! The table `versions`.
+
+use rusqlite::Row;
+
+use super::Store;
+use super::columns::{FileId, record};
+use super::reasons::Reason;
+use crate::agent::AgentId;
+use crate::clock::Moment;
+use crate::error::Result;
+use crate::history::content::Form;
+use crate::merge::{Copied, Document, Entry, Text};
+use crate::numbers::{ChangeNumber, Revision};
+use crate::stored;
+
+const ROW: &str = "revision, change, time, agent, form, command";
+
+/// The facts about one version.
+#[derive(Clone, Copy)]
+pub struct VersionRow {
+    pub revision: Revision,
+    pub change: ChangeNumber,
+    pub time: Moment,
+    pub agent: AgentId,
+    pub form: Form,
+    /// The same for all that one run of git or `restore` wrote.
+    pub command: Option<i64>,
+}
+
+fn version_row(row: &Row) -> Result<VersionRow> {
+    Ok(VersionRow {
+        revision: row.get(0)?,
+        change: row.get(1)?,
+        time: row.get(2)?,
+        agent: row.get(3)?,
+        form: Form::from_code(row.get(4)?)?,
+        command: row.get(5)?,
+    })
+}
+
+fn entry(row: &Row, column: usize) -> Result<Entry> {
+    let stored::Entry { updates, copies, removed } = record(row, column)?;
+    let copied =
+        |copy: stored::Copied| Copied { id: copy.id.into(), len: copy.len, origin: copy.origin.into() };
+    Ok(Entry {
+        updates: updates.into_iter().map(|update| update.into_vec()).collect(),
+        copies: copies.into_iter().map(copied).collect(),
+        removed: removed.into_iter().map(Text::try_from).collect::<Result<_>>()?,
+    })
+}
+
+pub fn entry_bytes(entry: &Entry) -> Result<Vec<u8>> {
+    let copied =
+        |copy: &Copied| stored::Copied { id: copy.id.into(), len: copy.len, origin: copy.origin.into() };
+    let entry = stored::Entry {
+        updates: entry.updates.iter().map(|update| update.clone().into()).collect(),
+        copies: entry.copies.iter().map(copied).collect(),
+        removed: entry.removed.iter().map(stored::Text::from).collect(),
+    };
+    Ok(postcard::to_stdvec(&entry)?)
+}
+
+impl Store {
+    pub(in crate::history) fn add_version(
+        &self,
+        file: FileId,
+        version: VersionRow,
+        entry: &Entry,
+        blob: Option<&[u8]>,
+        reason: &Reason,
+    ) -> Result<()> {
+        let VersionRow { revision, change, time, agent, form, command } = version;
+        let row = (
+            file,
+            revision,
+            change,
+            time,
+            agent,
+            form as u8,
+            command,
+            entry_bytes(entry)?,
+            blob,
+            reason.to_bytes()?,
+        );
+        let sql =
+            "INSERT INTO versions (file, revision, change, time, agent, form, command, entry, blob, reason)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        self.run(sql, row)
+    }
+
+    pub fn version(&self, file: FileId, revision: Revision) -> Result<Option<VersionRow>> {
+        let sql = format!("SELECT {ROW} FROM versions WHERE file = ? AND revision = ?");
+        self.one(&sql, (file, revision), version_row)
+    }
+
+    pub fn log(&self, file: FileId) -> Result<Vec<(VersionRow, Entry)>> {
+        let sql = format!("SELECT {ROW}, entry FROM versions WHERE file = ? ORDER BY revision");
+        self.all(&sql, [file], |row| Ok((version_row(row)?, entry(row, 6)?)))
+    }
+
+    pub fn blob(&self, file: FileId, revision: Revision) -> Result<Vec<u8>> {
+        let sql = "SELECT blob FROM versions WHERE file = ? AND revision = ?";
+        Ok(self.value(sql, (file, revision))?.unwrap_or_default())
+    }
+
+    /// The document as it stood at `revision`.
+    pub fn replay(&self, file: FileId, revision: Revision) -> Result<Document> {
+        let sql = "SELECT revision, entry FROM versions WHERE file = ? AND revision <= ? ORDER BY revision";
+        let mut statement = self.db.prepare_cached(sql)?;
+        let read = |row: &Row| -> Result<(Revision, Entry)> { Ok((row.get(0)?, entry(row, 1)?)) };
+        Document::replay(statement.query_and_then((file, revision), read)?)
+    }
+
+    pub fn revision_at(&self, file: FileId, time: Moment) -> Result<Revision> {
+        let sql = "SELECT revision FROM versions WHERE file = ? AND time <= ?
+            ORDER BY time DESC, revision DESC LIMIT 1";
+        Ok(self.value(sql, (file, time))?.unwrap_or(Revision::NONE))
+    }
+
+    pub fn revision_after_change(&self, file: FileId, change: ChangeNumber) -> Result<Revision> {
+        let sql =
+            "SELECT revision FROM versions WHERE file = ? AND change <= ? ORDER BY revision DESC LIMIT 1";
+        Ok(self.value(sql, (file, change))?.unwrap_or(Revision::NONE))
+    }
+
+    /// Who made the latest of the saves after `revision`. The limit keeps a very stale save quick.
+    pub fn writers_since(&self, file: FileId, revision: Revision, except: AgentId) -> Result<Vec<AgentId>> {
+        let sql = "SELECT DISTINCT agent FROM (SELECT agent FROM versions
+            WHERE file = ? AND revision > ? AND agent <> ? AND change > 0 ORDER BY revision DESC LIMIT 64)";
+        self.all(sql, (file, revision, except), |row| Ok(row.get(0)?))
+    }
+
+    pub fn has_other_writer_since(&self, file: FileId, revision: Revision, except: AgentId) -> Result<bool> {
+        self.exists(
+            "SELECT 1 FROM versions WHERE file = ? AND revision > ? AND agent <> ?",
+            (file, revision, except),
+        )
+    }
+
+    pub fn has_written_since(&self, file: FileId, agent: AgentId, time: Moment) -> Result<bool> {
+        self.exists("SELECT 1 FROM versions WHERE file = ? AND agent = ? AND time >= ?", (file, agent, time))
+    }
+}

@@ -1,0 +1,25 @@
+//! What each agent knows of a file, and so which version a save started from. Nothing here does I/O.
+//!
+//! `reads` and `hooks` collect the evidence. `base` is the table that decides, with `weigh` for the
+//! versions that a writer may or may not have taken in. `own_edits` and `shown` bring a view up to
+//! date after a save and after a hook's report.
+
+mod base;
+mod hooks;
+mod likeness;
+mod overlay;
+mod own_edits;
+mod reads;
+mod shown;
+#[cfg(test)]
+mod tests;
+mod view;
+mod weigh;
+mod wiped;
+
+pub use self::base::{Base, Basis, Past, Situation};
+pub use self::hooks::{ReportedRead, ToolCalls, ToolStep};
+pub use self::own_edits::OwnEdits;
+pub use self::reads::{Access, Glance, Look, Reads};
+pub use self::shown::{Learnt, learn};
+pub use self::view::{Seen, View};

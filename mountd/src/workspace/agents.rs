@@ -1,0 +1,43 @@
+//! Agents come, report their tool calls, and go.
+
+use std::path::Path;
+
+use super::Workspace;
+use crate::agent::{AgentId, AgentName};
+use crate::clock::Moment;
+use crate::error::Result;
+use crate::history::Roster;
+use crate::identity::ProcessId;
+use crate::knowledge::ToolStep;
+
+impl Workspace {
+    pub fn roster(&self) -> &Roster {
+        self.history.roster()
+    }
+
+    /// Makes `process`, and all that it starts, the agent `name` from the moment `at` on.
+    pub fn launch(&mut self, name: &AgentName, process: ProcessId, at: Moment) -> Result<AgentId> {
+        self.history.launch(name, process, at)
+    }
+
+    /// A process no longer stands for an agent. Its last saves are recorded before it leaves.
+    pub fn end_launch(&mut self, process: ProcessId) -> Result<()> {
+        if let Some(agent) = self.roster().launched_by(process) {
+            self.settle_all(|_, sequence| sequence.writer.agent == agent)?;
+        }
+        self.history.end_launch(process)
+    }
+
+    pub fn note_activity(&mut self, agent: AgentId) -> Result<()> {
+        self.history.note_activity(agent)
+    }
+
+    /// Takes what a hook of `agent`'s CLI says about a tool call.
+    pub fn take_step(&mut self, agent: AgentId, step: &ToolStep<impl AsRef<Path>>) -> Result<()> {
+        // What was shown is compared with the history, which must have the file by then.
+        if let ToolStep::Read { path, .. } = step {
+            self.settle_if_created(path.as_ref())?;
+        }
+        self.history.take_step(agent, step)
+    }
+}
