@@ -10,6 +10,7 @@ use crate::failure::{Failure, Result};
 use crate::path::Pattern;
 use crate::text::listed;
 
+/// Each save is checked against every frozen one.
 const MOST_CONTRACTS: usize = 1000;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -120,9 +121,13 @@ impl Board {
         };
         let number = versions.len();
         if let Some(latest) = versions.last() {
-            let stale =
-                version.filter(|&given| given != number).map(|_| "is the latest version: answer that");
-            if let Some(why) = stale.or_else(|| latest.objection(me, step)) {
+            let is_stale = version.is_some_and(|given| given != number);
+            let objection = if is_stale {
+                Some("is the latest version: answer that")
+            } else {
+                latest.objection(me, step)
+            };
+            if let Some(why) = objection {
                 let fix = "Propose, counter or accept, then freeze. To change a frozen one, propose again.";
                 return Err(Failure::new(format!("{name}@{number} is {}, and {why}", latest.state()), fix));
             }
@@ -131,7 +136,9 @@ impl Board {
             check_text("contract's body", &body, LONGEST_TEXT)?;
             check_count("paths", paths.len())?;
             check_count("versions of one contract", number + 1)?;
-            if let Some(latest) = versions.last().filter(|_| paths.is_empty()) {
+            if paths.is_empty()
+                && let Some(latest) = versions.last()
+            {
                 paths.clone_from(&latest.terms.paths);
             }
             Some(Terms { body, paths })
@@ -158,7 +165,8 @@ impl Version {
     }
 
     fn objection(&self, me: &AgentName, step: Step) -> Option<&'static str> {
-        let (is_mine, is_frozen) = (self.proposed.stamp.by == *me, self.frozen.is_some());
+        let is_mine = self.proposed.stamp.by == *me;
+        let is_frozen = self.frozen.is_some();
         match step {
             Step::Propose if !is_frozen && !is_mine => Some("waits for an answer"),
             Step::Propose => None,

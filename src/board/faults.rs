@@ -53,11 +53,14 @@ impl Board {
         patience: Duration,
         is_here: impl Fn(&AgentName) -> bool,
     ) -> Vec<Fault> {
-        let (mut faults, mut blocked) = (Vec::new(), Vec::new());
+        let mut faults = Vec::new();
+        let mut blocked = Vec::new();
         let mut stalled: HashMap<&Id, &Id> = HashMap::new();
+        // One pass is enough, since each task comes after those that it depends on.
         for task in self.tasks.iter() {
             let waited = Duration::try_from(now.duration_since(task.since)).unwrap_or_default();
-            let own = fault(task, (waited > patience).then_some(waited.as_secs()), &is_here);
+            let overdue = if waited > patience { Some(waited.as_secs()) } else { None };
+            let own = fault(task, overdue, &is_here);
             if own.is_some() || task.status == TaskStatus::Abandoned {
                 stalled.insert(&task.id, &task.id);
             } else if let Some(&cause) = task.spec.depends_on.iter().find_map(|id| stalled.get(id)) {
@@ -71,8 +74,10 @@ impl Board {
     }
 }
 
+/// `overdue` is how many seconds the task has stood still, if that is too long.
 fn fault(task: &Task, overdue: Option<u64>, is_here: impl Fn(&AgentName) -> bool) -> Option<Fault> {
-    let (owner, id) = (task.owner.clone()?, task.id.clone());
+    let owner = task.owner.clone()?;
+    let id = task.id.clone();
     let is_untouched = task.attempts.last().is_some_and(|attempt| attempt.saves == 0);
     match task.delivered() {
         Some(round) if round.delivery.is_empty => Some(Fault::EmptyDelivery { task: id }),

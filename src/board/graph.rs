@@ -9,7 +9,8 @@ pub fn sort(needs: &[Vec<usize>]) -> Result<Vec<usize>, Vec<usize>> {
         OnPath,
         Placed,
     }
-    let (mut marks, mut order) = (vec![Mark::New; needs.len()], Vec::new());
+    let mut marks = vec![Mark::New; needs.len()];
+    let mut order = Vec::new();
     // A stack of its own, since a chain can be as long as the board.
     let mut path = Vec::new();
     let mut roots = 0..needs.len();

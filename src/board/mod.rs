@@ -117,7 +117,11 @@ impl Board {
                 }
             }
             (Entry::Capacity(capacity), _) => self.capacity.push(capacity.clone()),
-            (_, Some(id)) => self.tasks.get_mut(id).into_iter().for_each(|task| task.take(entry, &stamp)),
+            (_, Some(id)) => {
+                if let Some(task) = self.tasks.get_mut(id) {
+                    task.take(entry, &stamp);
+                }
+            }
             (_, None) => {}
         }
     }

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Board, Task, graph};
 use crate::event::{Delivery, Entry, Event, FinalStatus, Id, Kind, Reference, Spec, TaskStatus, Verdict};
-use crate::failure::check_length;
-use crate::failure::{Failure, Result};
+use crate::failure::{Failure, Result, check_length};
 use crate::text::{listed, short};
 
+// The whole board is in memory, is replayed at each mount and is sent to a fleet at each of its steps.
 const MOST_TASKS: usize = 10_000;
 /// Of a task's dependencies, paths, contracts, owners and rounds.
 const MOST_ITEMS: usize = 200;
@@ -36,12 +36,13 @@ pub(super) fn check_text(what: &str, text: &str, most: usize) -> Result<()> {
 }
 
 pub(super) fn check_count(what: &str, count: usize) -> Result<()> {
-    match count {
-        ..=MOST_ITEMS => Ok(()),
-        _ => {
-            Err(Failure::new(format!("{count} {what} are over the limit of {MOST_ITEMS}"), "Split the work."))
-        }
+    if count > MOST_ITEMS {
+        return Err(Failure::new(
+            format!("{count} {what} are over the limit of {MOST_ITEMS}"),
+            "Split the work.",
+        ));
     }
+    Ok(())
 }
 
 impl Spec {
@@ -50,9 +51,11 @@ impl Spec {
         check_length("description", &self.description, LONGEST_TEXT)?;
         check_count("dependencies", self.depends_on.len())?;
         check_count("paths", self.paths.len())?;
-        self.gate.iter().try_for_each(|gate| check_text("gate", gate, LONGEST_REASON))?;
-        if self.gate.as_ref().is_some_and(|gate| gate.contains('\0')) {
-            return Err(Failure::new("the gate holds a NUL character", "Give a shell command."));
+        if let Some(gate) = &self.gate {
+            check_text("gate", gate, LONGEST_REASON)?;
+            if gate.contains('\0') {
+                return Err(Failure::new("the gate holds a NUL character", "Give a shell command."));
+            }
         }
         if self.gate_seconds.is_some_and(|seconds| !(1..=LONGEST_GATE_SECONDS).contains(&seconds)) {
             let fix = format!("Give 1 to {LONGEST_GATE_SECONDS} seconds.");
@@ -98,23 +101,12 @@ impl Board {
                 Failure::new(cause, "Open a new room for the rest."),
             ));
         }
-        let mut free_ids =
-            (self.tasks.len() + 1..).map(Id::of_task).filter(|id| self.tasks.resembling(id).is_none());
-        let ids: Vec<Id> =
-            new_tasks.iter().filter_map(|new_task| new_task.id.clone().or_else(|| free_ids.next())).collect();
-        let mut positions = HashMap::new();
-        for (at, id) in ids.iter().enumerate() {
-            let earlier = positions.insert(id.as_str().to_lowercase(), at).map(|earlier| &ids[earlier]);
-            if let Some(taken) = earlier.or(self.tasks.resembling(id).map(|task| &task.id)) {
-                return Err((
-                    at,
-                    Failure::new(format!("there is a task {taken} already"), "Choose another id."),
-                ));
-            }
-        }
+        let ids = self.ids_for(&new_tasks);
+        let positions = self.positions_of(&ids)?;
         let position =
             |id: &Id| positions.get(&id.as_str().to_lowercase()).copied().filter(|&at| ids[at] == *id);
-        let (mut needs, mut events) = (Vec::new(), Vec::new());
+        let mut needs = Vec::new();
+        let mut events = Vec::new();
         for (at, NewTask { spec, .. }) in new_tasks.into_iter().enumerate() {
             let spec = self.checked(&ids[at], spec, |id| position(id).is_some()).map_err(|why| (at, why))?;
             needs.push(spec.depends_on.iter().filter_map(position).collect());
@@ -126,6 +118,27 @@ impl Board {
             (cycle[0], Failure::new(cause, "Remove one of them."))
         })?;
         Ok(order.into_iter().filter_map(|at| events[at].take()).collect())
+    }
+
+    fn ids_for(&self, new_tasks: &[NewTask]) -> Vec<Id> {
+        let mut free_ids =
+            (self.tasks.len() + 1..).map(Id::of_task).filter(|id| self.tasks.resembling(id).is_none());
+        new_tasks.iter().filter_map(|task| task.id.clone().or_else(|| free_ids.next())).collect()
+    }
+
+    /// Where each new id stands, by its lower case. Refuses one that is taken, in any letter case.
+    fn positions_of(&self, ids: &[Id]) -> Result<HashMap<String, usize>, (usize, Failure)> {
+        let mut positions = HashMap::new();
+        for (at, id) in ids.iter().enumerate() {
+            let earlier = positions.insert(id.as_str().to_lowercase(), at).map(|earlier| &ids[earlier]);
+            if let Some(taken) = earlier.or(self.tasks.resembling(id).map(|task| &task.id)) {
+                return Err((
+                    at,
+                    Failure::new(format!("there is a task {taken} already"), "Choose another id."),
+                ));
+            }
+        }
+        Ok(positions)
     }
 
     fn checked(&self, id: &Id, mut spec: Spec, is_new: impl Fn(&Id) -> bool) -> Result<Spec> {
@@ -206,20 +219,23 @@ impl Board {
         if status == TaskStatus::Review {
             return Err(refusal(task, "a review needs a revision"));
         }
-        let entry = Entry::TaskMove { owner: task.owner.clone(), status, reason };
-        Ok((task.status != status).then(|| entry.by(me, Some(id))))
+        if task.status == status {
+            return Ok(None);
+        }
+        Ok(Some(Entry::TaskMove { owner: task.owner.clone(), status, reason }.by(me, Some(id))))
     }
 
     /// The reason for an update whose event has no field for one, as a post in the task's thread.
     pub fn remark(me: &AgentName, id: &Id, message: String) -> Result<Option<Event>> {
         check_length("reason", &message, LONGEST_REASON)?;
-        Ok((!message.trim().is_empty()).then(|| {
-            let kind = Kind::Message { message, status: None, topic: None, reply_to: None };
-            Event { task: Some(id.clone()), ..Event::now(me, None, kind) }
-        }))
+        if message.trim().is_empty() {
+            return Ok(None);
+        }
+        let kind = Kind::Message { message, status: None, topic: None, reply_to: None };
+        Ok(Some(Event { task: Some(id.clone()), ..Event::now(me, None, kind) }))
     }
 
-    /// Gives up a task that nobody has, so that it is not offered and no room waits for it.
+    /// Gives up a task that nobody has, so that it is not offered and the board does not wait for it.
     pub fn withdraw(&self, me: &AgentName, id: &Id, reason: String) -> Result<Option<Event>> {
         check_length("reason", &reason, LONGEST_REASON)?;
         let task = self.task(id)?;
@@ -237,8 +253,10 @@ impl Board {
             let cause = format!("task {id} is needed by {}", listed(&waiting, 5));
             return Err(Failure::new(cause, "Withdraw what depends on it first."));
         }
-        let entry = Entry::TaskMove { owner: None, status: TaskStatus::Abandoned, reason };
-        Ok((!task.is_withdrawn).then(|| entry.by(me, Some(id))))
+        if task.is_withdrawn {
+            return Ok(None);
+        }
+        Ok(Some(Entry::TaskMove { owner: None, status: TaskStatus::Abandoned, reason }.by(me, Some(id))))
     }
 
     pub fn follow(&self, me: &AgentName, id: &Id, contracts: &[Reference]) -> Result<Event> {
@@ -284,7 +302,8 @@ impl Board {
             let cause = format!("task {id} is in review, and you are an author of it");
             return Err(Failure::new(cause, "Another agent must give the verdict."));
         }
-        let (delivered, given) = (&round.delivery.revision, revision.trim().to_ascii_lowercase());
+        let delivered = &round.delivery.revision;
+        let given = revision.trim().to_ascii_lowercase();
         if given.len() < SHORTEST_REVISION || !delivered.starts_with(&given) {
             let cause =
                 format!("task {id} is in review at revision {}, not at the one you name", short(delivered));
@@ -303,7 +322,8 @@ impl Board {
             }
             (Verdict::Approved, _) => {}
         }
-        let (owner, revision) = (task.owner.clone(), delivered.clone());
+        let owner = task.owner.clone();
+        let revision = delivered.clone();
         Ok(Entry::Review { owner, verdict, revision, findings }.by(me, Some(id)))
     }
 }

@@ -5,26 +5,20 @@ use std::collections::BTreeSet;
 use mountd::AgentName;
 
 use super::{Board, Task};
-use crate::event::{Entry, Event, Id, Kind, Reference};
+use crate::event::{Entry, Event, Id, Reference};
 use crate::path::RoomPath;
-
-/// The path of a save or a delete, and both of a rename. None for any other event.
-pub fn paths(event: &Event) -> impl Iterator<Item = &RoomPath> {
-    let (from, to) = match &event.kind {
-        Kind::Write | Kind::Delete => (event.path.as_ref(), None),
-        Kind::Rename { to } => (event.path.as_ref(), Some(to)),
-        _ => (None, None),
-    };
-    from.into_iter().chain(to)
-}
 
 impl Board {
     /// Names the task in each save among the events, and adds the drift that it causes.
     pub fn annotate(&self, events: &mut Vec<Event>) {
         let mut drifts = Vec::new();
-        for event in events.iter_mut().filter(|event| paths(event).next().is_some()) {
+        for event in events.iter_mut().filter(|event| event.changed_paths().next().is_some()) {
             event.task = self.task_of(event).map(|task| task.id.clone());
-            drifts.extend(self.drift(&event.agent, event.task.as_ref(), &paths(event).collect::<Vec<_>>()));
+            drifts.extend(self.drift(
+                &event.agent,
+                event.task.as_ref(),
+                &event.changed_paths().collect::<Vec<_>>(),
+            ));
         }
         events.extend(drifts);
     }
@@ -32,7 +26,8 @@ impl Board {
     /// Of the writer's tasks, one that covers the file comes first, and then the one last moved.
     fn task_of(&self, save: &Event) -> Option<&Task> {
         let is_writers = |task: &&Task| task.status.is_active() && task.owner.as_ref() == Some(&save.agent);
-        let covers = |task: &Task| paths(save).any(|path| task.spec.paths.iter().any(|own| own.covers(path)));
+        let covers =
+            |task: &Task| save.changed_paths().any(|path| task.spec.paths.iter().any(|own| own.covers(path)));
         self.tasks.iter().filter(is_writers).max_by_key(|task| (covers(task), task.since))
     }
 

@@ -1,4 +1,4 @@
-//! A task and its history.
+//! A task, and all that has happened to it.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Deref;
@@ -93,9 +93,11 @@ impl Task {
     pub(super) fn take(&mut self, entry: &Entry, stamp: &Stamp) {
         match entry {
             Entry::TaskClaim { owner, model, base } => {
-                (self.owner, self.is_withdrawn) = (Some(owner.clone()), false);
+                self.owner = Some(owner.clone());
+                self.is_withdrawn = false;
                 self.base = self.base.take().or_else(|| base.clone());
-                let (owner, model) = (owner.clone(), model.clone());
+                let owner = owner.clone();
+                let model = model.clone();
                 self.attempts.push(Attempt { owner, model, claimed: stamp.time, saves: 0, abandoned: None });
                 self.enter(TaskStatus::Claimed, stamp);
             }
@@ -107,7 +109,9 @@ impl Task {
                 if let (TaskStatus::Abandoned, Some(attempt)) = (status, self.attempts.last_mut()) {
                     attempt.abandoned = Some(reason.clone());
                 }
-                self.owner.take_if(|_| status.is_free());
+                if status.is_free() {
+                    self.owner = None;
+                }
                 self.enter(*status, stamp);
             }
             Entry::TaskFollow { contracts } => {
@@ -119,7 +123,8 @@ impl Task {
             }
             Entry::Delivery(delivery) => {
                 self.authors.extend(self.owner.clone());
-                let (delivered, delivery) = (stamp.clone(), delivery.clone());
+                let delivered = stamp.clone();
+                let delivery = delivery.clone();
                 self.rounds.push(Round { delivered, delivery, saves: self.saves, gate: None, review: None });
                 self.enter(TaskStatus::Review, stamp);
             }
@@ -143,15 +148,18 @@ impl Task {
     }
 
     fn enter(&mut self, status: TaskStatus, stamp: &Stamp) {
-        (self.status, self.since) = (status, stamp.time);
+        self.status = status;
+        self.since = stamp.time;
     }
 
     pub(super) fn take_save(&mut self, save: &Event) {
         self.saves += 1;
-        self.attempts.last_mut().into_iter().for_each(|attempt| attempt.saves += 1);
+        if let Some(attempt) = self.attempts.last_mut() {
+            attempt.saves += 1;
+        }
         self.authors.insert(save.agent.clone());
-        let room_left = MOST_FILES - self.files.len();
-        self.files.extend(super::saves::paths(save).take(room_left).cloned());
+        let places_left = MOST_FILES - self.files.len();
+        self.files.extend(save.changed_paths().take(places_left).cloned());
     }
 
     pub fn is_unfinished(&self) -> bool {
@@ -160,7 +168,7 @@ impl Task {
 
     /// The round that waits for a verdict.
     pub fn delivered(&self) -> Option<&Round> {
-        self.rounds.last().filter(|_| self.status == TaskStatus::Review)
+        if self.status == TaskStatus::Review { self.rounds.last() } else { None }
     }
 
     pub fn awaits_gate(&self) -> bool {
@@ -215,7 +223,9 @@ impl Deref for Tasks {
 impl From<Vec<Task>> for Tasks {
     fn from(list: Vec<Task>) -> Self {
         let mut tasks = Self::default();
-        list.into_iter().for_each(|task| tasks.push(task));
+        for task in list {
+            tasks.push(task);
+        }
         tasks
     }
 }

@@ -87,12 +87,12 @@ impl World {
     }
 
     fn post(&mut self, me: &AgentName, id: Id) {
-        let (needs, has_gate): (Vec<Id>, _) =
-            ((0..self.rng.usize(..3)).map(|_| self.any_id()).collect(), self.rng.bool());
+        let needs: Vec<Id> = (0..self.rng.usize(..3)).map(|_| self.any_id()).collect();
+        let has_gate = self.rng.bool();
         let spec = Spec {
             title: "work".into(),
             depends_on: needs.clone(),
-            gate: has_gate.then(|| "true".into()),
+            gate: if has_gate { Some("true".into()) } else { None },
             ..Spec::default()
         };
         let outcome = self.board().post(me, vec![NewTask { id: Some(id.clone()), spec }]);
@@ -100,23 +100,34 @@ impl World {
         assert_eq!(outcome.is_ok(), is_allowed);
         if let Ok(events) = outcome {
             self.record(events);
-            let (owner, gate_passed, authors, rounds) = Default::default();
-            self.model.insert(
-                id,
-                Expected { status: TaskStatus::Open, owner, needs, has_gate, gate_passed, authors, rounds },
-            );
+            let expected = Expected {
+                status: TaskStatus::Open,
+                owner: None,
+                needs,
+                has_gate,
+                gate_passed: None,
+                authors: Default::default(),
+                rounds: 0,
+            };
+            self.model.insert(id, expected);
         }
     }
 
     fn step(&mut self) {
         use TaskStatus::*;
-        let (me, id): (AgentName, _) = (self.rng.choice(AGENTS).unwrap().parse().unwrap(), self.any_id());
-        let Some(mut task) = self.model.get(&id).cloned().filter(|_| self.rng.u8(..20) > 0) else {
-            return self.post(&me, id);
+        let anybody: AgentName = self.rng.choice(AGENTS).unwrap().parse().unwrap();
+        let id = self.any_id();
+        // Now and then an id that is taken is posted again.
+        let mut task = match self.model.get(&id) {
+            Some(task) if self.rng.u8(..20) > 0 => task.clone(),
+            _ => return self.post(&anybody, id),
         };
-        let me = task.owner.clone().filter(|_| self.rng.bool()).unwrap_or(me);
-        let (is_owner, is_held) =
-            (task.owner.as_ref() == Some(&me), matches!(task.status, Claimed | InProgress | Review));
+        let me = match &task.owner {
+            Some(owner) if self.rng.bool() => owner.clone(),
+            _ => anybody,
+        };
+        let is_owner = task.owner.as_ref() == Some(&me);
+        let is_held = matches!(task.status, Claimed | InProgress | Review);
         let may_move = is_held && (is_owner || me.is_user());
         match self.rng.u8(..5) {
             0 => {
@@ -126,7 +137,8 @@ impl World {
                 if self.settle(&id, is_ready || is_repeated, self.board().claim(&me, &id, &me, None, None))
                     && is_ready
                 {
-                    (task.status, task.owner) = (Claimed, Some(me));
+                    task.status = Claimed;
+                    task.owner = Some(me);
                 }
             }
             1 => {
@@ -134,11 +146,15 @@ impl World {
                 let is_allowed =
                     may_move && (matches!(to, InProgress | Abandoned) || (to == Open && me.is_user()));
                 if self.settle(&id, is_allowed, self.board().shift(&me, &id, to, String::new())) {
-                    (task.status, task.owner) = (to, task.owner.filter(|_| to == InProgress));
+                    task.status = to;
+                    if to != InProgress {
+                        task.owner = None;
+                    }
                 }
             }
             2 => {
-                let (revision, tree) = (revision(task.rounds + 1), String::new());
+                let revision = revision(task.rounds + 1);
+                let tree = String::new();
                 let delivery =
                     Delivery { revision, tree, is_commit: true, changed: Vec::new(), is_empty: false };
                 if self.settle(
@@ -147,7 +163,9 @@ impl World {
                     self.board().deliver(&me, &id, delivery).map(Some),
                 ) {
                     task.authors.extend(task.owner.clone());
-                    (task.status, task.rounds, task.gate_passed) = (Review, task.rounds + 1, None);
+                    task.status = Review;
+                    task.rounds += 1;
+                    task.gate_passed = None;
                 }
             }
             3 if task.status == Review && task.has_gate && task.gate_passed.is_none() => {
@@ -157,7 +175,8 @@ impl World {
                 task.gate_passed = Some(code == 0);
             }
             _ => {
-                let (approves, is_current) = (self.rng.bool(), self.rng.u8(..4) > 0);
+                let approves = self.rng.bool();
+                let is_current = self.rng.u8(..4) > 0;
                 let gate_allows =
                     !task.has_gate || task.gate_passed.is_some_and(|passed| passed || me.is_user());
                 let is_allowed = task.status == Review
@@ -212,7 +231,8 @@ fn a_chain_as_long_as_the_board_is_posted_in_order() {
             ..Spec::default()
         },
     };
-    let (world, user) = (World::new(0), "user".parse().unwrap());
+    let world = World::new(0);
+    let user = "user".parse().unwrap();
     let events = world.board().post(&user, (0..10_000).rev().map(new_task).collect()).unwrap();
     assert!(events.into_iter().map(|event| event.task.unwrap()).eq((0..10_000).map(Id::of_task)));
     assert!(world.board().post(&user, (0..10_001).map(new_task).collect()).is_err());

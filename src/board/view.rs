@@ -158,7 +158,8 @@ impl Board {
     /// The latest version, unless another is named.
     pub fn view_contract(&self, Reference { name, version }: &Reference) -> Result<ContractView> {
         let contract = self.contract(name)?;
-        let (latest, in_force) = (contract.versions.len(), contract.in_force().map(|(number, _)| number));
+        let latest = contract.versions.len();
+        let in_force = contract.in_force().map(|(number, _)| number);
         let (version, text) =
             self.version(&Reference { name: name.clone(), version: version.or(Some(latest)) })?;
         Ok(ContractView { name: name.clone(), version, latest, in_force, text: text.clone() })
@@ -186,9 +187,9 @@ impl Display for Summary {
         write!(f, "Room {} ({status}): {}", self.room, brief(&self.goal))?;
         let mut counts: Vec<String> =
             self.counts.iter().map(|(status, count)| format!("{count} {status}")).collect();
-        counts.extend(
-            (self.ready > 0 && self.status.is_none()).then(|| format!("{} ready to claim", self.ready)),
-        );
+        if self.ready > 0 && self.status.is_none() {
+            counts.push(format!("{} ready to claim", self.ready));
+        }
         field(f, "Tasks", &counts.join(", "))
     }
 }
@@ -207,20 +208,28 @@ impl Display for Listing {
         write!(f, "{board}")?;
         for Row { id, title, status, owner, waits_for, revision } in &self.tasks {
             write!(f, "\n  {id} [{status}] {}", brief(title))?;
-            owner.iter().try_for_each(|owner| write!(f, ", owner {owner}"))?;
-            revision.iter().try_for_each(|revision| write!(f, ", revision {}", short(revision)))?;
+            if let Some(owner) = owner {
+                write!(f, ", owner {owner}")?;
+            }
+            if let Some(revision) = revision {
+                write!(f, ", revision {}", short(revision))?;
+            }
             if !waits_for.is_empty() {
                 write!(f, ", waits for {}", listed(waits_for, 3))?;
             }
         }
-        self.next.iter().try_for_each(|next| write!(f, "\nThere are more from offset {next}."))?;
+        if let Some(next) = self.next {
+            write!(f, "\nThere are more from offset {next}.")?;
+        }
         field(f, "Contracts", &listed(&self.contracts, MOST_SHOWN))
     }
 }
 
 fn headline(f: &mut Formatter<'_>, task: &Task) -> fmt::Result {
     write!(f, "Task {} is {}", task.id, task.status.told())?;
-    task.owner.iter().try_for_each(|owner| write!(f, " (owner: {owner})"))?;
+    if let Some(owner) = &task.owner {
+        write!(f, " (owner: {owner})")?;
+    }
     if task.is_withdrawn {
         write!(f, " (withdrawn)")?;
     }
@@ -232,12 +241,14 @@ fn rounds(f: &mut Formatter<'_>, task: &Task, most: usize) -> fmt::Result {
     for (at, Round { delivery, gate, review, .. }) in
         task.rounds.iter().enumerate().skip(count.saturating_sub(most))
     {
-        let (number, quote) = (at + 1, if at + SHOWN_IN_FULL < count { aside } else { block });
+        let number = at + 1;
+        let quote = if at + SHOWN_IN_FULL < count { aside } else { block };
         let form = if delivery.is_commit { "a commit" } else { "a snapshot" };
         write!(f, "\nRound {number}: revision {}, {form}", short(&delivery.revision))?;
-        match delivery.is_empty {
-            true => write!(f, " with no changes")?,
-            false => write!(f, " that changes {}", listed(&delivery.changed, MOST_SHOWN))?,
+        if delivery.is_empty {
+            write!(f, " with no changes")?;
+        } else {
+            write!(f, " that changes {}", listed(&delivery.changed, MOST_SHOWN))?;
         }
         match gate {
             Some(run) if run.has_passed() => write!(f, "\nThe gate passed.")?,
@@ -246,7 +257,8 @@ fn rounds(f: &mut Formatter<'_>, task: &Task, most: usize) -> fmt::Result {
             None => {}
         }
         if let Some(review) = review {
-            let (by, seq) = (&review.stamp.by, review.stamp.seq);
+            let by = &review.stamp.by;
+            let seq = review.stamp.seq;
             write!(f, "\n[{seq}] {} from {by}.{}", review.verdict, quote(&review.findings))?;
         }
     }
@@ -291,9 +303,9 @@ impl Display for TaskView {
         for post in &self.thread {
             write!(f, "\n[{}] {}: {}", post.seq, post.agent, post.kind.detail())?;
         }
-        match self.thread.last().filter(|_| self.has_more_posts) {
-            Some(last) => write!(f, "\nThe thread goes on after {}.", last.seq),
-            None => Ok(()),
+        match self.thread.last() {
+            Some(last) if self.has_more_posts => write!(f, "\nThe thread goes on after {}.", last.seq),
+            _ => Ok(()),
         }
     }
 }

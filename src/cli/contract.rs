@@ -40,9 +40,10 @@ impl Contract {
         });
         let contracts: Vec<ContractView> = latest.collect::<Result<_>>()?;
         let line = |view: &ContractView| format!("{}@{} is {}", view.name, view.version, view.text.state());
-        let text = match contracts.is_empty() {
-            true => "There are no contracts.".into(),
-            false => contracts.iter().map(line).collect::<Vec<_>>().join("\n"),
+        let text = if contracts.is_empty() {
+            "There are no contracts.".into()
+        } else {
+            contracts.iter().map(line).collect::<Vec<_>>().join("\n")
         };
         self.output.print(&json!({"contracts": contracts}), text)
     }

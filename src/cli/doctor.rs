@@ -49,7 +49,9 @@ impl fmt::Display for Report {
                 Verdict::Fault => "FAULT",
             };
             writeln!(f, "{verdict:<6}{topic:<9}{}", printable(finding))?;
-            fix.iter().try_for_each(|fix| writeln!(f, "{:15}{}", "", printable(fix)))?;
+            if let Some(fix) = fix {
+                writeln!(f, "{:15}{}", "", printable(fix))?;
+            }
         }
         match self.faults {
             0 => write!(f, "\nNo faults."),

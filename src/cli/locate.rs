@@ -33,8 +33,8 @@ pub fn is_in_no_mount(place: &Path) -> bool {
 /// For a place in a project that is mounted elsewhere, or once was mounted.
 fn whereabouts(place: &Path) -> Option<Failure> {
     let place = real(&absolute(place).ok()?).filter(|place| is_in_no_mount(place))?;
-    let (shown, word) =
-        (place.components().as_path().display(), |path: &Path| shell_word(path.as_os_str().as_bytes()));
+    let shown = place.components().as_path().display();
+    let word = |path: &Path| shell_word(path.as_os_str().as_bytes());
     if let Some(Label { mountpoint, .. }) = mount_elsewhere(&place) {
         return Some(Failure::new(
             format!("{shown} is not in a room: its project is mounted at {}", mountpoint.display()),

@@ -33,7 +33,8 @@ pub struct Report {
 impl Report {
     /// In `--csv TABLE`, the parser takes the table for a folder, as it must in `--csv RUNS`.
     fn settle_table(&mut self) {
-        let table = |path: &PathBuf| Topic::from_str(path.to_str()?, true).ok().filter(|_| !path.exists());
+        let table =
+            |path: &PathBuf| if path.exists() { None } else { Topic::from_str(path.to_str()?, true).ok() };
         if self.csv == Some(Topic::Runs)
             && let Some(at) = self.runs.iter().position(|path| table(path).is_some())
         {

@@ -62,11 +62,19 @@ struct Reach {
 #[derive(Serialize)]
 struct Step<'a> {
     path: &'a RoomPath,
-    /// `write`, `delete`, `rename` or `keep`.
-    action: &'static str,
+    action: Action,
     #[serde(skip_serializing_if = "Option::is_none")]
     to: Option<&'a RoomPath>,
     lines_left: usize,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Action {
+    Write,
+    Delete,
+    Rename,
+    Keep,
 }
 
 impl Restore {
@@ -89,7 +97,9 @@ impl Restore {
             if plan.apply(top)? {
                 let undo = |seq| format!("agentroom restore --undo {seq}");
                 let commands: Vec<String> = plan.undoing_events(client)?.into_iter().map(undo).collect();
-                report.undo = (!commands.is_empty()).then(|| commands.join(" && "));
+                if !commands.is_empty() {
+                    report.undo = Some(commands.join(" && "));
+                }
                 return self.output.print(&report, report.text(false));
             }
         }
@@ -147,33 +157,44 @@ fn number(word: &OsString) -> Option<Seq> {
 fn steps(plan: &Plan) -> Vec<Step<'_>> {
     let saves = plan.differences.iter().map(|it| {
         let action = match &it.after {
-            same if *same == it.before => "keep",
-            Content::Absent => "delete",
-            _ => "write",
+            same if *same == it.before => Action::Keep,
+            Content::Absent => Action::Delete,
+            _ => Action::Write,
         };
         Step { path: &it.path, action, to: None, lines_left: it.lines_left }
     });
-    let renames =
-        plan.renames.iter().map(|(path, to)| Step { path, action: "rename", to: Some(to), lines_left: 0 });
+    let renames = plan.renames.iter().map(|(path, to)| Step {
+        path,
+        action: Action::Rename,
+        to: Some(to),
+        lines_left: 0,
+    });
     saves.chain(renames).collect()
+}
+
+impl Step<'_> {
+    fn line(&self, is_dry_run: bool) -> String {
+        let (done, planned) = match self.action {
+            Action::Write => ("restored", "would restore"),
+            Action::Delete => ("deleted", "would delete"),
+            Action::Rename => ("renamed", "would rename"),
+            Action::Keep => ("kept", "would keep"),
+        };
+        let mut line = format!("{} {}", if is_dry_run { planned } else { done }, self.path);
+        if let Some(to) = self.to {
+            line += &format!(" to {to}");
+        }
+        if self.lines_left > 0 {
+            line +=
+                &format!(" (places left as they are, since later edits build on them: {})", self.lines_left);
+        }
+        line
+    }
 }
 
 impl Report<'_> {
     fn text(&self, is_dry_run: bool) -> String {
-        let line = |Step { path, action, to, lines_left }: &Step| {
-            let verb = match *action {
-                "write" => ["restored", "would restore"],
-                "delete" => ["deleted", "would delete"],
-                "rename" => ["renamed", "would rename"],
-                _ => ["kept", "would keep"],
-            }[usize::from(is_dry_run)];
-            let to = to.map_or(String::new(), |to| format!(" to {to}"));
-            let left = (*lines_left > 0).then(|| {
-                format!(" (places left as they are, since later edits build on them: {lines_left})")
-            });
-            format!("{verb} {path}{to}{}", left.unwrap_or_default())
-        };
-        let mut lines: Vec<String> = self.steps.iter().map(line).collect();
+        let mut lines: Vec<String> = self.steps.iter().map(|step| step.line(is_dry_run)).collect();
         if lines.is_empty() {
             lines.push("Nothing to restore.".into());
         }

@@ -77,16 +77,17 @@ impl Run {
         if self.check {
             return check(&tasks, &self.output);
         }
-        let (teams, modes, seed) =
-            (self.agents, self.mode.concat(), self.seed.unwrap_or_else(|| fastrand::u32(..)));
+        let teams = self.agents;
+        let modes = self.mode.concat();
+        let seed = self.seed.unwrap_or_else(|| fastrand::u32(..));
         let study = Study::plan(
             Design { tasks, teams, modes, repeat: self.repeat, budget: self.budget, seed },
             &self.out,
         )?;
         interrupt::catch()?;
         study.skipped.iter().for_each(warn_of);
-        let (runs, paid) =
-            (counted(study.to_do.len(), "run"), counted(study.paid_turns()?, "paid agent run"));
+        let runs = counted(study.to_do.len(), "run");
+        let paid = counted(study.paid_turns()?, "paid agent run");
         eprintln!(
             "To do: {runs} with {paid}, in the order of seed {seed}. Finished before: {}.",
             study.done.len()

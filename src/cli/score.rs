@@ -42,7 +42,7 @@ impl Score {
         for run in &runs {
             interrupt::check()?;
             let Some((submission, mut judgements)) = open_or_warn(run) else { continue };
-            let kept = Scores::read(run).ok().flatten().filter(|_| !self.again);
+            let kept = if self.again { None } else { Scores::read(run).ok().flatten() };
             let scores = kept.map_or_else(|| submission.score(), Ok)?;
             panel.complete(&mut judgements, &submission)?;
             print_scores(run, &scores, &judgements, &self.output)?;

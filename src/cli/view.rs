@@ -36,7 +36,7 @@ pub struct View {
 impl View {
     pub fn run(self, room: Option<&Path>) -> Result<()> {
         let place = absolute(self.path.as_deref().or(room).unwrap_or(".".as_ref()))?;
-        let elsewhere = is_in_no_mount(&place).then(|| mount_elsewhere(&place)).flatten();
+        let elsewhere = if is_in_no_mount(&place) { mount_elsewhere(&place) } else { None };
         let recording = if let Some(run) = experiment::replay(&place)? {
             run
         } else if is_in_no_mount(&place) && elsewhere.is_none() {

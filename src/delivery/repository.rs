@@ -17,7 +17,13 @@ const SETTINGS: &str = "'core.hooksPath=/dev/null' 'core.fsmonitor=false' 'commi
 
 /// Git gives up when a file vanishes under it, as teammates' temporary files do.
 pub(super) fn patiently<T>(read_files: impl Fn() -> Result<T>) -> Result<T> {
-    (1..5).fold(read_files(), |result, _| result.or_else(|_| read_files()))
+    const ATTEMPTS: usize = 5;
+    for _ in 1..ATTEMPTS {
+        if let Ok(found) = read_files() {
+            return Ok(found);
+        }
+    }
+    read_files()
 }
 
 pub struct Repository {

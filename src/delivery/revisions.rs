@@ -54,7 +54,8 @@ impl Revisions {
         })?;
         // The project may be a folder within its repository.
         let own_tree = project.run(&[&"rev-parse", &format!("{revision}:./")])?;
-        let (objects, copy) = (project.git.line(&[&"rev-parse", &"--absolute-git-dir"], &[])?, scratch()?);
+        let objects = project.git.line(&[&"rev-parse", &"--absolute-git-dir"], &[])?;
+        let copy = scratch()?;
         Repository::detached(objects.as_ref(), copy.path())?.check_out(&own_tree)?;
         let store = Repository::detached(&self.0, copy.path())?;
         store.run(&[&"add", &"--all", &"--force"])?;

@@ -37,7 +37,8 @@ pub fn project_in(label: &Label, worktree: &Path) -> PathBuf {
 pub fn commit(worktree: &Path, task: &Id) -> Result<String> {
     let git = Repository::at(worktree);
     let commit = git.commit_files("HEAD", &format!("Deliver task {task}"))?;
-    git.run(&[&"reset", &"--quiet", &commit, &"--"]).map(|_| commit)
+    git.run(&[&"reset", &"--quiet", &commit, &"--"])?;
+    Ok(commit)
 }
 
 /// The path from the top of the project, as the workplace in which it lies has that.

@@ -60,13 +60,12 @@ fn helper() -> Option<Finding> {
         return Some(Finding::fault("fuse", "cannot find fusermount3", fix));
     };
     let meta = helper.metadata().ok()?;
-    (meta.uid() != 0 || meta.mode() & 0o4000 == 0).then(|| {
-        let fix = format!(
-            "Install fuse3 again, or run `sudo chown root {0} && sudo chmod u+s {0}`.",
-            word(&helper)
-        );
-        Finding::fault("fuse", format!("{} does not run as root", helper.display()), fix)
-    })
+    if meta.uid() == 0 && meta.mode() & libc::S_ISUID != 0 {
+        return None;
+    }
+    let fix =
+        format!("Install fuse3 again, or run `sudo chown root {0} && sudo chmod u+s {0}`.", word(&helper));
+    Some(Finding::fault("fuse", format!("{} does not run as root", helper.display()), fix))
 }
 
 /// The mountpoints of this user's rooms, alive or dead.
@@ -79,10 +78,8 @@ fn mounts_of(user: u32, table: &[u8]) -> Vec<PathBuf> {
     let own = |line: &[u8]| {
         let fields: Vec<&[u8]> = line.split(|&byte| byte == b' ').collect();
         let [b"agentroom", mountpoint, _, options, ..] = fields[..] else { return None };
-        options
-            .split(|&byte| byte == b',')
-            .any(|option| option == owner.as_bytes())
-            .then(|| unescape(mountpoint))
+        let is_own = options.split(|&byte| byte == b',').any(|option| option == owner.as_bytes());
+        if is_own { Some(unescape(mountpoint)) } else { None }
     };
     table.split(|&byte| byte == b'\n').filter_map(own).collect()
 }

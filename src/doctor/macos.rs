@@ -7,10 +7,11 @@ use super::Finding;
 
 pub fn fuse() -> Vec<Finding> {
     let is_missing = !Path::new("/Library/Filesystems/macfuse.fs").exists();
-    Vec::from_iter(
-        is_missing
-            .then(|| Finding::fault("fuse", "macFUSE is not installed", mountd::platform::INSTALL_FUSE)),
-    )
+    if is_missing {
+        vec![Finding::fault("fuse", "macFUSE is not installed", mountd::platform::INSTALL_FUSE)]
+    } else {
+        Vec::new()
+    }
 }
 
 /// The mountpoints of rooms, alive or dead.

@@ -105,7 +105,8 @@ pub fn examine(place: PathBuf, states: Option<PathBuf>) -> Vec<Finding> {
 
 /// The mount at a second path of the project in which `place` lies.
 pub fn mount_elsewhere(place: &Path) -> Option<Label> {
-    let (place, (done, labels)) = (real(place)?, mpsc::channel());
+    let place = real(place)?;
+    let (done, labels) = mpsc::channel();
     for mountpoint in system::own_mounts() {
         let done = done.clone();
         // A daemon that is stopped never answers.
@@ -127,11 +128,16 @@ fn silent(topic: &'static str, place: &Path) -> Finding {
 
 fn other_mount(mountpoint: &Path) -> Option<Finding> {
     match mountd::label(mountpoint) {
-        Ok(label) => label.map(|_| Finding::ok("mounts", format!("{} is a room", mountpoint.display()))),
-        Err(error) => (error.kind() == ErrorKind::NotConnected).then(|| {
+        Ok(Some(_)) => Some(Finding::ok("mounts", format!("{} is a room", mountpoint.display()))),
+        Err(error) if error.kind() == ErrorKind::NotConnected => {
             let fix = format!("Mount it again, or run `agentroom unmount {}`.", word(mountpoint));
-            Finding::note("mounts", format!("the mount at {} has lost its daemon", mountpoint.display()), fix)
-        }),
+            Some(Finding::note(
+                "mounts",
+                format!("the mount at {} has lost its daemon", mountpoint.display()),
+                fix,
+            ))
+        }
+        Ok(None) | Err(_) => None,
     }
 }
 

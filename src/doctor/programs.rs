@@ -32,12 +32,16 @@ pub fn git() -> Option<Finding> {
         return Some(Finding::note("git", "cannot run git", fix));
     };
     let banner = String::from_utf8_lossy(output.stdout.trim_ascii());
+    if !is_older(&banner, OLDEST_GIT) {
+        return None;
+    }
     let fix = format!("Upgrade to git {OLDEST_GIT} or later if you want to use the board.");
-    is_older(&banner, OLDEST_GIT).then(|| Finding::note("git", format!("{banner} is too old"), fix))
+    Some(Finding::note("git", format!("{banner} is too old"), fix))
 }
 
 pub fn cli(vendor: &'static dyn Vendor) -> Finding {
-    let (name, tested) = (vendor.name(), vendor.tested_version());
+    let name = vendor.name();
+    let tested = vendor.tested_version();
     match vendor.version() {
         Ok(version) if is_older(&version, tested) => Finding::note(
             name,

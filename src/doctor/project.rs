@@ -82,7 +82,8 @@ fn room(state: &State) -> Vec<Finding> {
 }
 
 fn unmounted(place: &Path, states: Option<&Path>) -> Result<Vec<Finding>> {
-    let (place, states) = (place.canonicalize()?, places::states(states)?);
+    let place = place.canonicalize()?;
+    let states = places::states(states)?;
     let project = places::project_of(&place, &states).unwrap_or(&place);
     let fix = match mount_elsewhere(&place) {
         Some(Label { mountpoint, .. }) => {
@@ -119,8 +120,8 @@ fn folder(topic: &'static str, path: &Path) -> Finding {
         }
     };
     let free = disk.f_bavail.saturating_mul(disk.f_frsize) >> 20;
-    let (space, fix) =
-        (format!("{shown} has {free} MiB free"), "Free space on that disk: saves fail when it is full.");
+    let space = format!("{shown} has {free} MiB free");
+    let fix = "Free space on that disk: saves fail when it is full.";
     match free {
         _ if disk.f_files > 0 && disk.f_ffree == 0 => {
             Finding::fault(topic, format!("{shown} has no inode free"), fix)

@@ -41,7 +41,9 @@ impl Plan {
                 },
                 _ => false,
             };
-            paths.extend(is_committed.then(|| path.clone()));
+            if is_committed {
+                paths.push(path.clone());
+            }
         }
         let has = |path| git.run(&[&"cat-file", &"-e", &in_head(path)]).is_ok();
         paths.extend(
@@ -56,7 +58,9 @@ impl Plan {
     /// rename, and one save, which stands for all.
     pub fn undoing_events(&self, client: &Client) -> Result<Vec<Seq>> {
         let StateReply { you, .. } = client.call(&Request::State)?;
-        let (mut after, mut save, mut renames) = (self.seq, None, Vec::new());
+        let mut after = self.seq;
+        let mut save = None;
+        let mut renames = Vec::new();
         loop {
             let page: LogPage = client.call(&Request::Log { path: None, after, settle: false })?;
             for Event { seq, path, kind, .. } in page.events.into_iter().filter(|event| event.agent == you) {

@@ -17,20 +17,22 @@ use crate::protocol::{Difference, Plan};
 /// Makes `path` hold `content`. A new file gets `mode`.
 pub fn put(path: &Path, content: &Content, mode: u32) -> io::Result<()> {
     let is_link = matches!(content, Content::Link(_));
-    if path
-        .symlink_metadata()
-        .is_ok_and(|old| !old.is_dir() && (old.is_symlink() || is_link || *content == Content::Absent))
-    {
+    // A plain file is written in place, so that the save merges. A link can only be replaced.
+    let must_go =
+        |old: fs::Metadata| !old.is_dir() && (old.is_symlink() || is_link || *content == Content::Absent);
+    if path.symlink_metadata().is_ok_and(must_go) {
         fs::remove_file(path)?;
     }
     let Some(bytes) = content.bytes() else { return Ok(()) };
-    path.parent().into_iter().try_for_each(fs::create_dir_all)?;
-    match is_link {
-        true => std::os::unix::fs::symlink(OsStr::from_bytes(bytes), path),
-        false => {
-            File::options().write(true).create(true).truncate(true).mode(mode).open(path)?.write_all(bytes)
-        }
+    create_folder_of(path)?;
+    if is_link {
+        return std::os::unix::fs::symlink(OsStr::from_bytes(bytes), path);
     }
+    File::options().write(true).create(true).truncate(true).mode(mode).open(path)?.write_all(bytes)
+}
+
+fn create_folder_of(path: &Path) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)
 }
 
 impl Plan {
@@ -86,7 +88,7 @@ impl Plan {
         }
         for (from, to) in self.renames.iter().filter(|(from, _)| top.join(from).symlink_metadata().is_ok()) {
             let target = top.join(to);
-            target.parent().into_iter().try_for_each(fs::create_dir_all).map_err(failed(to))?;
+            create_folder_of(&target).map_err(failed(to))?;
             renameat_with(CWD, top.join(from), CWD, target, RenameFlags::NOREPLACE)
                 .map_err(io::Error::from)
                 .map_err(failed(to))?;

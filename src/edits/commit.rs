@@ -60,6 +60,14 @@ struct Staged {
     warnings: Vec<String>,
 }
 
+/// How a file came by its name.
+struct Move {
+    /// Its name in HEAD.
+    from: RoomPath,
+    /// One of the agents renamed it. Otherwise their edits are committed under the old name.
+    is_by_them: bool,
+}
+
 /// A path in a tree.
 struct Blob {
     mode: u32,
@@ -80,13 +88,13 @@ impl<'a> Committer<'a> {
     pub fn open(client: &'a Client) -> Result<Self> {
         let git = git_for(&client.label.mountpoint);
         let folder = git.with("LC_ALL", "C").line(&[&"rev-parse", &"--absolute-git-dir"], &[]);
-        let folder =
-            PathBuf::from(folder.map_err(
-                |failure| match failure.cause.contains("not a git repository") {
-                    true => Failure::new("the room is not in a git repository", "Run `git init` first."),
-                    false => failure,
-                },
-            )?);
+        let folder = match folder {
+            Ok(folder) => PathBuf::from(folder),
+            Err(failure) if failure.cause.contains("not a git repository") => {
+                return Err(Failure::new("the room is not in a git repository", "Run `git init` first."));
+            }
+            Err(failure) => return Err(failure),
+        };
         let lock = File::open(&folder)?;
         lock.lock()?;
         if let Some((_, what)) = UNFINISHED.iter().find(|(name, _)| folder.join(name).exists()) {
@@ -156,26 +164,19 @@ impl<'a> Committer<'a> {
     ) -> Result<Vec<(RoomPath, Option<Blob>)>> {
         let in_head = self.blobs(staging)?;
         changed.retain(|path| in_head.get(path).is_none_or(|blob| blob.mode != SUBMODULE));
-        let is_gone = |path: &RoomPath| self.client.label.mountpoint.join(path).symlink_metadata().is_err();
-        let earlier: Vec<Vec<(RoomPath, AgentName)>> = self
-            .client
-            .ask_history(Question::EarlierNames { paths: changed.clone(), agents: agents.into() })?;
-        let mut moves = HashMap::new();
-        for (path, names) in changed.iter().zip(earlier).filter(|(path, _)| !in_head.contains_key(path)) {
-            if let Some(step) = names.iter().position(|(name, _)| in_head.contains_key(name) && is_gone(name))
-            {
-                let is_theirs = names[..=step].iter().any(|(_, agent)| agents.contains(agent));
-                moves.insert(path, (names[step].0.clone(), is_theirs));
-            }
-        }
+        let moves = self.moves(&changed, &in_head, agents)?;
         let mut entries = Vec::new();
-        for path in changed.iter().filter(|&path| moves.values().all(|(from, _)| from != path)) {
-            let (old_path, is_moved) =
-                moves.get(path).map_or((path, false), |(from, is_theirs)| (from, *is_theirs));
+        // The old name of a moved file is dealt with under the new one.
+        for path in changed.iter().filter(|&path| moves.values().all(|moved| moved.from != *path)) {
+            let moved = moves.get(path);
+            let old_path = moved.map_or(path, |moved| &moved.from);
+            let is_moved = moved.is_some_and(|moved| moved.is_by_them);
             let old = in_head.get(old_path);
             let share = self.share(path, self.content(old_path, old)?, agents)?;
             let new_path = if is_moved { path } else { old_path };
-            entries.extend(is_moved.then(|| (old_path.clone(), None)));
+            if is_moved {
+                entries.push((old_path.clone(), None));
+            }
             if share.after != share.before {
                 entries.push((new_path.clone(), self.store(&share)?));
             } else if is_moved {
@@ -186,6 +187,28 @@ impl<'a> Committer<'a> {
             in_head.get(path).map(|old| (old.mode, &old.id)) == new.as_ref().map(|new| (new.mode, &new.id))
         };
         Ok(entries.into_iter().filter(|(path, new)| !is_as_in_head(path, new)).collect())
+    }
+
+    /// Those of the changed paths that HEAD holds under an earlier name.
+    fn moves(
+        &self,
+        changed: &[RoomPath],
+        in_head: &HashMap<RoomPath, Blob>,
+        agents: &[AgentName],
+    ) -> Result<HashMap<RoomPath, Move>> {
+        let earlier: Vec<Vec<(RoomPath, AgentName)>> = self
+            .client
+            .ask_history(Question::EarlierNames { paths: changed.into(), agents: agents.into() })?;
+        let is_gone = |path: &RoomPath| self.client.label.mountpoint.join(path).symlink_metadata().is_err();
+        let mut moves = HashMap::new();
+        for (path, names) in changed.iter().zip(earlier).filter(|(path, _)| !in_head.contains_key(path)) {
+            if let Some(step) = names.iter().position(|(name, _)| in_head.contains_key(name) && is_gone(name))
+            {
+                let is_by_them = names[..=step].iter().any(|(_, agent)| agents.contains(agent));
+                moves.insert(path.clone(), Move { from: names[step].0.clone(), is_by_them });
+            }
+        }
+        Ok(moves)
     }
 
     fn share(&self, path: &RoomPath, committed: Content, agents: &[AgentName]) -> Result<Difference> {
@@ -256,7 +279,8 @@ impl<'a> Committer<'a> {
     fn listing(&self, entries: &[(RoomPath, Option<Blob>)]) -> Result<Vec<u8>> {
         let nothing = Blob { mode: 0, id: self.git.line(&[&"hash-object", &"--stdin"], &[])? };
         let line = |(path, blob): &(RoomPath, Option<Blob>)| {
-            let (Blob { mode, id }, path) = (blob.as_ref().unwrap_or(&nothing), self.prefix.join(path));
+            let Blob { mode, id } = blob.as_ref().unwrap_or(&nothing);
+            let path = self.prefix.join(path);
             [format!("{mode:o} {}\t", id.display()).as_bytes(), path.as_os_str().as_bytes(), b"\0"].concat()
         };
         Ok(entries.iter().flat_map(line).collect())
@@ -290,8 +314,15 @@ impl<'a> Committer<'a> {
     /// Without this, git would show the commit as staged in reverse.
     fn update_index(&self, listing: &[u8]) -> Result<()> {
         let update = || self.git.exchange(&[&"update-index", &"-z", &"--index-info"], listing, &[0]);
-        let updated = (1..ATTEMPTS).find_map(|_| update().inspect_err(|_| std::thread::sleep(PAUSE)).ok());
-        updated.map_or_else(update, Ok).map(drop).map_err(|cause| {
+        let mut updated = update();
+        for _ in 1..ATTEMPTS {
+            if updated.is_ok() {
+                break;
+            }
+            std::thread::sleep(PAUSE);
+            updated = update();
+        }
+        updated.map(drop).map_err(|cause| {
             Failure::new(
                 format!("the commit was made, but the index is behind ({cause})"),
                 "Run `git reset` when that is over.",

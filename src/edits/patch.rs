@@ -9,7 +9,8 @@ use crate::system::scratch::scratch;
 pub fn patch(differences: &[Difference]) -> Result<Vec<u8>> {
     let folder = scratch()?;
     let [old, new] = ["a", "b"].map(|side| folder.path().join(side));
-    [&old, &new].into_iter().try_for_each(std::fs::create_dir)?;
+    std::fs::create_dir(&old)?;
+    std::fs::create_dir(&new)?;
     for Difference { path, before, after, mode, .. } in differences {
         if [before, after].contains(&&mountd::Content::Unkept) {
             eprintln!(

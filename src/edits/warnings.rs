@@ -18,26 +18,34 @@ pub fn warnings(
     changed: &[RoomPath],
     paths: &[RoomPath],
 ) -> Result<Vec<String>> {
-    let (who, scope) = (listed(agents, 5), RoomPath::new(".".as_ref()));
+    let who = listed(agents, 5);
+    let scope = RoomPath::new(".".as_ref());
     let mut forgotten: Vec<RoomPath> =
         client.ask_history(Question::Forgotten { since: Seq::START, agents: agents.into(), scope })?;
     forgotten.retain(|path| changed.contains(path));
-    let dropped = (!forgotten.is_empty()).then(|| {
+    let mut dropped = None;
+    if !forgotten.is_empty() {
         let cause = format!("gc has dropped edits of {who} in {}", listed(&forgotten, 5));
-        Failure::new(cause, "If HEAD lacks those, commit them with git.")
-    });
+        dropped = Some(Failure::new(cause, "If HEAD lacks those, commit them with git."));
+    }
     if paths.is_empty() {
         let none = || Failure::new(format!("{who} has no uncommitted edits"), "Nothing was committed.");
         return Err(dropped.map_or_else(none, |dropped| dropped.within("nothing was committed")));
     }
     let State { overlaps, broken_merges, .. } = client.call(&Request::Glance)?;
-    let open = [(overlaps, "an open overlap"), (broken_merges, "a broken merge")].into_iter().flat_map(
-        |(events, what)| {
-            events.into_iter().filter_map(move |Event { path, kind, .. }| {
-                let path = path.filter(|path| paths.contains(path))?;
-                Some(format!("{path} has {what} ({}). `agentroom status` shows the repair.", kind.detail()))
-            })
-        },
-    );
-    Ok(open.chain(dropped.map(|dropped| dropped.to_string())).collect())
+    let mut warnings = Vec::new();
+    for (events, what) in [(overlaps, "an open overlap"), (broken_merges, "a broken merge")] {
+        for Event { path, kind, .. } in events {
+            if let Some(path) = path
+                && paths.contains(&path)
+            {
+                warnings.push(format!(
+                    "{path} has {what} ({}). `agentroom status` shows the repair.",
+                    kind.detail()
+                ));
+            }
+        }
+    }
+    warnings.extend(dropped.map(|dropped| dropped.to_string()));
+    Ok(warnings)
 }

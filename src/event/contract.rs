@@ -65,6 +65,9 @@ impl FromStr for Reference {
 impl fmt::Display for Reference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.name)?;
-        self.version.iter().try_for_each(|version| write!(f, "@{version}"))
+        if let Some(version) = self.version {
+            write!(f, "@{version}")?;
+        }
+        Ok(())
     }
 }

@@ -166,7 +166,8 @@ impl Entry {
 
     /// The line for `me`, if the event concerns them.
     pub fn news(&self, Event { agent, task, path, .. }: &Event, me: &AgentName) -> Option<String> {
-        let (task, detail) = (task.as_ref().map_or("", Id::as_str), self.detail());
+        let task = task.as_ref().map_or("", Id::as_str);
+        let detail = self.detail();
         let is_my_task = |owner: &Option<AgentName>| owner.as_ref() == Some(me);
         Some(match self {
             Self::ContractDrift { owners, .. } if agent == me || owners.contains(me) => {

@@ -156,6 +156,16 @@ impl Event {
         }
     }
 
+    /// The path of a save or a delete, and both of a rename. None for any other event.
+    pub fn changed_paths(&self) -> impl Iterator<Item = &RoomPath> {
+        let paths = match &self.kind {
+            Kind::Write | Kind::Delete => [self.path.as_ref(), None],
+            Kind::Rename { to } => [self.path.as_ref(), Some(to)],
+            _ => [None, None],
+        };
+        paths.into_iter().flatten()
+    }
+
     /// The event in a line of a listing, with its time in the format `clock`.
     pub fn line(&self, zone: &TimeZone, clock: &str, columns: Columns) -> String {
         let Self { seq, time, agent, path, kind, .. } = self;

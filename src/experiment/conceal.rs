@@ -21,7 +21,8 @@ impl Veil {
         let wrapper = Self { folders: Some(vec![folder.path().into()]) }.wrapper()?;
         let mut trial = Timed::new(&wrapper[0], Duration::from_mins(1))?;
         trial.command().args(&wrapper[1..]).arg("true");
-        Ok(Self { folders: (trial.run()?.ending == Ending::Exited(0)).then(Vec::new) })
+        let works = trial.run()?.ending == Ending::Exited(0);
+        Ok(Self { folders: if works { Some(Vec::new()) } else { None } })
     }
 
     pub fn works(&self) -> bool {

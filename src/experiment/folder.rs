@@ -35,7 +35,9 @@ impl Run {
 
     /// The runs that the given folders are or hold, and the folders among them that are no use.
     pub fn find(places: &[PathBuf]) -> Result<(Vec<Self>, Vec<Skipped>)> {
-        let (mut runs, mut skipped, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());
+        let mut runs = Vec::new();
+        let mut skipped = Vec::new();
+        let mut seen = BTreeSet::new();
         for place in places {
             let is_run = holds_task(place) || place.join(MANIFEST).is_file();
             for folder in if is_run { vec![place.clone()] } else { subfolders(place)? } {
@@ -70,13 +72,11 @@ impl Run {
     /// The task as it was when the run began.
     pub fn task(&self) -> Result<Task> {
         let task = Task::read(&self.folder.join(COPY_IN_RUN))?;
-        let altered = || {
-            Failure::new(
-                format!("the task in {} is not the one that was run", self.folder.display()),
-                DAMAGED,
-            )
-        };
-        (task.digest()? == self.manifest.condition.task_digest).then_some(task).ok_or_else(altered)
+        if task.digest()? != self.manifest.condition.task_digest {
+            let cause = format!("the task in {} is not the one that was run", self.folder.display());
+            return Err(Failure::new(cause, DAMAGED));
+        }
+        Ok(task)
     }
 
     pub fn events(&self) -> Result<Vec<Event>> {

@@ -33,7 +33,8 @@ impl Launch<'_> {
     pub fn attend(self, called_off: &AtomicBool) -> Result<(TurnResult, String)> {
         let mut stdout = Transcript::create(self.transcript)?;
         let mut stderr = Transcript::create(&self.transcript.with_extension("stderr"))?;
-        let (started, mut written) = (Timestamp::now(), Ok(()));
+        let started = Timestamp::now();
+        let mut written = Ok(());
         let process = self.command.timed(self.folder, self.budget)?.watch(|progress| {
             let added = match progress {
                 Progress::Stdout(line) => stdout.add(line),

@@ -53,7 +53,8 @@ pub fn replay(folder: &Path) -> Result<Option<Recording>> {
         return Ok(None);
     }
     let Run { manifest, .. } = Run::open(folder)?;
-    let (condition, file) = (&manifest.condition, folder.join(REPLAY));
+    let condition = &manifest.condition;
+    let file = folder.join(REPLAY);
     if !file.exists() {
         let cause = format!("this run of the mode {} has no room to replay", condition.mode.row().name);
         return Err(Failure::new(cause, "Choose a run that has ended, of a mode with a merged workspace."));

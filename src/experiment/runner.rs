@@ -23,7 +23,8 @@ use crate::vendors::Unattended;
 
 /// The starts of agents in a run. They share the team's time evenly, so that all modes have the same.
 pub fn turns(condition: &Condition, task: &Task) -> Result<Vec<Turn>> {
-    let (row, team) = (condition.mode.row(), condition.team.agents());
+    let row = condition.mode.row();
+    let team = condition.team.agents();
     let of = match row.schedule {
         Schedule::Together => team.len(),
         Schedule::FirstAlone => 1,
@@ -132,7 +133,8 @@ impl Stage<'_> {
     }
 
     fn command(&self, run: &Run, index: usize, folder: &Path) -> Result<Unattended> {
-        let (row, turn) = (run.manifest.condition.mode.row(), &run.manifest.turns[index]);
+        let row = run.manifest.condition.mode.row();
+        let turn = &run.manifest.turns[index];
         let mut command = match turn.agent.vendor() {
             Some(vendor) => Unattended::new(vendor, turn.agent.model.as_deref(), &turn.prompt)?,
             None => Script::new(self.task, &run.manifest, index).command(row.tools)?,

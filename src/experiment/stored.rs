@@ -24,9 +24,12 @@ impl TryFrom<u32> for Version {
 
     fn try_from(found: u32) -> Result<Self, String> {
         let known = u32::from(Self);
-        let refusal =
-            || format!("this agentroom knows format version {known}, not {found}, and may need an upgrade");
-        (found == known).then_some(Self).ok_or_else(refusal)
+        if found != known {
+            return Err(format!(
+                "this agentroom knows format version {known}, not {found}, and may need an upgrade"
+            ));
+        }
+        Ok(Self)
     }
 }
 

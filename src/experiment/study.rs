@@ -69,7 +69,8 @@ impl Design {
     fn runs(&self) -> Result<Vec<Planned>> {
         let mut conditions = BTreeMap::new();
         for (index, task) in self.tasks.iter().enumerate() {
-            let (task_digest, budget) = (task.digest()?, self.budget.unwrap_or(task.budget));
+            let task_digest = task.digest()?;
+            let budget = self.budget.unwrap_or(task.budget);
             for (team, &mode) in
                 self.teams.iter().flat_map(|team| self.modes.iter().map(move |mode| (team, mode)))
             {
@@ -79,7 +80,8 @@ impl Design {
                 );
             }
         }
-        let (mut random, mut runs) = (fastrand::Rng::with_seed(self.seed.into()), Vec::new());
+        let mut random = fastrand::Rng::with_seed(self.seed.into());
+        let mut runs = Vec::new();
         let mut block: Vec<_> = conditions.into_iter().collect();
         for repetition in 1..=self.repeat {
             random.shuffle(&mut block);
@@ -139,7 +141,8 @@ impl Study {
     }
 
     pub fn carry_out(&self, planned: &Planned) -> Result<Run> {
-        let (task, condition) = (&self.tasks[planned.task], planned.condition.clone());
+        let task = &self.tasks[planned.task];
+        let condition = planned.condition.clone();
         let mut turns = runner::turns(&condition, task)?;
         for turn in &mut turns {
             turn.cli_version = turn.agent.vendor().map(|vendor| self.versions[vendor.name()].clone());
@@ -200,8 +203,8 @@ mod tests {
     use super::*;
 
     fn order(seed: u32) -> Vec<Mode> {
-        let (tasks, teams) =
-            (vec![Task::find("01-todo-list".as_ref()).unwrap()], vec!["scripted".parse().unwrap()]);
+        let tasks = vec![Task::find("01-todo-list".as_ref()).unwrap()];
+        let teams = vec!["scripted".parse().unwrap()];
         let modes = Mode::all().chain([Mode::ROOM]).collect();
         let runs = Design { tasks, teams, modes, repeat: 2, budget: None, seed }.runs().unwrap();
         runs.iter().map(|planned| planned.condition.mode).collect()

@@ -110,8 +110,8 @@ impl Task {
             };
             parts.iter().map(real).collect()
         };
-        let (references, tests) =
-            (locate("reference", file.reference.list())?, locate("hidden", file.hidden.list())?);
+        let references = locate("reference", file.reference.list())?;
+        let tests = locate("hidden", file.hidden.list())?;
         let starter = locate("starter", &[file.starter])?.remove(0);
         let mut secrets = [references.as_slice(), &tests].concat();
         if secrets.iter().any(|secret| starter.starts_with(secret)) {
@@ -128,7 +128,8 @@ impl Task {
             .into_iter()
             .map(|path| stored::read_text(&path));
         let specification = texts.collect::<Result<Vec<_>>>()?.join("\n").replace("\r\n", "\n");
-        let (solution, hidden) = (starter.clone().under(&layered(&references)?), layered(&tests)?);
+        let solution = starter.clone().under(&layered(&references)?);
+        let hidden = layered(&tests)?;
         let voids = [
             (specification.trim().is_empty(), "the specification is empty"),
             (solution == starter, "the reference changes nothing in the starter"),
@@ -186,8 +187,8 @@ mod tests {
     fn a_bundled_task_is_the_one_in_the_source_and_survives_being_saved() {
         assert_eq!(bundle::tasks().count(), 4);
         for path in bundle::tasks().map(Path::new) {
-            let (bundled, folder) =
-                (Task::find(path.file_stem().unwrap().as_ref()).unwrap(), scratch().unwrap());
+            let bundled = Task::find(path.file_stem().unwrap().as_ref()).unwrap();
+            let folder = scratch().unwrap();
             bundled.save(&folder.path().join("task.json")).unwrap();
             for copy in [Path::new(env!("CARGO_MANIFEST_DIR")).join(path), folder.path().join("task.json")] {
                 assert_eq!(Task::read(&copy).unwrap().digest().unwrap(), bundled.digest().unwrap());

@@ -50,20 +50,25 @@ impl FromStr for Agent {
             }
             None => agent.engine == SCRIPTED && model.is_none_or(|model| model == STUB),
         };
-        is_known.then_some(agent).ok_or_else(|| {
-            let (clis, aliases) = (vendors::names().join(", "), ALIASES.join(", "));
-            format!(
-                "{given:?} is no agent. Choose a CLI ({clis}), CLI:MODEL, an alias ({aliases}), {SCRIPTED} or \
+        if is_known {
+            return Ok(agent);
+        }
+        let clis = vendors::names().join(", ");
+        let aliases = ALIASES.join(", ");
+        Err(format!(
+            "{given:?} is no agent. Choose a CLI ({clis}), CLI:MODEL, an alias ({aliases}), {SCRIPTED} or \
                  {SCRIPTED}:{STUB}."
-            )
-        })
+        ))
     }
 }
 
 impl fmt::Display for Agent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.engine)?;
-        self.model.iter().try_for_each(|model| write!(f, ":{model}"))
+        if let Some(model) = &self.model {
+            write!(f, ":{model}")?;
+        }
+        Ok(())
     }
 }
 

@@ -93,7 +93,8 @@ impl Tree {
         folder.read_dir().map_err(|error| {
             Failure::new(format!("cannot open the folder {}: {error}", folder.display()), "Check its path.")
         })?;
-        let (mut tree, mut left_out) = (Self::default(), Vec::new());
+        let mut tree = Self::default();
+        let mut left_out = Vec::new();
         let mut walk = WalkBuilder::new(folder);
         walk.standard_filters(false).git_ignore(true).require_git(false).filter_entry(move |found| {
             NEVER_KEPT.iter().all(|name| found.file_name() != *name) && keep(found.path())

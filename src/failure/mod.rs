@@ -57,7 +57,10 @@ impl Failure {
 impl Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.", printable(&self.cause))?;
-        self.fix.iter().try_for_each(|fix| write!(f, " {}", printable(fix)))
+        if let Some(fix) = &self.fix {
+            write!(f, " {}", printable(fix))?;
+        }
+        Ok(())
     }
 }
 

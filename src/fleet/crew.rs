@@ -39,7 +39,9 @@ impl<'a> Fleet<'a> {
         task: &Task,
         engine: &'a Engine,
     ) -> Result<Option<Job<'a>>> {
-        let (label, id, agent) = (&self.client.label, &task.id, engine.worker(&task.id)?);
+        let label = &self.client.label;
+        let id = &task.id;
+        let agent = engine.worker(&task.id)?;
         let own_folder = workplace::worktree(label, &self.board_id, id);
         if planned.has_worktree && task.attempts.is_empty() {
             // One from before the first claim lacks what was done since.
@@ -75,12 +77,13 @@ impl<'a> Fleet<'a> {
 
     /// None if somebody else was quicker.
     pub(super) fn reviewer(&self, id: &Id, engine: &'a Engine) -> Result<Option<Job<'a>>> {
-        let (view, agent) = (self.view(id)?, engine.reviewer(id)?);
+        let view = self.view(id)?;
+        let agent = engine.reviewer(id)?;
         let Some(round) = view.task.delivered() else { return Ok(None) };
         let copy = tempfile::Builder::new().prefix(COPY_PREFIX).tempdir_in(&self.workplaces)?;
         Revisions::open(&self.client.label.state)?.check_out(&round.delivery, copy.path())?;
-        let (prompt, verdicts) =
-            (prompt::reviewer(&agent, &self.plan.goal, &view, round), view.task.reviewed_rounds().count());
+        let prompt = prompt::reviewer(&agent, &self.plan.goal, &view, round);
+        let verdicts = view.task.reviewed_rounds().count();
         Ok(Some(Job { task: id.clone(), engine, agent, prompt, role: Role::Reviewer { copy }, verdicts }))
     }
 

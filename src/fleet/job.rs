@@ -64,8 +64,8 @@ impl Job<'_> {
             }
         })?;
         let outcome = vendor.outcome(&transcript, run.stderr.as_bytes());
-        let (usage, stored) =
-            (outcome.usage.unwrap_or_default(), |count: u64| count.min(u32::MAX.into()) as i64);
+        let usage = outcome.usage.unwrap_or_default();
+        let stored = |count: u64| count.min(u32::MAX.into()) as i64;
         let spent = Spent {
             launches: 1,
             seconds: stored(run.took.as_secs()),

@@ -54,7 +54,9 @@ pub struct Note<'a> {
 impl Display for Note<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "[{}/{}] ", self.done, self.of)?;
-        self.task.iter().try_for_each(|task| write!(f, "{task}: "))?;
+        if let Some(task) = self.task {
+            write!(f, "{task}: ")?;
+        }
         f.write_str(&printable(self.text))
     }
 }
@@ -95,14 +97,17 @@ pub fn run(
 ) -> Result<()> {
     let _lock = start::check(client, plan, path)?;
     interrupt::catch()?;
-    let (memory, workplaces) = (Memory::of(&client.label)?, workplace::prepare(&client.label)?);
-    for engine in plan.engines.iter().filter(|_| retries_quota) {
-        memory.note_exhausted(&engine.provider, Timestamp::UNIX_EPOCH)?;
+    let memory = Memory::of(&client.label)?;
+    let workplaces = workplace::prepare(&client.label)?;
+    if retries_quota {
+        for engine in &plan.engines {
+            memory.note_exhausted(&engine.provider, Timestamp::UNIX_EPOCH)?;
+        }
     }
     start::sweep(&workplaces)?;
     let board_id = start::post(client, plan)?.id;
     let deadline = Timestamp::now() + plan.limits.time.duration();
-    let (record, running, unmerged, done, said) = Default::default();
+
     Fleet {
         client,
         plan,
@@ -110,11 +115,11 @@ pub fn run(
         board_id,
         workplaces,
         deadline,
-        record,
-        running,
-        unmerged,
-        done,
-        said,
+        record: Default::default(),
+        running: Default::default(),
+        unmerged: Default::default(),
+        done: Default::default(),
+        said: Default::default(),
         tell,
     }
     .run()
@@ -123,7 +128,8 @@ pub fn run(
 impl<'a> Fleet<'a> {
     fn run(mut self) -> Result<()> {
         self.say(None, format!("working in room {}", self.board_id));
-        let (is_called_off, budget) = (&AtomicBool::new(false), self.plan.limits.agent_time.duration());
+        let is_called_off = &AtomicBool::new(false);
+        let budget = self.plan.limits.agent_time.duration();
         let (sender, reports) = crossbeam_channel::unbounded();
         let ending = std::thread::scope(|threads| {
             let mut work = || {
@@ -198,9 +204,9 @@ impl<'a> Fleet<'a> {
             self.attend(planned, task, situation.need(planned, task, &self.record), &mut turn)?;
         }
         if self.running.is_empty() && !turn.is_moving {
-            match situation.exhausted.values().min().filter(|_| turn.lacks_capacity) {
-                Some(&until) => self.pause(until)?,
-                None => return Err(self.standstill(turn.stuck)),
+            match situation.exhausted.values().min() {
+                Some(&until) if turn.lacks_capacity => self.pause(until)?,
+                _ => return Err(self.standstill(turn.stuck)),
             }
         }
         Ok(Some(turn.jobs))
@@ -218,15 +224,14 @@ impl<'a> Fleet<'a> {
                 continue;
             }
             let folder = workplace::worktree(&self.client.label, &self.board_id, id);
-            match folder.exists().then(|| worktree::merge_back(&self.client.label, &folder, task)) {
-                Some(Err(failure)) => {
-                    self.say(Some(id), failure.to_string());
-                    self.unmerged.insert(id.clone(), failure.to_string().trim_end_matches('.').into());
-                }
-                _ => {
-                    self.done.insert(id.clone());
-                    self.say(Some(id), "done".into());
-                }
+            if folder.exists()
+                && let Err(failure) = worktree::merge_back(&self.client.label, &folder, task)
+            {
+                self.say(Some(id), failure.to_string());
+                self.unmerged.insert(id.clone(), failure.to_string().trim_end_matches('.').into());
+            } else {
+                self.done.insert(id.clone());
+                self.say(Some(id), "done".into());
             }
         }
         Ok(())

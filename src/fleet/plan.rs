@@ -68,7 +68,8 @@ pub struct Planned {
 impl Default for Limits {
     fn default() -> Self {
         const THREE: NonZeroUsize = NonZeroUsize::new(3).unwrap();
-        let (time, agent_time) = (Budget::minutes(8 * 60), Budget::minutes(30));
+        let time = Budget::minutes(8 * 60);
+        let agent_time = Budget::minutes(30);
         Self { agents: THREE, time, agent_time, review_rounds: THREE, attempts: THREE }
     }
 }

@@ -131,7 +131,8 @@ impl<'a> Source<'a> {
             Board::open(&user, file.goal.get_ref().clone()).map_err(self.at(file.goal.span()))?;
         let mut contracts = Vec::new();
         for table in file.contract {
-            let (span, ContractTable { name, body, reason, paths }) = (table.span(), table.into_inner());
+            let span = table.span();
+            let ContractTable { name, body, reason, paths } = table.into_inner();
             if board.contracts.contains_key(&name) {
                 return self.refuse(
                     span,
@@ -153,7 +154,8 @@ impl<'a> Source<'a> {
         let mut engines: Vec<Engine> = Vec::new();
         let first = tables.first().map(Spanned::span).unwrap_or_default();
         for table in tables {
-            let (span, EngineTable { cli, name, model, provider }) = (table.span(), table.into_inner());
+            let span = table.span();
+            let EngineTable { cli, name, model, provider } = table.into_inner();
             let vendor =
                 vendors::named(&cli.get_ref().as_str().to_lowercase()).map_err(self.at(cli.span()))?;
             let cli: Id = vendor.name().parse().map_err(Failure::internal)?;
@@ -208,9 +210,11 @@ impl<'a> Source<'a> {
             return self.refuse(0..0, "the plan has no task", "Add a [[task]] with an id and a title.");
         }
         let ids: HashSet<Id> = tables.iter().map(|table| table.get_ref().id.clone()).collect();
-        let (mut tasks, mut spans) = (Vec::new(), Vec::new());
+        let mut tasks = Vec::new();
+        let mut spans = Vec::new();
         for table in tables {
-            let (span, task) = (table.span(), table.into_inner());
+            let span = table.span();
+            let task = table.into_inner();
             if let Some(unknown) = task.depends_on.iter().find(|id| !ids.contains(id.get_ref())) {
                 return self.refuse(
                     unknown.span(),
@@ -230,8 +234,8 @@ impl<'a> Source<'a> {
                 );
             }
             let TaskTable { id, title, description, kind, contracts, gate, gate_seconds, .. } = task;
-            let (depends_on, paths) =
-                (task.depends_on.into_iter().map(Spanned::into_inner).collect(), self.patterns(task.paths)?);
+            let depends_on = task.depends_on.into_iter().map(Spanned::into_inner).collect();
+            let paths = self.patterns(task.paths)?;
             let spec = Spec { title, description, kind, depends_on, paths, contracts, gate, gate_seconds };
             let engine = task.engine.map(Spanned::into_inner);
             tasks.push(Planned {
@@ -245,10 +249,9 @@ impl<'a> Source<'a> {
             spans.push(span);
         }
         let posted = board.post(&board.opened.by, tasks.iter().map(Planned::new_task).collect());
-        posted
-            .map_err(|(at, refusal)| self.at(spans[at].clone())(refusal))?
-            .iter()
-            .for_each(|event| board.take(event));
+        for event in posted.map_err(|(at, refusal)| self.at(spans[at].clone())(refusal))? {
+            board.take(&event);
+        }
         let mut waves = HashMap::new();
         for task in board.tasks.iter() {
             let last = task.spec.depends_on.iter().filter_map(|id| waves.get(id)).max();
@@ -261,7 +264,8 @@ impl<'a> Source<'a> {
 
     fn patterns(&self, paths: Vec<Spanned<PathBuf>>) -> Result<Vec<Pattern>> {
         let pattern = |given: Spanned<PathBuf>| {
-            let (span, path) = (given.span(), given.into_inner());
+            let span = given.span();
+            let path = given.into_inner();
             let bytes = path.as_os_str().as_encoded_bytes();
             let leaves =
                 path.components().any(|part| !matches!(part, Component::Normal(_) | Component::CurDir));
@@ -272,8 +276,8 @@ impl<'a> Source<'a> {
                     "Start at its top, as in src/db/.",
                 );
             }
-            let target =
-                Target { path: RoomPath::new(&path), is_folder: bytes.ends_with(b"/").then_some(true) };
+            let is_folder = if bytes.ends_with(b"/") { Some(true) } else { None };
+            let target = Target { path: RoomPath::new(&path), is_folder };
             Pattern::new(target).map_err(self.at(span))
         };
         paths.into_iter().map(pattern).collect()

@@ -8,9 +8,10 @@ use crate::text::short;
 
 pub fn worker(agent: &AgentName, goal: &str, view: &TaskView, has_worktree: bool) -> String {
     let id = &view.task.id;
-    let place = match has_worktree {
-        true => "This folder is a git worktree of your own. You need not commit, nor claim files.",
-        false => "Teammates work in this folder at the same time. Leave their files and git's state alone.",
+    let place = if has_worktree {
+        "This folder is a git worktree of your own. You need not commit, nor claim files."
+    } else {
+        "Teammates work in this folder at the same time. Leave their files and git's state alone."
     };
     format!(
         "You are {agent}, in a team with this goal: {goal}
@@ -26,7 +27,8 @@ Then end your turn. Take no other task. Nobody can answer questions."
 }
 
 pub fn reviewer(agent: &AgentName, goal: &str, view: &TaskView, round: &Round) -> String {
-    let (id, revision) = (&view.task.id, short(&round.delivery.revision));
+    let id = &view.task.id;
+    let revision = short(&round.delivery.revision);
     format!(
         "You are {agent}, the independent reviewer in a team with this goal: {goal}
 

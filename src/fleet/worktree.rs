@@ -34,7 +34,8 @@ pub fn remove(label: &Label, folder: &Path) -> Result<()> {
 /// Applies the approved commit to the shared folder, all or nothing. It can be repeated.
 pub fn merge_back(label: &Label, folder: &Path, task: &Task) -> Result<()> {
     let (Some(base), Some(round)) = (&task.base, task.rounds.last()) else { return Ok(()) };
-    let (project, approved) = (Repository::at(&label.project), &round.delivery.revision);
+    let project = Repository::at(&label.project);
+    let approved = &round.delivery.revision;
     let shared = project.commit_files(base, "The shared folder")?;
     let refusal = |cause| {
         let folder = shell_word(folder.as_os_str().as_encoded_bytes());

@@ -150,7 +150,8 @@ impl Server {
         Parameters(RecallArguments { query, room }): Parameters<RecallArguments>,
     ) -> CallToolResult {
         self.ask(move |client| {
-            let (memory, project) = (Memory::of(&client.label)?, client.label.project.display().to_string());
+            let memory = Memory::of(&client.label)?;
+            let project = client.label.project.display().to_string();
             match (room, query) {
                 (Some(room), _) => memory.episode(&room)?.retell(MOST_RECALLED).map(success),
                 (None, Some(query)) => memory.recall(&project, &query).map(success),

@@ -19,47 +19,41 @@ pub struct Screened {
 
 impl Screened {
     pub fn new() -> Self {
-        let ((passed, screened), (refuse, refusals)) = (tokio::io::duplex(1 << 16), channel(16));
+        let (passed, screened) = tokio::io::duplex(1 << 16);
+        let (refuse, refusals) = channel(16);
         tokio::spawn(screen(passed, refuse));
         Self { inner: AsyncRwTransport::new_server(screened, tokio::io::stdout()), refusals }
     }
 }
 
-async fn screen(mut passed: DuplexStream, refuse: Sender<ServerJsonRpcMessage>) -> std::io::Result<()> {
-    let (mut input, mut line) = (BufReader::new(tokio::io::stdin()), Vec::new());
+async fn screen(mut passed: DuplexStream, refusals: Sender<ServerJsonRpcMessage>) -> std::io::Result<()> {
+    let mut input = BufReader::new(tokio::io::stdin());
+    let mut line = Vec::new();
     let mut next = async |line: &mut Vec<u8>| {
         line.clear();
         (&mut input).take(LONGEST_LINE as u64).read_until(b'\n', line).await
     };
-    while next(&mut line).await? > 0 {
-        let refusal = if line.len() == LONGEST_LINE && !line.ends_with(b"\n") {
-            let id = leading_id(&line);
-            while next(&mut line).await? > 0 && !line.ends_with(b"\n") {}
-            (
-                ErrorData::invalid_request(
-                    format!("The message is over {LONGEST_LINE} bytes long. Send less at once."),
-                    None,
-                ),
-                id,
-            )
-        } else {
-            let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
-            match serde_json::from_slice::<serde_json::Value>(text) {
-                Err(error) if !text.is_empty() => (
-                    ErrorData::parse_error(
-                        format!("The line is no JSON: {error}. Send one message a line."),
-                        None,
-                    ),
-                    leading_id(text),
-                ),
-                _ => {
-                    passed.write_all(&[text, b"\n"].concat()).await?;
-                    continue;
-                }
-            }
-        };
+    let refuse = async |error, id| {
         // Without a receiver the conversation is over.
-        let _ = refuse.send(ServerJsonRpcMessage::error(refusal.0, refusal.1)).await;
+        let _ = refusals.send(ServerJsonRpcMessage::error(error, id)).await;
+    };
+    while next(&mut line).await? > 0 {
+        if line.len() == LONGEST_LINE && !line.ends_with(b"\n") {
+            let id = leading_id(&line);
+            // The rest of the line is passed over.
+            while next(&mut line).await? > 0 && !line.ends_with(b"\n") {}
+            let cause = format!("The message is over {LONGEST_LINE} bytes long. Send less at once.");
+            refuse(ErrorData::invalid_request(cause, None), id).await;
+            continue;
+        }
+        let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+        match serde_json::from_slice::<serde_json::Value>(text) {
+            Err(error) if !text.is_empty() => {
+                let cause = format!("The line is no JSON: {error}. Send one message a line.");
+                refuse(ErrorData::parse_error(cause, None), leading_id(text)).await;
+            }
+            _ => passed.write_all(&[text, b"\n"].concat()).await?,
+        }
     }
     Ok(())
 }

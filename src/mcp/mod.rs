@@ -254,8 +254,10 @@ impl Server {
 #[tool_handler(router = self.offered())]
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
+        let instructions =
+            if self.place.found.get().is_some() { self.tools.instructions() } else { WITHOUT_A_ROOM };
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("agentroom", env!("CARGO_PKG_VERSION")))
-            .with_instructions(self.place.found.get().map_or(WITHOUT_A_ROOM, |_| self.tools.instructions()))
+            .with_instructions(instructions)
     }
 }

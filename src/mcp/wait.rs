@@ -22,7 +22,8 @@ pub fn wait(client: &Client, arguments: WaitArguments, is_cancelled: impl Fn() -
             format!("Give 0 to {MOST_SECONDS}."),
         ));
     }
-    let (timeout, start) = (Duration::from_secs_f64(seconds), Instant::now());
+    let timeout = Duration::from_secs_f64(seconds);
+    let start = Instant::now();
     let targets = client.targets(&arguments.path.map(Paths::into_list).unwrap_or_default())?;
     let paths: Vec<_> = targets.iter().map(|target| target.path.clone()).collect();
     let request = Request::Wait { targets };
@@ -30,14 +31,20 @@ pub fn wait(client: &Client, arguments: WaitArguments, is_cancelled: impl Fn() -
         let Awaited { held, news } = client.call(&request)?;
         let is_free = !paths.is_empty() && held.is_empty();
         if is_free || news.is_some() || start.elapsed() >= timeout {
-            let timed_out = (!is_free && news.is_none())
-                .then(|| format!("Timed out after {}: no news.", rounded(timeout)));
-            let free = is_free.then(|| {
-                format!("Released: {} is free now. Claim it before you change it.", listed(&paths, 10))
-            });
-            let held =
-                held.first().map(|conflict| format!("{} still holds {}.", conflict.holder, conflict.claim));
-            return Ok([timed_out, free, held, news].into_iter().flatten().collect::<Vec<_>>().join("\n"));
+            let mut lines = Vec::new();
+            if is_free {
+                lines.push(format!(
+                    "Released: {} is free now. Claim it before you change it.",
+                    listed(&paths, 10)
+                ));
+            } else if news.is_none() {
+                lines.push(format!("Timed out after {}: no news.", rounded(timeout)));
+            }
+            if let Some(conflict) = held.first() {
+                lines.push(format!("{} still holds {}.", conflict.holder, conflict.claim));
+            }
+            lines.extend(news);
+            return Ok(lines.join("\n"));
         }
         std::thread::sleep(POLL);
     }

@@ -64,7 +64,8 @@ struct Miss {
 
 impl Rate {
     fn add(&mut self, counts: bool) {
-        (self.count, self.of) = (self.count + usize::from(counts), self.of + 1);
+        self.count += usize::from(counts);
+        self.of += 1;
     }
 }
 
@@ -109,7 +110,9 @@ impl Insights {
             {
                 self.passed_gate_failed_review.add(review.verdict == Verdict::Changes);
                 if review.verdict == Verdict::Changes {
-                    let (room, task, findings) = (board.id.clone(), task.id.clone(), review.findings.clone());
+                    let room = board.id.clone();
+                    let task = task.id.clone();
+                    let findings = review.findings.clone();
                     self.missed_by_gate.push(Miss { room, task, findings });
                 }
             }

@@ -16,8 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::board::view::{Summary, TaskView};
 use crate::board::{Board, Closing};
 use crate::event::{Event, Id, Reference};
-use crate::failure::check_length;
-use crate::failure::{Failure, Result};
+use crate::failure::{Failure, Result, check_length};
 use crate::places::Label;
 use crate::text::{aside, block, printable};
 
@@ -83,21 +82,23 @@ impl Memory {
     /// Can be repeated. Only a closed room becomes an episode.
     pub fn remember(&mut self, episode: &Episode) -> Result<()> {
         let Episode { project, board, .. } = episode;
-        let (room, opened) = (board.id.as_str(), board.opened.time);
+        let room = board.id.as_str();
+        let opened = board.opened.time;
         let mut summary = board.summary();
         if board.is_open() {
             // They would be out of date at once.
-            (summary.counts, summary.ready) = Default::default();
+            summary.counts.clear();
+            summary.ready = 0;
         }
         let listing =
             serde_json::to_string(&Remembered { project: project.clone(), opened, summary, excerpt: None })?;
-        let whole = (!board.is_open()).then(|| serde_json::to_string(episode)).transpose()?;
+        let whole = if board.is_open() { None } else { Some(serde_json::to_string(episode)?) };
         let transaction = self.0.transaction()?;
         let sql = "INSERT INTO rooms VALUES (?1, ?2, ?3, ?4, ?5)
             ON CONFLICT DO UPDATE SET listing = ?4, episode = ?5 WHERE episode IS NULL";
-        if transaction.execute(sql, params![room, project, opened.as_second(), listing, whole])? > 0
-            && whole.is_some()
-        {
+        let is_written =
+            transaction.execute(sql, params![room, project, opened.as_second(), listing, whole])? > 0;
+        if is_written && whole.is_some() {
             transaction.execute(
                 "INSERT INTO episodes VALUES (?, ?, ?)",
                 (room, &board.goal, episode.searchable_text()),
@@ -200,7 +201,8 @@ impl Episode {
         let mut lines =
             Vec::from_iter(closed.iter().map(|closing| format!("{} {}", closing.status, closing.summary)));
         for task in tasks.iter() {
-            let (id, spec) = (&task.id, &task.spec);
+            let id = &task.id;
+            let spec = &task.spec;
             let kind = spec.kind.as_ref().map_or("", Id::as_str);
             lines.push(format!("{kind} task {id}, {}: {} {}", task.status, spec.title, spec.description));
             lines.extend(spec.depends_on.iter().map(|dependency| format!("{id} depends on {dependency}")));

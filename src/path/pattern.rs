@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::RoomPath;
 use crate::failure::{Failure, Result};
 
+// Comparing two patterns takes time in proportion to both lengths and to both counts of alternatives.
 const LONGEST: usize = 1024;
 const MOST_ALTERNATIVES: usize = 32;
 
@@ -73,10 +74,15 @@ impl Pattern {
                     "Claim a folder instead.",
                 )
             })?;
-            let name = |name: &str| (name != "**").then(|| vec![literal(name), glob(name)]);
+            let name = |name: &str| if name == "**" { None } else { Some(vec![literal(name), glob(name)]) };
             alternatives.extend(expanded.iter().map(|text| text.split('/').map(name).collect()));
         }
-        alternatives.iter_mut().filter(|_| is_folder).for_each(|names| names.push(None));
+        if is_folder {
+            // As if each ended in `/**`.
+            for names in &mut alternatives {
+                names.push(None);
+            }
+        }
         Ok(Self { target, alternatives })
     }
 
@@ -111,7 +117,8 @@ fn literal_path(path: &RoomPath) -> Sequence<Name> {
 }
 
 fn glob(name: &str) -> Sequence<Atom> {
-    let (mut atoms, mut rest) = (Vec::new(), name);
+    let mut atoms = Vec::new();
+    let mut rest = name;
     while let Some(first) = rest.chars().next() {
         rest = &rest[first.len_utf8()..];
         atoms.push(match (first, rest.split_once(']')) {
@@ -130,7 +137,8 @@ fn glob(name: &str) -> Sequence<Atom> {
 fn class(members: &str) -> Atom {
     let positive = members.strip_prefix(['!', '^']);
     let chars: Vec<char> = positive.unwrap_or(members).chars().collect();
-    let (mut ranges, mut rest) = (Vec::new(), &chars[..]);
+    let mut ranges = Vec::new();
+    let mut rest = &chars[..];
     while let [low, '-', high, after @ ..] | [low @ high, after @ ..] = rest {
         ranges.push((*low, *high));
         rest = after;
@@ -139,7 +147,8 @@ fn class(members: &str) -> Atom {
 }
 
 fn expand_braces(text: &str) -> Option<Vec<String>> {
-    let (mut done, mut open) = (Vec::new(), vec![text.to_owned()]);
+    let mut done = Vec::new();
+    let mut open = vec![text.to_owned()];
     while let Some(text) = open.pop() {
         let innermost = text.split_once('}').and_then(|(start, end)| Some((start.rsplit_once('{')?, end)));
         match innermost {
@@ -202,8 +211,8 @@ mod tests {
     use super::*;
 
     fn pattern(text: &str) -> Pattern {
-        Pattern::new(Target { path: RoomPath::decode(text), is_folder: text.ends_with('/').then_some(true) })
-            .unwrap()
+        let is_folder = if text.ends_with('/') { Some(true) } else { None };
+        Pattern::new(Target { path: RoomPath::decode(text), is_folder }).unwrap()
     }
 
     #[test]

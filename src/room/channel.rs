@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Room;
 use crate::board::request::Placement;
 use crate::event::{AgentStatus, Event, Id, Kind, Seq};
-use crate::failure::check_length;
-use crate::failure::{Failure, Result};
+use crate::failure::{Failure, Result, check_length};
 
 /// About what one reply of news holds.
 const LONGEST_MESSAGE: usize = 4000;

@@ -63,12 +63,12 @@ impl Language {
                 _ => return None,
             },
             (Python, "function_definition" | "class_definition") => {
-                let decorators = text
-                    .get(parent.start_byte()..node.start_byte())
-                    .filter(|_| parent.kind() == "decorated_definition");
-                let redefines =
-                    decorators.is_some_and(|above| REDEFINERS.iter().any(|mark| above.contains(mark)));
-                (field("name").filter(|_| !redefines)?, "")
+                let is_decorated = parent.kind() == "decorated_definition";
+                let decorators = text.get(parent.start_byte()..node.start_byte()).unwrap_or_default();
+                if is_decorated && REDEFINERS.iter().any(|mark| decorators.contains(mark)) {
+                    return None;
+                }
+                (field("name")?, "")
             }
             // In a function, assigning twice is ordinary.
             (Python, "assignment")
@@ -104,7 +104,11 @@ impl Language {
                 let above = std::iter::successors(item.prev_named_sibling(), Node::prev_named_sibling);
                 let mut attributes =
                     above.take_while(|node| node.kind() == "attribute_item" || node.is_extra());
-                (!attributes.any(|attribute| source(attribute).starts_with("#[cfg("))).then_some(found)?
+                // It may be defined once for each configuration.
+                if attributes.any(|attribute| source(attribute).starts_with("#[cfg(")) {
+                    return None;
+                }
+                found
             }
             (Go, "function_declaration") => (field("name").filter(|&name| source(name) != "init")?, ""),
             (
@@ -126,6 +130,6 @@ impl Language {
             _ => return None,
         };
         let name = source(name).trim_matches(['"', '\'']);
-        (name != "_").then(|| Definition { name, space: space.into() })
+        if name == "_" { None } else { Some(Definition { name, space: space.into() }) }
     }
 }

@@ -14,7 +14,8 @@ const TIME_LIMIT: Duration = Duration::from_secs(1);
 
 impl Language {
     pub fn parse(self, text: &str) -> Option<Parsed> {
-        let (mut parser, deadline) = (Parser::new(), Instant::now() + TIME_LIMIT);
+        let mut parser = Parser::new();
+        let deadline = Instant::now() + TIME_LIMIT;
         parser.set_language(&self.grammar()).ok()?;
         let mut go_on = |_: &ParseState| {
             if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
@@ -37,15 +38,16 @@ impl Language {
             })
             .last();
         }
+        if self != Self::Json {
+            return None;
+        }
         // The grammar takes a stream of values, and a JSON file is one.
-        root.named_children(&mut root.walk())
-            .filter(|node| !node.is_extra())
-            .nth(1)
-            .filter(|_| self == Self::Json)
+        root.named_children(&mut root.walk()).filter(|node| !node.is_extra()).nth(1)
     }
 
     fn repeats(self, root: Node, text: &str) -> Repeats {
-        let (mut defined, mut repeats) = (HashSet::new(), Repeats::new());
+        let mut defined = HashSet::new();
+        let mut repeats = Repeats::new();
         let mut pending = vec![(root, root, root)];
         while let Some((node, parent, scope)) = pending.pop() {
             if let Some(definition) = self.definition(node, parent, scope, text) {

@@ -12,7 +12,8 @@ enum Open {
 }
 
 pub fn parse(text: &str) -> Parsed {
-    let (mut open, mut repeats) = (Vec::new(), Repeats::new());
+    let mut open = Vec::new();
+    let mut repeats = Repeats::new();
     for event in Parser::new_from_str(text) {
         let (event, span) = event.map_err(|error| error.marker().line())?;
         let starts_node = matches!(
@@ -20,7 +21,8 @@ pub fn parse(text: &str) -> Parsed {
             Event::Scalar(..) | Event::Alias(_) | Event::SequenceStart(..) | Event::MappingStart(..)
         );
         if starts_node && let Some(Open::Mapping { keys, expects_key }) = open.last_mut() {
-            if let (true, Event::Scalar(key, ..)) = (*expects_key, &event)
+            if *expects_key
+                && let Event::Scalar(key, ..) = &event
                 && key != "<<"
                 && !keys.insert(key.to_string())
             {

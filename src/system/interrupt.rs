@@ -12,9 +12,9 @@ static HAS_COME: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 /// SIGHUP is left alone, since a handler would undo `nohup`.
 pub fn catch() -> Result<()> {
-    [SIGINT, SIGTERM]
-        .into_iter()
-        .try_for_each(|signal| signal_hook::flag::register(signal, HAS_COME.clone()).map(drop))?;
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, HAS_COME.clone())?;
+    }
     Ok(())
 }
 
@@ -28,8 +28,9 @@ pub fn flow() -> ControlFlow<()> {
 }
 
 pub fn check() -> Result<()> {
-    match has_come() {
-        true => Err(Failure::new("interrupted", "The same command goes on from here.").with_exit_code(130)),
-        false => Ok(()),
+    if has_come() {
+        // The code with which a shell reports a command that SIGINT has ended.
+        return Err(Failure::new("interrupted", "The same command goes on from here.").with_exit_code(130));
     }
+    Ok(())
 }

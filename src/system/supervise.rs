@@ -36,8 +36,9 @@ impl Supervisor {
                 // The terminal signals the whole process group, but hangs up on its leader alone.
                 let is_only_mine = origin.process.is_some_and(|sender| sender.pid != child.as_raw_pid())
                     || origin.signal == SIGHUP;
-                if let Some(signal) =
-                    Signal::from_named_raw(origin.signal).filter(|_| is_only_mine && origin.signal != SIGCHLD)
+                if is_only_mine
+                    && origin.signal != SIGCHLD
+                    && let Some(signal) = Signal::from_named_raw(origin.signal)
                 {
                     // It fails only if the program has just ended.
                     let _ = process::kill_process(child, signal);

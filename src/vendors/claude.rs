@@ -110,7 +110,7 @@ impl Vendor for Claude {
         let result = transcript.last("result");
         // Only a subscription's limit comes with a time.
         let limit = &transcript.last("rate_limit_event")["rate_limit_info"];
-        let resets = limit["resetsAt"].as_i64().filter(|_| limit["status"] == "rejected");
+        let resets = if limit["status"] == "rejected" { limit["resetsAt"].as_i64() } else { None };
         let end = match result["is_error"].as_bool() {
             None => transcript.broken_off(),
             Some(false) => End::Finished,

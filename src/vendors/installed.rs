@@ -15,13 +15,16 @@ impl dyn Vendor + '_ {
         let output = Command::new(program).arg("--version").stdin(Stdio::null()).output()?;
         let words = String::from_utf8_lossy(&output.stdout);
         let number = words.split_whitespace().find(|word| word.starts_with(|c: char| c.is_ascii_digit()));
-        number.filter(|_| output.status.success()).map(String::from).ok_or_else(|| {
-            // Such as that Node.js is missing or too old, which no new install would mend.
-            let errors = String::from_utf8_lossy(&output.stderr);
-            let line = errors.lines().map(str::trim).find(|line| !line.is_empty());
-            let said = line.map(|line| format!(", and says {}", brief(line))).unwrap_or_default();
-            Failure::new(format!("`{name} --version` gives no version{said}"), self.how_to_reinstall())
-        })
+        if let Some(number) = number
+            && output.status.success()
+        {
+            return Ok(number.into());
+        }
+        // Such as that Node.js is missing or too old, which no new install would mend.
+        let errors = String::from_utf8_lossy(&output.stderr);
+        let line = errors.lines().map(str::trim).find(|line| !line.is_empty());
+        let said = line.map(|line| format!(", and says {}", brief(line))).unwrap_or_default();
+        Err(Failure::new(format!("`{name} --version` gives no version{said}"), self.how_to_reinstall()))
     }
 
     pub fn how_to_reinstall(&self) -> String {

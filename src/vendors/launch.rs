@@ -33,7 +33,7 @@ impl Access {
     }
 
     fn hook_option(self) -> Option<&'static str> {
-        self.no_news.then_some("--no-news")
+        if self.no_news { Some("--no-news") } else { None }
     }
 }
 
@@ -51,7 +51,10 @@ impl Agentroom {
     /// The arguments that start the MCP server, unless the agent gets no tools.
     pub(super) fn server_arguments(&self) -> Option<Vec<&'static str>> {
         let tools = self.access.tools;
-        (tools != Tools::None).then(|| ["mcp"].into_iter().chain(tools.option()).collect())
+        if tools == Tools::None {
+            return None;
+        }
+        Some(["mcp"].into_iter().chain(tools.option()).collect())
     }
 
     pub(super) fn hook_arguments(&self, vendor: &dyn Vendor) -> Vec<&'static str> {

@@ -42,14 +42,18 @@ impl Need {
 
     /// The first `most` for a terminal, each above its command.
     pub fn rows(needs: &[Self], most: usize) -> Vec<String> {
-        let rows = needs.iter().take(most).flat_map(|Self { path, text, command, .. }| {
+        let mut rows = Vec::new();
+        for Self { path, text, command, .. } in needs.iter().take(most) {
             let path = path.as_ref().map(|path| format!("{path}: ")).unwrap_or_default();
-            [format!("! {path}{text}")]
-                .into_iter()
-                .chain(command.iter().map(|command| format!("    {command}")))
-        });
-        let more = (needs.len() > most).then(|| format!("and {} more", needs.len() - most));
-        rows.chain(more).map(|row| printable(&row)).collect()
+            rows.push(format!("! {path}{text}"));
+            if let Some(command) = command {
+                rows.push(format!("    {command}"));
+            }
+        }
+        if needs.len() > most {
+            rows.push(format!("and {} more", needs.len() - most));
+        }
+        rows.iter().map(|row| printable(row)).collect()
     }
 
     fn new(kind: Trouble, text: String, advice: &str) -> Self {

@@ -51,8 +51,8 @@ impl Page<'_> {
         let setup = serde_json::to_string(self)?.replace('<', r"\u003c");
         let script: String =
             SCRIPTS.split_inclusive('\n').filter(|line| !line.starts_with("import ")).collect();
-        let (nonce, server) =
-            (Uuid::new_v4().simple(), if self.recording.is_some() { "'none'" } else { "'self'" });
+        let nonce = Uuid::new_v4().simple();
+        let server = if self.recording.is_some() { "'none'" } else { "'self'" };
         let policy = format!(
             "default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; connect-src {server}; \
              img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"

@@ -33,7 +33,8 @@ impl Recording {
     pub fn of(source: &impl Source, room: Option<&Id>) -> Result<Self> {
         let mut feed = Feed::default();
         feed.catch_up(source)?;
-        let (mut needs, mut title) = (feed.present(source)?.1, source.title());
+        let mut needs = feed.present(source)?.1;
+        let mut title = source.title();
         let mut items = feed.items;
         if let Some(room) = room {
             let span = span_of(room, &items)?;
@@ -89,7 +90,9 @@ fn span_of(room: &Id, items: &[Item]) -> Result<Range<usize>> {
 
 fn stories(source: &impl Source, items: &[Item]) -> Result<BTreeMap<Seq, Story>> {
     // Going back in time: the paths whose file has its story already.
-    let (mut stories, mut told, mut bytes) = (BTreeMap::new(), BTreeSet::new(), 0);
+    let mut stories = BTreeMap::new();
+    let mut told = BTreeSet::new();
+    let mut bytes = 0;
     for event in items.iter().rev().map(|item| &item.event) {
         match (&event.kind, &event.path) {
             _ if bytes > MOST_STORY_BYTES => break,

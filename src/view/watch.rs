@@ -22,7 +22,8 @@ const MOST_EVENTS: usize = 8;
 
 /// Runs until the room or the reader is gone. A pipe gets each picture below the last.
 pub fn watch(client: &Client) -> Result<()> {
-    let (mut feed, mut shown) = (Feed::default(), String::new());
+    let mut feed = Feed::default();
+    let mut shown = String::new();
     loop {
         feed.catch_up(client)?;
         let picture = Picture::of(client, &mut feed)?;
@@ -44,13 +45,20 @@ pub fn watch(client: &Client) -> Result<()> {
 
 /// Draws over the last frame with long lines cut, and leaves the terminal's modes as they were.
 fn on_screen(lines: &[String], columns: usize) -> String {
-    let [home, clear_line, clear_rest, cut, wrap] = ["\x1b[H", "\x1b[2K", "\x1b[J", "\x1b[?7l", "\x1b[?7h"];
-    let fitted = |line: &String| match line.chars().count() > columns {
-        true => format!("{clear_line}{line:.*}…\n", columns.saturating_sub(1)),
-        false => format!("{clear_line}{line}\n"),
+    const HOME: &str = "\x1b[H";
+    const CLEAR_LINE: &str = "\x1b[2K";
+    const CLEAR_REST: &str = "\x1b[J";
+    const NO_WRAP: &str = "\x1b[?7l";
+    const WRAP: &str = "\x1b[?7h";
+    let fitted = |line: &String| {
+        if line.chars().count() > columns {
+            format!("{CLEAR_LINE}{line:.*}…\n", columns.saturating_sub(1))
+        } else {
+            format!("{CLEAR_LINE}{line}\n")
+        }
     };
     let lines: String = lines.iter().map(fitted).collect();
-    format!("{home}{cut}{lines}{wrap}{clear_rest}")
+    format!("{HOME}{NO_WRAP}{lines}{WRAP}{CLEAR_REST}")
 }
 
 struct Picture {
@@ -65,7 +73,9 @@ impl Picture {
     fn of(client: &Client, feed: &mut Feed) -> Result<Self> {
         let (state, needs) = feed.present(client)?;
         let mut head = vec![format!("agentroom: {}", client.title())];
-        state.board.iter().for_each(|board| head.extend(board.to_string().lines().map(String::from)));
+        if let Some(board) = &state.board {
+            head.extend(board.to_string().lines().map(String::from));
+        }
         let is_message = |event: &Event| matches!(event.kind, Kind::Message { .. });
         Ok(Self {
             head,
@@ -132,7 +142,8 @@ fn agent_rows(state: &State) -> Vec<String> {
 fn last_rows(items: &[Item], most: usize, is_wanted: impl Fn(&Event) -> bool) -> Vec<String> {
     let zone = TimeZone::system();
     let events = items.iter().rev().map(|item| &item.event).filter(|event| is_wanted(event)).take(most);
-    let (events, mut columns) = (Vec::from_iter(events), Columns::default());
+    let events = Vec::from_iter(events);
+    let mut columns = Columns::default();
     events.iter().for_each(|event| columns.fit(event));
     events.iter().rev().map(|event| event.line(&zone, "%T", columns)).collect()
 }

@@ -27,13 +27,14 @@ fn unordered_pairs<T>(items: &[T]) -> impl Iterator<Item = (&T, &T)> {
 /// One family of pairs for each setting and total time.
 fn families(arms: &[Arm], metric: Metric) -> impl Iterator<Item = Vec<Pair>> {
     let pair = move |(first, second): (&&Arm, &&Arm)| {
-        let ([one, other], [a, b]) =
-            ([first, second].map(|arm| arm.condition()), [first, second].map(|arm| metric.sample(&arm.runs)));
+        let [one, other] = [first, second].map(|arm| arm.condition());
+        let [a, b] = [first, second].map(|arm| metric.sample(&arm.runs));
         let row = first.setting().row().key("compute", spelled(one.compute())).key("metric", metric.name());
         let row = row.key("team_a", &one.team).key("mode_a", one.mode.row().name);
         let row = row.key("team_b", &other.team).key("mode_b", other.mode.row().name);
         let row = row.with("n_a", a.0.len()).with("n_b", b.0.len());
-        (a.0.len().min(b.0.len()) > 1).then_some(Pair { row, a, b })
+        // One run has no spread.
+        if a.0.len() > 1 && b.0.len() > 1 { Some(Pair { row, a, b }) } else { None }
     };
     grouped(arms, |arm| arm.match_key())
         .into_values()
@@ -51,8 +52,8 @@ pub fn contrasts(arms: &[Arm], metric: Metric) -> Vec<Row> {
                 .with("difference", a.mean().zip(b.mean()).map(|(a, b)| a - b))
                 .interval(test.map(|it| it.interval));
             let row = row.with("t", test.map(|it| it.t)).with("df", test.map(|it| it.df));
-            let row =
-                row.with("p_welch", test.map(|it| it.p)).with("p_holm", test.and_then(|_| adjusted.next()));
+            let holm = if test.is_some() { adjusted.next() } else { None };
+            let row = row.with("p_welch", test.map(|it| it.p)).with("p_holm", holm);
             rows.push(row.with("note", if test.is_some() { "" } else { "no spread in either arm" }));
         }
     }
@@ -73,7 +74,8 @@ fn strata<'a>(arms: &'a [Arm]) -> Vec<(&'a Arm<'a>, Fourfold)> {
     let split = |arm: &Arm| [arm.count(Class::Abandoned), arm.size() - arm.count(Class::Abandoned)];
     let stratum = |control: &'a Arm| {
         let is_its_room = |arm: &&Arm| {
-            let (room, other) = (arm.condition(), control.condition());
+            let room = arm.condition();
+            let other = control.condition();
             room.mode == Mode::ROOM && room.team == other.team && arm.match_key() == control.match_key()
         };
         Some((control, Fourfold([split(arms.iter().find(is_its_room)?), split(control)])))
@@ -133,8 +135,8 @@ pub fn team_size(arms: &[Arm], metric: Metric) -> Vec<Row> {
     let mut rows = Vec::new();
     for Ladder { setting, agents, rungs } in ladders(arms) {
         for (&(size, compute), runs) in &rungs {
-            let (sample, alone) =
-                (metric.sample(runs), rungs.get(&(1, compute)).and_then(|runs| metric.sample(runs).mean()));
+            let sample = metric.sample(runs);
+            let alone = rungs.get(&(1, compute)).and_then(|runs| metric.sample(runs).mean());
             let row = setting
                 .row()
                 .key("agents", &agents)
@@ -154,17 +156,20 @@ pub fn agreement(runs: &[Scored]) -> Vec<Row> {
         let metrics =
             Metric::value_variants().iter().map(|metric| (metric.name().to_owned(), metric.of(run)));
         let judges = run.judges.iter().map(|(judge, score)| (format!("{judge} (model-labelled)"), *score));
-        let (metrics, judges): (Vec<_>, Vec<_>) = (metrics.collect(), judges.collect());
+        let metrics: Vec<_> = metrics.collect();
+        let judges: Vec<_> = judges.collect();
         for ((a, x), (b, y)) in unordered_pairs(&metrics).chain(unordered_pairs(&judges)) {
             by_scorers.entry((run.setting(), a.clone(), b.clone())).or_default().extend(x.zip(*y));
         }
     }
     let row = |((setting, a, b), (x, y)): ((Setting, _, _), _)| {
-        let (x, y) = (Sample(x), Sample(y));
+        let x = Sample(x);
+        let y = Sample(y);
         let distances: Sample = x.0.iter().zip(&y.0).map(|(x, y)| (x - y).abs()).collect();
         let row = setting.row().key("scorer_a", a).key("scorer_b", b).with("n", x.0.len());
         // Two points always lie on a line.
-        let [r, rho] = [pearson, spearman].map(|correlation| correlation(&x, &y).filter(|_| x.0.len() > 2));
+        let [r, rho] =
+            [pearson, spearman].map(|correlation| if x.0.len() > 2 { correlation(&x, &y) } else { None });
         Some(row.with("pearson", r).with("spearman", rho).with("mean_distance", distances.mean()?))
     };
     by_scorers.into_iter().filter_map(row).collect()

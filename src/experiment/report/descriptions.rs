@@ -64,12 +64,13 @@ pub fn measures(arm: &Arm) -> Option<Row> {
 
 pub fn outcomes(arm: &Arm) -> Option<Row> {
     let row = Class::ALL.into_iter().fold(arm.row(), |row, class| row.with(class.name(), arm.count(class)));
-    let (abandoned, all) = (arm.count(Class::Abandoned), arm.size());
+    let abandoned = arm.count(Class::Abandoned);
+    let all = arm.size();
     Some(row.with("abandonment", f64::from(abandoned) / f64::from(all)).interval(wilson(abandoned, all)))
 }
 
 pub fn room(arm: &Arm) -> Option<Row> {
-    arm.runs[0].scores.room.map(|_| means(arm.row(), arm, &ROOM))
+    if arm.runs[0].scores.room.is_some() { Some(means(arm.row(), arm, &ROOM)) } else { None }
 }
 
 pub fn cost(arm: &Arm) -> Option<Row> {

@@ -63,7 +63,10 @@ impl Report {
         let mut metrics = BTreeSet::from_iter(metrics.iter().copied());
         if metrics.is_empty() {
             let is_judged = runs.iter().any(|run| !run.judges.is_empty());
-            metrics.extend([Metric::Hidden].into_iter().chain(is_judged.then_some(Metric::Judge)));
+            metrics.insert(Metric::Hidden);
+            if is_judged {
+                metrics.insert(Metric::Judge);
+            }
         }
         let arms = Arm::all(runs);
         let each = |rows: fn(&[Arm], Metric) -> Vec<Row>| {
@@ -124,7 +127,8 @@ impl Report {
 /// What a reader must know before any figure.
 fn notes(runs: &[Scored], arms: &[Arm], skipped: usize) -> Vec<String> {
     let count = |is_so: fn(&Scored) -> bool| runs.iter().filter(|run| is_so(run)).count();
-    let (scripted, exposed) = (count(Scored::is_scripted), count(|run| !run.manifest.concealed));
+    let scripted = count(Scored::is_scripted);
+    let exposed = count(|run| !run.manifest.concealed);
     let small = arms.iter().filter(|arm| arm.runs.len() < ENOUGH_RUNS).count();
     let panels: BTreeSet<Vec<_>> = runs
         .iter()
@@ -132,7 +136,8 @@ fn notes(runs: &[Scored], arms: &[Arm], skipped: usize) -> Vec<String> {
         .collect();
     let unmatched =
         grouped(arms, |arm| arm.match_key()).values().filter(|matched| matched.len() == 1).count();
-    let (all, of_arms) = (counted(runs.len(), "run"), counted(arms.len(), "arm"));
+    let all = counted(runs.len(), "run");
+    let of_arms = counted(arms.len(), "arm");
     [
         (true, format!("{all} in {of_arms}, and {skipped} skipped. An arm is one task, team, budget and mode.")),
         (scripted > 0, format!("Scripted: {scripted} of {all}. They copy the reference, and are no evidence about models.")),
@@ -143,7 +148,7 @@ fn notes(runs: &[Scored], arms: &[Arm], skipped: usize) -> Vec<String> {
         (exposed > 0, format!("In {exposed} of {all} the agents could have opened the hidden tests.")),
     ]
     .into_iter()
-    .filter_map(|(applies, note)| applies.then_some(note))
+    .filter(|(applies, _)| *applies).map(|(_, note)| note)
     .collect()
 }
 

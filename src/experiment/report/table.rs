@@ -73,7 +73,8 @@ impl Cell {
 
 impl Display for Cell {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&match (&self.value, self.value.as_f64().filter(|_| self.value.is_f64())) {
+        let float = if self.value.is_f64() { self.value.as_f64() } else { None };
+        f.pad(&match (&self.value, float) {
             (Value::Null, _) => "-".into(),
             (Value::String(text), _) => printable(text),
             (_, Some(number)) if number.abs() >= 1000.0 => format!("{number:.0}"),

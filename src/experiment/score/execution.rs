@@ -33,7 +33,8 @@ pub struct Execution {
 impl Execution {
     /// The output of each command goes to a file in `logs`.
     pub(in crate::experiment) fn of(task: &Task, tree: &Tree, logs: &Path) -> Result<Self> {
-        let (Commands { setup, build, test, hidden, .. }, sandbox) = (&task.commands, scratch()?);
+        let Commands { setup, build, test, hidden, .. } = &task.commands;
+        let sandbox = scratch()?;
         let [project, tests, control] =
             ["project", "hidden", "starter"].map(|name| sandbox.path().join(name));
         tree.write(&project)?;
@@ -56,7 +57,8 @@ impl Execution {
             Shell { commands: &task.commands, project: &control }.set_up_starter()?;
         }
         let is_built = step("build", build.as_ref(), None, &mut |_| {})?;
-        let (mut ours, mut theirs) = (Tally::default(), Tally::default());
+        let mut ours = Tally::default();
+        let mut theirs = Tally::default();
         task.hidden.write(&tests)?;
         step("hidden", Some(hidden), Some(&tests), &mut |line| ours.read(line))?;
         let own_tests_succeed =
@@ -68,7 +70,7 @@ impl Execution {
             hidden_reported,
             builds: is_set_up.into_iter().chain(is_built).min(),
             own_tests_succeed,
-            own_tests_passed: (theirs != Tally::default()).then_some(theirs.passed),
+            own_tests_passed: if theirs == Tally::default() { None } else { Some(theirs.passed) },
         })
     }
 

@@ -53,9 +53,10 @@ pub struct Submission<'a> {
 impl<'a> Submission<'a> {
     /// Fails only if the folder is damaged.
     pub fn open(run: &'a Run) -> Result<Self> {
-        let (task, tree) = (run.task()?, Tree::read(&run.folder.join(TREE))?);
+        let task = run.task()?;
+        let tree = Tree::read(&run.folder.join(TREE))?;
         let is_merged = run.manifest.condition.mode.row().workspace == Workspace::Merged;
-        let room = is_merged.then(|| Teamwork::of(run, &task.starter)).transpose()?;
+        let room = if is_merged { Some(Teamwork::of(run, &task.starter)?) } else { None };
         Ok(Self { run, task, tree, room })
     }
 
@@ -63,7 +64,8 @@ impl<'a> Submission<'a> {
     pub fn score(&self) -> Result<Scores> {
         let Self { run, task, tree, room } = self;
         let execution = Execution::of(task, tree, &run.folder.join("logs"))?;
-        let (done, expected) = (work(task, tree), work(task, &task.solution));
+        let done = work(task, tree);
+        let expected = work(task, &task.solution);
         let lines_added = lines_added(&done);
         let scores = Scores {
             version: Version,
@@ -83,7 +85,10 @@ impl Scores {
     /// `None` if the run has not been scored.
     pub fn read(run: &Run) -> Result<Option<Self>> {
         let path = run.folder.join(SCORES);
-        path.exists().then(|| stored::read(&path, "Run `agentroom score` again.")).transpose()
+        if !path.exists() {
+            return Ok(None);
+        }
+        stored::read(&path, "Run `agentroom score` again.").map(Some)
     }
 }
 

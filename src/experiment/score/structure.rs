@@ -107,8 +107,8 @@ fn matched(source: &str) -> Vec<Feature> {
 fn parsed(source: &str, language: &Language) -> Vec<Feature> {
     let mut parser = Parser::new();
     let tree = parser.set_language(language).ok().and_then(|()| parser.parse(source, None));
-    let (mut features, mut pending) =
-        (Vec::new(), Vec::from_iter(tree.as_ref().map(|tree| tree.root_node())));
+    let mut features = Vec::new();
+    let mut pending = Vec::from_iter(tree.as_ref().map(|tree| tree.root_node()));
     while let Some(node) = pending.pop() {
         features.extend(feature_of(node, source));
         pending.extend(node.named_children(&mut node.walk()));

@@ -44,7 +44,8 @@ mod tests {
 
     #[test]
     fn only_a_plain_ok_at_the_top_has_passed() {
-        let (mut plain, mut summed) = (Tally::default(), Tally::default());
+        let mut plain = Tally::default();
+        let mut summed = Tally::default();
         for line in OUTPUT.split_inclusive('\n') {
             plain.read(line);
             summed.read_with_summary(line);

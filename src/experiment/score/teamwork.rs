@@ -29,12 +29,13 @@ pub struct Teamwork {
 impl Teamwork {
     pub(super) fn of(run: &Run, starter: &Tree) -> Result<Self> {
         let events = run.events()?;
+        let can_claim = run.manifest.condition.mode.row().tools == Tools::All;
         let count = |kind: &str| events.iter().filter(|event| event.kind.name() == kind).count();
         Ok(Self {
             merges: count("merge"),
             overlaps: count("overlap"),
             overwrites: count("overwrite"),
-            violations: (run.manifest.condition.mode.row().tools == Tools::All).then(|| count("violation")),
+            violations: if can_claim { Some(count("violation")) } else { None },
             messages: count("message"),
             fixes: fixes(&events, starter, |seq| fs::read_to_string(run.save_at(seq)).ok()),
         })
@@ -50,7 +51,8 @@ struct Authored<'a> {
 fn fixes(events: &[Event], starter: &Tree, saved_at: impl Fn(Seq) -> Option<String>) -> usize {
     let original =
         |(path, entry): (_, &Entry)| Some((RoomPath::new(path), Authored::original(entry.text()?)));
-    let (mut files, mut fixes) = (starter.entries().filter_map(original).collect::<BTreeMap<_, _>>(), 0);
+    let mut files = starter.entries().filter_map(original).collect::<BTreeMap<_, _>>();
+    let mut fixes = 0;
     for Event { seq, agent, path, kind, .. } in events {
         match (kind, path) {
             (Kind::Rename { to }, Some(from)) => {

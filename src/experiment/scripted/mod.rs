@@ -45,7 +45,8 @@ impl Script {
 
     /// Plays it in the working directory.
     pub fn play(&self, tools: Tools) -> Result<()> {
-        let (mut room, mut random) = (Toolbox::open(tools)?, fastrand::Rng::with_seed(self.seed));
+        let mut room = Toolbox::open(tools)?;
+        let mut random = fastrand::Rng::with_seed(self.seed);
         let mut think = |milliseconds| sleep(Duration::from_millis(random.u64(milliseconds)));
         room.call("room_state", json!({}))?;
         let message = format!("Scripted: I am building parts of {} files.", self.parts.len());

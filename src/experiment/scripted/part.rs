@@ -30,14 +30,16 @@ impl Part {
             let [before, after] = change.texts();
             let hunks = Comparison::of(before, after).hunks.len().max(1);
             let mine: Vec<bool> = hands.by_ref().take(hunks).map(|hand| hand == index).collect();
-            let (path, after) = (change.path.into(), change.after?.clone());
-            mine.contains(&true).then(|| Self { path, before: before.into(), after, mine })
+            let path = change.path.into();
+            let after = change.after?.clone();
+            if mine.contains(&true) { Some(Self { path, before: before.into(), after, mine }) } else { None }
         };
         changes.into_iter().filter_map(part).collect()
     }
 
     pub fn stub(agent: &AgentName) -> Self {
-        let (path, after) = (format!("{agent}.stub").into(), Entry::plain("TODO: scripted to give up\n"));
+        let path = format!("{agent}.stub").into();
+        let after = Entry::plain("TODO: scripted to give up\n");
         Self { path, before: String::new(), after, mine: vec![true] }
     }
 
@@ -55,11 +57,13 @@ impl Part {
     /// Adds this agent's hunks. `None` if `seen` is not the starter's text with some of the hunks.
     fn patch(&self, mut seen: &str) -> Option<String> {
         let Comparison { before, after, hunks } = Comparison::of(&self.before, self.after.text()?);
-        let (mut patched, mut line) = (String::new(), 0);
+        let mut patched = String::new();
+        let mut line = 0;
         for ((old, new), &is_mine) in hunks.into_iter().zip(&self.mine) {
             let common = before[line..old.start].concat();
             line = old.end;
-            let (old, new) = (common.clone() + &before[old].concat(), common + &after[new].concat());
+            let old = common.clone() + &before[old].concat();
+            let new = common + &after[new].concat();
             let present = [&old, &new]
                 .into_iter()
                 .filter(|text| seen.starts_with(*text))
@@ -67,7 +71,7 @@ impl Part {
             seen = &seen[present.len()..];
             patched += if is_mine { &new } else { present };
         }
-        (seen == before[line..].concat()).then(|| patched + seen)
+        if seen == before[line..].concat() { Some(patched + seen) } else { None }
     }
 }
 
@@ -78,7 +82,8 @@ mod tests {
 
     #[test]
     fn in_either_order_the_parts_add_up_to_the_reference() {
-        let (before, after) = ("a\nb\nc\nd\n", "first\na\nB\nc\n");
+        let before = "a\nb\nc\nd\n";
+        let after = "first\na\nB\nc\n";
         let parts = [0, 1]
             .map(|index| Part::deal(&tree(&[("f", before)]), &tree(&[("f", after)]), index, 2).remove(0));
         assert_eq!(parts[1].patch(before).unwrap(), "a\nB\nc\nd\n");

@@ -47,8 +47,9 @@ impl Toolbox {
 
     pub fn call(&mut self, tool: &str, arguments: Value) -> Result<Answer> {
         let is_offered = self.offered.iter().any(|offered| offered["name"] == tool);
-        let Some(sidecar) = self.sidecar.as_mut().filter(|_| is_offered) else {
-            return Ok(Answer(Value::Null));
+        let sidecar = match &mut self.sidecar {
+            Some(sidecar) if is_offered => sidecar,
+            _ => return Ok(Answer(Value::Null)),
         };
         let result = sidecar.ask("tools/call", json!({"name": tool, "arguments": arguments}))?;
         println!(

@@ -24,7 +24,8 @@ fn z() -> f64 {
 
 /// Wilson's interval of a proportion.
 pub fn wilson(hits: u32, trials: u32) -> Option<Interval> {
-    let (n, z) = (f64::from(trials), z());
+    let n = f64::from(trials);
+    let z = z();
     let rate = finite(f64::from(hits) / n)?;
     let reach = z * (n * rate * (1.0 - rate) + z * z / 4.0).sqrt();
     let scaled = Interval::around(n * rate + z * z / 2.0, reach);
@@ -45,7 +46,9 @@ impl Fourfold {
     /// Fisher's exact test: the chance of a table with these margins that is no likelier than this.
     pub fn fisher(self) -> f64 {
         let [[a, b], [c, d]] = self.0.map(|row| row.map(u64::from));
-        let (first, second, hits) = (a + b, c + d, a + c);
+        let first = a + b;
+        let second = c + d;
+        let hits = a + c;
         let ln_chance =
             |k| ln_binomial(first, k) + ln_binomial(second, hits - k) - ln_binomial(first + second, hits);
         // The margin keeps tables that are exactly as likely from being lost to rounding.
@@ -60,7 +63,8 @@ impl PooledOdds {
         let sum = |term: fn([f64; 4], f64) -> f64| -> f64 {
             strata.iter().map(|table| term(table.cells(), table.cells().iter().sum())).sum()
         };
-        let (r, s) = (sum(|[a, _, _, d], n| a * d / n), sum(|[_, b, c, _], n| b * c / n));
+        let r = sum(|[a, _, _, d], n| a * d / n);
+        let s = sum(|[_, b, c, _], n| b * c / n);
         let variance = sum(|[a, _, _, d], n| (a + d) * a * d / (n * n)) / (2.0 * r * r)
             + sum(|[a, b, c, d], n| ((a + d) * b * c + (b + c) * a * d) / (n * n)) / (2.0 * r * s)
             + sum(|[_, b, c, _], n| (b + c) * b * c / (n * n)) / (2.0 * s * s);

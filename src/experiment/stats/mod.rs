@@ -35,7 +35,7 @@ pub fn holm(family: &[f64]) -> Vec<f64> {
 }
 
 fn finite(number: f64) -> Option<f64> {
-    number.is_finite().then_some(number)
+    if number.is_finite() { Some(number) } else { None }
 }
 
 #[cfg(test)]

@@ -50,7 +50,7 @@ impl Sample {
     }
 
     fn variance(&self) -> Option<f64> {
-        (self.0.len() > 1).then(|| self.squares() / (self.n() - 1.0))
+        if self.0.len() > 1 { Some(self.squares() / (self.n() - 1.0)) } else { None }
     }
 
     pub fn sd(&self) -> Option<f64> {
@@ -64,8 +64,10 @@ impl Sample {
     }
 
     pub fn welch(&self, other: &Self) -> Option<Welch> {
-        let (mine, theirs) = (self.variance()? / self.n(), other.variance()? / other.n());
-        let (difference, error) = (self.mean()? - other.mean()?, (mine + theirs).sqrt());
+        let mine = self.variance()? / self.n();
+        let theirs = other.variance()? / other.n();
+        let difference = self.mean()? - other.mean()?;
+        let error = (mine + theirs).sqrt();
         let t = finite(difference / error)?;
         let df =
             (mine + theirs).powi(2) / (mine.powi(2) / (self.n() - 1.0) + theirs.powi(2) / (other.n() - 1.0));
@@ -89,7 +91,10 @@ impl Sample {
             sample.0.iter().map(|value| (value - median).abs()).collect::<Self>()
         });
         // Two values are equally far from their median, so their distances say nothing about noise.
-        let df = Some(a.n() + b.n() - 2.0).filter(|_| a.n().min(b.n()) > 2.0)?;
+        if a.n().min(b.n()) <= 2.0 {
+            return None;
+        }
+        let df = a.n() + b.n() - 2.0;
         let error = ((a.squares() + b.squares()) / df * (1.0 / a.n() + 1.0 / b.n())).sqrt();
         // Distances that are equal on paper can differ in their last bits.
         let error = Some(error).filter(|&error| error > 1e-12 * (a.0[0] + b.0[0]))?;

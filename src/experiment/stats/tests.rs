@@ -18,7 +18,8 @@ fn field<T: DeserializeOwned>(case: &Value, name: &str) -> T {
 
 #[track_caller]
 fn check(case: &Value, name: &str, ours: Option<impl AsRef<[f64]>>) {
-    let (ours, theirs) = (ours.as_ref().map(AsRef::as_ref), field::<Option<Vec<f64>>>(case, name));
+    let ours = ours.as_ref().map(AsRef::as_ref);
+    let theirs = field::<Option<Vec<f64>>>(case, name);
     let is_close = |(ours, theirs): (&f64, &f64)| (ours - theirs).abs() <= 1e-14 + 1e-8 * theirs.abs();
     let agrees = ours.map(<[f64]>::len) == theirs.as_ref().map(Vec::len)
         && ours.into_iter().flatten().zip(theirs.iter().flatten()).all(is_close);

@@ -57,7 +57,8 @@ fn reap(child: Pid, code: &mut Option<u8>) -> bool {
 }
 
 fn end_descendants(child: Pid, code: &mut Option<u8>) {
-    let (began, mut warned) = (Instant::now(), Vec::new());
+    let began = Instant::now();
+    let mut warned = Vec::new();
     while reap(child, code) && began.elapsed() < GRACE + HOPELESS {
         for pid in
             descendants(std::process::id()).into_iter().filter_map(|pid| Pid::from_raw(pid.cast_signed()))

@@ -84,8 +84,10 @@ impl Timed {
         let (sender, lines) = crossbeam_channel::bounded(16);
         forward(keeper.stdout.take(), Progress::Stdout, sender.clone())?;
         forward(keeper.stderr.take(), Progress::Stderr, sender)?;
-        let (mut stdout, mut stderr) = (Excerpt::default(), Excerpt::default());
-        let (mut cut_short, mut kept_until) = (None, None);
+        let mut stdout = Excerpt::default();
+        let mut stderr = Excerpt::default();
+        let mut cut_short = None;
+        let mut kept_until = None;
         // A process that escaped the keeper could hold the pipes open for ever.
         while kept_until.is_none_or(|end: Instant| end.elapsed() < GRACE) {
             let progress = match lines.recv_timeout(POLL) {
@@ -102,12 +104,16 @@ impl Timed {
                 kept_until = Some(Instant::now());
             }
             let is_late = kept_until.is_none() && started.elapsed() > self.budget;
-            let reason = watcher(&progress).is_break().then_some(Ending::Stopped);
-            cut_short = cut_short.or(reason).or(is_late.then_some(Ending::TimedOut));
-            lifeline.take_if(|_| cut_short.is_some());
+            let is_unwanted = watcher(&progress).is_break();
+            if cut_short.is_none() && (is_unwanted || is_late) {
+                cut_short = Some(if is_unwanted { Ending::Stopped } else { Ending::TimedOut });
+                // That tells the keeper to end the command.
+                drop(lifeline.take());
+            }
         }
         let exited = Ending::Exited(keeper.wait()?.code().unwrap_or(128 + libc::SIGKILL));
-        let (ending, took) = (cut_short.unwrap_or(exited), started.elapsed());
+        let ending = cut_short.unwrap_or(exited);
+        let took = started.elapsed();
         Ok(Outcome { ending, took, stdout: stdout.into_text(), stderr: stderr.into_text() })
     }
 }

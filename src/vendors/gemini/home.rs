@@ -39,7 +39,8 @@ impl Home {
                 format!("cannot use Gemini CLI's settings in {}: {error}", home.join(FOLDER).display());
             Failure::new(cause, "Check that the folder is yours.")
         };
-        let (real, file) = (home.join(FOLDER), home.join(FOLDER).join(SETTINGS));
+        let real = home.join(FOLDER);
+        let file = home.join(FOLDER).join(SETTINGS);
         let text = match fs::read_to_string(&file) {
             Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
             read => read.map_err(refuse)?,
@@ -49,7 +50,8 @@ impl Home {
 
         HISTORY.iter().try_for_each(|name| fs::create_dir_all(real.join(name))).map_err(refuse)?;
         link_all(home, stand_in, FOLDER).map_err(refuse)?;
-        let (stand_in, given) = (stand_in.join(FOLDER), extended.to_string());
+        let stand_in = stand_in.join(FOLDER);
+        let given = extended.to_string();
         fs::create_dir(&stand_in)?;
         fs::write(stand_in.join(SETTINGS), &given)?;
         let linked = link_all(&real, &stand_in, SETTINGS).map_err(refuse)?;
@@ -110,7 +112,8 @@ fn link_all(real: &Path, stand_in: &Path, except: &str) -> io::Result<Vec<OsStri
 /// Copies the files below `from`, unless another Gemini CLI has saved a newer one in the meantime.
 fn carry(from: &Path, to: &Path) -> io::Result<()> {
     for entry in lasting_entries(from)? {
-        let (source, metadata) = (entry.path(), entry.metadata()?);
+        let source = entry.path();
+        let metadata = entry.metadata()?;
         // A file of the user's may itself be a link, into a repository of dotfiles for one.
         let target = to.join(entry.file_name());
         let target = target.canonicalize().unwrap_or(target);

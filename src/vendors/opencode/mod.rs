@@ -107,7 +107,7 @@ impl Vendor for Opencode {
             End::of_error(error["data"]["statusCode"].as_u64(), message, None)
         };
         let steps: Vec<Usage> = transcript.all("step_finish").map(|event| usage(&event["part"])).collect();
-        let usage = (!steps.is_empty()).then(|| steps.into_iter().sum());
+        let usage = if steps.is_empty() { None } else { Some(steps.into_iter().sum()) };
         Outcome { end, text: text(&transcript.last("text")["part"]["text"]).into(), usage, model: None }
     }
 }

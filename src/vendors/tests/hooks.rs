@@ -29,7 +29,8 @@ fn path() -> RoomPath {
 
 #[test]
 fn writing_tools_name_their_files() {
-    let (edit, whole) = (|| Some(Edits { path: path() }), || Some(Overwrites { path: path() }));
+    let edit = || Some(Edits { path: path() });
+    let whole = || Some(Overwrites { path: path() });
     for (vendor, event, tool, input, expected) in [
         ("claude", "PreToolUse", "Edit", json!({"file_path": "/room/src/a"}), edit()),
         ("claude", "PreToolUse", "NotebookEdit", json!({"notebook_path": "/room/src/a"}), edit()),
@@ -51,8 +52,8 @@ fn writing_tools_name_their_files() {
 
 #[test]
 fn results_say_what_the_model_was_shown() {
-    let (read, ran) =
-        (|text: &str| Read { path: path(), shown: text.into() }, |text: &str| Ran { shown: text.into() });
+    let read = |text: &str| Read { path: path(), shown: text.into() };
+    let ran = |text: &str| Ran { shown: text.into() };
     let numbered = "<type>file</type>\n<content>\n2: two\n</content>";
     for (vendor, event, tool, response, expected) in [
         ("claude", "PostToolUse", "Read", json!({"type": "text", "file": {"content": "two"}}), read("two")),
