@@ -57,7 +57,7 @@ fn room(state: &State) -> Vec<Finding> {
     let mut findings = Vec::new();
     if !state.unsaved.is_empty() {
         let cause = format!("the last save of {} waits in the state folder", listed(&state.unsaved, 8));
-        let fix = "Free space on the disk, or make the file writable. The save is then finished by itself.";
+        let fix = "Make room on the disk, or make the file writable. The save is then finished by itself.";
         findings.push(Finding::fault("room", cause, fix));
     }
     for (events, what) in [(&state.overlaps, "an overlap"), (&state.broken_merges, "a merge that broke it")] {
@@ -121,7 +121,7 @@ fn folder(topic: &'static str, path: &Path) -> Finding {
     };
     let free = disk.f_bavail.saturating_mul(disk.f_frsize) >> 20;
     let space = format!("{shown} has {free} MiB free");
-    let fix = "Free space on that disk: saves fail when it is full.";
+    let fix = "Make room on that disk: saves fail when it is full.";
     match free {
         _ if disk.f_files > 0 && disk.f_ffree == 0 => {
             Finding::fault(topic, format!("{shown} has no inode free"), fix)

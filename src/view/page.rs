@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::Recording;
+
 use crate::failure::Result;
 
 macro_rules! scripts {
@@ -37,15 +37,15 @@ pub fn would_destroy(file: &Path) -> bool {
 
 /// `Setup` in `page/types.d.ts`.
 #[derive(Serialize)]
-pub struct Page<'a> {
+pub struct Page<'a, R> {
     pub title: &'a str,
     /// Stands above every view.
     pub notice: Option<&'a str>,
     /// Without one, the page asks the server.
-    pub recording: Option<&'a Recording>,
+    pub recording: Option<&'a R>,
 }
 
-impl Page<'_> {
+impl<R: Serialize> Page<'_, R> {
     pub fn html(&self) -> Result<String> {
         // No text of an agent's can then end the element that holds it.
         let setup = serde_json::to_string(self)?.replace('<', r"\u003c");

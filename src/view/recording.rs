@@ -57,7 +57,7 @@ impl Recording {
         Self { notice: Some(notice.into()), ..self }
     }
 
-    pub(super) fn page(&self) -> Page<'_> {
+    pub(super) fn page(&self) -> Page<'_, Self> {
         Page { title: &self.title, notice: self.notice.as_deref(), recording: Some(self) }
     }
 

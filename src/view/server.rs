@@ -56,7 +56,7 @@ impl Server {
     }
 
     pub async fn live(self, client: Client, notice: Option<&str>) -> Result<()> {
-        let page = Page { title: &client.title(), notice, recording: None }.html()?;
+        let page = Page { title: &client.title(), notice, recording: None::<&Recording> }.html()?;
         let questions = Router::new()
             .route("/events", get(events))
             .route("/story", get(story))
