@@ -12,14 +12,19 @@ pub(crate) struct AgentId(pub u32);
 impl AgentId {
     /// The author of what a file held when its history began.
     pub const ORIGINAL: Self = Self(0);
-    /// The client that mends merges.
-    pub const ROOM: Self = Self(1);
+    /// The client id of the shared document, under which merges are mended and texts renewed.
+    pub const MENDER: Self = Self(1);
     pub const OUTSIDE: Self = Self(2);
     pub const USER: Self = Self(3);
 
+    /// Whether this stands for a person or a program, and not for the filesystem itself.
+    pub fn is_somebody(self) -> bool {
+        self >= Self::OUTSIDE
+    }
+
     /// Whether this is somebody, and somebody other than `agent`.
     pub fn is_teammate_of(self, agent: Self) -> bool {
-        self != agent && self >= Self::OUTSIDE
+        self != agent && self.is_somebody()
     }
 }
 

@@ -229,7 +229,7 @@ impl Filesystem {
         self.fs.lock().workspace.unsaved()
     }
 
-    /// Lets the replicas of `path` exchange updates, and compares them.
+    /// Gives a copy of each agent's replica of `path` the others' logged updates, and compares them.
     pub fn replicas(&self, path: &Path) -> Result<Replicas> {
         let workspace = &mut self.fs.lock().workspace;
         let on_disk = workspace.read_disk(path)?;

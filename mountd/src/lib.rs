@@ -61,7 +61,7 @@ mod stored;
 mod workspace;
 
 pub use agent::{AgentName, BadAgentName};
-pub use attribution::{Chapter, Difference, Rename, Renames, Shape, Undo};
+pub use attribution::{Chapter, Difference, Hunk, Rename, Renames, Shape, Undo};
 pub use change::{Action, Change, Findings, Merge, Notice, Overlap};
 pub use database::{check_database, open_database};
 pub use error::Error;
@@ -71,7 +71,6 @@ pub use filesystem::{Filesystem, Replicas};
 pub use history::Presence;
 pub use history::content::Content;
 pub use knowledge::ToolStep;
-pub use merge::Hunk;
 #[cfg(fuzzing)]
 pub use merge::fuzz::saves as fuzz_merge;
 pub use mount::{MountOptions, label};

@@ -6,6 +6,7 @@ use crate::agent::AgentName;
 use crate::error::Result;
 use crate::filesystem::Filesystem;
 use crate::folder::moved;
+use crate::numbers::ChangeNumber;
 
 /// One rename of a file or a folder.
 #[derive(Debug)]
@@ -14,24 +15,37 @@ pub struct Rename {
     pub number: u64,
     /// Who made it.
     pub agent: AgentName,
-    pub(super) from: PathBuf,
+    from: PathBuf,
     pub(super) to: PathBuf,
     pub(super) is_folder: bool,
 }
 
+impl Rename {
+    pub(super) fn change(&self) -> ChangeNumber {
+        ChangeNumber::new(self.number)
+    }
+}
+
 /// All renames up to some moment, oldest first.
 #[derive(Debug)]
-pub struct Renames(pub(super) Vec<Rename>);
+pub struct Renames(Vec<Rename>);
 
 impl Filesystem {
     /// The renames so far, through which a file is followed to its earlier and later names.
     pub fn renames(&self) -> Result<Renames> {
-        let renames =
-            self.with(|workspace| workspace.store().renames())?.into_iter().filter_map(|(change, file)| {
-                let (to, is_folder) = (change.new_path?, file.is_none());
-                Some(Rename { number: change.number, agent: change.agent, from: change.path, to, is_folder })
+        let mut renames = Vec::new();
+        for (change, file) in self.with(|workspace| workspace.store().renames())? {
+            let Some(to) = change.new_path else { continue };
+            let is_folder = file.is_none();
+            renames.push(Rename {
+                number: change.number,
+                agent: change.agent,
+                from: change.path,
+                to,
+                is_folder,
             });
-        Ok(Renames(renames.collect()))
+        }
+        Ok(Renames(renames))
     }
 }
 
@@ -51,8 +65,25 @@ impl Renames {
         self.follow(path, then, |_| true)
     }
 
-    /// The same by only the renames that `count`.
-    pub(super) fn follow(&self, path: &Path, then: u64, counts: impl Fn(&Rename) -> bool) -> PathBuf {
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Rename> {
+        self.0.iter()
+    }
+
+    /// The moves, from one path to another and in order, that take some renames back.
+    pub(super) fn taking_back(&self, is_undone: impl Fn(&Rename) -> bool) -> Vec<(PathBuf, PathBuf)> {
+        let mut moves = Vec::new();
+        for rename in self.0.iter().rev().filter(|rename| is_undone(rename)) {
+            // The later ones that are undone have been taken back by then.
+            let now = self.follow(&rename.to, rename.number, |later| !is_undone(later));
+            if now != rename.from {
+                moves.push((now, rename.from.clone()));
+            }
+        }
+        moves
+    }
+
+    /// Like [`name_now`](Self::name_now), by only the renames that count.
+    fn follow(&self, path: &Path, then: u64, counts: impl Fn(&Rename) -> bool) -> PathBuf {
         let later = &self.0[self.0.partition_point(|rename| rename.number <= then)..];
         let step = |name: PathBuf, rename: &Rename| moved(&name, &rename.from, &rename.to).unwrap_or(name);
         later.iter().filter(|rename| counts(rename)).fold(path.into(), step)

@@ -13,8 +13,11 @@ use crate::change::{Change, Merge, Notice};
 use crate::error::{Error, Result};
 use crate::identity::{Caller, Role};
 use crate::knowledge::{Access, Base, Glance, OwnEdits, Seen, View};
-use crate::merge::{Document, Saved, Version};
+use crate::merge::{Document, Mender, Saved, Version, Weaver};
 use crate::numbers::ChangeNumber;
+
+/// Decides what both sides of a stale save changed.
+const MENDER: &dyn Mender = &Weaver;
 
 /// What became of a save.
 pub struct Recorded {
@@ -33,7 +36,7 @@ pub struct Merged {
 impl Merged {
     /// Needs nothing but its arguments, and so can run on any thread.
     pub fn compute(document: &mut Document, writer: AgentId, base: &Base, text: &[u8]) -> Result<Self> {
-        let saved = document.save(writer, base.version.clone(), text)?;
+        let saved = document.save(writer, base.version.clone(), text, MENDER)?;
         Ok(Self { own_edits: OwnEdits::of(&saved, base.typed_from.clone()), saved })
     }
 }

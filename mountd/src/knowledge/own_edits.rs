@@ -73,3 +73,26 @@ fn own_part(saved: &Saved, edit: &Edit) -> Vec<Edit> {
         (0..lines.len()).map(|index| Edit { old: edit.old.clone(), new: lines.span(index..index + 1) });
     each.map(|line| line.shifted(0, edit.new.start)).filter(|line| is_own(&line.new)).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::OwnEdits;
+    use crate::merge::tests::{ALICE, BOB, File, show};
+
+    #[test]
+    fn own_edits_reach_a_view_that_differs_everywhere_else() {
+        let [old, new] =
+            ["old", "new"].map(|word| Vec::from_iter((0..60).map(|n| format!("{word}(line{n}, limit)\n"))));
+        let mut file = File::new(old.concat());
+        let view = file.head();
+        file.save(ALICE, new.concat());
+        let edit = |mut lines: Vec<String>| {
+            lines[59] = lines[59].replace("limit", "bound");
+            lines.insert(30, "added\n".into());
+            lines.insert(0, "first\n".into());
+            lines.concat()
+        };
+        let saved = file.save(BOB, edit(new));
+        assert_eq!(show(OwnEdits::of(&saved, None).add_to(&view).text.bytes()), edit(old));
+    }
+}

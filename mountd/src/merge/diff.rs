@@ -1,53 +1,44 @@
-//! Differences between sequences, in bounded time.
+//! Differences between sequences, for a bounded amount of work.
 
 use std::ops::Range;
-use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
 use imara_diff::{Algorithm, Diff, InternedInput, Token};
 
+use super::budget::Budget;
+use super::edit::{Edit, Match, gaps, longest_chain, trim};
 use super::lines::Pieces;
-use super::text::{Match, gaps, longest_chain};
+use super::myers;
 
+/// About half a second, and enough to compare every line of the largest file that merges.
+const STEPS: usize = 1 << 27;
 /// The histogram algorithm is quadratic at worst, so it gets no more differing pieces than this.
 const HISTOGRAM_LIMIT: usize = 4000;
-const TIME_LIMIT: Duration = Duration::from_millis(500);
+/// So many equal pieces stay around a change, for an insertion to slide in.
+const SLIDING_MARGIN: usize = 100;
+/// Hashing a piece takes about this many steps.
+const STEPS_PER_HASH: usize = 4;
 
-/// A range of the old sequence that gives way to a range of the new one.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Edit {
-    pub old: Range<usize>,
-    pub new: Range<usize>,
-}
-
-impl Edit {
-    pub fn shifted(&self, old: usize, new: usize) -> Self {
-        Self { old: self.old.start + old..self.old.end + old, new: self.new.start + new..self.new.end + new }
-    }
-
-    pub fn inverted(&self) -> Self {
-        Self { old: self.new.clone(), new: self.old.clone() }
-    }
-
-    /// From numbers of pieces to offsets of bytes.
-    pub fn in_bytes(&self, old: &Pieces, new: &Pieces) -> Self {
-        Self { old: old.span(self.old.clone()), new: new.span(self.new.clone()) }
-    }
-}
-
-/// Compares texts against one time limit. Past it, what differs is replaced in one piece: the
+/// Compares texts on one budget. Once that is spent, what differs is replaced in one piece: the
 /// result is still right, and only merges less finely.
 pub struct Differ {
-    deadline: Instant,
+    budget: Budget,
 }
+
+/// Chooses among the places at which an insertion fits.
+type Place = fn(&mut Diff, &InternedInput<&[u8]>);
 
 impl Differ {
     pub fn new() -> Self {
-        Self { deadline: Instant::now() + TIME_LIMIT }
+        Self::with_steps(STEPS)
     }
 
-    pub fn is_late(&self) -> bool {
-        Instant::now() > self.deadline
+    pub(super) fn with_steps(steps: usize) -> Self {
+        Self { budget: Budget::new(steps) }
+    }
+
+    pub(super) fn budget(&self) -> &Budget {
+        &self.budget
     }
 
     /// An insertion that fits in several places goes where its indentation suggests.
@@ -62,76 +53,72 @@ impl Differ {
 
     fn compare(&self, old: &[&[u8]], new: &[&[u8]], place: Place) -> Vec<Edit> {
         let Some(middle) = trim(old, new) else { return Vec::new() };
-        if middle.old.len() + middle.new.len() <= HISTOGRAM_LIMIT {
-            // Enough equal pieces stay around the change for an insertion to slide in.
-            let before = middle.old.start.min(100);
-            let after = (old.len() - middle.old.end).min(100);
-            let start = middle.old.start - before;
-            let edits =
-                histogram(&old[start..middle.old.end + after], &new[start..middle.new.end + after], place);
+        if self.budget.is_spent() {
+            return vec![middle];
+        }
+        if middle.old.len() + middle.new.len() > HISTOGRAM_LIMIT {
+            let start = middle.old.start;
+            let edits = self.between_unique_pieces(&old[middle.old], &new[middle.new], place);
             return edits.iter().map(|edit| edit.shifted(start, start)).collect();
         }
-        let (old, new) = (&old[middle.old.clone()], &new[middle.new]);
+        let start = middle.old.start.saturating_sub(SLIDING_MARGIN);
+        let below = (old.len() - middle.old.end).min(SLIDING_MARGIN);
+        let edits =
+            self.histogram(&old[start..middle.old.end + below], &new[start..middle.new.end + below], place);
+        edits.iter().map(|edit| edit.shifted(start, start)).collect()
+    }
+
+    /// Cuts long sequences at the pieces that each has once, and compares what lies between.
+    fn between_unique_pieces(&self, old: &[&[u8]], new: &[&[u8]], place: Place) -> Vec<Edit> {
+        self.budget.spend(STEPS_PER_HASH * (old.len() + new.len()));
         let mut edits = Vec::new();
         for gap in gaps(&longest_chain(&unique_matches(old, new)), old.len(), new.len()) {
-            let (old, new) = (&old[gap.old.clone()], &new[gap.new.clone()]);
-            let found = if self.is_late() || old.len().min(new.len()) == 0 || old.len() + new.len() == 2 {
-                trim(old, new).into_iter().collect()
-            } else if old.len() + new.len() <= HISTOGRAM_LIMIT {
-                histogram(old, new, place)
-            } else {
-                self.myers(old, new)
-            };
-            let start = middle.old.start;
-            edits.extend(found.iter().map(|edit| edit.shifted(start + gap.old.start, start + gap.new.start)));
+            let found = self.compare_gap(&old[gap.old.clone()], &new[gap.new.clone()], place);
+            edits.extend(found.iter().map(|edit| edit.shifted(gap.old.start, gap.new.start)));
         }
         edits
     }
 
-    /// For long, repetitive input. It gets half of the time that is left.
-    fn myers(&self, old: &[&[u8]], new: &[&[u8]]) -> Vec<Edit> {
-        let now = Instant::now();
-        let deadline = now + self.deadline.saturating_duration_since(now) / 2;
-        let input = intern(old, new);
-        // Pieces that only one side has cannot match, and are what makes the search slow.
-        let shared = |side: &[Token], other: &[Token]| -> (Vec<usize>, Vec<Token>) {
-            let other: HashSet<&Token> = other.iter().collect();
-            side.iter().copied().enumerate().filter(|(_, token)| other.contains(token)).unzip()
-        };
-        let (old_places, before) = &shared(&input.before, &input.after);
-        let (new_places, after) = &shared(&input.after, &input.before);
-        let mut capture = similar::algorithms::Capture::new();
-        let Ok(()) = similar::algorithms::myers::diff_deadline(
-            &mut capture,
-            before,
-            0..before.len(),
-            after,
-            0..after.len(),
-            Some(deadline),
-        );
-        let equal = capture
-            .ops()
-            .iter()
-            .map(similar::DiffOp::as_tag_tuple)
-            .filter(|(tag, ..)| *tag == similar::DiffTag::Equal);
-        let equal = equal.flat_map(|(_, old, new)| old.zip(new)).map(|(old, new)| Match {
-            old: old_places[old],
-            new: new_places[new],
-            len: 1,
-        });
-        gaps(&equal.collect::<Vec<_>>(), old.len(), new.len())
+    fn compare_gap(&self, old: &[&[u8]], new: &[&[u8]], place: Place) -> Vec<Edit> {
+        let in_one_piece = || Vec::from_iter(trim(old, new));
+        let is_trivial = old.is_empty() || new.is_empty() || old.len() + new.len() == 2;
+        if is_trivial || self.budget.is_spent() {
+            in_one_piece()
+        } else if old.len() + new.len() <= HISTOGRAM_LIMIT {
+            self.histogram(old, new, place)
+        } else {
+            self.myers(old, new).unwrap_or_else(in_one_piece)
+        }
     }
-}
 
-type Place = fn(&mut Diff, &InternedInput<&[u8]>);
+    fn histogram(&self, old: &[&[u8]], new: &[&[u8]], place: Place) -> Vec<Edit> {
+        // It cannot be stopped, so it is charged near its worst case.
+        let differing = trim(old, new).map_or(0, |middle| middle.old.len() * middle.new.len());
+        self.budget.spend(STEPS_PER_HASH * (old.len() + new.len()) + differing / 4);
+        let input = intern(old, new);
+        let mut diff = Diff::compute(Algorithm::Histogram, &input);
+        place(&mut diff, &input);
+        let widen = |range: Range<u32>| range.start as usize..range.end as usize;
+        diff.hunks().map(|hunk| Edit { old: widen(hunk.before), new: widen(hunk.after) }).collect()
+    }
 
-/// What is left after the common prefix, then the common suffix, are taken off.
-pub fn trim<T: PartialEq>(old: &[T], new: &[T]) -> Option<Edit> {
-    let prefix = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    let suffix =
-        old[prefix..].iter().rev().zip(new[prefix..].iter().rev()).take_while(|(a, b)| a == b).count();
-    let edit = Edit { old: prefix..old.len() - suffix, new: prefix..new.len() - suffix };
-    (!edit.old.is_empty() || !edit.new.is_empty()).then_some(edit)
+    /// For long, repetitive input. It gets half of what is left, so that one hopeless passage does
+    /// not cost all the others their comparison.
+    fn myers(&self, old: &[&[u8]], new: &[&[u8]]) -> Option<Vec<Edit>> {
+        let input = intern(old, new);
+        let (old_places, before) = shared_pieces(&input.before, &input.after);
+        let (new_places, after) = shared_pieces(&input.after, &input.before);
+        let granted = self.budget.left() / 2;
+        let allowance = Budget::new(granted);
+        let runs = myers::chain(&before, &after, &allowance);
+        self.budget.spend(granted - allowance.left());
+        let mut chain = Vec::new();
+        for run in runs? {
+            let places = old_places[run.old..run.old_end()].iter().zip(&new_places[run.new..]);
+            chain.extend(places.map(|(&old, &new)| Match { old, new, len: 1 }));
+        }
+        Some(gaps(&chain, old.len(), new.len()))
+    }
 }
 
 fn intern<'a>(old: &[&'a [u8]], new: &[&'a [u8]]) -> InternedInput<&'a [u8]> {
@@ -141,18 +128,17 @@ fn intern<'a>(old: &[&'a [u8]], new: &[&'a [u8]]) -> InternedInput<&'a [u8]> {
     input
 }
 
-fn histogram(old: &[&[u8]], new: &[&[u8]], place: Place) -> Vec<Edit> {
-    let input = intern(old, new);
-    let mut diff = Diff::compute(Algorithm::Histogram, &input);
-    place(&mut diff, &input);
-    let widen = |range: Range<u32>| range.start as usize..range.end as usize;
-    diff.hunks().map(|hunk| Edit { old: widen(hunk.before), new: widen(hunk.after) }).collect()
+/// The pieces of `side` that `other` has too, and their places. The rest cannot match, and is what
+/// makes a search slow.
+fn shared_pieces(side: &[Token], other: &[Token]) -> (Vec<usize>, Vec<Token>) {
+    let other: HashSet<&Token> = other.iter().collect();
+    side.iter().copied().enumerate().filter(|(_, token)| other.contains(token)).unzip()
 }
 
 /// The pieces that each side has exactly once.
 fn unique_matches(old: &[&[u8]], new: &[&[u8]]) -> Vec<Match> {
-    let (in_old, in_new) =
-        (unique_places(old.iter().copied().zip(0..)), unique_places(new.iter().copied().zip(0..)));
+    let in_old = unique_places(old.iter().copied().zip(0..));
+    let in_new = unique_places(new.iter().copied().zip(0..));
     old.iter()
         .filter_map(|piece| Some(Match { old: in_old[piece]?, new: (*in_new.get(piece)?)?, len: 1 }))
         .collect()
@@ -167,4 +153,40 @@ pub fn unique_places<'a>(
         places.entry(piece).and_modify(|only| *only = None).or_insert(Some(place));
     }
     places
+}
+
+/// How many pieces only one of two texts has.
+pub fn distance(a: &Pieces, b: &Pieces) -> usize {
+    // How much more often a piece has come up in `a` than in `b`.
+    let mut surplus: HashMap<&[u8], isize> = HashMap::default();
+    let mut a = &a.items[..];
+    let mut b = &b.items[..];
+    // Equal pieces cancel out, so they need no counting while the two texts run in step.
+    while let [left, a_rest @ ..] = a
+        && let [right, b_rest @ ..] = b
+    {
+        if left == right {
+            a = a_rest;
+            b = b_rest;
+            continue;
+        }
+        // A side whose piece the other has already passed moves on alone, to get in step again.
+        let a_lags = surplus.get(left).is_some_and(|&count| count < 0);
+        let b_lags = surplus.get(right).is_some_and(|&count| count > 0);
+        if a_lags || !b_lags {
+            *surplus.entry(left).or_default() += 1;
+            a = a_rest;
+        }
+        if !a_lags {
+            *surplus.entry(right).or_default() -= 1;
+            b = b_rest;
+        }
+    }
+    for piece in a {
+        *surplus.entry(piece).or_default() += 1;
+    }
+    for piece in b {
+        *surplus.entry(piece).or_default() -= 1;
+    }
+    surplus.values().map(|count| count.unsigned_abs()).sum()
 }

@@ -1,16 +1,23 @@
 //! One file's shared document, and the replicas of the agents who write it.
 
 use std::collections::VecDeque;
-use std::ops::Range;
 use std::sync::Arc;
 
-use super::diff::{Differ, Edit};
+use super::audit;
+use super::diff::Differ;
+use super::edit::{Edit, Match, gaps, longest_chain, shifted};
+use super::epoch::Epoch;
+use super::exchange::{Collision, Exchange, Mender, Repair, stretches};
+use super::lines::whole_lines;
 use super::log::Entry;
-use super::mend::Exchange;
-use super::removed::{Removed, lost_lines};
-use super::replica::{Applied, BadUpdate, Origins, Replica};
-use super::text::{Match, Text, gaps, longest_chain, unmatched};
-use super::weave::Collision;
+use super::origins::Origins;
+use super::removed::Removed;
+use super::replica::{Applied, BadUpdate, Replica};
+use super::reversal::{Fingerprint, Reversal};
+use super::rewrite::Rewrite;
+use super::saved::{Saved, Version};
+use super::text::{Splice, Text};
+use super::writer::Writer;
 use crate::agent::AgentId;
 use crate::numbers::Revision;
 
@@ -23,53 +30,10 @@ const RENEWAL: usize = if cfg!(any(test, fuzzing)) { 8 } else { 256 };
 /// The log gets the whole text then, so a large one needs a save or an edit for every this many bytes.
 const RENEWED_BYTES: usize = 128;
 
-/// A text from which a save can start.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Version {
-    /// The text has all that this many entries of the document's log did, and perhaps an agent's
-    /// own later edits.
-    pub revision: Revision,
-    pub text: Arc<Text>,
-}
-
-/// The outcome of a save.
-pub struct Saved {
-    pub entry: Entry,
-    pub writer: AgentId,
-    pub base: Version,
-    /// The text as the writer saved it, and the edits that led there from the base.
-    pub written: Arc<Text>,
-    pub script: Vec<Edit>,
-    /// The shared text before and after.
-    pub before: Arc<Text>,
-    pub after: Arc<Text>,
-    /// Where the bytes of `before` are in `after`.
-    pub(super) kept: Vec<Match>,
-    pub collisions: Vec<Collision>,
-}
-
-impl Saved {
-    /// Whether the writer had not seen all that the file held.
-    pub fn was_stale(&self) -> bool {
-        self.base.text.bytes() != self.before.bytes()
-    }
-
-    /// The ranges of the earlier shared text that are nowhere in the new one.
-    pub fn lost(&self) -> Vec<Range<usize>> {
-        unmatched(&self.kept, self.before.len())
-    }
-}
-
-struct Writer {
-    agent: AgentId,
-    replica: Replica,
-    /// What the replica holds: the shared text as of their last exchange.
-    holds: Version,
-}
-
 pub struct Document {
-    /// The room's replica, with which all others exchange.
+    /// The mender's replica, with which all others exchange.
     shared: Replica,
+    epoch: Epoch,
     origins: Origins,
     removed: Removed,
     head: Version,
@@ -78,10 +42,18 @@ pub struct Document {
     writers: Vec<Writer>,
 }
 
+/// The texts after a writer's replica has made a [`Rewrite`] and the shared one has received it.
+struct Exchanged {
+    written: Text,
+    merged: Text,
+}
+
 impl Document {
     pub fn new() -> Self {
+        let shared = Replica::new(AgentId::MENDER);
         Self {
-            shared: Replica::new(AgentId::ROOM),
+            epoch: Epoch::begin(Revision::NONE, &shared),
+            shared,
             origins: Origins::default(),
             removed: Removed::default(),
             head: Version::default(),
@@ -90,19 +62,24 @@ impl Document {
         }
     }
 
-    /// Rebuilds a document from its log, or from the start of it.
+    /// Rebuilds a document from its log, or from the start of it. Each entry comes with its writer.
     pub fn replay<E: From<BadUpdate>>(
-        log: impl Iterator<Item = Result<(Revision, Entry), E>>,
+        log: impl Iterator<Item = Result<(Revision, AgentId, Entry), E>>,
     ) -> Result<Self, E> {
         let mut document = Self::new();
-        for entry in log {
-            let (revision, entry) = entry?;
-            entry.updates.iter().try_for_each(|update| document.shared.receive(update))?;
+        for row in log {
+            let (revision, writer, entry) = row?;
+            let old_text = document.shared.text_id();
+            document.shared.receive(&entry.updates)?;
             document.origins.extend(&entry.copies);
-            entry.removed.into_iter().for_each(|block| document.removed.add(block));
             document.head.revision = revision;
+            document.remember(writer, entry, document.shared.text_id() != old_text);
+            // Only in a log of formats 1 and 2, which did not renew for this.
+            if document.epoch.is_too_long_with(0, document.shared.len()) {
+                document.epoch = Epoch::begin(revision, &document.shared);
+            }
         }
-        document.head.text = Arc::new(document.shared.read(&document.origins));
+        document.head.text = Arc::new(document.read());
         Ok(document)
     }
 
@@ -115,82 +92,61 @@ impl Document {
         self.past.iter().chain([&self.head])
     }
 
-    /// One entry that stands for the whole log.
-    pub fn summary(&self) -> Entry {
-        Entry {
-            updates: vec![self.shared.state()],
-            copies: self.origins.alive_in(&self.shared),
-            removed: Vec::new(),
-        }
-    }
-
     /// An earlier version, if it is still in memory.
     pub fn cached(&self, revision: Revision) -> Option<&Version> {
         self.versions().find(|version| version.revision == revision)
     }
 
+    /// One entry that stands for the whole log.
+    pub fn summary(&self) -> Entry {
+        let copies = self.origins.alive_in(&self.shared.items());
+        Entry { updates: vec![self.shared.state()], copies, ..Entry::default() }
+    }
+
     /// Roughly how many bytes of memory this takes.
     pub fn weight(&self) -> usize {
-        4096 + self.removed.bytes()
-            + 64 * self.origins.len()
-            + self.head.text.len() * (2 + self.past.len() + 2 * self.writers.len())
+        const EMPTY: usize = 4096;
+        const PER_ORIGIN: usize = 64;
+        // A writer's replica takes about twice its text.
+        let texts = 2 + self.past.len() + 2 * self.writers.len();
+        let kept = self.removed.bytes() + self.epoch.bytes() + PER_ORIGIN * self.origins.len();
+        EMPTY + kept + texts * self.head.text.len()
     }
 
     /// Merges `new`, which `agent` wrote starting from `base`.
-    pub fn save(&mut self, agent: AgentId, base: Version, new: &[u8]) -> Result<Saved, BadUpdate> {
-        let script = Differ::new().script(base.text.bytes(), new);
-        let is_sweeping = script.len() >= self.renewal_count();
-        let mut writer =
-            self.take_writer(agent, if is_sweeping { self.head.revision } else { base.revision })?;
-        let known = self.removed.recognise(&base.text, new, &script);
-        let insertions = script.iter().map(|edit| known.slice(edit.new.clone()));
-        let splices = carry_forward(&script, insertions, &base.text.align(&writer.holds.text));
-        let (applied, inserted) = if is_sweeping {
-            self.writers.clear();
-            writer.replica.renew(&writer.holds.text, &splices)
-        } else {
-            writer.replica.apply(&splices)
-        };
-        let mut insertions = inserted.iter().filter(|text| !text.is_empty());
-        let nothing = Text::default();
-        let written = base.text.spliced(script.iter().map(|edit| {
-            let text = if edit.new.is_empty() { None } else { insertions.next() };
-            (edit.old.clone(), text.unwrap_or(&nothing))
-        }));
-
-        self.shared.receive(&applied.update)?;
-        let mut entry = Entry::default();
-        self.log(applied, &mut entry);
+    ///
+    /// The result depends on the log and the arguments alone. After an error, the document may be
+    /// ahead of its log and must be dropped.
+    pub fn save(
+        &mut self,
+        agent: AgentId,
+        base: Version,
+        new: &[u8],
+        mender: &dyn Mender,
+    ) -> Result<Saved, BadUpdate> {
         let before = self.head.text.clone();
-        let mut lags = writer.holds.revision < self.head.revision;
-        // Reading takes longer than all the rest, and only yrs knows how concurrent edits interleave.
-        let mut after = match lags {
-            true => self.shared.read(&self.origins),
-            false => before.spliced(splices.into_iter().map(|(range, _)| range).zip(inserted)),
-        };
-        let mut collisions = Vec::new();
-        if base.text != before || after.bytes() != new {
-            let exchange = Exchange { base: &base.text, theirs: &before, mine: &written, merged: &after };
-            let mended;
-            (mended, collisions) = exchange.mend(&Differ::new());
-            if mended.bytes() != after.bytes() {
-                (after, lags) = (self.repair(&after, &mended, &mut entry), true);
-            }
-        }
+        let old_text = self.shared.text_id();
+        let mut entry = Entry::default();
 
-        let kept = before.find_in(&after);
-        entry.removed = lost_lines(&before, &longest_chain(&kept), after.len());
-        entry.removed.iter().for_each(|block| self.removed.add(block.clone()));
+        let script = Differ::new().script(base.text.bytes(), new);
+        let rewrite = Rewrite::new(&base.text, new, &script, &before, &self.removed);
+        entry.removed_again = rewrite.removed_again();
+        let Exchanged { written, merged } = self.exchange(agent, &base, &rewrite, &mut entry)?;
+        let (after, collisions) = if base.text.bytes() == before.bytes() {
+            (merged, Vec::new())
+        } else {
+            let stretches = stretches(&base.text, &before, rewrite.they_kept(), &written, rewrite.edits());
+            let exchange =
+                Exchange { base: &base.text, theirs: &before, mine: &written, merged: &merged, stretches };
+            self.mend(&exchange, mender, &mut entry)
+        };
+
         let after = Arc::new(after);
-        let head = Version { revision: self.head.revision.next(), text: after.clone() };
-        self.past.push_back(std::mem::replace(&mut self.head, head));
-        if lags {
-            writer.replica.pull(&self.shared)?;
-        }
-        self.writers.push(Writer { holds: self.head.clone(), ..writer });
-        self.renew_if_due(&mut entry);
-        debug_assert!(self.shared.read(&self.origins) == *after, "yrs holds another text");
-        self.shrink();
+        let kept = before.find_in(&after);
+        note_removed(&mut entry, &before, &after, &longest_chain(&kept));
+        self.advance(after.clone(), &mut entry);
+        self.remember(agent, entry.clone(), self.shared.text_id() != old_text);
+        debug_assert!(self.read() == *after, "yrs holds another text");
         Ok(Saved {
             entry,
             writer: agent,
@@ -199,98 +155,192 @@ impl Document {
             script,
             before,
             after,
-            collisions,
             kept,
+            collisions,
         })
     }
 
-    /// Whether every replica, brought up to date, holds the shared text.
-    pub fn replicas_converge(&mut self) -> Result<bool, BadUpdate> {
-        for writer in &mut self.writers {
-            writer.replica.pull(&self.shared)?;
-            writer.holds = self.head.clone();
+    /// Makes the edits in the agent's replica, and hands its update to the shared one.
+    fn exchange(
+        &mut self,
+        agent: AgentId,
+        base: &Version,
+        rewrite: &Rewrite,
+        entry: &mut Entry,
+    ) -> Result<Exchanged, BadUpdate> {
+        let mut writer = self.take_writer(agent);
+        let is_sweeping = rewrite.edits().len() >= self.renewal_count();
+        // A renewal writes the whole text anew, so it has to start from the head.
+        let footing = if is_sweeping { None } else { self.stand_at_base(&mut writer, base, rewrite)? };
+        if footing.is_none() {
+            writer.stand_at_head(&self.shared, self.head.revision)?;
         }
-        let replicas = self.writers.iter().map(|writer| &writer.replica);
-        Ok(replicas.chain([&self.shared]).all(|replica| replica.read(&self.origins) == *self.head.text))
-    }
-
-    pub fn replicas(&self) -> usize {
-        self.writers.len()
-    }
-
-    /// The agent's replica. It lags behind the shared document, as the agent does, unless the
-    /// save starts from something newer. It is never rewound: that would reuse its clock.
-    fn take_writer(&mut self, agent: AgentId, needs: Revision) -> Result<Writer, BadUpdate> {
-        let known = self.writers.iter().position(|writer| writer.agent == agent);
-        let mut writer = match known {
-            Some(index) => self.writers.remove(index),
-            None => Writer { agent, replica: Replica::new(agent), holds: Version::default() },
+        let splices = rewrite.carry_forward(footing.as_deref().unwrap_or(rewrite.they_kept()));
+        let applied = if is_sweeping {
+            writer.replica().renew(&self.head.text, &splices)
+        } else {
+            writer.replica().apply(&splices)
         };
-        if known.is_none() || writer.holds.revision < needs {
-            writer.replica.pull(&self.shared)?;
-            writer.holds = self.head.clone();
-        }
-        Ok(writer)
+        self.writers.push(writer);
+
+        self.shared.receive([&applied.update])?;
+        let inserted = self.log(applied, entry);
+        let written = rewrite.written(&inserted);
+        // Only yrs knows how concurrent edits interleave. Without any, reading it can be spared.
+        let merged =
+            if footing.is_some() { self.read() } else { spliced(&self.head.text, splices, inserted) };
+        Ok(Exchanged { written, merged })
     }
 
-    /// Turns the shared text into `mended`, in a transaction of the room's own.
-    fn repair(&mut self, merged: &Text, mended: &Text, entry: &mut Entry) -> Text {
-        let edits = gaps(&merged.align(mended), merged.len(), mended.len());
-        let splices: Vec<_> = edits.into_iter().map(|edit| (edit.old, mended.slice(edit.new))).collect();
-        let (applied, inserted) = if splices.len() >= self.renewal_count() {
-            self.writers.clear();
-            self.shared.renew(merged, &splices)
+    fn take_writer(&mut self, agent: AgentId) -> Writer {
+        match self.writers.iter().position(|writer| writer.agent() == agent) {
+            Some(index) => self.writers.remove(index),
+            None => Writer::new(agent),
+        }
+    }
+
+    /// Brings a replica to the base of a stale save, and returns the chain from that to its text.
+    /// `None` if the edits have to be made at the head.
+    fn stand_at_base(
+        &self,
+        writer: &mut Writer,
+        base: &Version,
+        rewrite: &Rewrite,
+    ) -> Result<Option<Vec<Match>>, BadUpdate> {
+        let is_stale = base.text != self.head.text && base.revision < self.head.revision;
+        if !is_stale || !writer.stand_at(base.revision, &self.epoch, &self.shared)? {
+            return Ok(None);
+        }
+        Ok(writer.footing(rewrite, &self.shared, &self.origins))
+    }
+
+    /// Makes the mender's repairs in a transaction of its own. Returns the text, and where in it the
+    /// two sides collided.
+    fn mend(
+        &mut self,
+        exchange: &Exchange,
+        mender: &dyn Mender,
+        entry: &mut Entry,
+    ) -> (Text, Vec<Collision>) {
+        let mut splices = Vec::new();
+        let mut collisions = Vec::new();
+        let mut done_in_merged = 0;
+        let mut done_in_mended = 0;
+        for repair in mender.mend(exchange) {
+            let start = done_in_mended + repair.merged.start - done_in_merged;
+            done_in_merged = repair.merged.end;
+            done_in_mended = start + repair.text.len();
+            splices.extend(splices_for(&repair, exchange.merged));
+            let place = |found: Collision| Collision { range: shifted(&found.range, start), ..found };
+            collisions.extend(repair.collisions.into_iter().map(place));
+        }
+        let mended = self.edit_shared(exchange.merged, splices, entry);
+        audit::complete(&mut collisions, exchange, mended.bytes());
+        (mended, collisions)
+    }
+
+    fn edit_shared(&mut self, held: &Text, splices: Vec<Splice>, entry: &mut Entry) -> Text {
+        if splices.is_empty() {
+            return held.clone();
+        }
+        let applied = if splices.len() >= self.renewal_count() {
+            self.shared.renew(held, &splices)
         } else {
             self.shared.apply(&splices)
         };
-        self.log(applied, entry);
-        merged.spliced(splices.into_iter().map(|(range, _)| range).zip(inserted))
+        spliced(held, splices, self.log(applied, entry))
     }
 
-    /// How many saves, or edits in one, call for a renewal.
-    fn renewal_count(&self) -> usize {
-        (self.head.text.len() / RENEWED_BYTES).next_power_of_two().max(RENEWAL)
-    }
-
-    fn renew_if_due(&mut self, entry: &mut Entry) {
-        if self.head.revision.get().is_multiple_of(self.renewal_count() as u64) {
-            self.writers.clear();
-            let (applied, _) = self.shared.renew(&self.head.text, &[]);
+    /// Makes `text` the head, and renews it if that is due.
+    fn advance(&mut self, text: Arc<Text>, entry: &mut Entry) {
+        let head = Version { revision: self.head.revision.next(), text };
+        self.past.push_back(std::mem::replace(&mut self.head, head));
+        let entry_bytes = entry.updates.iter().map(Vec::len).sum();
+        if self.head.revision.get().is_multiple_of(self.renewal_count() as u64)
+            || self.epoch.is_too_long_with(entry_bytes, self.head.text.len())
+        {
+            let applied = self.shared.renew(&self.head.text, &[]);
             self.log(applied, entry);
         }
-    }
-
-    fn log(&mut self, Applied { update, copies }: Applied, entry: &mut Entry) {
-        self.origins.extend(&copies);
-        entry.updates.push(update);
-        entry.copies.extend(copies);
-    }
-
-    fn shrink(&mut self) {
         let most = (CACHED_BYTES / self.head.text.len().max(1)).clamp(2, CACHED);
         self.past.drain(..self.past.len().saturating_sub(most));
         self.writers.drain(..self.writers.len().saturating_sub(most));
     }
+
+    /// Keeps what later saves need of the head's entry.
+    fn remember(&mut self, writer: AgentId, entry: Entry, was_renewed: bool) {
+        self.removed.add(entry.removed, entry.reversal);
+        if was_renewed {
+            self.epoch = Epoch::begin(self.head.revision, &self.shared);
+            // The others hold only the old text, which is of no more use.
+            self.writers.retain(|known| known.agent() == writer);
+        } else {
+            self.epoch.add(self.head.revision, writer, entry.updates);
+        }
+    }
+
+    /// How many saves, or edits in one, call for a renewal. A power of two, so that a file which
+    /// grows or shrinks still meets a multiple of it.
+    fn renewal_count(&self) -> usize {
+        (self.head.text.len() / RENEWED_BYTES).next_power_of_two().max(RENEWAL)
+    }
+
+    /// Adds a transaction to the entry, and returns what it inserted.
+    fn log(&mut self, Applied { update, copies, inserted }: Applied, entry: &mut Entry) -> Vec<Text> {
+        self.origins.extend(&copies);
+        entry.updates.push(update);
+        entry.copies.extend(copies);
+        inserted
+    }
+
+    fn read(&self) -> Text {
+        self.origins.resolve(self.shared.items())
+    }
+
+    /// How many agents' replicas are in memory.
+    pub fn replicas(&self) -> usize {
+        self.writers.len()
+    }
+
+    /// Whether each agent's replica, given the others' updates from the log, holds the head's text,
+    /// as the shared one must. None of them takes anything from the shared one for this.
+    pub fn replicas_converge(&self) -> Result<bool, BadUpdate> {
+        for writer in &self.writers {
+            if self.origins.resolve(writer.items_after(&self.epoch)?) != *self.head.text {
+                return Ok(false);
+            }
+        }
+        Ok(self.read() == *self.head.text)
+    }
+
+    #[cfg(test)]
+    pub(super) fn replica_of(&mut self, agent: AgentId) -> &mut Replica {
+        self.writers.iter_mut().find(|writer| writer.agent() == agent).expect("it has not saved").replica()
+    }
 }
 
-/// Restates edits of the base for a later text, given the bytes that both have. Only those are
-/// removed, and an insertion goes behind the last of them that preceded it.
-fn carry_forward(
-    script: &[Edit],
-    insertions: impl Iterator<Item = Text>,
-    kept: &[Match],
-) -> Vec<(Range<usize>, Text)> {
-    let mut splices = Vec::new();
-    for (Edit { old, .. }, insertion) in script.iter().zip(insertions) {
-        let first = kept.partition_point(|found| found.old + found.len <= old.start);
-        let last = kept.partition_point(|found| found.old < old.end);
-        let moved = |found: &Match, at: usize| found.new + at.saturating_sub(found.old).min(found.len);
-        for found in kept.get(first..last).unwrap_or_default() {
-            splices.push((moved(found, old.start)..moved(found, old.end), Text::default()));
-        }
-        let at = kept[..last].last().map_or(0, |found| moved(found, old.end));
-        splices.push((at..at, insertion));
+/// `held` after a transaction of `splices`, which `inserted` the given texts.
+fn spliced(held: &Text, splices: Vec<Splice>, inserted: Vec<Text>) -> Text {
+    held.spliced(splices.into_iter().map(|(range, _)| range).zip(inserted))
+}
+
+/// The least that has to be done to the merged text for a repair.
+fn splices_for(repair: &Repair, merged: &Text) -> Vec<Splice> {
+    let old = merged.slice(repair.merged.clone());
+    if old.bytes() == repair.text.bytes() {
+        return Vec::new();
     }
-    splices.retain(|(range, insertion)| !range.is_empty() || !insertion.is_empty());
-    splices
+    let edits = gaps(&old.align(&repair.text), old.len(), repair.text.len());
+    let splice = |edit: Edit| (shifted(&edit.old, repair.merged.start), repair.text.slice(edit.new));
+    edits.into_iter().map(splice).collect()
+}
+
+/// Notes what it takes to get from `after` back to `before`, given the chain of what they share.
+fn note_removed(entry: &mut Entry, before: &Text, after: &Text, kept: &[Match]) {
+    let hunks = whole_lines(&gaps(kept, before.len(), after.len()), before.bytes(), after.bytes());
+    entry.removed = hunks.iter().map(|hunk| before.slice(hunk.old.clone())).collect();
+    entry.reversal = Some(Reversal {
+        fingerprint: Fingerprint::of(&hunks, before.bytes(), after.bytes()),
+        places: hunks.into_iter().map(|hunk| hunk.new).collect(),
+    });
 }

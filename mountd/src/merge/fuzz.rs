@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::lines::{BOM, Pieces, has_word};
-use super::{BadUpdate, Document};
+use super::{BadUpdate, Document, Saved, Version, Weaver};
 use crate::agent::AgentId;
 
 const AGENTS: usize = 3;
@@ -25,39 +25,43 @@ fn words<'a>(text: &'a [u8]) -> BTreeSet<&'a [u8]> {
 /// and whether that looks at the file first.
 pub fn saves(input: &[u8]) {
     let mut parts = input.split(|&byte| byte == 0);
-    let (mut document, start) = (Document::new(), parts.next().unwrap_or_default());
-    let mut log = vec![document.save(AgentId::ORIGINAL, document.head().clone(), start).unwrap().entry];
-    let (mut views, mut written) = (vec![document.head().clone(); AGENTS], words(start));
+    let start = parts.next().unwrap_or_default();
+    let mut document = Document::new();
+    let first = document.save(AgentId::ORIGINAL, Version::default(), start, &Weaver).unwrap();
+    let mut log = vec![(document.head().revision, first.writer, first.entry)];
+    let mut views = vec![document.head().clone(); AGENTS];
+    let mut written = words(start);
     for (&choice, new) in parts.filter_map(<[u8]>::split_first) {
         let agent = usize::from(choice) % AGENTS;
         if choice.is_ascii_uppercase() {
             views[agent] = document.head().clone();
         }
-        let saved = document.save(AgentId(4 + agent as u32), views[agent].clone(), new).unwrap();
-        let texts = [saved.base.text.bytes(), saved.before.bytes(), new, saved.after.bytes()];
-        let story = || {
-            format!("base, theirs, mine, merged: {:#?}", texts.map(|text| text.escape_ascii().to_string()))
-        };
-        let [base, theirs, mine, merged] = texts.map(words);
+        let saved = document.save(AgentId(4 + agent as u32), views[agent].clone(), new, &Weaver).unwrap();
         written.extend(words(new));
-        assert_eq!(saved.written.bytes(), new);
-        assert!(saved.was_stale() || saved.after.bytes() == new, "changed for nothing: {}", story());
-        assert!(
-            theirs.union(&mine).all(|word| base.contains(word) || merged.contains(word)),
-            "lost: {}",
-            story()
-        );
-        assert!(merged.iter().all(|word| written.contains(word)), "made up: {}", story());
-        assert!(saved.collisions.iter().all(|collision| texts[3].get(collision.range.clone()).is_some()));
+        check(&saved, new, &written);
         // As in the history, whoever knows the very text of the file has seen all of it.
-        let known = crate::knowledge::OwnEdits::of(&saved, Some(saved.base.clone())).add_to(&views[agent]);
-        views[agent] = if known.text.bytes() == texts[3] { document.head().clone() } else { known };
-        log.push(saved.entry);
+        views[agent] = if saved.after.bytes() == new {
+            document.head().clone()
+        } else {
+            Version { revision: saved.base.revision, text: saved.written }
+        };
+        log.push((document.head().revision, saved.writer, saved.entry));
     }
     assert!(document.replicas_converge().unwrap());
-    let replayed =
-        Document::replay((1..).map(crate::numbers::Revision::new).zip(log).map(Ok::<_, BadUpdate>)).unwrap();
+    let replayed = Document::replay(log.into_iter().map(Ok::<_, BadUpdate>)).unwrap();
     assert_eq!(replayed.head().text, document.head().text);
+}
+
+fn check(saved: &Saved, new: &[u8], written: &BTreeSet<&[u8]>) {
+    let texts = [saved.base.text.bytes(), saved.before.bytes(), new, saved.after.bytes()];
+    let case =
+        || format!("base, theirs, mine, merged: {:#?}", texts.map(|text| text.escape_ascii().to_string()));
+    let [base, theirs, mine, merged] = texts.map(words);
+    assert_eq!(saved.written.bytes(), new);
+    assert!(saved.was_stale() || saved.after.bytes() == new, "changed for nothing: {}", case());
+    assert!(theirs.union(&mine).all(|word| base.contains(word) || merged.contains(word)), "lost: {}", case());
+    assert!(merged.iter().all(|word| written.contains(word)), "made up: {}", case());
+    assert!(saved.collisions.iter().all(|found| saved.after.bytes().get(found.range.clone()).is_some()));
 }
 
 #[test]

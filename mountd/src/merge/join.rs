@@ -1,221 +1,221 @@
 //! Joins two blocks of lines that were put in one place. `theirs` is the one that was there first.
 
+use std::iter::Peekable;
 use std::ops::Range;
 
 use foldhash::HashSet;
 
-use super::diff::{Differ, Edit, unique_places};
+use super::diff::{Differ, unique_places};
+use super::edit::Edit;
 use super::lines::{Pieces, has_word, indent, is_blank, without_line_end};
+use super::shape::{Shape, first_indent, is_decorator, is_import, is_json_member};
 use super::text::Text;
 
-/// Lines that belong to the definition below them.
-const DECORATORS: [&[u8]; 2] = [b"@", b"#["];
-/// Lines that belong to the block above them, in languages without braces.
-const CLOSERS: [&[u8]; 9] = [b"end", b"fi", b"done", b"esac", b"else", b"elif", b"except", b"finally", b"</"];
-const IMPORTS: [&[u8]; 5] = [b"import ", b"from ", b"use ", b"#include", b"require"];
+/// Two different functions often share a line or two, such as `return None`, but seldom this many.
+const LANDMARK_LINES: usize = 3;
 
 /// Both blocks of lines, whole. What they share appears once, unless it belongs to what differs.
 pub fn lines(differ: &Differ, theirs: &Text, mine: &Text) -> Text {
-    let (their_lines, my_lines) = (Pieces::lines(theirs.bytes()), Pieces::lines(mine.bytes()));
-    let (a, b) = (bare(&their_lines), bare(&my_lines));
-    let (mut joined, mut done) = (Text::default(), 0);
-    for part in differing_parts(differ, &a, &b) {
+    let their_lines = Pieces::lines(theirs.bytes());
+    let my_lines = Pieces::lines(mine.bytes());
+    let blocks = Blocks { theirs: bare(&their_lines), mine: bare(&my_lines) };
+    let mut joined = Text::default();
+    let mut done = 0;
+    for part in blocks.differing_parts(differ) {
         joined.copy(theirs, their_lines.span(done..part.old.start));
-        let mut blocks =
-            [(theirs, their_lines.span(part.old.clone())), (mine, my_lines.span(part.new.clone()))];
-        // The more indented block continues what stands above it.
-        if first_indent(&b[part.new]) > first_indent(&a[part.old.clone()]) {
-            blocks.reverse();
+        let mut versions =
+            [theirs.slice(their_lines.span(part.old.clone())), mine.slice(my_lines.span(part.new.clone()))];
+        // The more indented one continues what stands above it.
+        let [their_indent, my_indent] = blocks.versions(&part).map(first_indent);
+        if my_indent > their_indent {
+            versions.reverse();
         }
-        blocks.into_iter().for_each(|(text, range)| joined.copy(text, range));
+        for version in &versions {
+            joined.append(version);
+        }
         done = part.old.end;
     }
-    joined.copy(theirs, their_lines.span(done..a.len()));
+    joined.copy(theirs, their_lines.span(done..their_lines.len()));
     joined
 }
 
+/// The lines as they are compared: without their ends, and JSON members without their commas.
 fn bare<'a>(lines: &Pieces<'a>) -> Vec<&'a [u8]> {
-    let bare = |line: &'a [u8]| line.strip_suffix(b",").filter(|_| is_json_member(line)).unwrap_or(line);
-    lines.items.iter().map(|line| bare(without_line_end(line))).collect()
+    let bare = |line: &&'a [u8]| match without_line_end(line) {
+        [member @ .., b','] if is_json_member(member) => member,
+        line => line,
+    };
+    lines.items.iter().map(bare).collect()
 }
 
-fn is_json_member(line: &[u8]) -> bool {
-    let key = line.trim_ascii_start().strip_prefix(b"\"");
-    key.and_then(|key| Some(&key[memchr::memchr(b'"', key)?..])).is_some_and(|rest| rest.starts_with(b"\":"))
+/// The bare lines of both blocks. In an [`Edit`] between them, theirs are the old ones.
+struct Blocks<'a> {
+    theirs: Vec<&'a [u8]>,
+    mine: Vec<&'a [u8]>,
 }
 
-/// Adds the commas that two last members of a JSON object lack once they are joined.
-pub fn separate_members(text: &Text) -> Text {
-    let lines = Pieces::lines(text.bytes());
-    let mut comma = Text::default();
-    comma.push_unwritten(b",");
-    let ends_member = |line: &[u8]| match line.trim_ascii() {
-        b"}" | b"]" => true,
-        line => is_json_member(line) && !matches!(line.last(), Some(b',' | b'{' | b'[' | b':' | b'(')),
-    };
-    let lacks_comma = |&n: &usize| {
-        let (line, next) = (lines.items[n - 1], lines.items[n]);
-        ends_member(line) && is_json_member(next) && indent(line) == indent(next) && indent(line) > 0
-    };
-    let ends = (1..lines.len())
-        .filter(lacks_comma)
-        .map(|n| lines.span(n - 1..n).start + lines.items[n - 1].trim_ascii_end().len());
-    text.spliced(ends.map(|end| (end..end, comma.clone())))
-}
+impl<'a> Blocks<'a> {
+    fn versions(&self, part: &Edit) -> [&[&'a [u8]]; 2] {
+        [&self.theirs[part.old.clone()], &self.mine[part.new.clone()]]
+    }
 
-/// The second place of each import or JSON member that both sides added, in different ways.
-pub fn repeated_declarations(base: &Text, sides: [&Text; 2], woven: &Text) -> Vec<Range<usize>> {
-    let is_declaration = |line: &[u8]| {
-        let imports = starts_with_any(line, &IMPORTS) || memchr::memmem::find(line, b"= require(").is_some();
-        let shape = Shape::of(&[line]);
-        let is_whole = !shape.leaves_bracket_open && !shape.closes_earlier_bracket;
-        is_whole && (imports || (is_json_member(line) && line.trim_ascii_end().ends_with(b",")))
-    };
-    let [base, theirs, mine] = [base, sides[0], sides[1]]
-        .map(|text| unique_places(Pieces::lines(text.bytes()).items.into_iter().zip(0..)));
-    let lines = Pieces::lines(woven.bytes());
-    let (mut in_block, mut repeats) = (HashSet::default(), Vec::new());
-    for (n, &line) in lines.items.iter().enumerate() {
-        if n > 0 && indent(line) != indent(lines.items[n - 1]) {
-            in_block.clear();
+    /// The parts of which both versions are kept, each grown until it can stand next to the other.
+    fn differing_parts(&self, differ: &Differ) -> Vec<Edit> {
+        let hunks = differ.lines(&self.theirs, &self.mine);
+        // A closing brace of one side is not the closing brace in the other's lines.
+        let [theirs_are_marks, mine_are_marks] = [&self.theirs, &self.mine].map(|lines| are_marks(lines));
+        let mine_hold_theirs = !theirs_are_marks && hunks.iter().all(|hunk| hunk.old.is_empty());
+        let theirs_hold_mine = !mine_are_marks && hunks.iter().all(|hunk| hunk.new.is_empty());
+        if hunks.is_empty() || mine_hold_theirs || theirs_hold_mine {
+            return hunks;
         }
-        let is_new_once = [&theirs, &mine].iter().all(|side| matches!(side.get(line), Some(Some(_))));
-        if is_new_once && !base.contains_key(line) && is_declaration(line) && !in_block.insert(line) {
-            repeats.push(lines.span(n..n + 1));
+        let everything = vec![Edit { old: 0..self.theirs.len(), new: 0..self.mine.len() }];
+        if theirs_are_marks || mine_are_marks {
+            return everything;
         }
+        let mut parts = Vec::new();
+        let mut hunks = hunks.into_iter().peekable();
+        while let Some(hunk) = hunks.next() {
+            match self.grow(differ, hunk, &mut parts, &mut hunks) {
+                Some(part) => parts.push(part),
+                None => return everything,
+            }
+        }
+        parts
     }
-    repeats
-}
 
-fn first_indent(lines: &[&[u8]]) -> Option<usize> {
-    lines.iter().find(|line| !is_blank(line)).map(|line| indent(line))
-}
-
-pub fn starts_with_any(line: &[u8], prefixes: &[&[u8]]) -> bool {
-    prefixes.iter().any(|prefix| line.trim_ascii_start().starts_with(prefix))
-}
-
-/// The parts of which both versions are kept, each grown until it can stand next to the other.
-fn differing_parts(differ: &Differ, a: &[&[u8]], b: &[&[u8]]) -> Vec<Edit> {
-    let hunks = differ.lines(a, b);
-    let lone_mark =
-        |lines: &[&[u8]]| !lines.iter().any(|line| has_word(line)) && first_indent(lines).is_some();
-    let contained = (hunks.iter().all(|hunk| hunk.old.is_empty()) && !lone_mark(a))
-        || (hunks.iter().all(|hunk| hunk.new.is_empty()) && !lone_mark(b));
-    if hunks.is_empty() || contained {
-        return hunks;
-    }
-    let everything = vec![Edit { old: 0..a.len(), new: 0..b.len() }];
-    if lone_mark(a) || lone_mark(b) {
-        return everything;
-    }
-    let mut parts: Vec<Edit> = Vec::new();
-    let mut hunks = hunks.into_iter().peekable();
-    while let Some(mut part) = hunks.next() {
+    /// Widens `part` over the shared lines that it needs, and over the `earlier` and `later` parts
+    /// that it meets. `None` if only the whole blocks can stand next to each other.
+    fn grow(
+        &self,
+        differ: &Differ,
+        mut part: Edit,
+        earlier: &mut Vec<Edit>,
+        later: &mut Peekable<impl Iterator<Item = Edit>>,
+    ) -> Option<Edit> {
         loop {
-            let floor = parts.last().map_or(0, |last| last.old.end);
-            let ceiling = hunks.peek().map_or(a.len(), |next| next.old.start);
-            let (above, below) = (&a[floor..part.old.start], &a[part.old.end..ceiling]);
-            let shapes = [Shape::of(&a[part.old.clone()]), Shape::of(&b[part.new.clone()])];
+            let floor = earlier.last().map_or(0, |last| last.old.end);
+            let ceiling = later.peek().map_or(self.theirs.len(), |next| next.old.start);
+            let above = &self.theirs[floor..part.old.start];
+            let below = &self.theirs[part.old.end..ceiling];
+            let versions = self.versions(&part);
+            differ.budget().spend(versions.iter().copied().flatten().map(|line| line.len()).sum());
+            let shapes = versions.map(Shape::of);
             let leans_up = shapes.iter().any(|shape| shape.needs_above(above));
             let leans_down = shapes.iter().any(|shape| shape.needs_below(below));
-            let stray_decorator =
-                ceiling == a.len() && below.last().is_some_and(|l| starts_with_any(l, &DECORATORS));
-            // Lines that a diff has rotated, closing the block above and leaving their own open.
-            let is_rotated = leans_down && part.old.end == a.len() && Shape::of(a).closes_earlier_bracket;
-            if differ.is_late() || stray_decorator || is_rotated || (leans_up && part.old.start == 0) {
-                return everything;
-            } else if leans_up && !above.is_empty() {
-                part = Edit { old: part.old.start - 1..part.old.end, new: part.new.start - 1..part.new.end };
+
+            let leans_out = leans_up && part.old.start == 0;
+            let leaves_decorator =
+                ceiling == self.theirs.len() && below.last().is_some_and(|line| is_decorator(line));
+            // Lines that a diff has rotated close the block above and leave their own open.
+            let is_rotated = leans_down
+                && part.old.end == self.theirs.len()
+                && Shape::of(&self.theirs).closes_earlier_bracket();
+            if leans_out || leaves_decorator || is_rotated || differ.budget().is_spent() {
+                return None;
+            }
+
+            if leans_up && !above.is_empty() {
+                part = part.widened(1, 0);
             } else if (leans_up || !is_landmark(above))
-                && let Some(last) = parts.pop()
+                && let Some(last) = earlier.pop()
             {
-                part = Edit { old: last.old.start..part.old.end, new: last.new.start..part.new.end };
+                part = last.through(&part);
             } else if leans_down && !below.is_empty() {
-                part = Edit { old: part.old.start..part.old.end + 1, new: part.new.start..part.new.end + 1 };
-            } else if let Some(next) = hunks.next_if(|_| leans_down) {
-                part = Edit { old: part.old.start..next.old.end, new: part.new.start..next.new.end };
+                part = part.widened(0, 1);
+            } else if leans_down && let Some(next) = later.next() {
+                part = part.through(&next);
             } else {
-                break parts.push(with_separators(part, a, b, floor..ceiling));
+                return Some(self.with_separators(part, above, below));
             }
         }
     }
-    parts
+
+    /// Gives each version its own copy of the blank lines that set it off.
+    fn with_separators(&self, part: Edit, above: &[&[u8]], below: &[&[u8]]) -> Edit {
+        if part.old.is_empty() || part.new.is_empty() {
+            return part;
+        }
+        let blanks_above = above.iter().rev().take_while(|line| is_blank(line)).count();
+        let blanks_below = below.iter().take_while(|line| is_blank(line)).count();
+        // Items of a list stay together, unless each side brought the blank line with its own.
+        let are_definitions = self.versions(&part).into_iter().any(has_body);
+        if blanks_above > 0 && (are_definitions || blanks_above == above.len()) {
+            part.widened(blanks_above, 0)
+        } else if are_definitions || blanks_below == below.len() {
+            part.widened(0, blanks_below)
+        } else {
+            part
+        }
+    }
+}
+
+fn has_body(lines: &[&[u8]]) -> bool {
+    let first = first_indent(lines);
+    lines.iter().any(|line| Some(indent(line)) > first)
+}
+
+/// Whether the lines hold punctuation and nothing else.
+fn are_marks(lines: &[&[u8]]) -> bool {
+    !lines.iter().any(|line| has_word(line)) && first_indent(lines).is_some()
 }
 
 /// Whether shared lines between two differences are one thing that both wrote, not a coincidence.
 fn is_landmark(shared: &[&[u8]]) -> bool {
     let worded: Vec<_> = shared.iter().filter(|line| has_word(line)).collect();
-    worded.len() >= 3
-        || (worded.len() == 2 && worded.iter().any(|line| indent(line) == 0))
-        || worded.iter().any(|line| starts_with_any(line, &IMPORTS))
+    // A line at the top level names a definition, and so counts for two.
+    let names_definition = worded.iter().any(|line| indent(line) == 0);
+    worded.len() + usize::from(names_definition) >= LANDMARK_LINES
+        || worded.iter().any(|line| is_import(line))
 }
 
-/// Gives each version its own copy of the blank lines that set it off.
-fn with_separators(part: Edit, a: &[&[u8]], b: &[&[u8]], room: Range<usize>) -> Edit {
-    if part.old.is_empty() || part.new.is_empty() {
-        return part;
-    }
-    let (above, below) = (&a[room.start..part.old.start], &a[part.old.end..room.end]);
-    let blanks_above = above.iter().rev().take_while(|line| is_blank(line)).count();
-    let blanks_below = below.iter().take_while(|line| is_blank(line)).count();
-    let has_body = |lines: &[&[u8]]| lines.iter().any(|line| Some(indent(line)) > first_indent(lines));
-    let are_blocks = has_body(&a[part.old.clone()]) || has_body(&b[part.new.clone()]);
-    let up = if are_blocks || blanks_above == above.len() { blanks_above } else { 0 };
-    let down = if up == 0 && (are_blocks || blanks_below == below.len()) { blanks_below } else { 0 };
-    Edit { old: part.old.start - up..part.old.end + down, new: part.new.start - up..part.new.end + down }
-}
-
-/// What some lines leave open at either end.
-struct Shape {
-    first_indent: Option<usize>,
-    least_indent: Option<usize>,
-    ends_indented: bool,
-    /// It begins a section of Markdown.
-    is_section: bool,
-    closes_earlier_bracket: bool,
-    leaves_bracket_open: bool,
-}
-
-impl Shape {
-    fn of(lines: &[&[u8]]) -> Self {
-        let indents = || lines.iter().filter(|line| !is_blank(line)).map(|line| indent(line));
-        let (mut depth, mut lowest) = (0, 0);
-        for byte in lines.iter().copied().flatten() {
-            depth += bracket_step(*byte);
-            lowest = lowest.min(depth);
-        }
-        Self {
-            first_indent: indents().next(),
-            least_indent: indents().min(),
-            ends_indented: indents().next_back() > indents().min(),
-            is_section: lines.iter().find(|line| !is_blank(line)).is_some_and(|line| line.starts_with(b"##")),
-            closes_earlier_bracket: lowest < 0,
-            leaves_bracket_open: depth > lowest,
+/// Adds the commas that two last members of a JSON object lack once they are joined.
+pub fn separate_members(text: &Text) -> Text {
+    let lines = Pieces::lines(text.bytes());
+    let mut commas = Vec::new();
+    for (n, &[line, next]) in lines.items.array_windows().enumerate() {
+        let are_siblings = indent(line) > 0 && indent(line) == indent(next);
+        if are_siblings && ends_member(line) && is_json_member(next) {
+            let end = lines.range(n).start + line.trim_ascii_end().len();
+            commas.push((end..end, Text::unwritten(b",")));
         }
     }
+    text.spliced(commas)
+}
 
-    fn needs_above(&self, above: &[&[u8]]) -> bool {
-        let opens_item = |line: &[u8]| indent(line) > 0 && matches!(line.trim_ascii(), b"{" | b"[");
-        let is_headed =
-            above.last().is_some_and(|line| starts_with_any(line, &DECORATORS) || opens_item(line));
-        self.closes_earlier_bracket
-            || self.least_indent < self.first_indent
-            || (is_headed && self.first_indent.is_some())
-    }
-
-    fn needs_below(&self, below: &[&[u8]]) -> bool {
-        let Some(least) = self.least_indent else { return false };
-        let continues = |next: &&[u8]| {
-            (self.is_section && !next.starts_with(b"#"))
-                || indent(next) > least
-                || (indent(next) == least && self.ends_indented && starts_with_any(next, &CLOSERS))
-        };
-        self.leaves_bracket_open
-            || below.iter().find(|line| !is_blank(line)).map_or(self.ends_indented, continues)
+/// Whether a JSON member ends with this line, and has no comma.
+fn ends_member(line: &[u8]) -> bool {
+    match line.trim_ascii() {
+        b"}" | b"]" => true,
+        line => is_json_member(line) && !matches!(line.last(), Some(b',' | b'{' | b'[' | b':' | b'(')),
     }
 }
 
-pub fn bracket_step(byte: u8) -> i32 {
-    i32::from(b"([{".contains(&byte)) - i32::from(b")]}".contains(&byte))
+/// The second place in `woven` of each import or JSON member that both sides added, in different ways.
+pub fn repeated_declarations(base: &Text, theirs: &Text, mine: &Text, woven: &Text) -> Vec<Range<usize>> {
+    let [in_base, in_theirs, in_mine] = [base, theirs, mine]
+        .map(|text| unique_places(Pieces::lines(text.bytes()).items.into_iter().zip(0..)));
+    let each_added_once = |line: &[u8]| {
+        !in_base.contains_key(line)
+            && [&in_theirs, &in_mine].iter().all(|side| matches!(side.get(line), Some(Some(_))))
+    };
+    let lines = Pieces::lines(woven.bytes());
+    let mut in_scope = HashSet::default();
+    let mut repeats = Vec::new();
+    for (n, &line) in lines.items.iter().enumerate() {
+        if n > 0 && indent(line) != indent(lines.items[n - 1]) {
+            in_scope.clear();
+        }
+        if each_added_once(line) && is_declaration(line) && !in_scope.insert(line) {
+            repeats.push(lines.range(n));
+        }
+    }
+    repeats
+}
+
+/// Whether a line stands alone, and says nothing new the second time.
+fn is_declaration(line: &[u8]) -> bool {
+    let imports = is_import(line) || memchr::memmem::find(line, b"= require(").is_some();
+    let is_member = is_json_member(line) && line.trim_ascii_end().ends_with(b",");
+    (imports || is_member) && Shape::of(&[line]).is_balanced()
 }

@@ -2,6 +2,10 @@
 
 use std::ops::Range;
 
+use foldhash::HashSet;
+
+use super::edit::Edit;
+
 pub const BOM: &[u8] = b"\xEF\xBB\xBF";
 
 /// Bytes cut into pieces: lines with their line ends, or tokens.
@@ -14,9 +18,11 @@ pub struct Pieces<'a> {
 impl<'a> Pieces<'a> {
     /// A byte order mark counts as a line, so that it stays first whatever is inserted below it.
     pub fn lines(bytes: &'a [u8]) -> Self {
-        Self::cut(bytes, |rest| match rest.starts_with(BOM) && rest.len() == bytes.len() {
-            true => BOM.len(),
-            false => memchr::memchr(b'\n', rest).map_or(rest.len(), |end| end + 1),
+        Self::cut(bytes, |rest| {
+            if rest.len() == bytes.len() && rest.starts_with(BOM) {
+                return BOM.len();
+            }
+            memchr::memchr(b'\n', rest).map_or(rest.len(), |end| end + 1)
         })
     }
 
@@ -30,7 +36,9 @@ impl<'a> Pieces<'a> {
     }
 
     fn cut(bytes: &'a [u8], next_len: impl Fn(&[u8]) -> usize) -> Self {
-        let (mut items, mut offsets, mut at) = (Vec::new(), vec![0], 0);
+        let mut items = Vec::new();
+        let mut offsets = vec![0];
+        let mut at = 0;
         while at < bytes.len() {
             let end = at + next_len(&bytes[at..]);
             items.push(&bytes[at..end]);
@@ -44,6 +52,11 @@ impl<'a> Pieces<'a> {
         self.items.len()
     }
 
+    /// The bytes that one piece covers.
+    pub fn range(&self, piece: usize) -> Range<usize> {
+        self.span(piece..piece + 1)
+    }
+
     /// The bytes that the given pieces cover.
     pub fn span(&self, pieces: Range<usize>) -> Range<usize> {
         self.offsets[pieces.start]..self.offsets[pieces.end]
@@ -54,6 +67,72 @@ impl<'a> Pieces<'a> {
         let first = self.offsets.partition_point(|&at| at <= bytes.start) - 1;
         first..self.offsets.partition_point(|&at| at < bytes.end)
     }
+}
+
+impl Edit {
+    /// From numbers of pieces to offsets of bytes.
+    pub fn in_bytes(&self, old: &Pieces, new: &Pieces) -> Self {
+        Self { old: old.span(self.old.clone()), new: new.span(self.new.clone()) }
+    }
+}
+
+/// The lines with their ends. Unlike [`Pieces::lines`], it leaves a byte order mark in the first.
+pub fn split_lines(bytes: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+    bytes.split_inclusive(|&byte| byte == b'\n')
+}
+
+/// The words, each with its offset. A byte order mark is no part of the first.
+pub fn words(bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+    let body = bytes.strip_prefix(BOM).unwrap_or(bytes);
+    let mut next = bytes.len() - body.len();
+    let pieces = body.split(|&byte| !is_word(byte)).map(move |piece| {
+        let start = next;
+        next += piece.len() + 1;
+        (start, piece)
+    });
+    pieces.filter(|(_, piece)| !piece.is_empty())
+}
+
+/// The ordered edits of `old` into `new`, widened to whole lines and joined where those touch.
+pub fn whole_lines(edits: &[Edit], old: &[u8], new: &[u8]) -> Vec<Edit> {
+    let mut hunks: Vec<Edit> = Vec::new();
+    for edit in edits {
+        // Searching only beyond the last hunk keeps many edits of one long line linear.
+        let searched = hunks.last().map_or(0, |last| last.old.end);
+        let up = if edit.old.start < searched { 0 } else { edit.old.start - line_start(old, edit.old.start) };
+        let down = if starts_line(old, edit.old.end) && starts_line(new, edit.new.end) {
+            0
+        } else if edit.old.end < searched {
+            searched - edit.old.end
+        } else {
+            next_line_start(old, edit.old.end) - edit.old.end
+        };
+        match hunks.last_mut() {
+            Some(last) if edit.old.start - up <= searched => {
+                last.old.end = edit.old.end + down;
+                last.new.end = edit.new.end + down;
+            }
+            _ => hunks.push(edit.widened(up, down)),
+        }
+    }
+    hunks
+}
+
+/// The start of the line in which an offset lies.
+pub fn line_start(bytes: &[u8], at: usize) -> usize {
+    let first = if bytes[..at].starts_with(BOM) { BOM.len() } else { 0 };
+    memchr::memrchr(b'\n', &bytes[..at]).map_or(first, |end| end + 1)
+}
+
+/// The end of the line in which an offset lies, with its line end.
+pub fn next_line_start(bytes: &[u8], at: usize) -> usize {
+    memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |end| at + end + 1)
+}
+
+/// Whether both have the same line, and not just a blank one or a bracket.
+pub fn share_a_line(a: &[u8], b: &[u8]) -> bool {
+    let lines: HashSet<&[u8]> = Pieces::lines(a).items.into_iter().filter(|line| has_word(line)).collect();
+    Pieces::lines(b).items.iter().any(|line| lines.contains(line))
 }
 
 /// Bytes above ASCII count as letters, which keeps the bytes of one character in one token.
@@ -75,6 +154,20 @@ pub fn indent(line: &[u8]) -> usize {
 
 pub fn starts_line(bytes: &[u8], at: usize) -> bool {
     at == 0 || bytes[at - 1] == b'\n' || bytes[..at] == *BOM
+}
+
+/// Whether what follows `bytes` starts a line.
+pub fn ends_line(bytes: &[u8]) -> bool {
+    starts_line(bytes, bytes.len())
+}
+
+pub fn starts_with_any(line: &[u8], prefixes: &[&[u8]]) -> bool {
+    prefixes.iter().any(|prefix| line.trim_ascii_start().starts_with(prefix))
+}
+
+/// How a byte changes the depth of brackets.
+pub fn bracket_step(byte: u8) -> i32 {
+    i32::from(b"([{".contains(&byte)) - i32::from(b")]}".contains(&byte))
 }
 
 /// The line end that `bytes` uses first.

@@ -1,42 +1,60 @@
-//! How saves combine. Nothing here does I/O.
+//! How saves combine. Nothing here does I/O, takes a lock or reads a clock.
 //!
-//! A [`Document`] is one file's shared yrs document and its agents' replicas. A save is compared
-//! with its base (`script`), applied to the writer's replica (`replica`) and exchanged with the
-//! shared document. `mend` then repairs the stretches that both sides touched. `base` keeps track
-//! of the version from which an agent's next save starts, and `shown` of what a hook says that it read.
-//! `blame`, `ledger`, `selection` and `story` tell the agents' work apart again.
+//! A [`Document`] is one file's shared yrs document and its agents' replicas. A save takes these steps:
+//!
+//! | Step | Modules |
+//! |---|---|
+//! | Compare the new text with its base | `script`, over `diff` |
+//! | Give lines that moved or came back their old ids | `rewrite`, over `removed` and `reversal` |
+//! | Bring the writer's replica to the base, and edit it | `writer`, `epoch`, `replica` |
+//! | Exchange: the shared document takes the update | `document`, `exchange` |
+//! | A [`Mender`] repairs what both sides changed | `weaver`, over `moves`, `weave`, `group` and `join` |
+//! | Count words, to report what the mender could not see | `audit` |
 
-mod blame;
+mod audit;
+mod budget;
 mod diff;
-mod distance;
 mod document;
+mod edit;
+mod epoch;
+mod exchange;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod group;
 mod join;
 mod join_tokens;
-mod ledger;
 mod lines;
 mod log;
-mod mend;
 mod moves;
+mod myers;
+mod origins;
 mod removed;
 mod replica;
+mod reversal;
+mod rewrite;
+mod saved;
 mod script;
-mod selection;
-mod story;
+mod shape;
 mod text;
 mod weave;
+mod weaver;
+mod writer;
 
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
-pub use blame::blame;
-pub use diff::{Differ, Edit};
-pub use document::{Document, Saved, Version};
-pub use ledger::{Deed, Ledger};
-pub use lines::{Pieces, has_word, is_word};
-pub use log::{Entry, Replay};
-pub use replica::{BadUpdate, Copied};
-pub use story::{Hunk, Teller};
-pub use text::{CharId, Match, Run, Text};
-pub use weave::{OnCollision, Side, adds_lines, removes_lines, weave};
+pub use diff::{Differ, distance};
+pub use document::Document;
+pub use edit::{Edit, Match, gaps};
+pub use exchange::Mender;
+pub use group::Side;
+pub use lines::{Pieces, has_word, is_blank, is_word, split_lines, starts_line, without_line_end};
+pub use log::{Entry, Outcome, Replay};
+pub use origins::Copied;
+pub use replica::BadUpdate;
+pub use reversal::{Fingerprint, Reversal};
+pub use saved::{Saved, Version};
+pub use script::{adds_lines, removes_lines};
+pub use text::{CharId, Run, Text};
+pub use weave::{OnCollision, weave, weave_texts};
+pub use weaver::Weaver;

@@ -1,56 +1,159 @@
 //! Lets an edit follow lines that the other side moved.
 
-use super::diff::{Differ, Edit, unique_places};
-use super::lines::{Pieces, has_word, starts_line};
-use super::text::{Match, Text};
+use std::ops::Range;
 
-/// Where `mover` moved lines that `editor` changed, hands the change over: returns both texts
-/// anew, with the change made in the moved lines and taken back in their old place.
-pub fn follow(differ: &Differ, base: &Text, mover: &Text, editor: &Text) -> Option<(Text, Text)> {
-    let [old, moved, edited] = [base, mover, editor].map(|text| Pieces::lines(text.bytes()));
-    let mut blocks = moved_blocks(&old.items, &moved.items, &differ.lines(&old.items, &moved.items));
-    if blocks.is_empty() {
-        return None;
+use super::diff::{Differ, unique_places};
+use super::edit::{Edit, Match};
+use super::exchange::{Exchange, Stretch};
+use super::group::Whose;
+use super::lines::{Pieces, has_word, indent};
+use super::text::{Splice, Text};
+
+/// The texts of one stretch.
+pub struct Passage {
+    pub base: Text,
+    pub theirs: Text,
+    pub mine: Text,
+    /// Whether it holds changes of both sides.
+    pub is_contested: bool,
+}
+
+impl Passage {
+    pub fn new(exchange: &Exchange, stretch: &Stretch) -> Self {
+        Self {
+            base: exchange.base.slice(stretch.base.clone()),
+            theirs: exchange.theirs.slice(stretch.theirs.clone()),
+            mine: exchange.mine.slice(stretch.mine.clone()),
+            is_contested: stretch.is_contested(),
+        }
     }
-    let hunks = differ.lines(&old.items, &edited.items);
+
+    fn side(&self, whose: Whose) -> &Text {
+        match whose {
+            Whose::Theirs => &self.theirs,
+            Whose::Mine => &self.mine,
+        }
+    }
+
+    fn splice(&mut self, whose: Whose, mut splices: Vec<Splice>) {
+        if splices.is_empty() {
+            return;
+        }
+        splices.sort_by_key(|(range, _)| (range.start, range.end));
+        let text = self.side(whose).spliced(splices);
+        match whose {
+            Whose::Theirs => self.theirs = text,
+            Whose::Mine => self.mine = text,
+        }
+        self.is_contested = true;
+    }
+}
+
+/// Where `mover` moved lines that the other side edited, hands the edit over: it is made in the
+/// moved lines, and taken back in their old place.
+pub fn follow(differ: &Differ, passages: &mut [Passage], mover: Whose) {
+    let editor = mover.other();
+    let old = Lines::new(passages.iter().map(|passage| &passage.base));
+    let moved = Lines::new(passages.iter().map(|passage| passage.side(mover)));
+    let mut blocks = moved_blocks(&old.items, &moved.items, &old.hunks_to(differ, &moved));
+    if blocks.is_empty() {
+        return;
+    }
+    let edited = Lines::new(passages.iter().map(|passage| passage.side(editor)));
+    let hunks = old.hunks_to(differ, &edited);
     // What the editor put in the place of lines that it moved as well is no edit of them.
     for also in moved_blocks(&old.items, &edited.items, &hunks) {
         blocks.retain(|block| {
-            also.old >= block.old + block.len || also.old + also.len <= block.old || also.len < block.len
+            also.old >= block.old_end() || also.old_end() <= block.old || also.len < block.len
         });
     }
-    let (mut made, mut taken_back) = (Vec::new(), Vec::new());
+
+    let mut made = vec![Vec::new(); passages.len()];
+    let mut taken_back = vec![Vec::new(); passages.len()];
     for hunk in hunks {
         let Some(block) = blocks.iter().find(|block| lies_in(&hunk, block, &old, &edited)) else { continue };
-        let at = hunk.in_bytes(&old, &edited);
-        if starts_line(editor.bytes(), at.new.end) && starts_line(base.bytes(), at.old.end) {
-            let start = block.new + hunk.old.start - block.old;
-            made.push((moved.span(start..start + hunk.old.len()), editor.slice(at.new.clone())));
-            taken_back.push((at.new, base.slice(at.old)));
+        if old.lacks_line_end(&hunk.old) || edited.lacks_line_end(&hunk.new) {
+            continue;
         }
+        let start = block.new + hunk.old.start - block.old;
+        let (target, in_mover) = moved.locate(start..start + hunk.old.len());
+        let (source, in_base) = old.locate(hunk.old);
+        let (_, in_editor) = edited.locate(hunk.new);
+        made[target].push((in_mover, passages[source].side(editor).slice(in_editor.clone())));
+        taken_back[source].push((in_editor, passages[source].base.slice(in_base)));
     }
-    made.sort_by_key(|(range, _)| (range.start, range.end));
-    (!made.is_empty()).then(|| (mover.spliced(made), editor.spliced(taken_back)))
+    for ((passage, made), taken_back) in passages.iter_mut().zip(made).zip(taken_back) {
+        passage.splice(mover, made);
+        passage.splice(editor, taken_back);
+    }
 }
 
-fn lies_in(hunk: &Edit, block: &Match, old: &Pieces, edited: &Pieces) -> bool {
-    let (start, end) = (block.old, block.old + block.len);
+/// The lines of one side of all passages. An empty item closes each passage, so that no run of
+/// lines reaches from one into the next.
+#[derive(Default)]
+struct Lines<'a> {
+    items: Vec<&'a [u8]>,
+    /// Where each item starts in its passage.
+    offsets: Vec<usize>,
+    /// The items of each passage, without the closing one.
+    passages: Vec<Range<usize>>,
+}
+
+impl<'a> Lines<'a> {
+    fn new(texts: impl Iterator<Item = &'a Text>) -> Self {
+        let mut all = Self::default();
+        for text in texts {
+            let lines = Pieces::lines(text.bytes());
+            all.passages.push(all.items.len()..all.items.len() + lines.len());
+            all.offsets.extend((0..=lines.len()).map(|n| lines.span(n..n).start));
+            all.items.extend(lines.items);
+            all.items.push(b"");
+        }
+        all
+    }
+
+    fn hunks_to(&self, differ: &Differ, other: &Self) -> Vec<Edit> {
+        let mut hunks = Vec::new();
+        for (old, new) in self.passages.iter().zip(&other.passages) {
+            let found = differ.lines(&self.items[old.clone()], &other.items[new.clone()]);
+            hunks.extend(found.iter().map(|hunk| hunk.shifted(old.start, new.start)));
+        }
+        hunks
+    }
+
+    /// The passage in which some lines lie, and their bytes in it.
+    fn locate(&self, lines: Range<usize>) -> (usize, Range<usize>) {
+        let passage = self.passages.partition_point(|items| items.end < lines.start);
+        (passage, self.offsets[lines.start]..self.offsets[lines.end])
+    }
+
+    /// Such a line, the file's last, would run into the next one anywhere else.
+    fn lacks_line_end(&self, lines: &Range<usize>) -> bool {
+        self.items[lines.clone()].last().is_some_and(|line| !line.ends_with(b"\n"))
+    }
+}
+
+/// Whether a hunk of the editor's is an edit of a block that the other side moved.
+fn lies_in(hunk: &Edit, block: &Match, old: &Lines, edited: &Lines) -> bool {
+    let lines = block.old..block.old_end();
     if hunk.old.is_empty() {
+        let at = hunk.old.start;
         // Indented lines that are added at the end of a block extend its body.
-        let first = edited.items[hunk.new.start];
         let extends =
-            hunk.old.start == end && super::lines::indent(first) > super::lines::indent(old.items[start]);
-        return (start < hunk.old.start && hunk.old.start < end) || extends;
+            at == lines.end && indent(edited.items[hunk.new.start]) > indent(old.items[lines.start]);
+        return (lines.start < at && at < lines.end) || extends;
     }
     // Removing all that the other side moved is no edit of it, and in doubt text is kept.
-    let removes_all = hunk.new.is_empty() && hunk.old == (start..end);
-    start <= hunk.old.start && hunk.old.end <= end && !removes_all
+    let removes_all = hunk.new.is_empty() && hunk.old == lines;
+    lines.start <= hunk.old.start && hunk.old.end <= lines.end && !removes_all
 }
 
 /// Runs of lines that were removed in one place and added in another, found from lines that
 /// were removed once and added once.
 fn moved_blocks(old: &[&[u8]], new: &[&[u8]], hunks: &[Edit]) -> Vec<Match> {
-    let (mut removed, mut added) = (vec![false; old.len()], vec![false; new.len()]);
+    // A line is cleared here once a block has it.
+    let mut removed = vec![false; old.len()];
+    let mut added = vec![false; new.len()];
     for hunk in hunks {
         removed[hunk.old.clone()].fill(true);
         added[hunk.new.clone()].fill(true);
@@ -59,13 +162,14 @@ fn moved_blocks(old: &[&[u8]], new: &[&[u8]], hunks: &[Edit]) -> Vec<Match> {
     let targets = unique_places(hunks.iter().flat_map(|hunk| hunk.new.clone()).map(|n| (new[n], n)));
     let mut blocks = Vec::new();
     for line in old.iter().filter(|line| has_word(line)) {
-        let (Some(&Some(from)), Some(&Some(to))) = (sources.get(line), targets.get(line)) else { continue };
-        let same = |&(i, j): &(usize, usize)| removed[i] && added[j] && old[i] == new[j];
-        let down = (from..old.len()).zip(to..new.len()).take_while(same).count();
+        let Some(&Some(from)) = sources.get(line) else { continue };
+        let Some(&Some(to)) = targets.get(line) else { continue };
+        let went_along = |&(i, j): &(usize, usize)| removed[i] && added[j] && old[i] == new[j];
+        let down = (from..old.len()).zip(to..new.len()).take_while(went_along).count();
         if down == 0 {
             continue;
         }
-        let up = (0..from).rev().zip((0..to).rev()).take_while(same).count();
+        let up = (0..from).rev().zip((0..to).rev()).take_while(went_along).count();
         removed[from - up..from + down].fill(false);
         added[to - up..to + down].fill(false);
         blocks.push(Match { old: from - up, new: to - up, len: up + down });

@@ -6,17 +6,16 @@
 //! The bytes are in the root text `text` until that is first renewed, and from then on in the entry
 //! `text` of the root map `renewed`.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
-
+use yrs::branch::Branch;
 use yrs::types::Delta;
 use yrs::updates::decoder::Decode;
 use yrs::{
-    Any, ClientID, Doc, Map, MapRef, OffsetKind, Options, Out, ReadTxn, Snapshot, StateVector, Text as _,
-    TextPrelim, TextRef, Transact, TransactionMut, Update,
+    Any, BranchID, ClientID, Doc, Map, MapRef, OffsetKind, Options, Out, ReadTxn, Snapshot, StateVector,
+    Text as _, TextPrelim, TextRef, Transact, TransactionMut, Update,
 };
 
-use super::text::{CharId, Text};
+use super::origins::Copied;
+use super::text::{CharId, Splice, Text};
 use crate::agent::AgentId;
 
 /// yrs copies a whole item to split it, so editing every line of one long item takes quadratic
@@ -27,57 +26,6 @@ const TEXT: &str = "text";
 #[derive(Debug, thiserror::Error)]
 #[error("a yrs update does not apply: {0}")]
 pub struct BadUpdate(String);
-
-/// Says that `len` bytes from `id` on are a copy of those from `origin` on.
-#[derive(Clone, Copy, Debug)]
-pub struct Copied {
-    pub id: CharId,
-    pub len: usize,
-    pub origin: CharId,
-}
-
-/// The first ids of all text that was inserted a second time: moved, mended or brought back.
-#[derive(Default)]
-pub struct Origins(BTreeMap<CharId, Copied>);
-
-impl Origins {
-    pub fn extend(&mut self, copies: &[Copied]) {
-        self.0.extend(copies.iter().map(|copy| (copy.id, *copy)));
-    }
-
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    /// The copies of which `replica` still holds a byte.
-    pub fn alive_in(&self, replica: &Replica) -> Vec<Copied> {
-        let text = replica.read(&Self::default());
-        let mut alive = BTreeMap::new();
-        for run in text.runs(text.whole()) {
-            let before_end = self.0.range(..run.id.plus(run.range.len())).rev();
-            alive.extend(before_end.take_while(|(id, copy)| run.id < id.plus(copy.len)));
-        }
-        alive.into_values().copied().collect()
-    }
-
-    fn push_to(&self, text: &mut Text, mut bytes: &[u8], mut id: CharId) {
-        while !bytes.is_empty() {
-            let copy = self.0.range(..=id).next_back().map(|(_, copy)| copy);
-            let (origin, len) = match copy.filter(|copy| id < copy.id.plus(copy.len)) {
-                Some(copy) => {
-                    let skipped = (id.clock - copy.id.clock) as usize;
-                    (copy.origin.plus(skipped), bytes.len().min(copy.len - skipped))
-                }
-                None => {
-                    let next = self.0.range(id..id.plus(bytes.len())).next();
-                    (id, next.map_or(bytes.len(), |(next, _)| (next.clock - id.clock) as usize))
-                }
-            };
-            text.push(&bytes[..len], origin);
-            (bytes, id) = (&bytes[len..], id.plus(len));
-        }
-    }
-}
 
 pub struct Replica {
     agent: AgentId,
@@ -90,22 +38,37 @@ pub struct Replica {
 pub struct Applied {
     pub update: Vec<u8>,
     pub copies: Vec<Copied>,
+    /// The text of each splice, with ids for what had none.
+    pub inserted: Vec<Text>,
 }
 
 impl Replica {
     pub fn new(agent: AgentId) -> Self {
-        let options = Options::with_client_id(ClientID::new(agent.0.into()));
+        let options = Options::with_client_id(client_id(agent));
         let doc = Doc::with_options(Options { offset_kind: OffsetKind::Utf16, ..options });
         Self { agent, first: doc.get_or_insert_text(TEXT), renewed: doc.get_or_insert_map("renewed"), doc }
+    }
+
+    pub fn agent(&self) -> AgentId {
+        self.agent
     }
 
     fn text(&self, txn: &impl ReadTxn) -> TextRef {
         self.renewed.get(txn, TEXT).and_then(|text| text.cast().ok()).unwrap_or_else(|| self.first.clone())
     }
 
-    /// Replaces ordered, disjoint ranges in one transaction. Also returns each insertion with the ids
-    /// that it now has.
-    pub fn apply(&mut self, splices: &[(Range<usize>, Text)]) -> (Applied, Vec<Text>) {
+    /// Names the yrs text that holds the bytes. It changes with each renewal.
+    pub fn text_id(&self) -> BranchID {
+        AsRef::<Branch>::as_ref(&self.text(&self.doc.transact())).id()
+    }
+
+    pub fn len(&self) -> usize {
+        let txn = self.doc.transact();
+        self.text(&txn).len(&txn) as usize
+    }
+
+    /// Replaces ordered, disjoint ranges in one transaction.
+    pub fn apply(&mut self, splices: &[Splice]) -> Applied {
         self.splice(self.doc.transact_mut(), splices)
     }
 
@@ -113,68 +76,63 @@ impl Replica {
     /// replica holds. Every edit leaves an item that yrs must walk over, and only this frees them.
     ///
     /// An edit of the old text is lost, so no replica may make one before it has this update.
-    pub fn renew(&mut self, held: &Text, splices: &[(Range<usize>, Text)]) -> (Applied, Vec<Text>) {
+    pub fn renew(&mut self, held: &Text, splices: &[Splice]) -> Applied {
         let mut txn = self.doc.transact_mut();
         let len = self.first.len(&txn);
         self.first.remove_range(&mut txn, 0, len);
         self.renewed.insert(&mut txn, TEXT, TextPrelim::new(""));
         let whole = held.spliced(splices.iter().map(|(range, new)| (range.clone(), new)));
-        let (applied, placed) = self.splice(txn, &[(0..0, whole)]);
-        let (mut added, mut removed) = (0, 0);
-        let inserted = splices.iter().map(|(range, new)| {
-            let start = range.start + added - removed;
-            (added, removed) = (added + new.len(), removed + range.len());
-            placed[0].slice(start..start + new.len())
-        });
-        (applied, inserted.collect())
-    }
+        let applied = self.splice(txn, &[(0..0, whole)]);
 
-    fn splice(&self, mut txn: TransactionMut, splices: &[(Range<usize>, Text)]) -> (Applied, Vec<Text>) {
-        let text = self.text(&txn);
-        let mut id = CharId { author: self.agent, clock: txn.state_vector().get(&self.doc.client_id()) };
-        let (mut delta, mut unstitch) = (Vec::new(), Vec::<Delta<Any>>::new());
-        let (mut copies, mut inserted, mut done) = (Vec::new(), Vec::new(), 0);
-        let retain = |len: usize| Delta::Retain(len as u32, None);
-        let insert = |text: String| Delta::Inserted(Any::from(text), None);
+        let mut inserted = Vec::new();
+        let mut in_held = 0;
+        let mut in_whole = 0;
         for (range, new) in splices {
-            delta.extend([retain(range.start - done), Delta::Deleted(range.len() as u32)]);
-            unstitch.push(retain(range.start - done));
+            let start = in_whole + range.start - in_held;
+            in_held = range.end;
+            in_whole = start + new.len();
+            inserted.push(applied.inserted[0].slice(start..in_whole));
+        }
+        Applied { inserted, ..applied }
+    }
+
+    fn splice(&self, mut txn: TransactionMut, splices: &[Splice]) -> Applied {
+        let clock = txn.state_vector().get(&self.doc.client_id());
+        let mut deltas = Deltas::new(CharId { author: self.agent, clock });
+        let mut inserted = Vec::new();
+        let mut done = 0;
+        for (range, new) in splices {
+            deltas.retain(range.start - done);
+            deltas.delete(range.len());
+            inserted.push(deltas.insert(new));
             done = range.end;
-            let mut placed = Text::default();
-            for (number, chunk) in new.bytes().chunks(CHUNK).enumerate() {
-                if number > 0 {
-                    delta.push(insert("\0".into()));
-                    unstitch.push(Delta::Deleted(1));
-                    id = id.plus(1);
-                }
-                delta.push(insert(chunk.iter().copied().map(char::from).collect()));
-                unstitch.push(retain(chunk.len()));
-                for run in new.runs(number * CHUNK..number * CHUNK + chunk.len()) {
-                    let len = run.range.len();
-                    if run.id.is_written() {
-                        copies.push(Copied { id, len, origin: run.id });
-                    }
-                    placed.push(&new.bytes()[run.range], if run.id.is_written() { run.id } else { id });
-                    id = id.plus(len);
-                }
-            }
-            inserted.push(placed);
         }
-        text.apply_delta(&mut txn, delta);
+        let text = self.text(&txn);
+        text.apply_delta(&mut txn, deltas.edit);
         if splices.iter().any(|(_, new)| new.len() > CHUNK) {
-            text.apply_delta(&mut txn, unstitch);
+            text.apply_delta(&mut txn, deltas.drop_separators);
         }
-        (Applied { update: txn.encode_update_v1(), copies }, inserted)
+        Applied { update: txn.encode_update_v1(), copies: deltas.copies, inserted }
     }
 
-    /// The clock of the next byte that `agent` writes.
+    /// The clock of the next byte that `agent` writes, as far as this replica knows.
     pub fn clock_of(&self, agent: AgentId) -> u32 {
-        self.doc.transact().state_vector().get(&ClientID::new(agent.0.into()))
+        self.doc.transact().state_vector().get(&client_id(agent))
     }
 
-    pub fn receive(&mut self, update: &[u8]) -> Result<(), BadUpdate> {
-        let update = Update::decode_v1(update).map_err(|error| BadUpdate(error.to_string()))?;
-        self.doc.transact_mut().apply_update(update).map_err(|error| BadUpdate(error.to_string()))
+    /// Takes in updates. Those that it has already change nothing.
+    pub fn receive(&mut self, updates: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<(), BadUpdate> {
+        let mut txn = self.doc.transact_mut();
+        for update in updates {
+            let update = Update::decode_v1(update.as_ref()).map_err(|error| BadUpdate(error.to_string()))?;
+            txn.apply_update(update).map_err(|error| BadUpdate(error.to_string()))?;
+        }
+        Ok(())
+    }
+
+    /// Whether it has received an insertion beside text that it has not.
+    pub fn is_waiting(&self) -> bool {
+        self.doc.transact().store().pending_update().is_some()
     }
 
     /// An update that holds all of it.
@@ -186,25 +144,80 @@ impl Replica {
     pub fn pull(&mut self, other: &Replica) -> Result<(), BadUpdate> {
         let known = self.doc.transact().state_vector();
         let missing = other.doc.transact().encode_diff_v1(&known);
-        self.receive(&missing)
+        self.receive([missing])
     }
 
-    pub fn read(&self, origins: &Origins) -> Text {
+    /// The text with yrs's own ids, by which a copy differs from its origin.
+    pub fn items(&self) -> Text {
         let mut txn = self.doc.transact_mut();
-        let (now, held) = (txn.snapshot(), self.text(&txn));
-        let (mut text, mut bytes) = (Text::default(), Vec::new());
+        let now = txn.snapshot();
+        let held = self.text(&txn);
+        let mut text = Text::default();
         // Compared with the empty snapshot, every item is an addition and so reports its id.
         for item in held.diff_range(&mut txn, Some(&now), Some(&Snapshot::default()), |change| change.id) {
-            if let (Out::Any(Any::String(chars)), Some(id)) = (item.insert, item.ychange) {
-                bytes.clear();
-                match chars.is_ascii() {
-                    true => bytes.extend_from_slice(chars.as_bytes()),
-                    false => bytes.extend(chars.chars().map(|c| c as u8)),
-                }
-                let id = CharId { author: AgentId(id.client.get() as u32), clock: id.clock };
-                origins.push_to(&mut text, &bytes, id);
+            let Out::Any(Any::String(chars)) = item.insert else { continue };
+            let Some(id) = item.ychange else { continue };
+            let id = CharId { author: AgentId(id.client.get() as u32), clock: id.clock };
+            if chars.is_ascii() {
+                text.push(chars.as_bytes(), id);
+            } else {
+                text.push(&chars.chars().map(|c| c as u8).collect::<Vec<_>>(), id);
             }
         }
         text
+    }
+}
+
+fn client_id(agent: AgentId) -> ClientID {
+    ClientID::new(agent.0.into())
+}
+
+/// The yrs deltas of one transaction, and the ids that yrs is going to give their bytes.
+struct Deltas {
+    edit: Vec<Delta<Any>>,
+    /// Applied after `edit`, it deletes the characters between chunks.
+    drop_separators: Vec<Delta<Any>>,
+    copies: Vec<Copied>,
+    next_id: CharId,
+}
+
+impl Deltas {
+    fn new(next_id: CharId) -> Self {
+        Self { edit: Vec::new(), drop_separators: Vec::new(), copies: Vec::new(), next_id }
+    }
+
+    fn retain(&mut self, len: usize) {
+        self.edit.push(Delta::Retain(len as u32, None));
+        self.drop_separators.push(Delta::Retain(len as u32, None));
+    }
+
+    fn delete(&mut self, len: usize) {
+        self.edit.push(Delta::Deleted(len as u32));
+    }
+
+    /// Returns `new` with ids for what had none.
+    fn insert(&mut self, new: &Text) -> Text {
+        let mut placed = Text::default();
+        for (number, chunk) in new.bytes().chunks(CHUNK).enumerate() {
+            if number > 0 {
+                self.edit.push(Delta::Inserted(Any::from("\0"), None));
+                self.drop_separators.push(Delta::Deleted(1));
+                self.next_id = self.next_id.plus(1);
+            }
+            let chars: String = chunk.iter().copied().map(char::from).collect();
+            self.edit.push(Delta::Inserted(Any::from(chars), None));
+            self.drop_separators.push(Delta::Retain(chunk.len() as u32, None));
+            for run in new.runs(number * CHUNK..number * CHUNK + chunk.len()) {
+                let bytes = &new.bytes()[run.range];
+                if run.id.is_written() {
+                    self.copies.push(Copied { id: self.next_id, len: bytes.len(), origin: run.id });
+                    placed.push(bytes, run.id);
+                } else {
+                    placed.push(bytes, self.next_id);
+                }
+                self.next_id = self.next_id.plus(bytes.len());
+            }
+        }
+        placed
     }
 }

@@ -3,20 +3,33 @@
 //! A minimal character diff would reuse stray letters of unrelated lines, and a concurrent edit
 //! would turn those into words that nobody wrote.
 
-use super::diff::{Differ, Edit, trim};
+use super::diff::Differ;
+use super::edit::{Edit, Match, gaps, trim};
 use super::lines::{Pieces, is_blank, starts_line, without_line_end};
-use super::text::{Match, gaps};
 
-/// Lines of a replaced block are compared with each other up to this many pairs.
+/// Each line of a replaced block is compared with each new one up to this many pairs, which take a
+/// few milliseconds. In a larger block, a line is compared only with the one in its place.
 const PAIRING_LIMIT: usize = 40_000;
-/// Lines that were wrapped or joined are followed through blocks of up to this many lines.
+/// Lines are one line, edited, if they share this much. With less, what they share is mostly
+/// brackets and keywords, and keeping those would mix two unrelated lines.
+const SAME_LINE: f32 = 0.5;
+/// Less will do where a single line was replaced, since there is no other that it could be.
+const SAME_LONE_LINE: f32 = 0.3;
+/// A line of this many marks that is kept whole stays the same line, however much is added to it.
+/// A shorter one, such as `});`, is part of too many others.
+const TELLING_MARKS: usize = 3;
+/// Lines that were wrapped or joined are followed through blocks of up to this many lines. In a
+/// longer one, the tokens of a few short lines all come up in order by chance.
 const REWRAP_LIMIT: usize = 24;
+/// What it takes to cut a byte into tokens and sort those.
+const STEPS_PER_BYTE: usize = 2;
 
 impl Differ {
     /// The ordered, disjoint edits that turn `old` into `new`. Each one either removes whole
     /// lines, adds whole lines, or changes tokens.
     pub fn script(&self, old: &[u8], new: &[u8]) -> Vec<Edit> {
-        let (old_lines, new_lines) = (Pieces::lines(old), Pieces::lines(new));
+        let old_lines = Pieces::lines(old);
+        let new_lines = Pieces::lines(new);
         let mut script = Vec::new();
         for hunk in self.lines(&old_lines.items, &new_lines.items) {
             let block = hunk.in_bytes(&old_lines, &new_lines);
@@ -26,13 +39,14 @@ impl Differ {
         script
     }
 
+    /// The edits within a block of lines that was replaced.
     fn refine(&self, old: &[u8], new: &[u8]) -> Vec<Edit> {
-        let whole = Edit { old: 0..old.len(), new: 0..new.len() };
-        if old.is_empty() || new.is_empty() || self.is_late() {
-            return replace_lines(whole).collect();
+        if old.is_empty() || new.is_empty() || self.budget().is_spent() {
+            return replace_lines(Edit { old: 0..old.len(), new: 0..new.len() }).collect();
         }
-        let (old_lines, new_lines) = (Pieces::lines(old), Pieces::lines(new));
-        if old_lines.len() != new_lines.len() && is_rewrapped(&old_lines, &new_lines, old, new) {
+        let old_lines = Pieces::lines(old);
+        let new_lines = Pieces::lines(new);
+        if is_rewrapped(old, old_lines.len(), new, new_lines.len()) {
             return self.token_edits(old, new);
         }
         let pairs = self.pair(&old_lines.items, &new_lines.items);
@@ -41,66 +55,120 @@ impl Differ {
             edits.extend(replace_lines(gap.in_bytes(&old_lines, &new_lines)));
         }
         for pair in pairs {
-            let lines = Edit { old: pair.old..pair.old + 1, new: pair.new..pair.new + 1 };
-            let at = lines.in_bytes(&old_lines, &new_lines);
+            let old_start = old_lines.range(pair.old).start;
+            let new_start = new_lines.range(pair.new).start;
             let changed = self.token_edits(old_lines.items[pair.old], new_lines.items[pair.new]);
-            edits.extend(changed.iter().map(|edit| edit.shifted(at.old.start, at.new.start)));
+            edits.extend(changed.iter().map(|edit| edit.shifted(old_start, new_start)));
         }
         edits.sort_by_key(|edit| (edit.old.start, edit.new.start, edit.old.end, edit.new.end));
-        let invert = |edits: Vec<Edit>| edits.iter().map(Edit::inverted).collect();
-        invert(attach_commas(invert(attach_commas(edits, old, new)), new, old))
+        let edits = attach_commas(edits, old, new);
+        // Seen backwards, a removal is an insertion.
+        inverted(&attach_commas(inverted(&edits), new, old))
     }
 
     fn token_edits(&self, old: &[u8], new: &[u8]) -> Vec<Edit> {
-        let (old_tokens, new_tokens) = (Pieces::tokens(old), Pieces::tokens(new));
+        let old_tokens = Pieces::tokens(old);
+        let new_tokens = Pieces::tokens(new);
         let edits = match trim(&old_tokens.items, &new_tokens.items) {
-            Some(one) if one.old.is_empty() || one.new.is_empty() || one.old.len() + one.new.len() == 2 => {
-                vec![one]
-            }
+            Some(edit) if cannot_be_split(&edit) => vec![edit],
             _ => self.tokens(&old_tokens.items, &new_tokens.items),
         };
-        let in_bytes = edits.iter().map(|edit| edit.in_bytes(&old_tokens, &new_tokens));
-        in_bytes.flat_map(|edit| split_off_lines(edit, old, new)).collect()
+        let edits = edits.iter().map(|edit| edit.in_bytes(&old_tokens, &new_tokens));
+        edits.flat_map(|edit| split_off_lines(edit, old, new)).collect()
     }
 
     /// Which old line became which new one.
     fn pair(&self, old: &[&[u8]], new: &[&[u8]]) -> Vec<Match> {
-        let pair = |old, new| Match { old, new, len: 1 };
-        if old.len() * new.len() > PAIRING_LIMIT || (old.len(), new.len()) == (1, 1) {
-            let least = if old.len() == 1 { 0.3 } else { 0.5 };
-            let alike = |&n: &usize| similarity(&sorted_marks(old[n]), &sorted_marks(new[n])) >= least;
-            let in_step = (0..old.len().min(new.len())).take_while(|_| !self.is_late());
-            return in_step.filter(alike).map(|n| pair(n, n)).collect();
+        let candidates = old.len().saturating_mul(new.len());
+        if candidates == 1 || candidates > PAIRING_LIMIT {
+            self.pair_in_step(old, new)
+        } else {
+            self.pair_freely(old, new)
         }
-        let old: Vec<_> = old.iter().map(|line| sorted_marks(line)).collect();
-        let new: Vec<_> = new.iter().map(|line| sorted_marks(line)).collect();
+    }
+
+    fn pair_in_step(&self, old: &[&[u8]], new: &[&[u8]]) -> Vec<Match> {
+        let least = if old.len() == 1 { SAME_LONE_LINE } else { SAME_LINE };
+        let mut pairs = Vec::new();
+        for (n, (old, new)) in old.iter().zip(new).enumerate() {
+            if self.budget().is_spent() {
+                break;
+            }
+            if similarity(&self.sorted_marks(old), &self.sorted_marks(new)) >= least {
+                pairs.push(Match { old: n, new: n, len: 1 });
+            }
+        }
+        pairs
+    }
+
+    /// The pairs, in order, that are most alike in sum.
+    fn pair_freely(&self, old: &[&[u8]], new: &[&[u8]]) -> Vec<Match> {
+        let old: Vec<_> = old.iter().map(|line| self.sorted_marks(line)).collect();
+        let new: Vec<_> = new.iter().map(|line| self.sorted_marks(line)).collect();
+        // `best[i][j]` is the highest sum for the old lines from `i` on and the new ones from `j` on.
         let mut best = vec![vec![0.0f32; new.len() + 1]; old.len() + 1];
-        for i in (0..old.len()).rev().take_while(|_| !self.is_late()) {
+        for i in (0..old.len()).rev() {
+            if self.budget().is_spent() {
+                return Vec::new();
+            }
             for j in (0..new.len()).rev() {
+                self.budget().spend(1 + old[i].len() + new[j].len());
                 let alike = similarity(&old[i], &new[j]);
-                let paired = if alike >= 0.5 { alike * alike + best[i + 1][j + 1] } else { 0.0 };
+                // Squared, so that one close pair outweighs two loose ones.
+                let paired = if alike >= SAME_LINE { alike * alike + best[i + 1][j + 1] } else { 0.0 };
                 best[i][j] = paired.max(best[i + 1][j]).max(best[i][j + 1]);
             }
         }
-        let (mut pairs, mut i, mut j) = (Vec::new(), 0, 0);
+        let mut pairs = Vec::new();
+        let mut i = 0;
+        let mut j = 0;
         while best[i][j] > 0.0 {
             if best[i][j] == best[i + 1][j] {
                 i += 1;
             } else if best[i][j] == best[i][j + 1] {
                 j += 1;
             } else {
-                pairs.push(pair(i, j));
-                (i, j) = (i + 1, j + 1);
+                pairs.push(Match { old: i, new: j, len: 1 });
+                i += 1;
+                j += 1;
             }
         }
         pairs
     }
+
+    fn sorted_marks<'a>(&self, line: &'a [u8]) -> Vec<&'a [u8]> {
+        self.budget().spend(STEPS_PER_BYTE * line.len());
+        let mut marks = marks(line);
+        marks.sort_unstable();
+        marks
+    }
+}
+
+/// Whether an edit of a script adds whole lines and does nothing else.
+pub fn adds_lines(edit: &Edit, old: &[u8], new: &[u8]) -> bool {
+    edit.old.is_empty()
+        && starts_line(old, edit.old.start)
+        && starts_line(new, edit.new.start)
+        && starts_line(new, edit.new.end)
+}
+
+pub fn removes_lines(edit: &Edit, old: &[u8], new: &[u8]) -> bool {
+    adds_lines(&edit.inverted(), new, old)
+}
+
+fn inverted(edits: &[Edit]) -> Vec<Edit> {
+    edits.iter().map(Edit::inverted).collect()
+}
+
+/// Whether it only inserts, only removes, or replaces one token by one.
+fn cannot_be_split(edit: &Edit) -> bool {
+    edit.old.is_empty() || edit.new.is_empty() || edit.old.len() + edit.new.len() == 2
 }
 
 fn replace_lines(Edit { old, new }: Edit) -> impl Iterator<Item = Edit> {
     let removal = Edit { old: old.clone(), new: new.start..new.start };
     let insertion = Edit { old: old.end..old.end, new };
-    [removal, insertion].into_iter().filter(|edit| !edit.old.is_empty() || !edit.new.is_empty())
+    [removal, insertion].into_iter().filter(|edit| !edit.is_empty())
 }
 
 /// The tokens that are not white space.
@@ -110,18 +178,15 @@ fn marks(bytes: &[u8]) -> Vec<&[u8]> {
     tokens
 }
 
-fn sorted_marks(line: &[u8]) -> Vec<&[u8]> {
-    let mut marks = marks(line);
-    marks.sort_unstable();
-    marks
-}
-
-/// The share of tokens that two lines have in common, from 0 to 1.
+/// The part of their sorted marks that two lines have in common, from 0 to 1.
 fn similarity(old: &[&[u8]], new: &[&[u8]]) -> f32 {
+    // Blank lines may pair, but never at the cost of a line with text.
     if old.is_empty() && new.is_empty() {
-        return 0.5;
+        return SAME_LINE;
     }
-    let (mut i, mut j, mut common) = (0, 0, 0);
+    let mut common = 0;
+    let mut i = 0;
+    let mut j = 0;
     while i < old.len() && j < new.len() {
         let order = old[i].cmp(new[j]);
         common += usize::from(order.is_eq());
@@ -129,24 +194,35 @@ fn similarity(old: &[&[u8]], new: &[&[u8]]) -> f32 {
         j += usize::from(order.is_ge());
     }
     let shared = 2.0 * common as f32 / (old.len() + new.len()) as f32;
-    // A short line stays the same line however much is added to it.
-    if common == old.len() && common >= 3 { shared.max(0.5) } else { shared }
+    let was_only_extended = common == old.len() && common >= TELLING_MARKS;
+    if was_only_extended { shared.max(SAME_LINE) } else { shared }
 }
 
 /// Whether one block is the other with line breaks, and perhaps more text, put in between its
 /// tokens: a signature that was wrapped, or a docstring that gained a paragraph.
-fn is_rewrapped(old_lines: &Pieces, new_lines: &Pieces, old: &[u8], new: &[u8]) -> bool {
-    let grew = old_lines.len() < new_lines.len();
-    let (short, long) = if grew { (marks(old), marks(new)) } else { (marks(new), marks(old)) };
-    if short.len() < 2 || short.first() != long.first() || short.last() != long.last() {
+fn is_rewrapped(old: &[u8], old_lines: usize, new: &[u8], new_lines: usize) -> bool {
+    if old_lines == new_lines {
         return false;
     }
-    let in_one_piece = grew && trim(&short, &long).is_none_or(|edit| edit.old.is_empty());
+    let grew = old_lines < new_lines;
+    let short = marks(if grew { old } else { new });
+    let long = marks(if grew { new } else { old });
+    let has_same_ends = short.len() >= 2 && short.first() == long.first() && short.last() == long.last();
+    if !has_same_ends {
+        return false;
+    }
+    let grew_in_one_place = grew && trim(&short, &long).is_none_or(|edit| edit.old.is_empty());
+    if grew_in_one_place {
+        return true;
+    }
+    // A block that lost most of its marks was cut down, not joined.
+    let was_cut_down = !grew && long.len() > 2 * short.len();
+    old_lines.max(new_lines) <= REWRAP_LIMIT && !was_cut_down && is_subsequence(&short, &long)
+}
+
+fn is_subsequence(short: &[&[u8]], long: &[&[u8]]) -> bool {
     let mut rest = long.iter();
-    in_one_piece
-        || (old_lines.len().max(new_lines.len()) <= REWRAP_LIMIT
-            && (grew || long.len() <= 2 * short.len())
-            && short.iter().all(|mark| rest.any(|other| other == mark)))
+    short.iter().all(|mark| rest.any(|other| other == mark))
 }
 
 /// Cuts an insertion at the start of a line into whole lines and the rest.
@@ -163,7 +239,7 @@ fn split_off_lines(edit: Edit, old: &[u8], new: &[u8]) -> Vec<Edit> {
 }
 
 /// Makes one edit of a list's new last items and the comma before them, so that two agents who
-/// both extend the list each bring their own comma. Inverted, it does the same for a removal.
+/// both extend the list each bring their own comma.
 fn attach_commas(edits: Vec<Edit>, old: &[u8], new: &[u8]) -> Vec<Edit> {
     let mut joined: Vec<Edit> = Vec::with_capacity(edits.len());
     for edit in edits {

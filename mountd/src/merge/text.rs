@@ -1,10 +1,9 @@
 //! Bytes that know who wrote them.
 
 use std::borrow::Borrow;
-use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::diff::Edit;
+use super::edit::{Match, gaps, longest_chain, unmatched, untouched};
 use crate::agent::AgentId;
 
 /// The yrs id under which a byte was first written. It stays with the byte when that is moved,
@@ -35,13 +34,20 @@ pub struct Run {
     pub id: CharId,
 }
 
-/// A stretch that two texts have in common.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Match {
-    pub old: usize,
-    pub new: usize,
-    pub len: usize,
+impl Run {
+    /// The id after the last one.
+    pub fn end_id(&self) -> CharId {
+        self.id.plus(self.range.len())
+    }
+
+    /// The offset of one of its ids.
+    fn offset_of(&self, id: CharId) -> usize {
+        self.range.start + (id.clock - self.id.clock) as usize
+    }
 }
+
+/// A range of a text, and what takes its place.
+pub type Splice = (Range<usize>, Text);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Text {
@@ -103,8 +109,9 @@ impl Text {
 
     /// This text with each of the ordered, disjoint ranges replaced.
     pub fn spliced(&self, splices: impl IntoIterator<Item = (Range<usize>, impl Borrow<Text>)>) -> Text {
-        let (mut result, mut done) = (Text::default(), 0);
+        let mut result = Text::default();
         result.bytes.reserve(self.len());
+        let mut done = 0;
         for (range, replacement) in splices {
             result.copy(self, done..range.start);
             result.append(replacement.borrow());
@@ -128,34 +135,15 @@ impl Text {
 
     /// Where the bytes of this text are in `new`, wherever they went. Ordered by `old`.
     pub fn find_in(&self, new: &Text) -> Vec<Match> {
-        let mut places: Vec<Run> = new.runs(new.whole()).filter(|run| run.id.is_written()).collect();
-        places.sort_unstable_by_key(|run| (run.id, run.range.start));
-        // A line that an overlap doubled holds ids twice; one place for each id is enough.
-        let mut covered = CharId { author: AgentId::ORIGINAL, clock: 0 };
-        places.retain_mut(|run| {
-            let end = run.id.plus(run.range.len());
-            if end <= covered {
-                return false;
-            }
-            if run.id < covered {
-                run.range.start += (covered.clock - run.id.clock) as usize;
-                run.id = covered;
-            }
-            covered = end;
-            true
-        });
+        let places = new.runs_by_id();
         let mut matches = Vec::new();
         for run in self.runs(self.whole()) {
-            let end = run.id.plus(run.range.len());
-            let first = places.partition_point(|place| place.id.plus(place.range.len()) <= run.id);
-            for place in places[first..].iter().take_while(|place| place.id < end) {
-                let from = run.id.max(place.id).clock;
-                let to = end.min(place.id.plus(place.range.len())).clock;
-                matches.push(Match {
-                    old: run.range.start + (from - run.id.clock) as usize,
-                    new: place.range.start + (from - place.id.clock) as usize,
-                    len: (to - from) as usize,
-                });
+            let first = places.partition_point(|place| place.end_id() <= run.id);
+            for place in places[first..].iter().take_while(|place| place.id < run.end_id()) {
+                let from = run.id.max(place.id);
+                let to = run.end_id().min(place.end_id());
+                let len = (to.clock - from.clock) as usize;
+                matches.push(Match { old: run.offset_of(from), new: place.offset_of(from), len });
             }
         }
         matches
@@ -166,66 +154,41 @@ impl Text {
         unmatched(&self.find_in(new), self.len())
     }
 
-    /// The bytes of this text that `new` still has, in the same order.
+    /// One place for each id. A line that an overlap doubled holds ids twice.
+    fn runs_by_id(&self) -> Vec<Run> {
+        let mut runs: Vec<Run> = self.runs(self.whole()).filter(|run| run.id.is_written()).collect();
+        runs.sort_unstable_by_key(|run| (run.id, run.range.start));
+        let mut covered = CharId { author: AgentId::ORIGINAL, clock: 0 };
+        runs.retain_mut(|run| {
+            if run.end_id() <= covered {
+                return false;
+            }
+            if run.id < covered {
+                run.range.start = run.offset_of(covered);
+                run.id = covered;
+            }
+            covered = run.end_id();
+            true
+        });
+        runs
+    }
+
+    /// The chain of the bytes of this text that `new` still has.
     pub fn align(&self, new: &Text) -> Vec<Match> {
         if self == new && self.starts.iter().all(|(_, id)| id.is_written()) {
-            return vec![Match { old: 0, new: 0, len: self.len() }];
+            return untouched(&[], self.len());
         }
         longest_chain(&self.find_in(new))
     }
-}
 
-/// Of matches that are ordered by `old`, the longest selection that is ordered by `new` as well.
-pub fn longest_chain(matches: &[Match]) -> Vec<Match> {
-    let is_in_order = matches.is_sorted_by(|a, b| a.new + a.len <= b.new);
-    joined(if is_in_order { matches.to_vec() } else { best_selection(matches) })
-}
-
-fn joined(mut chain: Vec<Match>) -> Vec<Match> {
-    chain.dedup_by(|next, last| {
-        let continues = (last.old + last.len, last.new + last.len) == (next.old, next.new);
-        last.len += if continues { next.len } else { 0 };
-        continues
-    });
-    chain
-}
-
-fn best_selection(matches: &[Match]) -> Vec<Match> {
-    // For each end in `new`, the total length and last match of the best chain. Lengths rise with ends.
-    let mut best: BTreeMap<usize, (usize, usize)> = BTreeMap::new();
-    let mut previous = Vec::with_capacity(matches.len());
-    for (index, found) in matches.iter().enumerate() {
-        let before = best.range(..=found.new).next_back().map(|(_, &chain)| chain);
-        previous.push(before.map(|(_, last)| last));
-        let (end, total) = (found.new + found.len, found.len + before.map_or(0, |(total, _)| total));
-        if best.range(..=end).next_back().is_some_and(|(_, &(rival, _))| rival >= total) {
-            continue;
+    /// Like [`align`](Self::align), but what reads the same in the same place is kept whatever its
+    /// ids: a line that two agents both added, or the second version of a doubled one.
+    pub fn align_loosely(&self, new: &Text) -> Vec<Match> {
+        if self.bytes == new.bytes {
+            return untouched(&[], self.len());
         }
-        while let Some((&beaten, _)) = best.range(end..).next().filter(|(_, chain)| chain.0 <= total) {
-            best.remove(&beaten);
-        }
-        best.insert(end, (total, index));
+        let mut edits = gaps(&self.align(new), self.len(), new.len());
+        edits.retain(|edit| self.bytes[edit.old.clone()] != new.bytes[edit.new.clone()]);
+        untouched(&edits, self.len())
     }
-    let last = best.last_key_value().map(|(_, &(_, last))| last);
-    let backwards: Vec<usize> = std::iter::successors(last, |&index| previous[index]).collect();
-    backwards.into_iter().rev().map(|index| matches[index]).collect()
-}
-
-/// What matches that are ordered by `old` leave out of an old text of `len` bytes.
-pub fn unmatched(matches: &[Match], len: usize) -> Vec<Range<usize>> {
-    let in_place: Vec<Match> = matches.iter().map(|&found| Match { new: found.old, ..found }).collect();
-    gaps(&in_place, len, len).into_iter().map(|gap| gap.old).collect()
-}
-
-/// What lies between the matches of a chain, in texts of the given lengths.
-pub fn gaps(chain: &[Match], old_len: usize, new_len: usize) -> Vec<Edit> {
-    let (mut old, mut new) = (0, 0);
-    let mut edits = Vec::new();
-    for found in chain.iter().chain([&Match { old: old_len, new: new_len, len: 0 }]) {
-        if found.old > old || found.new > new {
-            edits.push(Edit { old: old..found.old, new: new..found.new });
-        }
-        (old, new) = (found.old + found.len, found.new + found.len);
-    }
-    edits
 }

@@ -40,13 +40,22 @@ pub struct Stamp {
     pub modified: (i64, i64),
 }
 
-/// `versions.entry`.
+/// `versions.entry`. From format 3 on, an [`EntryTail`] may follow it in the same column.
 #[derive(Serialize, Deserialize)]
 pub struct Entry {
     /// In yrs' v1 encoding.
     pub updates: Vec<serde_bytes::ByteBuf>,
     pub copies: Vec<Copied>,
     pub removed: Vec<Text>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct EntryTail {
+    /// For each removed text, the start and end of what stands in its place.
+    pub places: Vec<(usize, usize)>,
+    pub fingerprint: u64,
+    /// The first id of each run, and the one after its last.
+    pub removed_again: Vec<(CharId, CharId)>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -74,6 +74,9 @@ fn fields_keep_their_places() {
         removed: sample(7),
     };
     assert_eq!(bytes(reason), [9, 1, 2, 3, 5, 1, 4, 1, b'a', 6, 1, 4, 1, b'a', 7, 1, 4, 1, b'a']);
+    let run = (CharId { author: 5, clock: 6 }, CharId { author: 5, clock: 7 });
+    let tail = EntryTail { places: vec![(2, 3)], fingerprint: 4, removed_again: vec![run] };
+    assert_eq!(bytes(tail), [1, 2, 3, 4, 1, 5, 6, 5, 7]);
     let intent = Intent {
         path: "a".into(),
         writer: Caller { agent: 4, pid: 5, started: 6, role: Role::Git },

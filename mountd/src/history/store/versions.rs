@@ -3,13 +3,13 @@
 use rusqlite::Row;
 
 use super::Store;
-use super::columns::{FileId, record};
+use super::columns::FileId;
 use super::reasons::Reason;
 use crate::agent::AgentId;
 use crate::clock::Moment;
 use crate::error::Result;
 use crate::history::content::Form;
-use crate::merge::{Copied, Document, Entry, Text};
+use crate::merge::{Copied, Document, Entry, Fingerprint, Reversal, Text};
 use crate::numbers::{ChangeNumber, Revision};
 use crate::stored;
 
@@ -39,25 +39,42 @@ fn version_row(row: &Row) -> Result<VersionRow> {
 }
 
 fn entry(row: &Row, column: usize) -> Result<Entry> {
-    let stored::Entry { updates, copies, removed } = record(row, column)?;
+    let bytes: Vec<u8> = row.get(column)?;
+    let (stored::Entry { updates, copies, removed }, rest) = postcard::take_from_bytes(&bytes)?;
     let copied =
         |copy: stored::Copied| Copied { id: copy.id.into(), len: copy.len, origin: copy.origin.into() };
-    Ok(Entry {
+    let mut entry = Entry {
         updates: updates.into_iter().map(|update| update.into_vec()).collect(),
         copies: copies.into_iter().map(copied).collect(),
         removed: removed.into_iter().map(Text::try_from).collect::<Result<_>>()?,
-    })
+        ..Entry::default()
+    };
+    if !rest.is_empty() {
+        let stored::EntryTail { places, fingerprint, removed_again } = postcard::from_bytes(rest)?;
+        let places = places.into_iter().map(|(start, end)| start..end).collect();
+        entry.reversal = Some(Reversal { places, fingerprint: Fingerprint(fingerprint) });
+        entry.removed_again =
+            removed_again.into_iter().map(|(start, end)| start.into()..end.into()).collect();
+    }
+    Ok(entry)
 }
 
 pub fn entry_bytes(entry: &Entry) -> Result<Vec<u8>> {
     let copied =
         |copy: &Copied| stored::Copied { id: copy.id.into(), len: copy.len, origin: copy.origin.into() };
-    let entry = stored::Entry {
+    let record = stored::Entry {
         updates: entry.updates.iter().map(|update| update.clone().into()).collect(),
         copies: entry.copies.iter().map(copied).collect(),
         removed: entry.removed.iter().map(stored::Text::from).collect(),
     };
-    Ok(postcard::to_stdvec(&entry)?)
+    let bytes = postcard::to_stdvec(&record)?;
+    let Some(Reversal { places, fingerprint }) = &entry.reversal else { return Ok(bytes) };
+    let tail = stored::EntryTail {
+        places: places.iter().map(|place| (place.start, place.end)).collect(),
+        fingerprint: fingerprint.0,
+        removed_again: entry.removed_again.iter().map(|ids| (ids.start.into(), ids.end.into())).collect(),
+    };
+    Ok(postcard::to_extend(&tail, bytes)?)
 }
 
 impl Store {
@@ -105,9 +122,10 @@ impl Store {
 
     /// The document as it stood at `revision`.
     pub fn replay(&self, file: FileId, revision: Revision) -> Result<Document> {
-        let sql = "SELECT revision, entry FROM versions WHERE file = ? AND revision <= ? ORDER BY revision";
+        let sql =
+            "SELECT revision, agent, entry FROM versions WHERE file = ? AND revision <= ? ORDER BY revision";
         let mut statement = self.db.prepare_cached(sql)?;
-        let read = |row: &Row| -> Result<(Revision, Entry)> { Ok((row.get(0)?, entry(row, 1)?)) };
+        let read = |row: &Row| -> Result<_> { Ok((row.get(0)?, row.get(1)?, entry(row, 2)?)) };
         Document::replay(statement.query_and_then((file, revision), read)?)
     }
 

@@ -33,13 +33,6 @@ fn check_both_kept(template: &str, [a, b]: [&str; 2]) {
 }
 
 #[test]
-fn the_exchange_alone_merges_edits_that_lie_apart() {
-    let saved = merge(b"let a = 1 // x\nb\nc\n", b"const a = 1 // x\nb\nc\nd\n", b"let a = 1 // y\nc\n");
-    assert_eq!(show(saved.after.bytes()), "const a = 1 // y\nc\nd\n");
-    assert!(!saved.entry.was_mended());
-}
-
-#[test]
 fn the_same_change_appears_once() {
     check("a\nz\n", ["a\nb\nz\n", "a\nb\nz\ny\n"], &["a\nb\nz\ny\n"], false);
     check("f(1)\ng\n", ["f(2)\ng\n", "f(2)\ng\nh\n"], &["f(2)\ng\nh\n"], false);
@@ -230,6 +223,8 @@ fn the_same_tokens_changed_differently_keep_both_lines() {
 fn a_name_that_both_lengthened_is_an_overlap() {
     for (template, affixes) in [
         ("name = 'shop$'\n", ["-api", "-ui"]),
+        ("name = 'shop$'\n", ["-api-v2", "-v2"]),
+        ("use $fs;\n", ["a::b::", "a::"]),
         ("ratio = 1$\n", [".5", ".75"]),
         ("get('/api$')\n", ["/v1", "/v2"]),
         ("use $fs;\n", ["std::", "tokio::"]),
@@ -238,6 +233,7 @@ fn a_name_that_both_lengthened_is_an_overlap() {
         check(&base, [&a, &b], &[&format!("{a}{b}"), &format!("{b}{a}")], true);
     }
     check("get('/api')\n", ["get('/api/v1')\n", "get('/api/v1/x')\n"], &["get('/api/v1/x')\n"], false);
+    check("use fs;\n", ["use b::fs;\n", "use a::b::fs;\n"], &["use a::b::fs;\n"], false);
     check_both_kept("list$;\n", [".sort()", ".dedup()"]);
 }
 
@@ -263,6 +259,14 @@ fn an_edit_follows_a_move() {
 }
 
 #[test]
+fn a_line_that_one_moved_and_the_other_moved_or_deleted_is_an_overlap() {
+    let base = "a\nb\nc\nline\nx\ny\nz\n";
+    let up = "line\na\nb\nc\nx\ny\nz\n";
+    check(base, [up, "a\nb\nc\nx\ny\nline\nz\n"], &["line\na\nb\nc\nx\ny\nline\nz\n"], true);
+    check(base, [up, "a\nb\nc\nx\ny\nz\n"], &[up], true);
+}
+
+#[test]
 fn a_move_that_both_made_is_no_edit() {
     let moved = "top\n\nimport os\nimport re\nimport sys\n";
     check(
@@ -280,21 +284,10 @@ fn an_edit_survives_a_change_of_indentation_or_line_ends() {
 }
 
 #[test]
-fn lines_that_come_back_keep_their_author() {
-    let mut document = document(b"a\nport(1)\n");
-    save(&mut document, BOB, b"a\nbob's line\nport(2)\n");
-    let stash = save(&mut document, ALICE, b"a\nport(1)\n");
-    let pop = save(&mut document, ALICE, b"a\nbob's line\nport(2)\n");
-    assert!(
-        stash.lost().into_iter().flat_map(|lost| stash.before.runs(lost)).any(|run| run.id.author == BOB)
-    );
-    assert_eq!(pop.after, stash.before);
-}
-
-#[test]
 fn megabytes_merge() {
     let line: String = (0..150_000).map(|n| format!("w{},", n % 97)).collect();
-    let (start, end) = (format!("start,{line}"), format!("{line}end"));
+    let start = format!("start,{line}");
+    let end = format!("{line}end");
     assert!(
         merge(line.as_bytes(), start.as_bytes(), end.as_bytes()).after.bytes()
             == format!("start,{line}end").as_bytes()
@@ -322,22 +315,21 @@ fn numbered(word: &str, count: usize) -> Vec<String> {
 #[test]
 fn a_save_from_before_a_renewal_merges_and_authors_stay() {
     let start = numbered("old", 40);
-    let mut document = document(start.concat().as_bytes());
+    let mut file = File::new(start.concat());
     let mut stale = start.clone();
     stale[3] = stale[3].replace("limit", "bound");
-    let bobs = save(&mut document, BOB, stale.concat().as_bytes());
-    let bobs = crate::merge::Version { revision: bobs.base.revision, text: bobs.written };
+    let bobs = as_written(&file.save(BOB, stale.concat()));
     // One sweeping save, and then enough small ones for two renewals.
     let mut expected: Vec<String> = stale.iter().map(|line| line.replace("old", "new")).collect();
-    save(&mut document, ALICE, expected.concat().as_bytes());
+    file.save(ALICE, expected.concat());
     for n in 20..40 {
         expected[n] = expected[n].replace("limit", "most");
-        save(&mut document, ALICE, expected.concat().as_bytes());
+        file.save(ALICE, expected.concat());
     }
     for lines in [&mut stale, &mut expected] {
         lines[5] = lines[5].replace("limit", "edge");
     }
-    let merged = document.save(BOB, bobs, stale.concat().as_bytes()).unwrap().after;
+    let merged = file.save_from(BOB, &bobs, stale.concat()).after;
     assert_eq!(show(merged.bytes()), expected.concat());
     let words_by = |author| {
         let runs = merged.runs(merged.whole()).filter(|run| run.id.author == author);
@@ -345,41 +337,19 @@ fn a_save_from_before_a_renewal_merges_and_authors_stay() {
     };
     assert_eq!(words_by(BOB), ["bound", "edge"]);
     assert_eq!(words_by(ALICE).concat(), "new".repeat(20) + &"newmost".repeat(20));
-    assert!(document.replicas_converge().unwrap());
-}
-
-#[test]
-fn own_edits_reach_a_view_that_differs_everywhere_else() {
-    let (old, new) = (numbered("old", 60), numbered("new", 60));
-    let mut document = document(old.concat().as_bytes());
-    let view = document.head().clone();
-    save(&mut document, ALICE, new.concat().as_bytes());
-    let edit = |mut lines: Vec<String>| {
-        lines[59] = lines[59].replace("limit", "bound");
-        lines.insert(30, "added\n".into());
-        lines.insert(0, "first\n".into());
-        lines.concat()
-    };
-    let saved = save(&mut document, BOB, edit(new).as_bytes());
-    assert_eq!(show(crate::knowledge::OwnEdits::of(&saved, None).add_to(&view).text.bytes()), edit(old));
+    assert!(file.document.replicas_converge().unwrap());
 }
 
 #[test]
 fn a_summary_keeps_the_authors_and_nothing_of_texts_that_were_renewed() {
     let sizes = [2, 40].map(|saves| {
-        let mut document = Document::new();
+        let mut file = File::new("");
         for n in 0..saves {
             let lines: String = (0..50).map(|line| format!("key{line} = value{n}\n")).collect();
-            document.save(AgentId(10 + n % 2), document.head().clone(), lines.as_bytes()).unwrap();
+            file.save(AgentId(10 + n % 2), lines);
         }
-        let summary = document.summary();
-        let size = summary.copies.len();
-        let reloaded = Document::replay::<crate::merge::BadUpdate>(
-            [Ok((crate::numbers::Revision::FIRST, summary))].into_iter(),
-        )
-        .unwrap();
-        assert_eq!(reloaded.head().text, document.head().text);
-        size
+        file.log = vec![(file.head().revision, AgentId::ORIGINAL, file.document.summary())];
+        file.reloaded().log[0].2.copies.len()
     });
     assert!(sizes[1] <= 2 * sizes[0] + 4, "{sizes:?}");
 }

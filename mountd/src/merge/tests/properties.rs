@@ -1,86 +1,122 @@
 //! Seeded random histories. A failure prints its seed.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
+use super::editor::{Editor, Words, seeds};
 use super::*;
-use crate::merge::lines::{Pieces, has_word};
-use crate::merge::{BadUpdate, Version};
+use crate::merge::exchange::{Exchange, Repair};
+use crate::merge::lines;
 
-fn words(text: &[u8]) -> BTreeSet<String> {
-    Pieces::tokens(text).items.into_iter().filter(|token| has_word(token)).map(show).collect()
+/// The usual mender, which first checks what yrs made of the stretches that one side changed.
+#[derive(Default)]
+struct Watchful {
+    one_sided: Cell<usize>,
 }
 
-/// Inserts, rewords, deletes and moves. Every new word is unique.
-fn edit(rng: &mut Rng, text: &[u8], fresh: &mut impl FnMut() -> String) -> Vec<u8> {
-    let mut lines: Vec<String> = show(text).split_inclusive('\n').map(String::from).collect();
-    for _ in 0..rng.usize(1..4) {
-        let at = rng.usize(..=lines.len());
-        let until = (at + rng.usize(1..4)).min(lines.len());
-        match (rng.u8(..8), lines.get(at).cloned()) {
-            (0, _) => drop(lines.drain(at..until)),
-            (1, _) => {
-                let moved: Vec<String> = lines.drain(at..until).collect();
-                let to = rng.usize(..=lines.len());
-                lines.splice(to..to, moved);
-            }
-            (2, Some(line)) => lines[at] = line.replacen(')', &format!(", {})", fresh()), 1),
-            (3, Some(line)) => {
-                lines[at] =
-                    line.split_once('(').map_or(line.clone(), |(_, rest)| format!("{}({rest}", fresh()))
-            }
-            (4, _) => lines.insert(at, format!("\nfn {}() {{\n  return {}\n}}\n", fresh(), fresh())),
-            _ => lines.insert(at, format!("{}({})\n", fresh(), fresh())),
+impl Mender for Watchful {
+    fn mend(&self, exchange: &Exchange) -> Vec<Repair> {
+        for stretch in exchange.stretches.iter().filter(|stretch| !stretch.is_contested()) {
+            let wanted = if stretch.i_changed {
+                &exchange.mine.bytes()[stretch.mine.clone()]
+            } else {
+                &exchange.theirs.bytes()[stretch.theirs.clone()]
+            };
+            assert_eq!(show(&exchange.merged.bytes()[stretch.merged.clone()]), show(wanted));
+            self.one_sided.update(|count| count + 1);
         }
+        Weaver.mend(exchange)
     }
-    lines.concat().into_bytes()
+}
+
+/// What is wrong with a merge, judged by counting words alone.
+fn broken_promise(saved: &Saved) -> Option<String> {
+    let texts = [&saved.base.text, &saved.before, &saved.written, &saved.after];
+    let [base, theirs, mine, merged] = texts.map(|text| Words::of(text.bytes()));
+    let reported: Vec<Words> =
+        saved.collisions.iter().map(|found| Words::of(&saved.after.bytes()[found.range.clone()])).collect();
+    for word in theirs.iter().chain(mine.iter()).chain(merged.iter()) {
+        let [base, theirs, mine, merged] = [&base, &theirs, &mine, &merged].map(|words| words.count(word));
+        let is_reported = reported.iter().any(|words| words.count(word) > 0);
+        // After an overlap a word may stand twice, and each side may have deleted the other one.
+        let is_plain = base <= 1 && theirs <= 1 && mine <= 1;
+        let was_deleted = theirs < base || mine < base;
+        let fault = if merged == 0 && !was_deleted {
+            "lost"
+        } else if merged > 0 && theirs + mine == 0 {
+            "made up, or back although both deleted it"
+        } else if is_plain && merged > 1 && !is_reported {
+            "doubled"
+        } else if is_plain && merged > 0 && was_deleted && !is_reported {
+            "back"
+        } else {
+            continue;
+        };
+        return Some(format!("{word} is {fault}"));
+    }
+    None
 }
 
 #[test]
-fn no_unseen_insertion_is_lost_and_replicas_converge() {
-    for seed in 0..300 {
-        let mut rng = Rng::with_seed(seed);
-        let mut count = 0;
-        let mut fresh = || {
-            count += 1;
-            format!("w{count}")
-        };
-        let start: String = (0..rng.usize(..8)).map(|_| format!("{}({})\n", fresh(), fresh())).collect();
-        let mut document = Document::new();
-        let mut log = vec![save(&mut document, AgentId::ORIGINAL, start.as_bytes()).entry];
-        let mut views: Vec<Version> = vec![document.head().clone(); rng.usize(2..=8)];
-        let mut written = words(start.as_bytes());
+fn stale_writers_lose_invent_double_and_revive_no_word() {
+    let mender = Watchful::default();
+    for seed in seeds(300) {
+        let mut editor = Editor::new(seed);
+        let mut file = File::new(editor.first_text());
+        let mut views = vec![file.head(); editor.rng.usize(2..=8)];
         for step in 0..40 {
-            let agent = rng.usize(..views.len());
-            if rng.u8(..4) == 0 {
-                views[agent] = document.head().clone();
+            let agent = editor.rng.usize(..views.len());
+            match editor.rng.u8(..12) {
+                0..4 => views[agent] = file.head(),
+                4 => {
+                    views[agent] =
+                        editor.rng.choice(Vec::from_iter(file.document.versions())).unwrap().clone()
+                }
+                5 => file = file.reloaded(),
+                _ => {}
             }
-            let new = edit(&mut rng, views[agent].text.bytes(), &mut fresh);
-            let saved = document.save(AgentId(4 + agent as u32), views[agent].clone(), &new).unwrap();
-            let texts = [saved.base.text.bytes(), saved.before.bytes(), &new, saved.after.bytes()];
-            let story = || format!("seed {seed}, step {step}\n{}", texts.map(show).join("-----\n"));
-            let [base, before, mine, after] = texts.map(words);
-            written.extend(mine.clone());
-            let lost: Vec<_> =
-                before.union(&mine).filter(|word| !base.contains(*word) && !after.contains(*word)).collect();
-            assert!(lost.is_empty(), "lost {lost:?} at {}", story());
-            assert!(after.is_subset(&written), "a word that nobody wrote at {}", story());
+            let new = editor.edit(views[agent].text.bytes());
+            let saved = file.save_with(&mender, AgentId(ALICE.0 + agent as u32), &views[agent], &new);
+            let texts = [saved.base.text.bytes(), saved.before.bytes(), new.as_bytes(), saved.after.bytes()];
+            let case = || format!("seed {seed}, step {step}\n{}", texts.map(show).join("-----\n"));
+            if let Some(fault) = broken_promise(&saved) {
+                panic!("{fault} at {}", case());
+            }
             assert!(
-                saved.was_stale() || saved.after.bytes() == new,
+                saved.was_stale() || file.text() == new,
                 "a save that had seen all was changed at {}",
-                story()
+                case()
             );
-            views[agent] =
-                crate::knowledge::OwnEdits::of(&saved, Some(saved.base.clone())).add_to(&views[agent]);
-            log.push(saved.entry);
+            views[agent] = as_written(&saved);
         }
-        assert!(document.replicas_converge().unwrap(), "seed {seed}");
-        let replayed =
-            Document::replay((1..).map(crate::numbers::Revision::new).zip(log).map(Ok::<_, BadUpdate>))
-                .unwrap();
-        assert_eq!(replayed.head().text, document.head().text, "seed {seed}");
+        assert!(file.document.replicas_converge().unwrap(), "seed {seed}");
     }
+    assert!(mender.one_sided.get() > 1000);
+}
+
+#[test]
+fn a_reloaded_document_merges_like_one_that_stayed_in_memory() {
+    for seed in seeds(100) {
+        let mut editor = Editor::new(seed);
+        let mut file = File::new(editor.first_text());
+        for step in 0..20 {
+            let base = editor.rng.choice(Vec::from_iter(file.document.versions())).unwrap().clone();
+            let agent = editor.rng.choice([ALICE, BOB, CAROL]).unwrap();
+            let new = editor.edit(base.text.bytes());
+            let [got, wanted] =
+                [&mut file.reloaded(), &mut file].map(|file| file.save_from(agent, &base, &new));
+            assert!(
+                got.after == wanted.after && got.collisions == wanted.collisions,
+                "seed {seed}, step {step}"
+            );
+        }
+    }
+}
+
+fn words(text: &[u8]) -> BTreeSet<Vec<u8>> {
+    lines::words(text).map(|(_, word)| word.to_vec()).collect()
 }
 
 #[test]
@@ -103,7 +139,7 @@ fn any_bytes_merge_without_making_up_words() {
         b"\xe9",
         b"\xef\xbb\xbf",
     ];
-    for seed in 0..20_000 {
+    for seed in seeds(20_000) {
         let mut rng = Rng::with_seed(seed);
         let base: Vec<&[u8]> = (0..rng.usize(..24)).map(|_| PIECES[rng.usize(..PIECES.len() - 1)]).collect();
         let [first, second] = [(); 2].map(|()| {
@@ -121,28 +157,12 @@ fn any_bytes_merge_without_making_up_words() {
         let start = if seed % 8 == 0 { PIECES[PIECES.len() - 1] } else { b"" };
         let [base, first, second] = [base.concat(), first, second].map(|text| [start, &text].concat());
         let merged = merge(&base, &first, &second).after;
-        let story = || format!("seed {seed}: {:?}", [&base, &first, &second, merged.bytes()].map(show));
+        let case = || format!("seed {seed}: {:?}", [&base, &first, &second, merged.bytes()].map(show));
         let body = |text: &[u8]| words(text.strip_prefix(start).expect("the mark stays first"));
-        let known: BTreeSet<String> =
+        let known: BTreeSet<Vec<u8>> =
             [&base, &first, &second].into_iter().flat_map(|text| body(text)).collect();
-        assert!(body(merged.bytes()).is_subset(&known), "{}", story());
-        assert!(first != base || merged.bytes() == second, "{}", story());
-        assert!((second != base && second != first) || merged.bytes() == first, "{}", story());
-    }
-}
-
-#[test]
-fn the_distance_counts_the_lines_that_only_one_side_has() {
-    for seed in 0..2000 {
-        let mut rng = Rng::with_seed(seed);
-        let texts =
-            [(); 2].map(|()| (0..rng.usize(..12)).map(|_| format!("{}\n", rng.u8(..4))).collect::<String>());
-        let surplus = |line| texts[0].matches(line).count().abs_diff(texts[1].matches(line).count());
-        let [a, b] = [&texts[0], &texts[1]].map(|text| Pieces::lines(text.as_bytes()));
-        assert_eq!(
-            crate::merge::distance::distance(&a, &b),
-            ['0', '1', '2', '3'].map(surplus).iter().sum::<usize>(),
-            "seed {seed}"
-        );
+        assert!(body(merged.bytes()).is_subset(&known), "{}", case());
+        assert!(first != base || merged.bytes() == second, "{}", case());
+        assert!((second != base && second != first) || merged.bytes() == first, "{}", case());
     }
 }

@@ -1,0 +1,110 @@
+//! A committed text has some of each agent's saves. Finds which, and adds an agent's others.
+
+use std::collections::BTreeSet;
+
+use super::marked::{MarkedText, Save};
+use super::selection::{Cutoffs, Selection, Share};
+use crate::agent::AgentId;
+use crate::merge::{Differ, Pieces, Text, distance, weave_texts};
+use crate::numbers::Revision;
+
+/// `committed` with the saves of `agents` that it lacks. `None` if it has other changes at the same
+/// places, which the file never had.
+pub fn with_saves_of(marked: &MarkedText, committed: &[u8], agents: &[AgentId]) -> Option<Share> {
+    let search = Search::new(marked, committed);
+    let cutoffs = search.closest();
+    let closest = search.text(&cutoffs);
+    let share = Share::beyond(marked, &cutoffs, agents);
+    if closest == committed {
+        return Some(share);
+    }
+    let [base, theirs, mine] = [&closest[..], committed, &share.text].map(Text::unwritten);
+    let (woven, collisions) = weave_texts(&Differ::new(), &base, &theirs, &mine);
+    if collisions.is_empty() { Some(Share { text: woven.bytes().to_vec(), ..share }) } else { None }
+}
+
+/// Whether `committed` would be another text without the chosen saves.
+pub fn has_any(marked: &MarkedText, committed: &[u8], is_chosen: impl Fn(&Save) -> bool) -> bool {
+    let search = Search::new(marked, committed);
+    let cutoffs = search.closest();
+    Selection::new(marked, |save| cutoffs.admit(save) && !is_chosen(save)).text() != search.text(&cutoffs)
+}
+
+/// How far a text is from the committed one. Less is closer.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Distance {
+    Same,
+    Differs { lines: usize, tokens: usize },
+}
+
+struct Search<'a> {
+    marked: &'a MarkedText,
+    committed: &'a [u8],
+    lines: Pieces<'a>,
+    tokens: Pieces<'a>,
+}
+
+impl<'a> Search<'a> {
+    fn new(marked: &'a MarkedText, committed: &'a [u8]) -> Self {
+        Self { marked, committed, lines: Pieces::lines(committed), tokens: Pieces::tokens(committed) }
+    }
+
+    fn text(&self, cutoffs: &Cutoffs) -> Vec<u8> {
+        Selection::new(self.marked, |save| cutoffs.admit(save)).text()
+    }
+
+    /// Tries all whole versions. Then, from the best, the last and the first, moves each agent's
+    /// cutoff by itself: all combinations would be too many.
+    fn closest(&self) -> Cutoffs {
+        let owners = self.marked.owners();
+        let agents: Vec<AgentId> =
+            owners.iter().copied().filter(|&owner| owner != AgentId::ORIGINAL).collect();
+        let version = |revision| Cutoffs::new(owners.iter().copied(), revision);
+        let revisions = self.revisions(|_| true);
+        let best = self.best_of(revisions.iter().rev().copied().map(version));
+        let last = version(revisions.last().copied().unwrap_or(Revision::NONE));
+        let first = Cutoffs::new(agents.iter().copied(), Revision::NONE);
+        self.best_of([best, last, first].into_iter().map(|start| self.descend(start, &agents)))
+    }
+
+    fn descend(&self, mut best: Cutoffs, agents: &[AgentId]) -> Cutoffs {
+        // Saves that the chosen ones depend on may only be found in a second round.
+        for &agent in agents.iter().chain(agents) {
+            let revisions = self.revisions(|save| save.owner == agent);
+            let moved = revisions.into_iter().map(|last| best.with(agent, last));
+            best = self.best_of([best.clone()].into_iter().chain(moved));
+        }
+        best
+    }
+
+    /// The revisions of some saves, and the one before all.
+    fn revisions(&self, counts: impl Fn(&Save) -> bool) -> BTreeSet<Revision> {
+        self.marked.saves().filter(counts).map(|save| save.revision).chain([Revision::NONE]).collect()
+    }
+
+    /// The first of the closest. It takes no further candidate once one fits exactly.
+    fn best_of(&self, candidates: impl Iterator<Item = Cutoffs>) -> Cutoffs {
+        let mut best = Cutoffs::default();
+        let mut least = None;
+        for cutoffs in candidates {
+            let distance = self.distance(&cutoffs);
+            if distance == Distance::Same {
+                return cutoffs;
+            }
+            if least.is_none_or(|least| distance < least) {
+                least = Some(distance);
+                best = cutoffs;
+            }
+        }
+        best
+    }
+
+    fn distance(&self, cutoffs: &Cutoffs) -> Distance {
+        let text = self.text(cutoffs);
+        if text == self.committed {
+            return Distance::Same;
+        }
+        let lines = distance(&Pieces::lines(&text), &self.lines);
+        Distance::Differs { lines, tokens: distance(&Pieces::tokens(&text), &self.tokens) }
+    }
+}

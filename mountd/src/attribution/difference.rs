@@ -1,0 +1,164 @@
+//! How files have changed since some moment, through some agents or all.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::file_log::FileLog;
+use super::renames::{Rename, Renames};
+use crate::agent::{AgentId, AgentName};
+use crate::error::Result;
+use crate::filesystem::Filesystem;
+use crate::history::FileId;
+use crate::history::content::Content;
+use crate::numbers::ChangeNumber;
+
+/// Two states of one path.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Difference {
+    /// Relative to the project folder.
+    pub path: PathBuf,
+    /// The earlier state.
+    pub before: Content,
+    /// The later state.
+    pub after: Content,
+    /// The permission bits that the file has, or last had.
+    pub mode: u32,
+    /// The teammates on whose text `after` builds, although it leaves their work out.
+    pub builds_on: Vec<AgentName>,
+    /// Their work is in both states instead, since the edits changed their lines.
+    pub is_on_top: bool,
+    /// How many lines an undo leaves, because a teammate has built on them.
+    pub lines_left: usize,
+}
+
+impl Difference {
+    pub(super) fn new(path: PathBuf, before: Content, after: Content, mode: u32) -> Self {
+        Self { path, before, after, mode, builds_on: Vec::new(), is_on_top: false, lines_left: 0 }
+    }
+}
+
+/// Whose changes are asked for, and since when.
+struct Query<'a> {
+    since: ChangeNumber,
+    /// None stands for all.
+    agents: &'a [AgentName],
+    ids: Vec<AgentId>,
+    renames: Renames,
+}
+
+/// What a file was called after some change.
+struct Name {
+    path: PathBuf,
+    then: ChangeNumber,
+}
+
+/// What to do about a file whose version of then was dropped.
+#[derive(Clone, Copy)]
+enum IfDropped {
+    Fail,
+    StartAtOldest,
+}
+
+impl Query<'_> {
+    fn includes(&self, rename: &Rename) -> bool {
+        rename.change() > self.since && (self.agents.is_empty() || self.agents.contains(&rename.agent))
+    }
+
+    /// A file's path at the start, and after those of its renames that are asked for.
+    fn old_and_new_path(&self, name: Name) -> (PathBuf, PathBuf) {
+        let all = self.renames.before(&name.path, name.then.get());
+        let earlier: Vec<_> = all.take_while(|(_, rename)| rename.change() > self.since).collect();
+        let old = earlier.last().map_or(&name.path, |(path, _)| path).clone();
+        let is_renamed = earlier.iter().any(|(_, rename)| self.includes(rename));
+        let new = if is_renamed { name.path } else { old.clone() };
+        (old, new)
+    }
+}
+
+impl Filesystem {
+    /// How the files at or below `scope` have changed since the change `since`: through `agents`,
+    /// or through anybody if there are none. A rename shows at both of its paths.
+    pub fn differences(&self, since: u64, agents: &[AgentName], scope: &Path) -> Result<Vec<Difference>> {
+        self.answer(&self.query(since, agents)?, scope, IfDropped::Fail)
+    }
+
+    /// Likewise, but a file whose version of then was dropped starts at its oldest one.
+    pub fn kept_differences(
+        &self,
+        since: u64,
+        agents: &[AgentName],
+        scope: &Path,
+    ) -> Result<Vec<Difference>> {
+        self.answer(&self.query(since, agents)?, scope, IfDropped::StartAtOldest)
+    }
+
+    fn query<'a>(&self, since: u64, agents: &'a [AgentName]) -> Result<Query<'a>> {
+        Ok(Query {
+            since: ChangeNumber::new(since),
+            agents,
+            ids: self.ids_of(agents)?,
+            renames: self.renames()?,
+        })
+    }
+
+    fn answer(&self, query: &Query, scope: &Path, if_dropped: IfDropped) -> Result<Vec<Difference>> {
+        let mut by_path: BTreeMap<PathBuf, Difference> = BTreeMap::new();
+        for (file, last_name) in self.files_concerned(query)? {
+            let (path, mode) = self.path_and_mode(file)?;
+            let name = path.map_or(last_name, |path| Name { path, then: ChangeNumber::LATEST });
+            let (old_path, new_path) = query.old_and_new_path(name);
+            if !old_path.starts_with(scope) && !new_path.starts_with(scope) {
+                continue;
+            }
+            let log = FileLog::read(self, file)?;
+            let since = match if_dropped {
+                IfDropped::Fail => query.since,
+                IfDropped::StartAtOldest => query.since.max(log.kept_from()),
+            };
+            let work = log.work_after(since, &query.ids)?;
+            let empty =
+                |path: &PathBuf| Difference::new(path.clone(), Content::Absent, Content::Absent, mode);
+            if work.before != Content::Absent {
+                by_path.entry(old_path).or_insert_with_key(empty).before = work.before;
+            }
+            if work.after != Content::Absent {
+                let difference = by_path.entry(new_path).or_insert_with_key(empty);
+                difference.after = work.after;
+                difference.builds_on = self.names_of(work.builds_on);
+                difference.is_on_top = work.is_on_top;
+            }
+        }
+        // Two versions that were too large to keep may well differ.
+        let differs = |found: &Difference| found.before != found.after || found.after == Content::Unkept;
+        Ok(by_path.into_values().filter(differs).collect())
+    }
+
+    /// The files that were saved, deleted or renamed, by themselves or with their folder.
+    fn files_concerned(&self, query: &Query) -> Result<BTreeMap<FileId, Name>> {
+        let mut writers: Vec<Option<AgentId>> = query.ids.iter().copied().map(Some).collect();
+        if writers.is_empty() {
+            writers.push(None);
+        }
+        let mut files = BTreeMap::new();
+        for writer in writers {
+            for (change, file) in
+                self.with(|workspace| workspace.store().changed_files(query.since, writer))?
+            {
+                let Some(file) = file else { continue };
+                files.insert(
+                    file,
+                    Name { path: change.path, then: ChangeNumber::new(change.number).previous() },
+                );
+            }
+        }
+        for rename in query.renames.iter().filter(|rename| rename.is_folder && query.includes(rename)) {
+            let folder = query.renames.name_now(&rename.to, rename.number);
+            for path in self.with(|workspace| workspace.files_below(&folder))? {
+                let Some(file) = self.file_id(&path)? else { continue };
+                files.insert(file, Name { path, then: ChangeNumber::LATEST });
+            }
+        }
+        Ok(files)
+    }
+}

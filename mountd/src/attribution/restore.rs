@@ -1,0 +1,84 @@
+//! What an undo makes of the project's files and their names.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::difference::Difference;
+use super::file_log::{FileLog, Saves};
+use super::renames::Rename;
+use crate::agent::AgentName;
+use crate::error::Result;
+use crate::filesystem::Filesystem;
+use crate::history::FileId;
+use crate::numbers::ChangeNumber;
+
+/// What to take back.
+#[derive(Clone, Copy, Debug)]
+pub enum Undo<'a> {
+    /// One change, with all else that the same run of git or `restore` did.
+    Change(u64),
+    /// All that an agent did.
+    Agent(&'a AgentName),
+}
+
+impl Filesystem {
+    /// What an undo makes of the files at or below `scope`, and then the renames that take back
+    /// renames, in the order in which to make them.
+    #[allow(clippy::type_complexity)]
+    pub fn undo(&self, undo: Undo, scope: &Path) -> Result<(Vec<Difference>, Vec<(PathBuf, PathBuf)>)> {
+        self.undo_since(undo, ChangeNumber::NONE.get(), scope)
+    }
+
+    /// Likewise, but what an agent did up to the change `since` stays.
+    #[allow(clippy::type_complexity)]
+    pub fn undo_since(
+        &self,
+        undo: Undo,
+        since: u64,
+        scope: &Path,
+    ) -> Result<(Vec<Difference>, Vec<(PathBuf, PathBuf)>)> {
+        let since = ChangeNumber::new(since);
+        let (saves, changes) = match undo {
+            Undo::Change(number) => {
+                let number = ChangeNumber::new(number);
+                let changes = self.with(|workspace| workspace.store().changes_of_command(number))?;
+                let numbers = changes.iter().map(|(change, _)| ChangeNumber::new(change.number));
+                (Saves::Numbered(numbers.collect()), changes)
+            }
+            Undo::Agent(name) => {
+                let agent = self.id_of(name)?;
+                let changes = self.with(|workspace| workspace.store().changed_files(since, Some(agent)))?;
+                (Saves::By { agent, since }, changes)
+            }
+        };
+        let is_undone = |rename: &Rename| match &saves {
+            Saves::Numbered(numbers) => numbers.contains(&rename.change()),
+            Saves::By { .. } => {
+                matches!(undo, Undo::Agent(name) if *name == rename.agent) && rename.change() > since
+            }
+        };
+        let files = changes.iter().filter_map(|(_, file)| *file).collect();
+        let differences = self.files_without(files, &saves, scope)?;
+        let mut moves = self.renames()?.taking_back(is_undone);
+        moves.retain(|(from, to)| from.starts_with(scope) || to.starts_with(scope));
+        Ok((differences, moves))
+    }
+
+    fn files_without(&self, files: BTreeSet<FileId>, saves: &Saves, scope: &Path) -> Result<Vec<Difference>> {
+        let mut differences = Vec::new();
+        for file in files {
+            let (Some(path), mode) = self.path_and_mode(file)? else { continue };
+            if !path.starts_with(scope) || self.file_id(&path)?.is_none() {
+                continue;
+            }
+            let log = FileLog::read(self, file)?;
+            let (after, lines_left) = log.without(saves)?;
+            let before = log.after(ChangeNumber::LATEST)?;
+            if before != after || lines_left > 0 {
+                differences.push(Difference { lines_left, ..Difference::new(path, before, after, mode) });
+            }
+        }
+        differences.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(differences)
+    }
+}

@@ -1,0 +1,108 @@
+//! What a writer does to its base, in terms of bytes with ids.
+
+use std::ops::Range;
+
+use super::edit::{Edit, Match, clipped, gaps, shifted};
+use super::lines::{Pieces, whole_lines};
+use super::removed::Removed;
+use super::script::removes_lines;
+use super::text::{CharId, Splice, Text};
+
+pub struct Rewrite<'a> {
+    base: &'a Text,
+    /// The new text. Bytes that were moved or brought back have their old ids.
+    new: Text,
+    edits: Vec<Edit>,
+    they_kept: Vec<Match>,
+}
+
+impl<'a> Rewrite<'a> {
+    /// Works out which bytes of `new`, to which `script` leads, have been in the file before.
+    pub fn new(base: &'a Text, new: &[u8], script: &[Edit], head: &Text, removed: &Removed) -> Self {
+        let they_kept = base.align_loosely(head);
+        let hunks = whole_lines(script, base.bytes(), new);
+        if base == head
+            && !hunks.is_empty()
+            && let Some(new) = removed.taken_back(head, new, &hunks)
+        {
+            // The script may keep a byte that only reads like the one which stood there.
+            let edits = gaps(&base.align(&new), base.len(), new.len());
+            return Self { base, new, edits, they_kept };
+        }
+        Self { base, new: removed.recognise(base, new, &hunks), edits: script.to_vec(), they_kept }
+    }
+
+    pub fn base(&self) -> &Text {
+        self.base
+    }
+
+    pub fn edits(&self) -> &[Edit] {
+        &self.edits
+    }
+
+    /// The chain from the base to the head.
+    pub fn they_kept(&self) -> &[Match] {
+        &self.they_kept
+    }
+
+    /// Whether another chain from the base to the head puts every edit in the same place.
+    pub fn lands_alike(&self, chain: &[Match]) -> bool {
+        self.edits.iter().all(|edit| {
+            let reach = self.with_kept_neighbours(&edit.old);
+            clipped(&self.they_kept, reach.clone()).eq(clipped(chain, reach))
+        })
+    }
+
+    /// A range of the base, widened up to and with the nearest byte on either side that the head has.
+    fn with_kept_neighbours(&self, range: &Range<usize>) -> Range<usize> {
+        let above = last_before(&self.they_kept, range.start);
+        let below = clipped(&self.they_kept, range.end..self.base.len()).next();
+        above.map_or(0, |part| part.old_end() - 1)..below.map_or(self.base.len(), |part| part.old + 1)
+    }
+
+    /// Restates the edits for a related text, given the chain of the base's bytes that it has. Only
+    /// those are removed, and an insertion goes behind the last of them that preceded it.
+    pub fn carry_forward(&self, kept: &[Match]) -> Vec<Splice> {
+        let mut splices = Vec::new();
+        for edit in &self.edits {
+            let removed = clipped(kept, edit.old.clone());
+            splices.extend(removed.map(|part| (part.new..part.new_end(), Text::default())));
+            if !edit.new.is_empty() {
+                let at = last_before(kept, edit.old.end).map_or(0, |part| part.new_end());
+                splices.push((at..at, self.new.slice(edit.new.clone())));
+            }
+        }
+        splices
+    }
+
+    /// The new text with all its ids, given what a replica `inserted` for each of those splices.
+    pub fn written(&self, inserted: &[Text]) -> Text {
+        let mut insertions = inserted.iter().filter(|text| !text.is_empty());
+        let nothing = Text::default();
+        self.base.spliced(self.edits.iter().map(|edit| {
+            let insertion = if edit.new.is_empty() { None } else { insertions.next() };
+            (edit.old.clone(), insertion.unwrap_or(&nothing))
+        }))
+    }
+
+    /// The ids of the lines that it removes and of which the head has nothing left in their place.
+    pub fn removed_again(&self) -> Vec<Range<CharId>> {
+        let mut gone = Text::default();
+        for edit in self.edits.iter().filter(|edit| removes_lines(edit, self.base.bytes(), self.new.bytes()))
+        {
+            let lines = Pieces::lines(&self.base.bytes()[edit.old.clone()]);
+            for line in (0..lines.len()).map(|n| shifted(&lines.range(n), edit.old.start)) {
+                if clipped(&self.they_kept, line.clone()).next().is_none() {
+                    gone.copy(self.base, line);
+                }
+            }
+        }
+        gone.runs(gone.whole()).map(|run| run.id..run.end_id()).collect()
+    }
+}
+
+/// The last match of a chain that starts before an offset of the old text, cut off there.
+fn last_before(chain: &[Match], at: usize) -> Option<Match> {
+    let found = chain[..chain.partition_point(|found| found.old < at)].last()?;
+    Some(Match { len: found.len.min(at - found.old), ..*found })
+}
