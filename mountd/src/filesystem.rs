@@ -15,7 +15,7 @@ use crate::change::{Change, Notice};
 use crate::error::{Error, Result};
 use crate::fs::{Fs, Kernel, Thread};
 use crate::history::content::Content;
-use crate::history::{MIGRATIONS, Presence, Tracked};
+use crate::history::{MIGRATIONS, Presence};
 use crate::host::{SharedHost, System};
 use crate::identity::Identity;
 use crate::knowledge::ToolStep;
@@ -204,24 +204,6 @@ impl Filesystem {
     /// How many bytes the history takes.
     pub fn history_size(&self) -> Result<u64> {
         self.with(|workspace| workspace.store().size())
-    }
-
-    /// Drops the versions that were replaced more than `age` ago, and further old ones until about
-    /// `bytes` are left. Current versions and the bases of next merges stay. Returns how many went.
-    pub fn forget(&self, age: Duration, bytes: u64) -> Result<usize> {
-        let then = self
-            .with(|workspace| workspace.now())
-            .minus(age)
-            .max(self.with(|workspace| workspace.store().time_of_last(bytes))?);
-        let mut dropped = 0;
-        for file in self.with(|workspace| workspace.store().files_with_old_versions(then))? {
-            // The lock is taken for one file at a time, in which a rename may have come between.
-            dropped += self.with(|workspace| {
-                let path = workspace.store().whereabouts(file.id)?.0.unwrap_or_default();
-                workspace.forget(&Tracked { path, ..file }, then)
-            })?;
-        }
-        self.with(|workspace| workspace.store().shrink()).map(|()| dropped)
     }
 
     /// The files whose last save is kept in the state folder because it could not be completed.

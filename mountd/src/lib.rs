@@ -18,6 +18,7 @@
 //! |---|---|
 //! | `attribution`, `explanation` | Blame, differences, undo, shares of commits, and why a save came out as it did. |
 //! | `filesystem`, `mount` | What a daemon can do, and attaching to the kernel. |
+//! | `retention` | Which versions go when the history is too large. |
 //! | `fuse` | Requests in, errnos out. |
 //! | `fs` | Nodes, handles, locks and the kernel's caches. |
 //! | `workspace` | Drafts, saves of several steps, and the project folder. |
@@ -56,6 +57,7 @@ mod numbers;
 #[doc(hidden)]
 pub mod platform;
 mod reaper;
+mod retention;
 mod rules;
 mod stored;
 mod workspace;
@@ -75,3 +77,4 @@ pub use knowledge::ToolStep;
 pub use merge::fuzz::saves as fuzz_merge;
 pub use mount::{MountOptions, label};
 pub use platform::unmount as detach;
+pub use retention::Committed;

@@ -4,7 +4,10 @@ use super::Output;
 use crate::client::Client;
 use crate::failure::Result;
 use crate::protocol::{Collected, Request};
-use crate::text::counted;
+use crate::text::{counted, listed};
+
+/// `--json` has them all.
+const MOST_PATHS: usize = 20;
 
 /// Drop old versions from the history
 ///
@@ -20,14 +23,27 @@ pub struct Gc {
 
 impl Gc {
     pub fn run(self, client: &Client) -> Result<()> {
-        let done: Collected =
-            client.call(&Request::Gc { keep: Duration::from_hours(u64::from(self.keep_days) * 24) })?;
-        let [before, now, limit] =
-            [done.bytes_before, done.bytes, done.limit].map(|bytes| bytes as f64 / f64::from(1 << 20));
-        let text = format!(
-            "Dropped {}. The history took {before:.1} MiB and takes {now:.1} MiB; its limit is {limit} MiB.",
-            counted(done.versions, "version")
+        let keep = Duration::from_hours(u64::from(self.keep_days) * 24);
+        let done: Collected = client.call(&Request::Gc { keep })?;
+        let mut text = format!(
+            "Dropped {}. The history took {:.1} MiB and takes {:.1} MiB; its limit is {} MiB.",
+            counted(done.versions, "version"),
+            mebibytes(done.bytes_before),
+            mebibytes(done.bytes),
+            mebibytes(done.limit),
         );
+        if !done.evicted.is_empty() {
+            text += &format!(
+                "\nTo keep that limit, uncommitted edits of {} were dropped. The files are whole, but those edits \
+                can no longer be undone or committed by agent. Commit them with git, or mount with a higher \
+                --history-limit.",
+                listed(&done.evicted, MOST_PATHS)
+            );
+        }
         self.output.print(&done, text)
     }
+}
+
+fn mebibytes(bytes: u64) -> f64 {
+    bytes as f64 / f64::from(1 << 20)
 }

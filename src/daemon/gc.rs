@@ -3,27 +3,46 @@
 use std::time::Duration;
 
 use super::Daemon;
+use super::commits::Commits;
 use crate::failure::Result;
+use crate::path::RoomPath;
 use crate::protocol::Collected;
 
-const CHECK: Duration = Duration::from_secs(5);
+/// Saves in this time add little to a limit of gigabytes.
+const CHECK_INTERVAL: Duration = Duration::from_secs(5);
+/// What cannot be dropped may itself be near or past the limit. The next try then waits until the
+/// history has grown by one in this many parts of the limit.
+const PARTS: u64 = 8;
 
 impl Daemon {
-    /// Drops what is older than `keep`, and down to half the limit if the history is past it.
+    /// Does what `gc` asks for. That tells the user of all evictions so far, so they need nobody any more.
     pub(super) fn collect(&self, keep: Duration) -> Result<Collected> {
-        let (bytes_before, limit) = (self.files.history_size()?, self.settings.history_limit);
-        let versions = self.files.forget(keep, if bytes_before > limit { limit / 2 } else { limit })?;
-        Ok(Collected { versions, bytes_before, bytes: self.files.history_size()?, limit })
+        let bytes_before = self.files.history_size()?;
+        let versions = self.trim(keep)?;
+        Ok(Collected {
+            versions,
+            bytes_before,
+            bytes: self.files.history_size()?,
+            limit: self.settings.history_limit,
+            evicted: self.files.take_evicted()?.iter().map(|path| RoomPath::new(path)).collect(),
+        })
+    }
+
+    fn trim(&self, keep: Duration) -> Result<usize> {
+        let commits = Commits::of_project(&self.label.project);
+        Ok(self.files.trim(keep, self.settings.history_limit, |path| commits.of_path(path))?)
     }
 
     pub(super) fn keep_within_limit(&self) {
-        let mut threshold = self.settings.history_limit;
+        let limit = self.settings.history_limit;
+        let mut left = 0;
         loop {
-            std::thread::sleep(CHECK);
-            if self.files.history_size().is_ok_and(|size| size > threshold) {
-                match self.collect(Duration::MAX) {
-                    // What cannot be dropped may itself be past the limit.
-                    Ok(Collected { bytes, limit, .. }) => threshold = limit.max(bytes + limit / 4),
+            std::thread::sleep(CHECK_INTERVAL);
+            let Ok(size) = self.files.history_size() else { continue };
+            left = size.min(left);
+            if size > limit.max(left + limit / PARTS) {
+                match self.trim(Duration::MAX) {
+                    Ok(_) => left = self.files.history_size().unwrap_or(size),
                     Err(failure) => tracing::error!("the history is past its limit: {failure}"),
                 }
             }

@@ -2,6 +2,7 @@
 
 mod answer;
 mod board;
+mod commits;
 mod control;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;

@@ -160,4 +160,7 @@ pub struct Collected {
     pub bytes_before: u64,
     pub bytes: u64,
     pub limit: u64,
+    /// The files that have lost uncommitted edits to the limit since the last `gc`.
+    #[serde(default)]
+    pub evicted: Vec<RoomPath>,
 }

@@ -39,6 +39,9 @@ pub trait Files: Send {
 
     /// The files whose last save has not reached the project folder.
     fn unsaved(&self) -> Result<Vec<RoomPath>>;
+
+    /// The files whose uncommitted edits have left the history to keep it within its limit.
+    fn evicted(&self) -> Result<Vec<RoomPath>>;
 }
 
 impl Files for Filesystem {
@@ -76,5 +79,9 @@ impl Files for Filesystem {
 
     fn unsaved(&self) -> Result<Vec<RoomPath>> {
         Ok(Filesystem::unsaved(self).iter().map(|path| RoomPath::new(path)).collect())
+    }
+
+    fn evicted(&self) -> Result<Vec<RoomPath>> {
+        Ok(Filesystem::evicted(self)?.iter().map(|path| RoomPath::new(path)).collect())
     }
 }

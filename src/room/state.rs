@@ -29,6 +29,9 @@ pub struct State {
     pub broken_merges: Vec<Event>,
     /// Files whose last save waits in the state folder, because it could not be completed.
     pub unsaved: Vec<RoomPath>,
+    /// Files whose uncommitted edits have left the history to keep it within its limit.
+    #[serde(default)]
+    pub evicted: Vec<RoomPath>,
     pub board: Option<Summary>,
     pub faults: Faults,
 }
@@ -71,6 +74,7 @@ impl Room {
             overlaps: self.open_overlaps()?,
             broken_merges: self.broken_merges.clone(),
             unsaved: self.files.unsaved()?,
+            evicted: self.files.evicted()?,
         })
     }
 

@@ -6,7 +6,7 @@ use crate::board::Fault;
 use crate::event::{Event, Id, Kind, Seq, undo_command};
 use crate::path::RoomPath;
 use crate::room::State;
-use crate::text::printable;
+use crate::text::{listed, printable};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Need {
@@ -28,6 +28,7 @@ pub enum Trouble {
     Overlap,
     Overwrite,
     Stuck,
+    Evicted,
 }
 
 impl Need {
@@ -35,6 +36,7 @@ impl Need {
     pub fn all<'a>(state: &'a State, unsettled: impl IntoIterator<Item = &'a Event>) -> Vec<Self> {
         let saves = state.broken_merges.iter().chain(&state.overlaps).chain(unsettled);
         (state.unsaved.iter().map(Self::unsaved))
+            .chain(Self::evicted(&state.evicted))
             .chain(saves.filter_map(Self::of_save))
             .chain(state.faults.first.iter().map(Self::stuck))
             .collect()
@@ -64,6 +66,16 @@ impl Need {
         let text = "The last save has not reached the project folder.".into();
         let advice = "It is kept and tried again. Check whether a disk is full.";
         Self { path: Some(path.clone()), ..Self::new(Trouble::Unsaved, text, advice) }
+    }
+
+    fn evicted(paths: &[RoomPath]) -> Option<Self> {
+        if paths.is_empty() {
+            return None;
+        }
+        let text =
+            format!("The history passed its limit, and dropped uncommitted edits of {}.", listed(paths, 8));
+        let advice = "The files are whole. Commit them with git, or mount with a higher --history-limit. To dismiss this:";
+        Some(Self { command: Some("agentroom gc".into()), ..Self::new(Trouble::Evicted, text, advice) })
     }
 
     fn of_save(Event { seq, agent, path, kind, .. }: &Event) -> Option<Self> {

@@ -3,18 +3,12 @@
 use super::History;
 use super::store::{Tracked, VersionRow};
 use crate::agent::AgentId;
-use crate::clock::Moment;
 use crate::error::Result;
 use crate::knowledge::{Seen, View};
 use crate::merge::Version;
 use crate::numbers::Revision;
 
 impl History {
-    /// Drops the versions of a file that had been replaced by `then`, and returns how many.
-    pub fn forget(&mut self, file: &Tracked, then: Moment) -> Result<usize> {
-        self.forget_before(file, self.store.revision_at(file.id, then)?)
-    }
-
     /// Drops the versions before `revision`, but never the one in the project folder.
     pub fn forget_before(&mut self, file: &Tracked, revision: Revision) -> Result<usize> {
         let Some(kept) = self.store.version(file.id, revision.min(file.published))? else { return Ok(0) };

@@ -5,6 +5,7 @@
 mod base;
 pub mod content;
 mod documents;
+mod evictions;
 mod findings;
 mod forget;
 mod reading;
@@ -26,7 +27,7 @@ pub use self::record::Recorded;
 pub use self::rehearsal::{Rehearsal, Rehearsed};
 pub use self::roster::{Presence, Roster};
 pub use self::save::Save;
-pub use self::store::{FileId, IntentId, MIGRATIONS, Sample, Store, Tracked, VersionRow};
+pub use self::store::{FileId, IntentId, MIGRATIONS, Sample, Store, Tracked, VersionRow, Weighed};
 use crate::agent::{AgentId, AgentName};
 use crate::change::Notice;
 use crate::clock::Moment;

@@ -15,6 +15,11 @@ use crate::knowledge::{Basis, View};
 use crate::numbers::Revision;
 use crate::rules::Class;
 
+/// Each intent of a new file holds all its bytes, while its versions share them. So a file that is saved
+/// more often than by a sync and a close stops counting as temporary once its intents take this much.
+const SAVES_OF_TEMPORARY: usize = 2;
+const MOST_INTENT_BYTES: usize = 4 << 20;
+
 /// A save on its way.
 pub struct Arrival<'a> {
     pub writer: Caller,
@@ -81,7 +86,12 @@ impl Workspace {
             self.conclude_unplaced(path)?;
             return Err(error);
         }
-        Ok(())
+        if self.has_costly_intents(path, content) { self.settle(path) } else { Ok(()) }
+    }
+
+    fn has_costly_intents(&self, path: &Path, content: &Content) -> bool {
+        let saves = self.sequences.get(path).map_or(0, |sequence| sequence.intents.len());
+        saves > SAVES_OF_TEMPORARY && saves * content.bytes().map_or(0, <[u8]>::len) > MOST_INTENT_BYTES
     }
 
     fn receive_version(&mut self, path: &Path, arrival: Arrival) -> Result<()> {

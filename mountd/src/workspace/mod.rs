@@ -45,7 +45,7 @@ use crate::history::content::Content;
 use crate::history::{History, Store, Tracked};
 use crate::host::SharedHost;
 use crate::merge::Document;
-use crate::numbers::ChangeNumber;
+use crate::numbers::{ChangeNumber, Revision};
 pub use crate::rules::Class;
 use crate::rules::Rules;
 
@@ -171,10 +171,10 @@ impl Workspace {
         Ok(files)
     }
 
-    /// Drops the versions of a file that had been replaced by `then`, and returns how many.
-    pub fn forget(&mut self, file: &Tracked, then: Moment) -> Result<usize> {
+    /// Drops the versions of a file before `first`, and returns how many.
+    pub fn forget_before(&mut self, file: &Tracked, first: Revision) -> Result<usize> {
         self.pin_displaced(file.id)?;
-        self.history.forget(file, then)
+        self.history.forget_before(file, first)
     }
 
     /// The document of the file at `path`.

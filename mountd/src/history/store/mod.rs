@@ -3,6 +3,7 @@
 //! Anybody may read the store. Only the history changes it.
 
 mod agents;
+mod blobs;
 mod changes;
 mod columns;
 mod files;
@@ -24,6 +25,7 @@ pub use self::files::Tracked;
 pub use self::intents::IntentId;
 pub use self::reasons::{Reason, Sample};
 use self::syncer::Syncer;
+pub use self::trim::Weighed;
 pub use self::versions::VersionRow;
 use crate::clock::Moment;
 use crate::database::open_database_alone;
@@ -32,7 +34,8 @@ use crate::host::SharedHost;
 
 /// Format 2 has the tables of format 1. Its yrs updates may renew a text, which a reader of format 1
 /// would take for the deletion of all of it, and the intent of a draft has its length.
-pub const MIGRATIONS: [&str; 3] = [include_str!("schema.sql"), "", concat!(include_str!("reasons.sql"))];
+pub const MIGRATIONS: [&str; 3] =
+    [include_str!("schema.sql"), "", concat!(include_str!("reasons.sql"), include_str!("blobs.sql"))];
 
 pub struct Store {
     db: Connection,

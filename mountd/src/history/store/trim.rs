@@ -1,13 +1,28 @@
 //! The SQL for dropping old versions.
 
+use std::path::PathBuf;
+
 use super::Store;
-use super::columns::{FileId, clamped, optional_path};
+use super::columns::{FileId, optional_path, path_of};
 use super::files::Tracked;
-use super::versions::{VersionRow, entry_bytes};
-use crate::clock::Moment;
+use super::versions::{ROW, VersionRow, entry_bytes, version_row};
 use crate::error::Result;
 use crate::merge::Entry;
-use crate::numbers::ChangeNumber;
+use crate::numbers::{ChangeNumber, Revision};
+
+/// What a row of `versions` takes with its indexes, apart from its entry and its bytes.
+const ROW_BYTES: u64 = 150;
+/// An entry that neither inserts nor deletes is no longer than this.
+const EMPTY_ENTRY: u64 = 8;
+
+/// A version, and what it costs to keep it.
+pub struct Weighed {
+    pub version: VersionRow,
+    /// About how many bytes come free when it is dropped, after all before it.
+    pub bytes: u64,
+    /// Whether its save changed any text that merges.
+    pub has_edits: bool,
+}
 
 impl Store {
     /// The bytes in use.
@@ -17,26 +32,33 @@ impl Store {
         Ok(self.value(sql, [])?.map_or(0, i64::cast_unsigned))
     }
 
-    /// The time since which the versions take about this many bytes.
-    pub fn time_of_last(&self, bytes: u64) -> Result<Moment> {
-        let sql = "SELECT time FROM (SELECT time,
-            sum(length(entry) + coalesce(length(blob), 0) + 100) OVER (ORDER BY time DESC) AS total FROM versions)
-            WHERE total > ? ORDER BY time DESC LIMIT 1";
-        Ok(self.value(sql, [clamped(bytes)])?.unwrap_or(Moment::BEGINNING))
+    pub fn files_with_old_versions(&self) -> Result<Vec<FileId>> {
+        self.all("SELECT file FROM versions GROUP BY file HAVING count(*) > 1", [], |row| Ok(row.get(0)?))
     }
 
-    /// The files that had replaced a version by then. One that has lost its path has an empty one.
-    pub fn files_with_old_versions(&self, then: Moment) -> Result<Vec<Tracked>> {
-        let sql = "SELECT id, path, head, published FROM files
-            WHERE id IN (SELECT file FROM versions WHERE time <= ? GROUP BY file HAVING count(*) > 1)";
-        self.all(sql, [then], |row| {
-            Ok(Tracked {
-                id: row.get(0)?,
-                path: optional_path(row, 1)?.unwrap_or_default(),
-                head: row.get(2)?,
-                published: row.get(3)?,
-                stamp: None,
-            })
+    /// The file as it is now, without its stamp. One that has lost its path has an empty one.
+    pub fn file_to_trim(&self, id: FileId) -> Result<Option<Tracked>> {
+        self.one("SELECT path, head, published FROM files WHERE id = ?", [id], |row| {
+            let path = optional_path(row, 0)?.unwrap_or_default();
+            Ok(Tracked { id, path, head: row.get(1)?, published: row.get(2)?, stamp: None })
+        })
+    }
+
+    /// A file's versions up to `last`, the oldest first.
+    pub fn weigh(&self, file: FileId, last: Revision) -> Result<Vec<Weighed>> {
+        let chunks = self.unshared_bytes(file)?;
+        // The first entry that is left holds its whole text. So to drop a version of a text saves
+        // not its own entry, but the one that replaced it.
+        let sql = format!(
+            "SELECT {ROW}, length(entry) AS own, coalesce(length(blob), 0)
+                + coalesce(lead(length(entry)) OVER (ORDER BY revision), 0) AS freed
+            FROM versions WHERE file = ? AND revision <= ? ORDER BY revision"
+        );
+        self.all(&sql, (file, last), |row| {
+            let version = version_row(row)?;
+            let length = |column| row.get(column).map(i64::cast_unsigned);
+            let bytes = ROW_BYTES + length("freed")? + chunks.get(&version.revision).unwrap_or(&0);
+            Ok(Weighed { version, bytes, has_edits: length("own")? > EMPTY_ENTRY })
         })
     }
 
@@ -52,6 +74,7 @@ impl Store {
             "UPDATE versions SET entry = ?, agent = ?, command = ? WHERE file = ? AND revision = ?",
             row,
         )?;
+        self.drop_chunks_before(file, first.revision)?;
         self.change_rows("DELETE FROM versions WHERE file = ? AND revision < ?", (file, first.revision))
     }
 
@@ -59,6 +82,20 @@ impl Store {
     pub fn has_forgotten(&self, file: FileId, change: ChangeNumber) -> Result<bool> {
         let sql = "SELECT revision > 1 AND change > ? FROM versions WHERE file = ? ORDER BY revision LIMIT 1";
         Ok(self.value(sql, (change, file))?.unwrap_or(false))
+    }
+
+    pub(in crate::history) fn add_eviction(&self, file: FileId) -> Result<()> {
+        self.run("INSERT OR IGNORE INTO evictions VALUES (?)", [file])
+    }
+
+    pub fn evictions(&self) -> Result<Vec<PathBuf>> {
+        let sql =
+            "SELECT path FROM evictions CROSS JOIN files ON id = file WHERE path NOT NULL ORDER BY path";
+        self.all(sql, [], |row| Ok(path_of(row.get(0)?)))
+    }
+
+    pub(in crate::history) fn remove_evictions(&self) -> Result<()> {
+        self.run("DELETE FROM evictions", [])
     }
 
     /// Gives unused pages back to the disk.

@@ -13,7 +13,7 @@ use crate::merge::{Copied, Document, Entry, Fingerprint, Reversal, Text};
 use crate::numbers::{ChangeNumber, Revision};
 use crate::stored;
 
-const ROW: &str = "revision, change, time, agent, form, command";
+pub const ROW: &str = "revision, change, time, agent, form, command";
 
 /// The facts about one version.
 #[derive(Clone, Copy)]
@@ -27,7 +27,7 @@ pub struct VersionRow {
     pub command: Option<i64>,
 }
 
-fn version_row(row: &Row) -> Result<VersionRow> {
+pub fn version_row(row: &Row) -> Result<VersionRow> {
     Ok(VersionRow {
         revision: row.get(0)?,
         change: row.get(1)?,
@@ -87,6 +87,10 @@ impl Store {
         reason: &Reason,
     ) -> Result<()> {
         let VersionRow { revision, change, time, agent, form, command } = version;
+        let blob = match blob {
+            Some(bytes) => self.put_blob(file, revision, bytes)?,
+            None => None,
+        };
         let row = (
             file,
             revision,
@@ -113,11 +117,6 @@ impl Store {
     pub fn log(&self, file: FileId) -> Result<Vec<(VersionRow, Entry)>> {
         let sql = format!("SELECT {ROW}, entry FROM versions WHERE file = ? ORDER BY revision");
         self.all(&sql, [file], |row| Ok((version_row(row)?, entry(row, 6)?)))
-    }
-
-    pub fn blob(&self, file: FileId, revision: Revision) -> Result<Vec<u8>> {
-        let sql = "SELECT blob FROM versions WHERE file = ? AND revision = ?";
-        Ok(self.value(sql, (file, revision))?.unwrap_or_default())
     }
 
     /// The document as it stood at `revision`.
