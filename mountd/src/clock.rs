@@ -9,10 +9,6 @@ pub struct Moment(pub i64);
 impl Moment {
     pub const BEGINNING: Self = Self(0);
 
-    pub fn now() -> Self {
-        SystemTime::now().into()
-    }
-
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_nanos((self.0 - earlier.0).max(0) as u64)
     }

@@ -13,11 +13,11 @@ use rustix::io::Errno;
 use crate::agent::AgentName;
 use crate::change::{Change, Notice};
 use crate::error::{Error, Result};
-use crate::fs::{Fs, Kernel, Thread};
+use crate::fs::Fs;
 use crate::history::content::Content;
 use crate::history::{MIGRATIONS, Presence};
 use crate::host::{SharedHost, System};
-use crate::identity::Identity;
+use crate::identity::{ProcessId, Thread};
 use crate::knowledge::ToolStep;
 use crate::mount::MountOptions;
 use crate::numbers::ChangeNumber;
@@ -29,6 +29,7 @@ const GRACE: Duration = Duration::from_secs(2);
 const HANDOVER: Duration = Duration::from_millis(500);
 /// Even when asked to settle, a running process gets this long for the next step of its save.
 const STEP: Duration = Duration::from_millis(50);
+/// How often each of these waits looks whether it is over.
 const POLL: Duration = Duration::from_millis(10);
 
 /// A project folder with its history. Clones are handles to the same one.
@@ -49,7 +50,8 @@ pub struct Replicas {
 }
 
 fn lock(folder: &Path) -> Result<File> {
-    let (file, deadline) = (File::open(folder)?, Instant::now() + HANDOVER);
+    let file = File::open(folder)?;
+    let deadline = Instant::now() + HANDOVER;
     loop {
         match file.try_lock() {
             Ok(()) => return Ok(file),
@@ -100,19 +102,17 @@ impl Filesystem {
 
     /// Removes the mount, even if processes still stand in it.
     pub fn unmount(&self, mountpoint: &Path) -> Result<()> {
-        self.fs.lock().kernel.stop_touching();
+        self.fs.lock().prepare_unmount();
         Ok(crate::platform::unmount(mountpoint)?)
     }
 
     /// Saves what is still open for writing. Every later request fails.
     pub fn close(&self) -> Result<()> {
         let deadline = Instant::now() + GRACE;
-        while self.fs.lock().workspace.is_being_written() && Instant::now() < deadline {
+        while self.with(|workspace| workspace.is_being_written()) && Instant::now() < deadline {
             std::thread::sleep(POLL);
         }
-        let mut fs = self.fs.lock();
-        (fs.is_closed, fs.kernel) = (true, Kernel::default());
-        fs.workspace.finish()
+        self.fs.lock().close()
     }
 
     /// Stops waiting for the further steps of any save, so that all saves so far have been sent
@@ -122,17 +122,11 @@ impl Filesystem {
         while self.with(|workspace| workspace.is_between_steps(workspace.now().minus(STEP)..asked)) {
             std::thread::sleep(POLL);
         }
-        let mut fs = self.fs.lock();
-        let result = fs.workspace.settle_until(asked);
-        fs.show_saves();
-        result
+        self.with(|workspace| workspace.settle_until(asked))
     }
 
     pub(crate) fn with<T>(&self, work: impl FnOnce(&mut Workspace) -> T) -> T {
-        let mut fs = self.fs.lock();
-        let result = work(&mut fs.workspace);
-        fs.show_saves();
-        result
+        self.fs.lock().with_workspace(work)
     }
 
     /// Takes what a hook of `agent`'s CLI says about a tool call.
@@ -149,9 +143,9 @@ impl Filesystem {
 
     /// The agent for which a process works.
     pub fn agent_of(&self, pid: u32) -> Result<AgentName> {
-        let mut fs = self.fs.lock();
-        let agent = fs.caller(Thread(pid)).agent;
-        fs.workspace.roster().name(agent).ok_or_else(|| Error::History("an agent has no name".into()))
+        let agent = self.fs.lock().caller(Thread(pid)).agent;
+        let name = self.with(|workspace| workspace.roster().name(agent));
+        name.ok_or_else(|| Error::History("an agent has no name".into()))
     }
 
     /// Makes a process and all its descendants the agent `name`, until it ends.
@@ -161,44 +155,42 @@ impl Filesystem {
 
     /// Like [`register`](Self::register), as the first of `stem-1`, `stem-2` and so on that is not running.
     pub fn register_numbered(&self, pid: u32, stem: &AgentName) -> Result<AgentName> {
-        self.launch(pid, |fs| fs.workspace.roster().free_name(stem))
+        self.launch(pid, |workspace| workspace.roster().free_name(stem))
     }
 
-    fn launch(&self, pid: u32, choose_name: impl FnOnce(&Fs) -> AgentName) -> Result<AgentName> {
-        let process = Identity::process(pid).ok_or(Errno::SRCH)?;
+    fn launch(&self, pid: u32, choose_name: impl FnOnce(&mut Workspace) -> AgentName) -> Result<AgentName> {
+        let process = ProcessId::of(pid).ok_or(Errno::SRCH)?;
         let mut fs = self.fs.lock();
-        let name = choose_name(&fs);
-        let now = fs.workspace.now();
-        fs.workspace.launch(&name, process, now)?;
-        fs.identity.forget();
+        let name = fs.with_workspace(choose_name);
+        fs.launch(&name, process, Duration::ZERO)?;
         Ok(name)
     }
 
     /// Ends a registration ahead of its process.
     pub fn unregister(&self, pid: u32) -> Result<()> {
-        let process = Identity::process(pid).ok_or(Errno::SRCH)?;
+        let process = ProcessId::of(pid).ok_or(Errno::SRCH)?;
         self.fs.lock().end_launch(process)
     }
 
     /// All agents that have ever been in this room.
     pub fn agents(&self) -> Vec<Presence> {
-        self.fs.lock().workspace.roster().presences()
+        self.with(|workspace| workspace.roster().presences())
     }
 
     /// The changes from the given number on.
     pub fn changes_from(&self, number: u64) -> Result<Vec<Change>> {
-        self.fs.lock().workspace.store().changes_from(ChangeNumber::new(number))
+        self.with(|workspace| workspace.store().changes_from(ChangeNumber::new(number)))
     }
 
     /// What `path` held after the change with the given number. `None` for a path that passes
     /// straight through and so has no history.
     pub fn content_after(&self, path: &Path, change: u64) -> Result<Option<Content>> {
-        self.fs.lock().workspace.content_after(path, ChangeNumber::new(change))
+        self.with(|workspace| workspace.content_after(path, ChangeNumber::new(change)))
     }
 
     /// What `path` holds now.
     pub fn content(&self, path: &Path) -> Result<Content> {
-        self.fs.lock().workspace.read_disk(path)
+        self.with(|workspace| workspace.read_disk(path))
     }
 
     /// How many bytes the history takes.
@@ -208,15 +200,16 @@ impl Filesystem {
 
     /// The files whose last save is kept in the state folder because it could not be completed.
     pub fn unsaved(&self) -> Vec<PathBuf> {
-        self.fs.lock().workspace.unsaved()
+        self.with(|workspace| workspace.unsaved())
     }
 
     /// Gives a copy of each agent's replica of `path` the others' logged updates, and compares them.
     pub fn replicas(&self, path: &Path) -> Result<Replicas> {
-        let workspace = &mut self.fs.lock().workspace;
-        let on_disk = workspace.read_disk(path)?;
-        let document = workspace.document(path)?;
-        let converged = document.replicas_converge()? && document.head().text.bytes() == on_disk.text();
-        Ok(Replicas { count: document.replicas(), converged })
+        self.with(|workspace| {
+            let on_disk = workspace.read_disk(path)?;
+            let document = workspace.document(path)?;
+            let converged = document.replicas_converge()? && document.head().text.bytes() == on_disk.text();
+            Ok(Replicas { count: document.replicas(), converged })
+        })
     }
 }

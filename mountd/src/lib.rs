@@ -72,6 +72,7 @@ pub use explanation::{Explanation, Lines};
 pub use filesystem::{Filesystem, Replicas};
 pub use history::Presence;
 pub use history::content::Content;
+pub use identity::Vendor;
 pub use knowledge::ToolStep;
 #[cfg(fuzzing)]
 pub use merge::fuzz::saves as fuzz_merge;

@@ -3,23 +3,23 @@
 use std::io;
 use std::os::fd::AsFd;
 use std::path::Path;
-
 use std::sync::{Arc, Weak};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use fuser::{Config, MountOption, Session, SessionACL};
 use parking_lot::Mutex;
-
 use rustix::process::{Resource, Rlimit};
 
-use crate::clock::Moment;
 use crate::error::{Error, Result};
-use crate::fs::{Events, Fs, Kernel, LABEL_ATTRIBUTE};
+use crate::fs::{Cached, Caching, Events, Fs, Kernel, LABEL_ATTRIBUTE, Setup, Uncached};
 use crate::fuse::{Adapter, Linger};
+use crate::identity::{ByProcess, Vendor};
 use crate::platform;
 
+/// What fails is tried again at every tick, and the log may be on the disk that is full.
 const COMPLAINT_INTERVAL: Duration = Duration::from_secs(10);
+/// Well below the shortest wait that a tick ends, which is half a second.
 const TICK: Duration = Duration::from_millis(100);
 /// Lets the echoes of a burst of writes gather, so that they are reviewed together.
 const PAUSE_AFTER_EVENTS: Duration = Duration::from_millis(10);
@@ -34,45 +34,35 @@ pub struct MountOptions {
     pub allow_other: bool,
     /// Does without notifications and the retry of an open, as macOS always must.
     pub portable: bool,
+    /// The CLIs that become agents by themselves. `None` stands for Claude Code, Codex, Gemini CLI
+    /// and opencode.
+    pub vendors: Option<Vec<Vendor>>,
 }
 
 pub fn mount(
     fs: &Arc<Mutex<Fs>>,
     mountpoint: &Path,
-    MountOptions { label, allow_other, portable }: MountOptions,
+    options: MountOptions,
     on_end: impl FnOnce() + Send + 'static,
 ) -> Result<()> {
-    // The kernel has applied the caller's umask to every mode that it passes on.
-    rustix::process::umask(rustix::fs::Mode::empty());
-    // Each open file in the mount is an open file here.
-    let most = rustix::process::getrlimit(Resource::Nofile).maximum;
-    rustix::process::setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most })?;
+    prepare_process()?;
+    let caching: &dyn Caching =
+        if platform::HAS_RICH_KERNEL && !options.portable { &Cached } else { &Uncached };
+    let vendors = options.vendors.unwrap_or_else(Vendor::defaults);
+    let identity = Box::new(ByProcess::new(vendors.clone()));
+    fs.lock().set_up(Setup { caching, identity, vendors, label: options.label });
+    fs.lock().with_workspace(|workspace| workspace.add_mountpoint(mountpoint))?;
 
-    let is_portable = portable || !platform::HAS_RICH_KERNEL;
-    fs.lock().prepare(is_portable);
-    fs.lock().workspace.add_mountpoint(mountpoint)?;
-    let mut config = Config::default();
-    config.mount_options =
-        vec![MountOption::FSName("agentroom".into()), MountOption::Subtype("agentroom".into())];
-    if allow_other {
-        config.acl = SessionACL::All;
-        config.mount_options.push(MountOption::DefaultPermissions);
-    }
     let linger = Arc::new(Linger::default());
-    let session =
-        Session::new(Adapter { fs: fs.clone(), allow_other, linger: linger.clone() }, mountpoint, &config)
-            .map_err(Error::Fuse)?;
-    if !is_portable && thread::available_parallelism().is_ok_and(|cores| cores.get() > 1) {
-        let _ = linger.device.set(session.as_fd().try_clone_to_owned()?);
-    }
-    let kernel = if is_portable {
-        Kernel::default()
-    } else {
-        Kernel::connect(session.notifier(), mountpoint).map_err(Error::Fuse)?
-    };
-    {
-        let mut fs = fs.lock();
-        (fs.kernel, fs.label) = (kernel, label);
+    let adapter = Adapter::new(fs.clone(), options.allow_other, linger.clone());
+    let session = Session::new(adapter, mountpoint, &config(options.allow_other)).map_err(Error::Fuse)?;
+    if caching.keeps_anything() {
+        let kernel = Kernel::connect(session.notifier(), mountpoint).map_err(Error::Fuse)?;
+        fs.lock().connect(kernel);
+        // On one core, polling would only keep the program from making its next request.
+        if thread::available_parallelism().is_ok_and(|cores| cores.get() > 1) {
+            linger.connect(session.as_fd().try_clone_to_owned()?);
+        }
     }
     let kept = Arc::downgrade(fs);
     thread::Builder::new().name("housekeeping".into()).spawn(move || keep_house(&kept))?;
@@ -85,34 +75,44 @@ pub fn mount(
     Ok(())
 }
 
+fn prepare_process() -> Result<()> {
+    // The kernel has applied the caller's umask to every mode that it passes on.
+    rustix::process::umask(rustix::fs::Mode::empty());
+    // Each open file in the mount is an open file here.
+    let most = rustix::process::getrlimit(Resource::Nofile).maximum;
+    Ok(rustix::process::setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most })?)
+}
+
+fn config(allow_other: bool) -> Config {
+    let mut config = Config::default();
+    config.mount_options =
+        vec![MountOption::FSName("agentroom".into()), MountOption::Subtype("agentroom".into())];
+    if allow_other {
+        config.acl = SessionACL::All;
+        config.mount_options.push(MountOption::DefaultPermissions);
+    }
+    config
+}
+
+/// Does what no request sets off, until the filesystem is closed or dropped.
 fn keep_house(fs: &Weak<Mutex<Fs>>) {
-    let (mut last_tick, mut last_complaint) = (Moment::now(), None);
+    let mut last_tick = Instant::now();
+    let mut last_complaint: Option<Instant> = None;
     while let Some(fs) = fs.upgrade() {
-        let (watcher, notifier, launches) = {
-            let fs = fs.lock();
-            if fs.is_closed {
-                return;
-            }
-            (fs.watches.watcher.clone(), fs.kernel.notifier(), fs.workspace.roster().processes())
-        };
+        let watcher = fs.lock().watcher();
         let events = Events::wait(&watcher, TICK);
-        let (now, was_busy) = (Moment::now(), !events.is_empty());
-        let stale = fs.lock().review(events);
-        if let Some(notifier) = &notifier {
-            stale.send(notifier);
+        let was_busy = !events.is_empty();
+        if fs.lock().is_closed() {
+            return;
         }
-        if now.since(last_tick) >= TICK {
-            last_tick = now;
-            // Looking a process up can wait for one that waits for the filesystem, so it is not held.
-            let ended: Vec<_> = launches.into_iter().filter(|process| !process.is_running()).collect();
-            let mut fs = fs.lock();
-            let result = fs.tick(now).and(ended.into_iter().try_for_each(|process| fs.end_launch(process)));
-            fs.show_saves();
-            // What fails is tried again at every tick, and the log may be on the disk that is full.
-            if let Err(error) = result
-                && last_complaint.is_none_or(|then| now.since(then) > COMPLAINT_INTERVAL)
+        let stale = fs.lock().review(events);
+        stale.send();
+        if last_tick.elapsed() >= TICK {
+            last_tick = Instant::now();
+            if let Err(error) = tick(&fs)
+                && last_complaint.is_none_or(|then| then.elapsed() > COMPLAINT_INTERVAL)
             {
-                last_complaint = Some(now);
+                last_complaint = Some(last_tick);
                 tracing::error!("{error}");
             }
         }
@@ -120,6 +120,18 @@ fn keep_house(fs: &Weak<Mutex<Fs>>) {
             thread::sleep(PAUSE_AFTER_EVENTS);
         }
     }
+}
+
+fn tick(fs: &Mutex<Fs>) -> Result<()> {
+    let mut ended = fs.lock().launches();
+    // Looking a process up can wait for one that waits for the filesystem, so that is not held.
+    ended.retain(|process| !process.is_running());
+    let mut fs = fs.lock();
+    if fs.is_closed() {
+        return Ok(());
+    }
+    let ticked = fs.tick();
+    ticked.and(ended.into_iter().try_for_each(|process| fs.end_launch(process)))
 }
 
 /// The label of the mount in which `path` lies, or `None` if it lies in none.

@@ -12,7 +12,7 @@ use crate::platform::Pinned;
 
 /// Past this many, a file is freed at once. Each takes a descriptor.
 const MOST_WAITING: usize = 256;
-/// Whoever deletes a larger file may be doing so to make room.
+/// Whoever deletes a larger file may be doing so to free space.
 const LARGEST: u64 = 256 << 10;
 /// Waking a thread for each file would cost what this saves.
 const GATHERING: Duration = Duration::from_millis(1);
@@ -22,6 +22,9 @@ pub struct Reaper(Sender<Pinned>);
 impl Reaper {
     /// `None` for a disk that may keep a name for a file in use, as NFS does.
     pub fn for_disk(folder: &File) -> Option<Self> {
+        if !crate::platform::is_local_disk(folder) {
+            return None;
+        }
         let (sender, doomed) = crossbeam_channel::bounded::<Pinned>(MOST_WAITING);
         let reap = move || {
             while let Ok(first) = doomed.recv() {
@@ -30,9 +33,8 @@ impl Reaper {
                 doomed.try_iter().for_each(drop);
             }
         };
-        let thread = crate::platform::is_local_disk(folder)
-            .then(|| std::thread::Builder::new().name("reaper".into()))?;
-        thread.spawn(reap).ok().map(|_| Self(sender))
+        std::thread::Builder::new().name("reaper".into()).spawn(reap).ok()?;
+        Some(Self(sender))
     }
 
     pub fn take(&self, file: Pinned) {

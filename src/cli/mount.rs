@@ -81,6 +81,7 @@ impl Mount {
             lease: self.lease.duration(),
             allow_other: self.allow_other,
             portable: self.portable,
+            vendors: crate::vendors::for_filesystem()?,
             history_limit: u64::from(self.history_limit) << 20,
         };
         block_on(daemon::run(label, settings, |label| {

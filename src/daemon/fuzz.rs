@@ -24,6 +24,7 @@ pub fn requests(input: &[u8]) -> usize {
         lease: Duration::from_secs(60),
         allow_other: false,
         portable: false,
+        vendors: Vec::new(),
         history_limit: 1 << 30,
     };
     let pid = std::process::id();

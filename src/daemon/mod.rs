@@ -33,6 +33,7 @@ pub struct Settings {
     pub lease: Duration,
     pub allow_other: bool,
     pub portable: bool,
+    pub vendors: Vec<mountd::Vendor>,
     /// In bytes.
     pub history_limit: u64,
 }
@@ -115,6 +116,7 @@ impl Daemon {
         options.label = serde_json::to_vec(&self.label)?;
         options.allow_other = self.settings.allow_other;
         options.portable = self.settings.portable;
+        options.vendors = Some(self.settings.vendors.clone());
         let daemon = self.clone();
         let on_end = move || {
             // Somebody else has unmounted it.

@@ -30,6 +30,11 @@ impl Vendor for Claude {
         "@anthropic-ai/claude-code"
     }
 
+    fn size_checked_suffix(&self) -> Option<&'static str> {
+        // Its pid, and random digits.
+        Some(".tmp.[0-9]*.[0-9a-f]*")
+    }
+
     fn tested_version(&self) -> &'static str {
         "2.1.358"
     }

@@ -36,6 +36,12 @@ pub trait Vendor: Sync {
     /// The npm package that installs it.
     fn package(&self) -> &'static str;
 
+    /// For a CLI that saves by a rename and then checks the file's size: a glob for what its
+    /// temporary file's name adds to the target's.
+    fn size_checked_suffix(&self) -> Option<&'static str> {
+        None
+    }
+
     /// The version that `tests/clis` pins.
     fn tested_version(&self) -> &'static str;
 
@@ -80,6 +86,20 @@ impl Snippet {
 /// The vendor of a program such as `claude`, `/opt/bin/claude.exe` or `bundle/gemini.js`.
 pub fn of_program(program: &Path) -> Option<&'static dyn Vendor> {
     ALL.into_iter().find(|vendor| program.file_stem().is_some_and(|stem| stem == vendor.name()))
+}
+
+/// What the filesystem has to know of each CLI.
+pub fn for_filesystem() -> Result<Vec<mountd::Vendor>> {
+    let mut described = Vec::new();
+    for vendor in ALL {
+        let mut cli =
+            mountd::Vendor::new(vendor.name().parse().map_err(Failure::internal)?, vendor.package());
+        if let Some(suffix) = vendor.size_checked_suffix() {
+            cli = cli.checking_size_after_rename(suffix);
+        }
+        described.push(cli);
+    }
+    Ok(described)
 }
 
 pub fn names() -> [&'static str; ALL.len()] {

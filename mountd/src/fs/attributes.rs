@@ -5,20 +5,19 @@ use std::fs::{Metadata, Permissions};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rustix::fs::{self, Access, Mode, OFlags, Timestamps, XattrFlags};
+use rustix::fs::{self, Access, OFlags, Timestamps, XattrFlags};
 use rustix::io::Errno;
 
-use super::handles::HandleId;
-use super::nodes::{NodeId, Reservation};
-use super::{Fs, Thread};
-use crate::clock::Moment;
+use super::Fs;
+use super::ids::{HandleId, NodeId};
+use super::nodes::{Key, Reservation};
 use crate::error::Result;
 use crate::folder::if_present;
+use crate::identity::Thread;
 use crate::platform::{NO_ATTRIBUTE, Pinned};
-use crate::workspace::Class;
 
 /// Every node answers this with the mount's label, and none lists it.
 pub const LABEL_ATTRIBUTE: &str = "user.agentroom.room";
@@ -35,6 +34,7 @@ pub struct Attributes {
     pub content: Metadata,
     pub size: u64,
     pub links: u64,
+    /// How long the kernel may keep them.
     pub life: Duration,
 }
 
@@ -56,77 +56,125 @@ pub fn fingerprint(meta: &Metadata) -> u64 {
 }
 
 impl Fs {
-    pub fn attributes(&mut self, id: NodeId) -> Result<Attributes> {
-        self.attributes_given(id, None)
+    /// The attributes for a `stat` by `thread`.
+    pub fn stat(&mut self, thread: Thread, id: NodeId) -> Result<Attributes> {
+        let mut attributes = self.attributes_for(thread, id, None)?;
+        if let Some(size) = self.take_expected_size(thread, id) {
+            attributes.size = size;
+        }
+        Ok(attributes)
     }
 
-    /// `on_disk` saves asking the disk again.
+    fn attributes_for(
+        &mut self,
+        thread: Thread,
+        id: NodeId,
+        on_disk: Option<Metadata>,
+    ) -> Result<Attributes> {
+        let mut attributes = self.attributes_given(id, on_disk)?;
+        self.caching.personalise(self, thread, id, &mut attributes)?;
+        Ok(attributes)
+    }
+
+    /// The attributes that the kernel is about to be told. `on_disk` saves asking the disk again.
     pub(super) fn attributes_given(&mut self, id: NodeId, on_disk: Option<Metadata>) -> Result<Attributes> {
-        let (node, inode) = (self.nodes.node(id)?, self.nodes.inode(id)?);
-        let open = match &node.reservation {
-            Some(Reservation::Reader(version)) => Some(version.metadata()?),
-            _ if on_disk.as_ref().is_some_and(|meta| node.draft.is_none() && node.holds == meta.into()) => {
-                None
-            }
-            // Without stand-ins, the handles of a node that has a name may show any version.
-            _ if node.handles.is_empty() || (self.is_portable && !inode.links.is_empty()) => None,
-            _ => Some(self.open_file(id)?.metadata()?),
-        };
-        let is_own_version =
-            node.draft.is_some() || self.nodes.is_outdated(node) || node.reservation.is_some();
-        let file = match (on_disk, &open) {
-            (Some(meta), _) => Some(meta),
-            (None, Some(open)) if !is_own_version => Some(open.clone()),
-            (None, Some(_)) => {
-                self.path_of_open(id).and_then(|path| self.workspace.folder().metadata(&path).ok())
-            }
-            // A stat that races with a rename over the file gets the new one, never an error.
-            (None, None) => if_present(self.workspace.folder().metadata(&self.nodes.last_path(id)?))?,
-        };
-        let file = file.filter(|meta| meta.file_type() == inode.kind).or(open.clone()).ok_or(Errno::STALE)?;
+        let open = self.open_content(id, on_disk.as_ref())?;
+        let file = self.file_metadata(id, on_disk, open.as_ref())?;
         let content = open.unwrap_or_else(|| file.clone());
-        let life = match self.size_checks.contains_key(&node.home) {
-            true => Duration::ZERO,
-            false => self.life_in(inode.links.first().map_or(id, |link| link.parent)),
-        };
-        let number = node.home.0;
+        self.note_told(id, &file, content.len())?;
+
+        let node = self.nodes.node(id)?;
         // A draft keeps a name of its own in the state folder.
-        let links = if node.draft.is_some() && self.path_of_open(id).is_none() { 0 } else { file.nlink() };
+        let is_deleted_draft = node.draft.is_some() && self.path_of_open(id).is_none();
+        let links = if is_deleted_draft { 0 } else { file.nlink() };
+        let life = if self.size_checks.contains_key(&node.home) {
+            // The check must come as a request.
+            Duration::ZERO
+        } else {
+            self.life_in(self.nodes.inode(id)?.links.first().map_or(id, |link| link.parent))
+        };
+        Ok(Attributes { number: node.home.0, size: content.len(), file, content, links, life })
+    }
+
+    /// What the node has open, if that may differ from what is at its path.
+    fn open_content(&self, id: NodeId, on_disk: Option<&Metadata>) -> Result<Option<Metadata>> {
+        let node = self.nodes.node(id)?;
+        if let Some(Reservation::Reader(version)) = &node.reservation {
+            return Ok(Some(version.metadata()?));
+        }
+        let holds_that = node.draft.is_none() && on_disk.is_some_and(|meta| node.holds == Key::from(meta));
+        let is_better_known_by_name =
+            !self.caching.handles_agree() && !self.nodes.inode(id)?.links.is_empty();
+        if node.handles.is_empty() || holds_that || is_better_known_by_name {
+            return Ok(None);
+        }
+        Ok(Some(self.file_of_node(id)?.metadata()?))
+    }
+
+    /// Whether the node shows something else than the file's current version, or is about to.
+    fn has_own_content(&self, id: NodeId) -> Result<bool> {
+        let node = self.nodes.node(id)?;
+        Ok(!node.is_public() || self.nodes.is_outdated(node))
+    }
+
+    /// The mode, owner and links, which are those of the current version in all nodes of a file.
+    fn file_metadata(
+        &self,
+        id: NodeId,
+        on_disk: Option<Metadata>,
+        open: Option<&Metadata>,
+    ) -> Result<Metadata> {
+        let folder = self.workspace.folder();
+        let current = match (on_disk, open) {
+            (Some(meta), _) => Some(meta),
+            (None, Some(open)) if !self.has_own_content(id)? => Some(open.clone()),
+            (None, Some(_)) => self.path_of_open(id).and_then(|path| folder.metadata(&path).ok()),
+            // A stat that races with a rename over the file gets the new one, never an error.
+            (None, None) => if_present(folder.metadata(&self.nodes.last_path(id)?))?,
+        };
+        let inode = self.nodes.inode(id)?;
+        match (current, open) {
+            (Some(meta), _) if meta.file_type() == inode.kind => Ok(meta),
+            (_, Some(open)) => Ok(open.clone()),
+            (None, None) if inode.links.is_empty() => Err(Errno::NOENT.into()),
+            // The kernel's name is out of date, and this makes it look again.
+            _ => Err(Errno::STALE.into()),
+        }
+    }
+
+    fn note_told(&mut self, id: NodeId, file: &Metadata, size: u64) -> Result<()> {
+        let has_own_content = self.has_own_content(id)?;
         let node = self.nodes.node_mut(id)?;
-        let is_certain =
-            Moment::now().since(node.invalidated) > LONGEST_REQUEST || node.told_size == Some(content.len());
-        node.told_size = is_certain.then_some(content.len());
-        node.told = Some(fingerprint(&file)).filter(|_| !is_own_version);
-        Ok(Attributes { number, file, size: content.len(), links, content, life })
+        // The kernel drops an answer that it asked for before an invalidation, and keeps the old size.
+        let may_be_dropped = node.invalidated.is_some_and(|then| then.elapsed() <= LONGEST_REQUEST);
+        let is_size_certain = !may_be_dropped || node.told_size == Some(size);
+        node.told_size = is_size_certain.then_some(size);
+        node.told = if has_own_content { None } else { Some(fingerprint(file)) };
+        Ok(())
     }
 
     /// Where a node's file is, or will be once its draft is saved.
     fn path_of_open(&self, id: NodeId) -> Option<PathBuf> {
         match self.nodes.node(id).ok()?.draft {
-            Some(draft) => self.workspace.draft(draft).ok()?.path().map(std::path::Path::to_owned),
+            Some(draft) => self.workspace.draft(draft).ok()?.path().map(Path::to_owned),
             None => self.nodes.path(id).ok(),
         }
     }
 
     /// The file that carries a node's mode, owner and extended attributes.
-    fn pin(&self, id: NodeId) -> Result<Pinned> {
+    pub(super) fn pin(&self, id: NodeId) -> Result<Pinned> {
         let node = self.nodes.node(id)?;
-        if !node.handles.is_empty()
+        let has_current_open = self.caching.handles_agree()
+            && !node.handles.is_empty()
             && node.draft.is_none()
-            && !self.is_portable
-            && !self.nodes.is_outdated(node)
+            && !self.nodes.is_outdated(node);
+        if !has_current_open
+            && let Some(path) = self.path_of_open(id)
+            && let Some(pinned) = if_present(self.workspace.folder().pin(&path))?
         {
-            return Ok(self.open_file(id)?.into());
+            return Ok(pinned);
         }
-        match self
-            .path_of_open(id)
-            .map(|path| if_present(self.workspace.folder().pin(&path)))
-            .transpose()?
-            .flatten()
-        {
-            Some(file) => Ok(file),
-            None => Ok(self.open_file(id)?.into()),
-        }
+        Ok(self.file_of_node(id)?.into())
     }
 
     pub fn set_attributes(
@@ -137,11 +185,11 @@ impl Fs {
         new: NewAttributes,
     ) -> Result<Attributes> {
         if self.kernel.is_toucher(thread) {
-            return self.attributes(id);
+            return self.attributes_given(id, None);
         }
         match (new.size, handle) {
             (Some(len), Some(handle)) => {
-                let handle = self.handle_of(thread, handle)?;
+                let handle = self.caching.handle_for_write(self, thread, handle)?;
                 self.resize(handle, len)?;
             }
             (Some(len), None) => self.truncate(thread, id, len)?,
@@ -156,18 +204,23 @@ impl Fs {
         }
         if let Some(times) = &new.times {
             pinned.set_times(times)?;
-            if let Some(draft) = self.draft_shown(thread, id) {
+            if let Some(draft) = self.caching.draft_shown(self, thread, id) {
                 fs::futimens(self.workspace.draft(draft)?.file(), times)?;
             }
         }
-        let home = self.nodes.node(id)?.home;
-        let on_disk = Some(pinned.metadata()?)
-            .filter(|meta| self.nodes.inode(id).is_ok_and(|inode| inode.key == meta.into()));
+        self.spread_attributes(thread, id, pinned.metadata()?)
+    }
+
+    /// Tells a file's other nodes that its attributes were set, and returns them for this one.
+    fn spread_attributes(&mut self, thread: Thread, id: NodeId, changed: Metadata) -> Result<Attributes> {
+        let home = self.nodes.home(id)?;
+        let is_current = self.nodes.inode(id)?.key == Key::from(&changed);
+        let on_disk = is_current.then_some(changed);
         let attributes = self.attributes_for(thread, id, on_disk.clone())?;
         // The answer alone brings a file's only node up to date.
         if self.nodes.family(home).count() == 1 && !self.nodes.is_outdated(self.nodes.node(id)?) {
             self.nodes.inode_mut(home)?.stamp = (&attributes.file).into();
-        } else if on_disk.is_some() {
+        } else if is_current {
             self.refresh_to(home, on_disk.as_ref(), Some(id));
         } else {
             self.refresh(home, Some(id));
@@ -177,16 +230,17 @@ impl Fs {
 
     /// `truncate(2)`, which is a whole save.
     fn truncate(&mut self, thread: Thread, id: NodeId, len: u64) -> Result<()> {
-        if let Some(draft) = self.draft_shown(thread, id) {
+        if let Some(draft) = self.caching.draft_shown(self, thread, id) {
             return self.workspace.resize(draft, len);
         }
         self.check_not_running(id)?;
         let path = self.nodes.path(id)?;
-        if self.workspace.class(&path) == Class::Plain {
-            return Ok(self.workspace.folder().open(&path, OFlags::WRONLY, Mode::empty())?.set_len(len)?);
+        if self.is_plain(&path) {
+            return Ok(self.open_on_disk(&path, OFlags::WRONLY)?.set_len(len)?);
         }
         let draft = self.open_to_write(thread, id, &path, OFlags::WRONLY)?;
         let resized = self.workspace.resize(draft, len);
+        self.tolerant_writers.remove(&draft);
         resized.and(self.workspace.close(draft))
     }
 

@@ -7,13 +7,11 @@ use foldhash::HashMap;
 use rustix::fs::OFlags;
 use rustix::io::Errno;
 
-use super::nodes::{Node, NodeId};
-use crate::agent::AgentId;
+use super::ids::{HandleId, NodeId};
+use super::nodes::Node;
 use crate::folder::Stamp;
+use crate::identity::Caller;
 use crate::workspace::DraftId;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct HandleId(pub u64);
 
 pub enum Target {
     /// A version that is being read, or a plain file, and its state when it was opened.
@@ -21,13 +19,24 @@ pub enum Target {
     Draft(DraftId),
 }
 
+/// What the kernel does with a node's cached pages for one handle.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pages {
+    /// They are still right.
+    Keep,
+    Drop,
+    /// Every read and write becomes a request.
+    Bypass,
+}
+
 pub struct Handle {
     pub node: NodeId,
     pub target: Target,
     pub flags: OFlags,
+    pub pages: Pages,
     /// Who opened a file that merges to read it.
-    pub reader: Option<AgentId>,
-    /// In a portable mount, the handles of other agents who write through this one.
+    pub reader: Option<Caller>,
+    /// The handles of other agents who write through this one. See [`Uncached`](super::Uncached).
     pub guests: Vec<HandleId>,
 }
 
@@ -40,13 +49,29 @@ pub fn is_updating(flags: OFlags) -> bool {
     flags.contains(OFlags::RDWR) && !flags.intersects(OFlags::TRUNC | OFlags::EXCL)
 }
 
+/// Whether a write must be on the disk when it returns.
+pub fn is_synchronous(flags: OFlags) -> bool {
+    flags.bits().cast_signed() & (libc::O_SYNC | libc::O_DSYNC) != 0
+}
+
 impl Handle {
     pub fn draft(&self) -> Option<DraftId> {
-        if let Target::Draft(draft) = self.target { Some(draft) } else { None }
+        match self.target {
+            Target::Draft(draft) => Some(draft),
+            Target::File(..) => None,
+        }
+    }
+
+    pub fn is_writing(&self) -> bool {
+        is_writing(self.flags)
     }
 
     pub fn is_updating(&self) -> bool {
         is_updating(self.flags)
+    }
+
+    pub fn writes_plain_file(&self) -> bool {
+        self.is_writing() && self.draft().is_none()
     }
 }
 
@@ -59,8 +84,9 @@ pub struct Handles {
 impl Handles {
     pub fn add(&mut self, handle: Handle) -> HandleId {
         self.last += 1;
-        self.open.insert(HandleId(self.last), handle);
-        HandleId(self.last)
+        let id = HandleId(self.last);
+        self.open.insert(id, handle);
+        id
     }
 
     pub fn get(&self, id: HandleId) -> Result<&Handle, Errno> {
@@ -79,13 +105,30 @@ impl Handles {
         node.handles.iter().filter_map(|id| self.open.get(id))
     }
 
-    pub fn plain_writers(&self) -> Vec<HandleId> {
-        let writers =
-            self.open.iter().filter(|(_, handle)| is_writing(handle.flags) && handle.draft().is_none());
-        writers.map(|(&id, _)| id).collect()
+    pub fn has_writer(&self, node: &Node) -> bool {
+        self.of(node).any(Handle::is_writing)
     }
 
-    pub fn has_writer(&self, node: &Node) -> bool {
-        self.of(node).any(|handle| is_writing(handle.flags))
+    pub fn plain_writers(&self) -> Vec<HandleId> {
+        self.open.iter().filter(|(_, handle)| handle.writes_plain_file()).map(|(&id, _)| id).collect()
+    }
+
+    /// The first of a node's handles that has this draft open.
+    pub fn with_draft(&self, node: &Node, draft: DraftId) -> Option<HandleId> {
+        node.handles
+            .iter()
+            .copied()
+            .find(|&id| self.get(id).is_ok_and(|handle| handle.draft() == Some(draft)))
+    }
+
+    /// Makes the handles of a node that have one draft open go on with another.
+    pub fn replace_draft(&mut self, node: &Node, old: DraftId, new: DraftId) {
+        for id in &node.handles {
+            if let Some(handle) = self.open.get_mut(id)
+                && handle.draft() == Some(old)
+            {
+                handle.target = Target::Draft(new);
+            }
+        }
     }
 }

@@ -1,19 +1,20 @@
-//! Reading, writing and locking open files.
+//! Reading, writing and syncing open files.
 
 use std::fs::File;
 use std::os::unix::fs::FileExt;
+use std::path::Path;
 use std::sync::Arc;
 
 use rustix::fs::{FallocateFlags, OFlags};
 use rustix::io::Errno;
 
 use super::Fs;
-use super::handles::{HandleId, Target, is_updating};
-use super::nodes::{Key, NodeId};
+use super::handles::{Pages, Target, is_synchronous};
+use super::ids::{HandleId, NodeId};
 use crate::error::Result;
-use crate::folder::Stamp;
 use crate::history::content::read_at;
-use crate::workspace::Plan;
+use crate::identity::Thread;
+use crate::workspace::{DraftId, Plan};
 
 /// Whether a read or write comes from a system call or from the kernel's page cache.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,8 +23,24 @@ pub enum Via {
     Cache,
 }
 
+pub struct Write<'a> {
+    pub offset: u64,
+    pub data: &'a [u8],
+    /// Those of the open file as they are now, and those that `pwritev2` adds.
+    pub flags: OFlags,
+    pub via: Via,
+}
+
+impl Write<'_> {
+    /// `None` for the end of the file. An append's offset is only the size that the kernel last knew.
+    fn place(&self) -> Option<u64> {
+        let is_append = self.via == Via::Call && self.flags.contains(OFlags::APPEND);
+        if is_append { None } else { Some(self.offset) }
+    }
+}
+
 impl Fs {
-    pub(super) fn file(&self, id: HandleId) -> Result<Arc<File>> {
+    pub(super) fn file_of_handle(&self, id: HandleId) -> Result<Arc<File>> {
         Ok(match &self.handles.get(id)?.target {
             Target::File(file, _) => file.clone(),
             Target::Draft(draft) => self.workspace.draft(*draft)?.file().clone(),
@@ -31,41 +48,51 @@ impl Fs {
     }
 
     /// The file that a node has open.
-    pub(super) fn open_file(&self, node: NodeId) -> Result<Arc<File>> {
-        self.file(*self.nodes.node(node)?.handles.first().ok_or(Errno::NOENT)?)
+    pub(super) fn file_of_node(&self, node: NodeId) -> Result<Arc<File>> {
+        self.file_of_handle(*self.nodes.node(node)?.handles.first().ok_or(Errno::NOENT)?)
     }
 
     pub fn read(&mut self, id: HandleId, offset: u64, len: u32, via: Via) -> Result<Vec<u8>> {
         let handle = self.handles.get(id)?;
         if let Target::File(_, stamp) = handle.target {
             self.nodes.node_mut(handle.node)?.cached = Some(stamp);
-        } else if via == Via::Cache && handle.flags.contains(OFlags::RDWR) {
-            // Reads of a draft bypass the cache, so this is a memory map.
-            self.share(id)?;
+        } else if via == Via::Cache && handle.pages == Pages::Bypass && handle.flags.contains(OFlags::RDWR) {
+            // Its reads bypass the cache, so this is a memory map.
+            self.write_in_place(id)?;
         }
-        Ok(read_at(&*self.file(id)?, offset, len as usize)?)
+        Ok(read_at(&*self.file_of_handle(id)?, offset, len as usize)?)
     }
 
-    /// Writes at `offset`, or at the end if there is none.
-    pub fn write(&mut self, id: HandleId, offset: Option<u64>, data: &[u8], via: Via) -> Result<()> {
+    /// Returns the files to sync before the answer. That is slow, so the caller does it elsewhere.
+    pub fn write(&mut self, thread: Thread, id: HandleId, write: Write) -> Result<Vec<File>> {
+        let id = self.caching.handle_for_write(self, thread, id)?;
         // SQLite neither locks nor maps its write-ahead log, so only its bytes give it away.
-        let is_database = self.handles.get(id)?.is_updating() && data.contains(&0);
-        if via == Via::Cache || is_database {
-            self.share(id)?;
+        let is_database = self.handles.get(id)?.is_updating() && write.data.contains(&0);
+        if write.via == Via::Cache || is_database {
+            self.write_in_place(id)?;
         }
-        match &self.handles.get(id)?.target {
-            Target::Draft(draft) => self.workspace.write(*draft, offset, data)?,
-            Target::File(file, _) => {
-                file.write_all_at(data, offset.map_or_else(|| file.metadata().map(|meta| meta.len()), Ok)?)?;
-            }
+        match (&self.handles.get(id)?.target, write.place()) {
+            (Target::Draft(draft), place) => self.workspace.write(*draft, place, write.data)?,
+            (Target::File(file, _), Some(offset)) => file.write_all_at(write.data, offset)?,
+            (Target::File(file, _), None) => file.write_all_at(write.data, file.metadata()?.len())?,
         }
-        self.note_written(id)
+        self.note_written(id)?;
+        // The kernel follows a synchronous write with an fsync only if it went through the cache.
+        if is_synchronous(write.flags)
+            && write.via == Via::Call
+            && self.handles.get(id)?.pages == Pages::Bypass
+        {
+            return self.prepare_sync_of_write(id);
+        }
+        Ok(Vec::new())
     }
 
     pub(super) fn resize(&mut self, id: HandleId, len: u64) -> Result<()> {
         // Zeros are no text: a file that is grown this way is about to be mapped.
-        if self.handles.get(id)?.flags.contains(OFlags::RDWR) && len > self.file(id)?.metadata()?.len() {
-            self.share(id)?;
+        if self.handles.get(id)?.flags.contains(OFlags::RDWR)
+            && len > self.file_of_handle(id)?.metadata()?.len()
+        {
+            self.write_in_place(id)?;
         }
         match &self.handles.get(id)?.target {
             Target::Draft(draft) => self.workspace.resize(*draft, len)?,
@@ -78,92 +105,58 @@ impl Fs {
         if let Some(draft) = self.handles.get(id)?.draft() {
             self.workspace.modify(draft)?;
         }
-        rustix::fs::fallocate(self.file(id)?, flags, offset, len)?;
+        rustix::fs::fallocate(self.file_of_handle(id)?, flags, offset, len)?;
         self.note_written(id)
     }
 
     /// Tells the file's other nodes of a write to the file itself.
     fn note_written(&self, id: HandleId) -> Result<()> {
         let handle = self.handles.get(id)?;
-        if handle.draft().map_or(Ok(true), |draft| {
-            self.workspace.draft(draft).map(|draft| draft.plan() == Plan::InPlace)
-        })? {
-            let others = self
-                .nodes
-                .family(self.nodes.node(handle.node)?.home)
-                .filter(|&(other, _)| other != handle.node);
-            others.for_each(|(other, _)| self.kernel.forget_attributes(other));
+        if self.private_draft(handle).is_some() {
+            return Ok(());
         }
-        Ok(())
-    }
-
-    /// Makes a handle work on the file itself from now on, as on a disk.
-    pub fn share(&mut self, id: HandleId) -> Result<()> {
-        let handle = self.handles.get(id)?;
-        let node = handle.node;
-        if let Some(draft) = handle.draft() {
-            if self.workspace.continue_in_place(draft)? {
-                let key = Key::from(&self.file(id)?.metadata()?);
-                let shared = self.nodes.node_mut(node)?;
-                (shared.draft, shared.holds) = (None, key);
-                self.kernel.forget_attributes(node);
-                for other in self.idle_updaters(self.nodes.node(node)?.home) {
-                    self.share(other)?;
-                }
-            }
-        } else if self.nodes.is_outdated(self.nodes.node(node)?)
-            && let Ok(path) = self.nodes.path(node)
-        {
-            let current = Arc::new(self.workspace.folder().open_to_read(&path)?);
-            let meta = current.metadata()?;
-            self.nodes.node_mut(node)?.holds = Key::from(&meta);
-            for &reader in &self.nodes.node(node)?.handles {
-                let reader = self.handles.get_mut(reader)?;
-                if reader.draft().is_none() && !super::handles::is_writing(reader.flags) {
-                    reader.target = Target::File(current.clone(), Stamp::from(&meta));
-                }
-            }
-            self.kernel.forget_attributes(node);
-        }
-        Ok(())
-    }
-
-    /// A second opener of a database's new, empty file must get the first one's node, or their memory
-    /// maps would differ. The first has not locked or written anything yet to give itself away.
-    pub(super) fn join_updaters(&mut self, id: NodeId, flags: OFlags) -> Result<()> {
-        let others =
-            if is_updating(flags) { self.idle_updaters(self.nodes.node(id)?.home) } else { Vec::new() };
-        for other in others {
-            if self.file(other)?.metadata()?.len() == 0 {
-                self.share(other)?;
+        for (other, _) in self.nodes.family(self.nodes.home(handle.node)?) {
+            if other != handle.node {
+                self.kernel.forget_attributes(other);
             }
         }
         Ok(())
-    }
-
-    /// Handles that have a file open to update it, and have written nothing to their drafts.
-    fn idle_updaters(&self, home: NodeId) -> Vec<HandleId> {
-        let is_idle = |id: &HandleId| {
-            let handle = self.handles.get(*id).ok().filter(|handle| handle.is_updating());
-            let draft = handle.and_then(|handle| self.workspace.draft(handle.draft()?).ok());
-            draft.is_some_and(|draft| !draft.has_writes() && !draft.was_saved())
-        };
-        self.nodes.family(home).flat_map(|(_, node)| node.handles.iter().copied()).filter(is_idle).collect()
     }
 
     /// Saves a draft, and returns the files to sync. That is slow, so the caller does it elsewhere.
     pub fn prepare_sync(&mut self, id: HandleId) -> Result<Vec<File>> {
-        if let Ok(path) = self.nodes.path(self.handles.get(id)?.node) {
-            self.workspace.note_synced(&path);
+        self.note_synced(id)?;
+        match self.private_draft(self.handles.get(id)?) {
+            Some(draft) => self.save_for_sync(draft),
+            None => Ok(vec![self.file_of_handle(id)?.try_clone()?]),
         }
-        if let Some(id) = self.handles.get(id)?.draft()
-            && let draft = self.workspace.draft(id)?
-            && let Some(path) =
-                draft.path().map(std::path::Path::to_owned).filter(|_| draft.plan() != Plan::InPlace)
-        {
-            self.workspace.save(id)?;
-            return Ok(self.workspace.files_to_sync(&path));
+    }
+
+    /// One write of a new version may be only half of it, and saving that would remove the rest. So
+    /// the draft is synced instead, for the next mount to save if need be.
+    fn prepare_sync_of_write(&mut self, id: HandleId) -> Result<Vec<File>> {
+        match self.private_draft(self.handles.get(id)?) {
+            Some(draft) if !matches!(self.workspace.draft(draft)?.plan(), Plan::Append(_)) => {
+                self.note_synced(id)?;
+                self.workspace.secure(draft)
+            }
+            _ => self.prepare_sync(id),
         }
-        Ok(vec![self.file(id)?.try_clone()?])
+    }
+
+    fn note_synced(&mut self, id: HandleId) -> Result<()> {
+        let node = self.handles.get(id)?.node;
+        match self.nodes.path(node) {
+            Ok(path) => self.workspace.note_synced(&path),
+            Err(_) => self.nodes.inode_mut(node)?.was_synced_nameless = true,
+        }
+        Ok(())
+    }
+
+    pub(super) fn save_for_sync(&mut self, id: DraftId) -> Result<Vec<File>> {
+        // A deleted file is gone after a power cut, too.
+        let Some(path) = self.workspace.draft(id)?.path().map(Path::to_owned) else { return Ok(Vec::new()) };
+        self.workspace.save(id)?;
+        Ok(self.workspace.files_to_sync(&path))
     }
 }

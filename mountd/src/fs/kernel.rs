@@ -11,16 +11,18 @@ use crossbeam_channel::{Receiver, Sender};
 use fuser::{INodeNo, Notifier};
 use rustix::fs::{AtFlags, Mode, Timespec, Timestamps, UTIME_NOW, UTIME_OMIT};
 
-use super::Thread;
-use super::nodes::NodeId;
+use super::ids::NodeId;
 use crate::folder::Entry;
+use crate::identity::Thread;
 
+/// Bounds the memory of a burst. Past this many, watchers hear only of the writes themselves.
 const MOST_WAITING_TOUCHES: usize = 10_000;
 /// Watchers hear of a burst of saves once it pauses this long, so that telling them does not slow it down.
 const BURST_GAP: Duration = Duration::from_millis(10);
+/// Watchers hear of a burst that never pauses this often.
 const LONGEST_BURST: Duration = Duration::from_secs(2);
 
-/// Does nothing until the filesystem is mounted, nor in a portable mount.
+/// Does nothing until the filesystem is mounted, nor where the kernel takes no notifications.
 #[derive(Default)]
 pub struct Kernel {
     connection: Option<Connection>,
@@ -35,7 +37,8 @@ struct Connection {
 
 /// `None` once the mount has ended.
 fn next_burst(paths: &Receiver<PathBuf>) -> Option<BTreeSet<PathBuf>> {
-    let (mut burst, start) = (BTreeSet::from([paths.recv().ok()?]), Instant::now());
+    let mut burst = BTreeSet::from([paths.recv().ok()?]);
+    let start = Instant::now();
     // A file that is saved over and over is no burst: its watchers must keep hearing of it.
     let mut known = 0;
     while burst.len() > known && start.elapsed() < LONGEST_BURST {
@@ -54,21 +57,31 @@ fn touch_below(mountpoint: &Path, path: &Path, times: &Timestamps) -> io::Result
     Ok(rustix::fs::utimensat(at.dir, at.name, times, AtFlags::SYMLINK_NOFOLLOW)?)
 }
 
+fn touch_until_unmounted(mountpoint: &Path, paths: &Receiver<PathBuf>, is_attached: &AtomicBool) {
+    let times = Timestamps {
+        last_access: Timespec { tv_sec: 0, tv_nsec: UTIME_OMIT },
+        last_modification: Timespec { tv_sec: 0, tv_nsec: UTIME_NOW },
+    };
+    while let Some(burst) = next_burst(paths) {
+        for path in burst {
+            if is_attached.load(Ordering::Relaxed) {
+                // The file may be gone by now, and then there is nothing to tell.
+                let _ = touch_below(mountpoint, &path, &times);
+            }
+        }
+    }
+}
+
 impl Kernel {
     pub fn connect(notifier: Notifier, mountpoint: &Path) -> io::Result<Self> {
-        let (touches, paths) = crossbeam_channel::bounded::<PathBuf>(MOST_WAITING_TOUCHES);
+        let (touches, paths) = crossbeam_channel::bounded(MOST_WAITING_TOUCHES);
         let (started, toucher) = crossbeam_channel::bounded(1);
         let is_attached = Arc::new(AtomicBool::new(true));
-        let (may_touch, top) = (is_attached.clone(), mountpoint.to_owned());
+        let may_touch = is_attached.clone();
+        let mountpoint = mountpoint.to_owned();
         std::thread::Builder::new().name("toucher".into()).spawn(move || {
             let _ = started.send(crate::platform::isolate_thread().map(Thread));
-            let time = |tv_nsec| Timespec { tv_sec: 0, tv_nsec };
-            let modified = Timestamps { last_access: time(UTIME_OMIT), last_modification: time(UTIME_NOW) };
-            let bursts = std::iter::from_fn(|| next_burst(&paths));
-            for path in bursts.flatten().filter(|_| may_touch.load(Ordering::Relaxed)) {
-                // The file may be gone by now, and then there is nothing to tell.
-                let _ = touch_below(&top, &path, &modified);
-            }
+            touch_until_unmounted(&mountpoint, &paths, &may_touch);
         })?;
         let toucher = toucher.recv().map_err(io::Error::other)??;
         Ok(Self { connection: Some(Connection { notifier, touches, toucher, is_attached }) })
@@ -97,7 +110,9 @@ impl Kernel {
 
     /// Once the mount is detached, a touch would reach whatever lies below it.
     pub fn stop_touching(&self) {
-        self.connection.iter().for_each(|connection| connection.is_attached.store(false, Ordering::Relaxed));
+        if let Some(connection) = &self.connection {
+            connection.is_attached.store(false, Ordering::Relaxed);
+        }
     }
 
     pub fn is_toucher(&self, thread: Thread) -> bool {

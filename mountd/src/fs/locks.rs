@@ -1,123 +1,141 @@
-//! POSIX, open-file-description and `flock` locks. The kernel's own would not exclude across the
-//! nodes of one file.
+//! The table of locks. The kernel's own would not exclude across the nodes of one file.
 
 use std::ops::RangeInclusive;
 
 use foldhash::HashMap;
 use rustix::io::Errno;
 
-use super::handles::HandleId;
-use super::nodes::NodeId;
+use super::ids::{HandleId, LockOwner, NodeId, RequestId};
+use crate::error::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
+pub enum LockMode {
     Shared,
     Exclusive,
     Unlocked,
 }
 
+/// Locks of different kinds do not see each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LockKind {
+    /// POSIX and open-file-description locks, which `fcntl` takes.
+    Record,
+    Flock,
+}
+
 #[derive(Clone, Debug)]
 pub struct Lock {
-    /// `flock` locks and record locks do not see each other.
-    pub is_flock: bool,
-    pub owner: u64,
+    pub kind: LockKind,
+    pub owner: LockOwner,
     pub handle: HandleId,
     pub pid: u32,
-    pub mode: Mode,
+    pub mode: LockMode,
     pub range: RangeInclusive<u64>,
 }
 
 impl Lock {
     fn overlaps(&self, other: &Lock) -> bool {
-        self.is_flock == other.is_flock
+        self.kind == other.kind
             && self.range.start() <= other.range.end()
             && other.range.start() <= self.range.end()
     }
 
     fn blocks(&self, wanted: &Lock) -> bool {
-        let excludes =
-            wanted.mode == Mode::Exclusive || (wanted.mode, self.mode) == (Mode::Shared, Mode::Exclusive);
+        let excludes = match wanted.mode {
+            LockMode::Exclusive => true,
+            LockMode::Shared => self.mode == LockMode::Exclusive,
+            LockMode::Unlocked => false,
+        };
         excludes && self.owner != wanted.owner && self.overlaps(wanted)
+    }
+
+    pub fn unlocked(&self) -> Self {
+        Self { mode: LockMode::Unlocked, ..self.clone() }
     }
 }
 
-pub type Answer = Box<dyn FnOnce(Result<(), Errno>) + Send>;
+pub type Answer = Box<dyn FnOnce(Result<()>) + Send>;
 
-struct Waiter {
-    request: u64,
-    file: NodeId,
-    lock: Lock,
-    answer: Answer,
+/// A request for a lock, until it is answered.
+pub struct Applicant {
+    pub request: RequestId,
+    /// The home node.
+    pub file: NodeId,
+    pub lock: Lock,
+    pub answer: Answer,
 }
 
 #[derive(Default)]
 pub struct Locks {
+    /// By home node. No list is empty.
     held: HashMap<NodeId, Vec<Lock>>,
-    waiting: Vec<Waiter>,
+    /// In the order in which they came.
+    waiting: Vec<Applicant>,
 }
 
 impl Locks {
-    pub fn is_in_use(&self, file: NodeId) -> bool {
-        self.held.contains_key(&file)
+    pub fn held(&self, file: NodeId) -> &[Lock] {
+        self.held.get(&file).map_or(&[], Vec::as_slice)
     }
 
     pub fn blocker(&self, file: NodeId, wanted: &Lock) -> Option<&Lock> {
-        self.held.get(&file)?.iter().find(|held| held.blocks(wanted))
+        self.held(file).iter().find(|held| held.blocks(wanted))
     }
 
-    /// Answers at once, or later if `waits` gives the number of a request that may wait.
-    pub fn set(&mut self, file: NodeId, lock: Lock, waits: Option<u64>, answer: Answer) {
-        if lock.is_flock && self.blocker(file, &lock).is_some() {
-            // flock(2): converting a lock first gives up the old one.
-            self.apply(file, Lock { mode: Mode::Unlocked, ..lock.clone() });
-            self.wake();
-        }
-        match (self.blocker(file, &lock), waits) {
-            (Some(_), None) => answer(Err(Errno::AGAIN)),
-            (Some(blocker), Some(_)) if !lock.is_flock && self.waits_for(blocker.owner, lock.owner) => {
-                answer(Err(Errno::DEADLK));
-            }
-            (Some(_), Some(request)) => self.waiting.push(Waiter { request, file, lock, answer }),
-            (None, _) => {
-                self.apply(file, lock);
-                answer(Ok(()));
-                self.wake();
-            }
-        }
-    }
-
-    fn waits_for(&self, owner: u64, target: u64) -> bool {
-        let next = |owner: &u64| {
-            let waiter = self.waiting.iter().find(|waiter| waiter.lock.owner == *owner)?;
-            self.blocker(waiter.file, &waiter.lock).map(|blocker| blocker.owner)
+    /// Queues an applicant for [`next_grant`](Self::next_grant), or refuses it.
+    pub fn apply(&mut self, applicant: Applicant, may_wait: bool) {
+        let Applicant { file, lock, .. } = &applicant;
+        let Some(blocker) = self.blocker(*file, lock).map(|blocker| blocker.owner) else {
+            return self.waiting.push(applicant);
         };
-        std::iter::successors(Some(owner), next).take(self.waiting.len() + 1).any(|owner| owner == target)
+        if lock.kind == LockKind::Flock {
+            // flock(2): converting a lock first gives up the old one.
+            self.set(*file, lock.unlocked());
+        }
+        if !may_wait {
+            (applicant.answer)(Err(Errno::AGAIN.into()));
+        } else if lock.kind == LockKind::Record && self.waits_for(blocker, lock.owner) {
+            (applicant.answer)(Err(Errno::DEADLK.into()));
+        } else {
+            self.waiting.push(applicant);
+        }
     }
 
-    pub fn interrupt(&mut self, request: u64) {
-        let interrupted = self.waiting.extract_if(.., |waiter| waiter.request == request);
-        interrupted.for_each(|waiter| (waiter.answer)(Err(Errno::INTR)));
+    /// Gives the first applicant that nothing blocks its lock. It is still to be answered.
+    pub fn next_grant(&mut self) -> Option<Applicant> {
+        let is_free = |applicant: &Applicant| self.blocker(applicant.file, &applicant.lock).is_none();
+        let first = self.waiting.iter().position(is_free)?;
+        let applicant = self.waiting.remove(first);
+        self.set(applicant.file, applicant.lock.clone());
+        Some(applicant)
     }
 
-    /// A process has closed one of its descriptors of the file.
-    pub fn release_owner(&mut self, file: NodeId, owner: u64) {
-        self.release(file, |lock| !lock.is_flock && lock.owner == owner);
+    /// Whether `owner` is `target`, or waits for it through any number of others.
+    fn waits_for(&self, owner: LockOwner, target: LockOwner) -> bool {
+        let awaited_by = |owner: &LockOwner| {
+            let applicant = self.waiting.iter().find(|applicant| applicant.lock.owner == *owner)?;
+            self.blocker(applicant.file, &applicant.lock).map(|blocker| blocker.owner)
+        };
+        // A longer chain would be a circle of others.
+        let longest = self.waiting.len() + 1;
+        std::iter::successors(Some(owner), awaited_by).take(longest).any(|owner| owner == target)
     }
 
-    pub fn release_handle(&mut self, file: NodeId, handle: HandleId) {
-        self.release(file, |lock| lock.handle == handle);
+    pub fn interrupt(&mut self, request: RequestId) {
+        for applicant in self.waiting.extract_if(.., |applicant| applicant.request == request) {
+            (applicant.answer)(Err(Errno::INTR.into()));
+        }
     }
 
-    fn release(&mut self, file: NodeId, chosen: impl Fn(&Lock) -> bool) {
+    pub fn release(&mut self, file: NodeId, chosen: impl Fn(&Lock) -> bool) {
         if let Some(mut held) = self.held.remove(&file) {
             held.retain(|lock| !chosen(lock));
-            self.held.extend((!held.is_empty()).then_some((file, held)));
-            self.wake();
+            self.put(file, held);
         }
     }
 
     /// Replaces what the owner holds within the lock's range.
-    fn apply(&mut self, file: NodeId, lock: Lock) {
+    pub fn set(&mut self, file: NodeId, lock: Lock) {
         let mut held = Vec::new();
         for old in self.held.remove(&file).unwrap_or_default() {
             if old.owner != lock.owner || !old.overlaps(&lock) {
@@ -131,17 +149,15 @@ impl Locks {
                 held.push(Lock { range: lock.range.end() + 1..=*old.range.end(), ..old });
             }
         }
-        held.extend((lock.mode != Mode::Unlocked).then_some(lock));
-        self.held.extend((!held.is_empty()).then_some((file, held)));
+        if lock.mode != LockMode::Unlocked {
+            held.push(lock);
+        }
+        self.put(file, held);
     }
 
-    fn wake(&mut self) {
-        while let Some(ready) =
-            self.waiting.iter().position(|waiter| self.blocker(waiter.file, &waiter.lock).is_none())
-        {
-            let waiter = self.waiting.remove(ready);
-            self.apply(waiter.file, waiter.lock);
-            (waiter.answer)(Ok(()));
+    fn put(&mut self, file: NodeId, held: Vec<Lock>) {
+        if !held.is_empty() {
+            self.held.insert(file, held);
         }
     }
 }

@@ -1,77 +1,101 @@
 //! The filesystem as the kernel sees it: nodes, handles, locks and caches over a [`Workspace`].
+//!
+//! [`Fs`] has a method for each request. The tables that they share (`nodes`, `handles`, `locks`)
+//! know nothing of it, and all that depends on what the kernel can do is behind [`Caching`].
 
 mod attributes;
+mod caching;
+mod callers;
+mod close;
+mod diversions;
 mod handles;
+mod ids;
+mod in_place;
 mod io;
 mod kernel;
+mod locking;
 mod locks;
 mod lookup;
+mod nameless;
 mod names;
 mod nodes;
 mod open;
+mod outside;
 mod ownership;
 mod passthrough;
-mod portable;
 mod readers;
+mod refresh;
 mod size_check;
 mod slow;
 mod spelling;
-mod watch;
+mod subject;
 
-use std::fs::Metadata;
+use std::collections::BTreeSet;
+use std::fs::File;
 use std::path::Path;
-use std::time::Duration;
 
 use foldhash::HashMap;
+use rustix::fs::StatVfs;
 
 pub use self::attributes::{Attributes, LABEL_ATTRIBUTE, NewAttributes};
-pub use self::handles::HandleId;
+pub use self::caching::{Cached, Caching, Uncached};
+use self::diversions::Diversions;
 use self::handles::Handles;
-pub use self::io::Via;
+pub use self::handles::Pages;
+use self::ids::ROOT;
+pub use self::ids::{HandleId, LockOwner, NodeId, RequestId};
+pub use self::io::{Via, Write};
 pub use self::kernel::Kernel;
 use self::locks::Locks;
-pub use self::locks::{Lock, Mode as LockMode};
-use self::lookup::Diversion;
+pub use self::locks::{Lock, LockKind, LockMode};
 pub use self::lookup::Found;
-pub use self::nodes::{Link, NodeId};
-use self::nodes::{Nodes, ROOT};
-pub use self::open::{Caching, Opened};
+pub use self::nodes::Link;
+use self::nodes::Nodes;
+pub use self::open::Opened;
+pub use self::outside::Events;
+use self::outside::Watches;
+pub use self::ownership::Account;
 use self::size_check::SizeCheck;
 use self::slow::SlowSave;
-pub use self::slow::Subject;
-pub use self::watch::Events;
-use self::watch::Watches;
-use crate::agent::AgentId;
-use crate::clock::Moment;
+pub use self::slow::{Awaited, LargeSave};
+pub use self::subject::Subject;
 use crate::error::Result;
-use crate::identity::{Caller, Identity, Lineage, Owner, ProcessId};
-use crate::workspace::Workspace;
-
-/// A refused open that has not come back by then never will.
-const DIVERSION_LIFE: Duration = Duration::from_secs(60);
-
-/// The thread that made a request; 0 for one outside the daemon's pid namespace.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Thread(pub u32);
+use crate::identity::{ByProcess, Caller, Identity, Thread, Vendor};
+use crate::workspace::{DraftId, Workspace};
 
 pub struct Fs {
-    pub workspace: Workspace,
-    pub identity: Identity,
-    pub nodes: Nodes,
-    pub locks: Locks,
-    pub kernel: Kernel,
-    pub watches: Watches,
-    pub label: Vec<u8>,
+    workspace: Workspace,
+    caching: &'static dyn Caching,
+    identity: Box<dyn Identity>,
+    vendors: Vec<Vendor>,
+    /// What [`LABEL_ATTRIBUTE`] holds.
+    label: Vec<u8>,
+    kernel: Kernel,
+    /// Whether the kernel may write plain files by itself.
+    passes_through: bool,
     /// Once the last drafts are saved, nothing more may be written.
-    pub is_closed: bool,
+    is_closed: bool,
+
+    nodes: Nodes,
     handles: Handles,
-    diversions: HashMap<Thread, Diversion>,
+    locks: Locks,
+    watches: Watches,
+    diversions: Diversions,
+    /// Writers in place beside whom others can still have drafts. See `in_place`.
+    tolerant_writers: BTreeSet<DraftId>,
+    /// By home node.
     size_checks: HashMap<NodeId, SizeCheck>,
     slow_saves: Vec<SlowSave>,
-    /// Whether the kernel may read and write plain files by itself.
-    pub passes_through: bool,
-    /// See `portable`.
-    is_portable: bool,
+    /// Lets a trace name the caller without looking it up.
+    last_caller: Option<(Thread, Caller)>,
+}
+
+/// How a filesystem is served.
+pub struct Setup {
+    pub caching: &'static dyn Caching,
+    pub identity: Box<dyn Identity>,
+    pub vendors: Vec<Vendor>,
+    pub label: Vec<u8>,
 }
 
 impl Fs {
@@ -79,114 +103,74 @@ impl Fs {
         Ok(Self {
             nodes: Nodes::new(&workspace.folder().root().metadata()?),
             workspace,
-            identity: Identity::new(),
-            locks: Locks::default(),
-            kernel: Kernel::default(),
-            watches: Watches::new()?,
+            caching: &Uncached,
+            identity: Box::new(ByProcess::new(Vendor::defaults())),
+            vendors: Vendor::defaults(),
             label: Vec::new(),
+            kernel: Kernel::default(),
+            passes_through: false,
             is_closed: false,
             handles: Handles::default(),
-            diversions: HashMap::default(),
+            locks: Locks::default(),
+            watches: Watches::new()?,
+            diversions: Diversions::default(),
+            tolerant_writers: BTreeSet::new(),
             size_checks: HashMap::default(),
             slow_saves: Vec::new(),
-            passes_through: false,
-            is_portable: false,
+            last_caller: None,
         })
     }
 
     /// To be called before the first request.
-    pub fn prepare(&mut self, is_portable: bool) {
-        self.is_portable = is_portable;
+    pub fn set_up(&mut self, setup: Setup) {
+        self.caching = setup.caching;
+        self.identity = setup.identity;
+        self.vendors = setup.vendors;
+        self.label = setup.label;
         self.watch(ROOT, Path::new(""));
     }
 
-    pub fn is_portable(&self) -> bool {
-        self.is_portable
+    /// Lets `negotiate` say, for the disk that the project is on, whether files can pass through.
+    pub fn negotiate_passthrough(&mut self, negotiate: impl FnOnce(&File) -> bool) {
+        let is_offered = negotiate(self.workspace.folder().root());
+        self.passes_through = is_offered && self.caching.keeps_anything();
     }
 
-    /// The agent and process behind a thread. A vendor CLI becomes an agent when it is first met.
-    pub fn caller(&mut self, thread: Thread) -> Caller {
-        let workspace = &mut self.workspace;
-        let lineage =
-            self.identity.trace(thread.0, &|process| workspace.roster().launched_by(process).is_some());
-        let Some(Lineage { process, role, owner }) = lineage else { return Caller::nameless(AgentId::USER) };
-        let agent = match owner {
-            Owner::Launcher(launcher) => workspace.roster().launched_by(launcher),
-            Owner::Vendor(cli, vendor) => workspace.roster().launched_by(cli).or_else(|| {
-                let name = workspace.roster().free_name(&vendor.parse().ok()?);
-                let launched = workspace.launch(&name, cli, workspace.now().minus(cli.age()));
-                launched.inspect_err(|error| tracing::error!("{name} cannot join: {error}")).ok()
-            }),
-            Owner::Nobody => None,
-        };
-        let agent = agent.unwrap_or(AgentId::USER);
-        if let Err(error) = workspace.note_activity(agent) {
-            tracing::warn!("an agent's presence is not stored: {error}");
-        }
-        Caller { agent, process, role }
+    pub fn connect(&mut self, kernel: Kernel) {
+        self.kernel = kernel;
     }
 
-    /// A process no longer stands for an agent. Its last saves are recorded before it leaves.
-    pub fn end_launch(&mut self, process: ProcessId) -> Result<()> {
-        self.identity.forget();
-        self.workspace.end_launch(process)
+    /// To be called before the mount is detached.
+    pub fn prepare_unmount(&self) {
+        self.kernel.stop_touching();
     }
 
-    /// Shows the kernel the saves that have reached the project folder. To be called before a
-    /// request is answered.
-    pub fn show_saves(&mut self) {
-        let mut paths = self.workspace.take_replaced();
-        paths.dedup();
-        for path in paths {
-            self.note_replaced(&path);
-            self.note_followers(&path);
-        }
+    /// Saves what is still open for writing. No request may be served after this.
+    pub fn close(&mut self) -> Result<()> {
+        self.is_closed = true;
+        self.kernel = Kernel::default();
+        self.workspace.finish()
     }
 
-    fn note_replaced(&mut self, path: &Path) {
-        if let Some(home) = self.nodes.find(path) {
-            self.refresh(home, None);
-        } else if let Some((parent, name)) =
-            path.parent().and_then(|parent| self.nodes.find(parent)).zip(path.file_name())
-        {
-            // The save brought back a file that the kernel may remember as deleted.
-            self.nodes.stale_names.push(Link::new(parent, name));
-        }
-        self.kernel.touch(path);
+    pub fn is_closed(&self) -> bool {
+        self.is_closed
     }
 
-    /// Brings a file up to date with the disk, in all nodes but one that is about to be told.
-    fn refresh(&mut self, home: NodeId, except: Option<NodeId>) {
-        let meta = self.nodes.path(home).ok().and_then(|path| self.workspace.folder().metadata(&path).ok());
-        self.refresh_to(home, meta.as_ref(), except);
+    /// For work that is no request. The kernel is shown whatever it saves.
+    pub fn with_workspace<T>(&mut self, work: impl FnOnce(&mut Workspace) -> T) -> T {
+        let result = work(&mut self.workspace);
+        self.show_saves();
+        result
     }
 
-    fn refresh_to(&mut self, home: NodeId, meta: Option<&Metadata>, except: Option<NodeId>) {
-        if let (Some(meta), Ok(inode)) = (meta, self.nodes.inode_mut(home))
-            && meta.is_file()
-            && inode.kind.is_file()
-        {
-            inode.stamp = meta.into();
-            self.nodes.rekey(home, meta.into());
-        }
-        let known =
-            self.nodes.family(home).filter(|&(id, node)| Some(id) != except && node.is_known_to_kernel());
-        for id in known.map(|(id, _)| id).collect::<Vec<_>>() {
-            self.kernel.forget_attributes(id);
-            self.nodes.node_mut(id).into_iter().for_each(|node| node.invalidated = Moment::now());
-        }
-        if self.nodes.node(home).is_ok_and(|node| self.nodes.is_outdated(node))
-            && let Ok(inode) = self.nodes.inode_mut(home)
-            && std::mem::take(&mut inode.is_name_cached)
-        {
-            let links = inode.links.clone();
-            self.nodes.stale_names.extend(links);
-        }
+    pub fn disk_space(&self) -> Result<StatVfs> {
+        Ok(rustix::fs::fstatvfs(self.workspace.folder().root())?)
     }
 
-    pub fn tick(&mut self, now: Moment) -> Result<()> {
-        self.diversions.retain(|_, diversion| now.since(diversion.since) < DIVERSION_LIFE);
-        self.size_checks.retain(|_, check| !check.is_over(now));
-        self.workspace.tick()
+    /// Does what was only waiting for time to pass.
+    pub fn tick(&mut self) -> Result<()> {
+        self.diversions.drop_abandoned();
+        self.size_checks.retain(|_, check| !check.is_over());
+        self.with_workspace(Workspace::tick)
     }
 }

@@ -7,28 +7,23 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::{File, FileType, Metadata};
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Instant, SystemTime};
 
 use foldhash::HashMap;
 use fuser::BackingId;
-
 use rustix::io::Errno;
 
-use super::handles::HandleId;
-use crate::clock::Moment;
+use super::ids::{HandleId, NodeId, ROOT};
+use crate::agent::AgentId;
 use crate::folder::Stamp;
 use crate::workspace::DraftId;
 
 /// Above the inode numbers of real disks, and still exact as a JavaScript number.
 const FIRST_MADE_UP_ID: u64 = 1 << 48;
+/// Few paths have more names than this, so building one allocates once.
 const USUAL_DEPTH: usize = 16;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct NodeId(pub u64);
-
-pub const ROOT: NodeId = NodeId(1);
 
 /// A file in the project folder. Its birth time tells it from a later one with the same number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -66,27 +61,42 @@ pub struct Inode {
     pub links: Vec<Link>,
     /// Its last name, once it has none.
     pub former: Option<Link>,
+    /// Whether it was synced while it had no name, which counts for the name that it gets.
+    pub was_synced_nameless: bool,
     pub children: HashMap<OsString, NodeId>,
     pub stand_ins: Vec<NodeId>,
     /// Whether the kernel may find the home node without asking.
     pub is_name_cached: bool,
+    /// Of a folder that is watched for changes from outside.
     pub watch: Option<i32>,
     /// Of a folder, once it is known.
     pub ignores_case: Option<bool>,
 }
 
-/// What a stand-in was made for, until it is opened.
+impl Inode {
+    /// Whether it was made with `O_TMPFILE` and has not been linked in.
+    pub fn has_never_had_a_name(&self) -> bool {
+        self.kind.is_file() && self.links.is_empty() && self.former.is_none()
+    }
+}
+
+/// The open that a stand-in is waiting for.
 pub enum Reservation {
     Writer,
+    /// With the version whose size the kernel was told.
     Reader(File),
 }
 
 pub struct Node {
     pub home: NodeId,
+    /// How many references the kernel has.
     lookups: u64,
     pub handles: Vec<HandleId>,
     /// The version that its handles have open.
     pub holds: Key,
+    /// The agent whose drafts it shows, one after another. It stays that agent's between two of
+    /// them, since an open that was sent to it may still be on its way.
+    pub drafter: Option<AgentId>,
     /// The private draft that it shows in place of a version.
     pub draft: Option<DraftId>,
     pub reservation: Option<Reservation>,
@@ -95,7 +105,7 @@ pub struct Node {
     /// The fingerprint of the attributes that it was last given.
     pub told: Option<u64>,
     /// When its attributes were last invalidated. The kernel drops an answer that it asked for before.
-    pub invalidated: Moment,
+    pub invalidated: Option<Instant>,
     /// The version whose pages the kernel may have.
     pub cached: Option<Stamp>,
     /// Set while its handles pass through to the file on disk.
@@ -106,6 +116,11 @@ impl Node {
     pub fn is_known_to_kernel(&self) -> bool {
         self.lookups > 0
     }
+
+    /// Whether it is the same for everybody, now and after the opens that are under way.
+    pub fn is_public(&self) -> bool {
+        self.draft.is_none() && self.reservation.is_none()
+    }
 }
 
 pub struct Nodes {
@@ -115,9 +130,9 @@ pub struct Nodes {
     by_key: HashMap<Key, NodeId>,
     last_made_up: u64,
     /// Names that the kernel still has although they are gone.
-    pub stale_names: Vec<Link>,
+    stale_names: Vec<Link>,
     /// The watches of folders that the kernel has forgotten.
-    pub spent_watches: Vec<i32>,
+    spent_watches: Vec<i32>,
 }
 
 impl Nodes {
@@ -147,8 +162,12 @@ impl Nodes {
         self.inodes.get(&self.node(id)?.home).ok_or(Errno::STALE)
     }
 
+    pub fn home(&self, id: NodeId) -> Result<NodeId, Errno> {
+        Ok(self.node(id)?.home)
+    }
+
     pub fn inode_mut(&mut self, id: NodeId) -> Result<&mut Inode, Errno> {
-        let home = self.node(id)?.home;
+        let home = self.home(id)?;
         self.inodes.get_mut(&home).ok_or(Errno::STALE)
     }
 
@@ -167,7 +186,7 @@ impl Nodes {
         self.inodes.get(&link.parent)?.children.get(&link.name).copied()
     }
 
-    pub fn find(&self, path: &std::path::Path) -> Option<NodeId> {
+    pub fn find(&self, path: &Path) -> Option<NodeId> {
         path.iter().try_fold(ROOT, |parent, name| self.inodes.get(&parent)?.children.get(name).copied())
     }
 
@@ -180,8 +199,9 @@ impl Nodes {
     }
 
     pub fn path_of(&self, link: &Link) -> Result<PathBuf, Errno> {
-        let (mut names, mut parent) = (Vec::with_capacity(USUAL_DEPTH), link.parent);
+        let mut names = Vec::with_capacity(USUAL_DEPTH);
         names.push(link.name.as_os_str());
+        let mut parent = link.parent;
         while parent != ROOT {
             let link = self.inodes.get(&parent).ok_or(Errno::STALE)?.links.first().ok_or(Errno::NOENT)?;
             // Renames behind the mount's back can leave a loop until the kernel asks again.
@@ -201,28 +221,43 @@ impl Nodes {
     }
 
     /// The file that the disk has under a name.
-    pub fn discover(&mut self, link: Link, meta: &Metadata) -> NodeId {
-        let is_replaced = |id: &NodeId| {
-            meta.is_file() && self.inodes[id].kind.is_file() && self.inodes[id].links.len() == 1
-        };
-        let known =
-            self.by_key.get(&Key::from(meta)).filter(|id| self.inodes[id].kind == meta.file_type()).copied();
-        let id = known.or_else(|| self.child(&link).filter(is_replaced)).unwrap_or_else(|| {
-            let id = Some(NodeId(meta.ino())).filter(|id| id.0 > 0 && !self.nodes.contains_key(id));
-            let id = id.unwrap_or_else(|| self.make_up_id());
-            self.add_inode(id, meta);
-            id
-        });
+    pub fn discover(&mut self, link: &Link, meta: &Metadata) -> NodeId {
+        let id = self.recognise(link, meta).unwrap_or_else(|| self.add_file(meta));
         self.rekey(id, meta.into());
-        if self.child(&link) != Some(id) {
-            let has_one_name = meta.is_dir() || meta.nlink() == 1;
-            let others = if has_one_name { self.inodes[&id].links.clone() } else { Vec::new() };
-            self.attach(link, id);
-            for other in others {
-                self.detach(&other);
-                self.stale_names.push(other);
-            }
+        if self.child(link) == Some(id) {
+            return id;
         }
+        // A file that can have only this name was renamed behind the mount's back.
+        let has_one_name = meta.is_dir() || meta.nlink() == 1;
+        let former_links = if has_one_name { self.inodes[&id].links.clone() } else { Vec::new() };
+        self.attach(link.clone(), id);
+        for former in former_links {
+            self.detach(&former);
+            self.stale_names.push(former);
+        }
+        id
+    }
+
+    /// The known file that this is, or of which it is a new version.
+    fn recognise(&self, link: &Link, meta: &Metadata) -> Option<NodeId> {
+        if let Some(id) = self.by_key.get(&Key::from(meta))
+            && self.inodes[id].kind == meta.file_type()
+        {
+            return Some(*id);
+        }
+        let id = self.child(link)?;
+        let inode = &self.inodes[&id];
+        let is_new_version = meta.is_file() && inode.kind.is_file() && inode.links.len() == 1;
+        is_new_version.then_some(id)
+    }
+
+    /// Adds a file that has no name yet. It gets its number on disk, if that is free.
+    pub fn add_file(&mut self, meta: &Metadata) -> NodeId {
+        let on_disk = NodeId(meta.ino());
+        let is_free = on_disk.0 > 0 && !self.nodes.contains_key(&on_disk);
+        let id = if is_free { on_disk } else { self.make_up_id() };
+        self.add_inode(id, meta);
+        self.rekey(id, meta.into());
         id
     }
 
@@ -233,6 +268,7 @@ impl Nodes {
             stamp: meta.into(),
             links: Vec::new(),
             former: None,
+            was_synced_nameless: false,
             children: HashMap::default(),
             stand_ins: Vec::new(),
             is_name_cached: false,
@@ -249,11 +285,12 @@ impl Nodes {
             lookups: 0,
             handles: Vec::new(),
             holds,
+            drafter: None,
             draft: None,
             reservation: None,
             told_size: None,
             told: None,
-            invalidated: Moment::BEGINNING,
+            invalidated: None,
             cached: None,
             backing: None,
         };
@@ -269,18 +306,28 @@ impl Nodes {
         }
     }
 
-    pub fn add_stand_in(&mut self, home: NodeId, reservation: Option<Reservation>) -> Result<NodeId, Errno> {
+    pub fn add_stand_in(&mut self, home: NodeId) -> Result<NodeId, Errno> {
         let id = self.make_up_id();
         let inode = self.inode_mut(home)?;
         inode.stand_ins.push(id);
         let key = inode.key;
         self.add_node(id, home, key);
-        self.node_mut(id)?.reservation = reservation;
         Ok(id)
     }
 
+    /// Takes note of what the disk has for a file after a save.
+    pub fn note_version(&mut self, home: NodeId, meta: &Metadata) {
+        if let Some(inode) = self.inodes.get_mut(&home)
+            && inode.kind.is_file()
+            && meta.is_file()
+        {
+            inode.stamp = meta.into();
+            self.rekey(home, meta.into());
+        }
+    }
+
     /// Another file on disk is now the current version.
-    pub fn rekey(&mut self, home: NodeId, key: Key) {
+    fn rekey(&mut self, home: NodeId, key: Key) {
         let Some(inode) = self.inodes.get_mut(&home) else { return };
         let old = std::mem::replace(&mut inode.key, key);
         if old != key {
@@ -295,12 +342,12 @@ impl Nodes {
         }
     }
 
-    fn attach(&mut self, link: Link, id: NodeId) {
-        let replaced = self
-            .inodes
-            .get_mut(&link.parent)
-            .and_then(|parent| parent.children.insert(link.name.clone(), id));
-        replaced.into_iter().for_each(|replaced| self.drop_link(replaced, &link));
+    pub fn attach(&mut self, link: Link, id: NodeId) {
+        if let Some(parent) = self.inodes.get_mut(&link.parent)
+            && let Some(replaced) = parent.children.insert(link.name.clone(), id)
+        {
+            self.drop_link(replaced, &link);
+        }
         if let Some(inode) = self.inodes.get_mut(&id) {
             inode.links.push(link);
             inode.former = None;
@@ -308,8 +355,11 @@ impl Nodes {
     }
 
     pub fn detach(&mut self, link: &Link) {
-        let child = self.inodes.get_mut(&link.parent).and_then(|parent| parent.children.remove(&link.name));
-        child.into_iter().for_each(|child| self.drop_link(child, link));
+        if let Some(parent) = self.inodes.get_mut(&link.parent)
+            && let Some(child) = parent.children.remove(&link.name)
+        {
+            self.drop_link(child, link);
+        }
     }
 
     fn drop_link(&mut self, home: NodeId, link: &Link) {
@@ -325,22 +375,54 @@ impl Nodes {
         }
     }
 
-    pub fn rename(&mut self, from: &Link, to: &Link, exchange: bool) {
-        let mut take = |link: &Link| {
-            let id = self.inodes.get_mut(&link.parent)?.children.remove(&link.name)?;
-            self.inodes.get_mut(&id)?.links.retain(|other| other != link);
-            Some(id)
-        };
-        let (moved, swapped) = (take(from), exchange.then(|| take(to)).flatten());
-        match moved {
-            Some(id) => self.attach(to.clone(), id),
+    pub fn rename(&mut self, from: &Link, to: &Link) {
+        match self.take_child(from) {
+            Some(moved) => self.attach(to.clone(), moved),
             None => self.detach(to),
         }
-        swapped.into_iter().for_each(|id| self.attach(from.clone(), id));
+    }
+
+    pub fn exchange(&mut self, one: &Link, other: &Link) {
+        let swapped = self.take_child(other);
+        self.rename(one, other);
+        if let Some(swapped) = swapped {
+            self.attach(one.clone(), swapped);
+        }
+    }
+
+    /// Takes a name from a file that is about to get another.
+    fn take_child(&mut self, link: &Link) -> Option<NodeId> {
+        let id = self.inodes.get_mut(&link.parent)?.children.remove(&link.name)?;
+        self.inodes.get_mut(&id)?.links.retain(|other| other != link);
+        Some(id)
+    }
+
+    /// The kernel is to look this name up again.
+    pub fn add_stale_name(&mut self, link: Link) {
+        self.stale_names.push(link);
+    }
+
+    /// The kernel is to look all names of a file up again, if it has them cached.
+    pub fn uncache_names(&mut self, home: NodeId) {
+        if let Some(inode) = self.inodes.get_mut(&home)
+            && inode.is_name_cached
+        {
+            inode.is_name_cached = false;
+            self.stale_names.extend(inode.links.iter().cloned());
+        }
+    }
+
+    pub fn take_stale_names(&mut self) -> Vec<Link> {
+        std::mem::take(&mut self.stale_names)
+    }
+
+    pub fn take_spent_watches(&mut self) -> Vec<i32> {
+        std::mem::take(&mut self.spent_watches)
     }
 
     pub fn count_lookup(&mut self, id: NodeId) -> Result<(), Errno> {
-        self.node_mut(id).map(|node| node.lookups += 1)
+        self.node_mut(id)?.lookups += 1;
+        Ok(())
     }
 
     pub fn forget(&mut self, id: NodeId, lookups: u64) {
@@ -352,32 +434,46 @@ impl Nodes {
 
     /// Drops a node that nothing refers to, and then the same of its file and the folders above.
     pub fn collect(&mut self, id: NodeId) {
-        let mut unsure = vec![id];
-        while let Some(id) = unsure.pop() {
-            let (Some(node), Ok(inode)) = (self.nodes.get(&id), self.inode(id)) else { continue };
-            if id == ROOT || node.lookups > 0 || !node.handles.is_empty() {
+        let mut candidates = vec![id];
+        while let Some(id) = candidates.pop() {
+            let Some(node) = self.nodes.get(&id) else { continue };
+            if id == ROOT || node.is_known_to_kernel() || !node.handles.is_empty() {
                 continue;
             }
             let home = node.home;
-            // A file whose number is not that on disk must be remembered for its number to stay.
-            let keeps_number = inode.key.inode != id.0 && !inode.links.is_empty();
             if id != home {
-                self.nodes.remove(&id);
-                self.inodes.entry(home).and_modify(|inode| inode.stand_ins.retain(|&other| other != id));
-                unsure.push(home);
-            } else if inode.stand_ins.is_empty()
-                && inode.children.is_empty()
-                && !keeps_number
-                && let Some(inode) = self.inodes.remove(&id)
-            {
-                self.nodes.remove(&id);
-                self.unindex(id, inode.key);
-                self.spent_watches.extend(inode.watch);
-                for link in inode.links {
-                    self.detach(&link);
-                    unsure.push(link.parent);
-                }
+                self.remove_stand_in(home, id);
+                candidates.push(home);
+            } else if !self.must_remember(home) {
+                candidates.extend(self.remove_file(home));
             }
         }
+    }
+
+    fn remove_stand_in(&mut self, home: NodeId, id: NodeId) {
+        self.nodes.remove(&id);
+        if let Some(inode) = self.inodes.get_mut(&home) {
+            inode.stand_ins.retain(|&other| other != id);
+        }
+    }
+
+    /// Whether a file is needed even when the kernel has forgotten its home node.
+    fn must_remember(&self, home: NodeId) -> bool {
+        let Some(inode) = self.inodes.get(&home) else { return false };
+        // A file whose number is not that on disk would come back with another.
+        let keeps_number = inode.key.inode != home.0 && !inode.links.is_empty();
+        keeps_number || !inode.stand_ins.is_empty() || !inode.children.is_empty()
+    }
+
+    /// Returns the folders that it was in.
+    fn remove_file(&mut self, home: NodeId) -> Vec<NodeId> {
+        let Some(inode) = self.inodes.remove(&home) else { return Vec::new() };
+        self.nodes.remove(&home);
+        self.unindex(home, inode.key);
+        self.spent_watches.extend(inode.watch);
+        for link in &inode.links {
+            self.detach(link);
+        }
+        inode.links.iter().map(|link| link.parent).collect()
     }
 }

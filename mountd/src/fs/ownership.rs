@@ -5,28 +5,36 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
 use rustix::fs::Mode;
 
+use super::Fs;
+use super::ids::NodeId;
 use super::lookup::Found;
-use super::{Fs, Link};
 use crate::error::Result;
 
+/// The user and group on whose behalf a file is made.
+#[derive(Clone, Copy)]
+pub struct Account {
+    pub user: u32,
+    pub group: u32,
+}
+
 impl Fs {
-    pub fn hand_over(&mut self, mut found: Found, link: &Link, user: u32, group: u32) -> Result<Found> {
+    /// Gives a file that was just made in `folder` to its maker. Only root can.
+    pub(super) fn hand_over(&mut self, mut found: Found, folder: NodeId, account: Account) -> Result<Found> {
         let made = &found.attributes.file;
-        let is_own = made.uid() == user && made.gid() == group;
+        let is_own = made.uid() == account.user && made.gid() == account.group;
         if is_own || !rustix::process::geteuid().is_root() {
             return Ok(found);
         }
-        let (folder, path) = (self.workspace.folder(), self.nodes.path_of(link)?);
-        let inherits_group =
-            Mode::from_raw_mode(folder.metadata(&self.nodes.path(link.parent)?)?.mode() as _)
-                .contains(Mode::SGID);
-        let file = folder.pin(&path)?;
-        file.set_owner(Some(user), Some(group).filter(|_| !inherits_group))?;
+        let folder = self.workspace.folder().metadata(&self.nodes.path(folder)?)?;
+        let inherits_group = Mode::from_raw_mode(folder.mode() as _).contains(Mode::SGID);
+        let group = if inherits_group { None } else { Some(account.group) };
+        let file = self.pin(found.node)?;
+        file.set_owner(Some(account.user), group)?;
         // A change of owner clears the set-id bits.
         if !made.is_symlink() {
             file.set_permissions(Permissions::from_mode(made.mode()))?;
         }
-        found.attributes = self.attributes(found.node)?;
+        found.attributes = self.attributes_given(found.node, None)?;
         Ok(found)
     }
 }

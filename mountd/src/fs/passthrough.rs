@@ -9,8 +9,15 @@ use std::sync::Arc;
 use fuser::BackingId;
 
 use super::Fs;
-use super::handles::{HandleId, is_writing};
+use super::handles::{Handle, is_synchronous};
+use super::ids::HandleId;
 use crate::error::Result;
+
+/// Readers are better off with the page cache, and databases keep to it among themselves. A
+/// synchronous writer waits for the disk anyway.
+fn gains_by_passthrough(handle: &Handle) -> bool {
+    handle.writes_plain_file() && !handle.is_updating() && !is_synchronous(handle.flags)
+}
 
 impl Fs {
     /// The backing of a handle that was just opened, if it is to have one.
@@ -20,18 +27,16 @@ impl Fs {
         register: impl FnOnce(&File) -> io::Result<BackingId>,
     ) -> Result<Option<Arc<BackingId>>> {
         let handle = self.handles.get(id)?;
-        let (node, draft) = (handle.node, handle.draft());
-        // Readers are better off with the page cache, and databases keep to it among themselves.
-        let fills_plain_file = draft.is_none() && is_writing(handle.flags) && !handle.is_updating();
-        if self.nodes.node(node)?.handles.len() == 1 {
-            let file = self.file(id)?;
-            let backing = (self.passes_through && !self.is_portable && fills_plain_file)
-                .then(|| register(&file).ok())
-                .flatten();
-            self.nodes.node_mut(node)?.backing = backing.map(Arc::new);
+        let is_first = self.nodes.node(handle.node)?.handles.len() == 1;
+        if is_first && self.passes_through && gains_by_passthrough(handle) {
+            // If the kernel refuses, the writes come as requests.
+            let backing = register(&*self.file_of_handle(id)?).ok();
+            self.nodes.node_mut(handle.node)?.backing = backing.map(Arc::new);
         }
-        let backing = self.nodes.node(node)?.backing.clone();
-        if let Some(draft) = draft.filter(|_| backing.is_some()) {
+        let backing = self.nodes.node(handle.node)?.backing.clone();
+        if backing.is_some()
+            && let Some(draft) = handle.draft()
+        {
             // No write will be heard of.
             self.workspace.modify(draft)?;
         }

@@ -2,21 +2,29 @@
 
 use std::path::Path;
 
-use super::handles::{Handle, Target};
-use super::open::Opened;
-use super::{Fs, Thread};
+use super::Fs;
+use super::handles::Target;
+use super::ids::HandleId;
 use crate::folder::Stamp;
+use crate::identity::Caller;
 
 impl Fs {
-    pub(super) fn note_reader(&mut self, thread: Thread, path: &Path, opened: Opened) -> Opened {
-        let reader = self.caller(thread);
-        if let Ok(Handle { target: Target::File(_, stamp), reader: known, .. }) =
-            self.handles.get_mut(opened.handle)
+    pub(super) fn note_reader(&mut self, id: HandleId, path: &Path, reader: Caller) {
+        if let Ok(handle) = self.handles.get_mut(id)
+            && let Target::File(_, stamp) = handle.target
         {
-            *known = Some(reader.agent);
-            self.workspace.note_read(path, reader, *stamp);
+            handle.reader = Some(reader);
+            self.workspace.note_read(path, reader, stamp);
         }
-        opened
+    }
+
+    /// Who opened a file. Nobody asks that for a plain one.
+    pub(super) fn opener(&self, id: HandleId) -> Option<Caller> {
+        let handle = self.handles.get(id).ok()?;
+        match handle.draft() {
+            Some(draft) => Some(self.workspace.draft(draft).ok()?.writer()),
+            None => handle.reader,
+        }
     }
 
     /// An append reaches those who have the file open, so what they write back may hold it.
@@ -24,11 +32,12 @@ impl Fs {
         let Some(home) = self.nodes.find(path) else { return };
         let Ok(current) = self.nodes.inode(home).map(|inode| inode.stamp) else { return };
         for handle in self.nodes.family(home).flat_map(|(_, node)| self.handles.of(node)) {
-            if let (Some(reader), Target::File(file, opened)) = (handle.reader, &handle.target)
+            if let Some(reader) = handle.reader
+                && let Target::File(file, opened) = &handle.target
                 && *opened != current
                 && file.metadata().is_ok_and(|meta| Stamp::from(&meta) == current)
             {
-                self.workspace.doubt_glances(path, reader);
+                self.workspace.doubt_glances(path, reader.agent);
             }
         }
     }

@@ -1,54 +1,68 @@
-//! Claude Code compares a file's size with what it wrote right after a save, and takes a merge for a
+//! A CLI may compare a file's size with what it wrote right after a save, and take a merge for a
 //! failed write. So that one `stat` is told the size that it expects.
 
-use std::ffi::OsStr;
-use std::time::Duration;
+use std::path::Path;
+use std::time::{Duration, Instant};
 
-use super::attributes::Attributes;
-use super::nodes::NodeId;
-use super::{Fs, Thread};
-use crate::clock::Moment;
-use crate::error::Result;
-use crate::identity::ProcessId;
+use super::Fs;
+use super::ids::NodeId;
+use super::nodes::Link;
+use crate::identity::{Caller, ProcessId, Role, Thread};
 
+/// The check follows the rename at once. A later `stat` wants the truth.
 const PATIENCE: Duration = Duration::from_secs(1);
 
 pub struct SizeCheck {
-    pub process: ProcessId,
-    pub written: u64,
-    pub since: Moment,
+    process: ProcessId,
+    written: u64,
+    since: Instant,
 }
 
 impl SizeCheck {
-    pub fn is_over(&self, now: Moment) -> bool {
-        now.since(self.since) > PATIENCE
+    pub fn is_over(&self) -> bool {
+        self.since.elapsed() > PATIENCE
     }
 }
 
-/// Whether `temporary` is `TARGET.tmp.PID.HEX`, which is how Claude Code saves.
-pub fn is_checked_save(temporary: &OsStr, target: &OsStr) -> bool {
-    let suffix = temporary.as_encoded_bytes().strip_prefix(target.as_encoded_bytes());
-    let numbers =
-        suffix.and_then(|suffix| str::from_utf8(suffix).ok()?.strip_prefix(".tmp.")?.split_once('.'));
-    numbers.is_some_and(|(pid, hex)| {
-        pid.parse::<u32>().is_ok() && hex.bytes().all(|byte| byte.is_ascii_hexdigit())
-    })
-}
-
 impl Fs {
-    /// The attributes for a `stat` by `thread`.
-    pub fn stat(&mut self, thread: Thread, id: NodeId) -> Result<Attributes> {
-        let mut attributes = self.attributes_for(thread, id, None)?;
-        let node = self.nodes.node(id)?;
-        // A reader of the node would stop at the false size.
-        let (home, is_idle) = (node.home, node.handles.is_empty());
-        if let Some(process) = self.size_checks.get(&home).map(|check| check.process)
-            && self.caller(thread).process == process
-            && let Some(check) = self.size_checks.remove(&home).filter(|_| is_idle)
+    /// The check that will follow a rename that is about to be made.
+    pub(super) fn size_check_after(&self, caller: Caller, source: &Path, target: &Path) -> Option<SizeCheck> {
+        let temporary = source.file_name()?;
+        let name = target.file_name()?;
+        // Any CLI counts, since a vendor's SDK saves the same way under another program's name.
+        if caller.role != Role::Cli
+            || !self.vendors.iter().any(|vendor| vendor.checks_size_after(temporary, name))
         {
-            attributes.size = check.written;
-            self.nodes.node_mut(id)?.told_size = None;
+            return None;
         }
-        Ok(attributes)
+        let written = self.workspace.folder().metadata(source).ok()?.len();
+        Some(SizeCheck { process: caller.process, written, since: Instant::now() })
+    }
+
+    /// To be called after that rename.
+    pub(super) fn expect_size_check(&mut self, link: &Link, path: &Path, check: SizeCheck) {
+        if let Some(home) = self.nodes.child(link)
+            && self.workspace.folder().metadata(path).is_ok_and(|meta| meta.len() != check.written)
+        {
+            // The merge may have taken a while.
+            self.size_checks.insert(home, SizeCheck { since: Instant::now(), ..check });
+        }
+    }
+
+    /// The size that this thread expects of a node, if its `stat` is such a check.
+    pub(super) fn take_expected_size(&mut self, thread: Thread, id: NodeId) -> Option<u64> {
+        let home = self.nodes.home(id).ok()?;
+        let checker = self.size_checks.get(&home)?.process;
+        if self.caller(thread).process != checker {
+            return None;
+        }
+        let check = self.size_checks.remove(&home)?;
+        let node = self.nodes.node_mut(id).ok()?;
+        // A reader of the node would stop at the false size.
+        if !node.handles.is_empty() {
+            return None;
+        }
+        node.told_size = None;
+        Some(check.written)
     }
 }

@@ -1,25 +1,25 @@
 //! Between the types of `fuser` and those of the filesystem.
 
 use std::ffi::OsStr;
+use std::ops::RangeInclusive;
 use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use fuser::{Errno, FileAttr, FileHandle, FileType, FopenFlags, INodeNo, LockOwner, Request, TimeOrNow};
-use rustix::fs::{OFlags, Timespec, Timestamps, UTIME_NOW, UTIME_OMIT};
+use fuser::{FileAttr, FileHandle, FileType, FopenFlags, INodeNo, Owner, TimeOrNow};
+use rustix::fs::{Mode, OFlags, Timespec, Timestamps, UTIME_NOW, UTIME_OMIT};
 
-use crate::error::Error;
-use crate::fs::{Attributes, Caching, Found, HandleId, Link, Lock, LockMode, NodeId, Opened, Thread};
+use crate::fs::{
+    Account, Attributes, Found, HandleId, Link, Lock, LockKind, LockMode, LockOwner, NodeId, Opened, Pages,
+};
 
-/// An error that an errno cannot explain is logged here, once.
-pub fn errno(error: Error) -> Errno {
-    if !matches!(&error, Error::Io(cause) if cause.raw_os_error().is_some()) {
-        tracing::error!("{error}");
-    }
-    Errno::from_i32(error.errno().raw_os_error())
+const NANOS_PER_SECOND: i128 = 1_000_000_000;
+
+pub fn account(owner: Owner) -> Account {
+    Account { user: owner.uid, group: owner.gid }
 }
 
-pub fn thread(request: &Request) -> Thread {
-    Thread(request.pid())
+pub fn mode(mode: u32) -> Mode {
+    Mode::from_raw_mode(mode as _)
 }
 
 pub fn link(parent: INodeNo, name: &OsStr) -> Link {
@@ -27,18 +27,18 @@ pub fn link(parent: INodeNo, name: &OsStr) -> Link {
 }
 
 pub fn oflags(flags: i32) -> OFlags {
-    OFlags::from_bits_truncate(flags as u32)
+    OFlags::from_bits_retain(flags as u32)
 }
 
 pub fn file_attr(Attributes { number, file, content, size, links, .. }: &Attributes) -> FileAttr {
-    let changed = (file.ctime(), file.ctime_nsec()).max((content.ctime(), content.ctime_nsec()));
+    let changed = time(file.ctime(), file.ctime_nsec()).max(time(content.ctime(), content.ctime_nsec()));
     FileAttr {
         ino: INodeNo(*number),
         size: *size,
         blocks: content.blocks(),
         atime: time(content.atime(), content.atime_nsec()),
         mtime: time(content.mtime(), content.mtime_nsec()),
-        ctime: time(changed.0, changed.1),
+        ctime: changed,
         kind: file_type(rustix::fs::FileType::from_raw_mode(file.mode() as _)),
         perm: (file.mode() & 0o7777) as u16,
         nlink: *links as u32,
@@ -95,52 +95,69 @@ fn time(seconds: i64, nanos: i64) -> SystemTime {
     time.and_then(|time| time.checked_add(Duration::from_nanos(nanos as u64))).unwrap_or(UNIX_EPOCH)
 }
 
+/// `None` if neither time is to be set.
 pub fn timestamps(accessed: Option<TimeOrNow>, modified: Option<TimeOrNow>) -> Option<Timestamps> {
-    let spec = |time: Option<TimeOrNow>| match time {
-        None => Timespec { tv_sec: 0, tv_nsec: UTIME_OMIT },
-        Some(TimeOrNow::Now) => Timespec { tv_sec: 0, tv_nsec: UTIME_NOW },
-        Some(TimeOrNow::SpecificTime(time)) => {
-            let nanos = time
-                .duration_since(UNIX_EPOCH)
-                .map_or_else(|early| -(early.duration().as_nanos() as i128), |late| late.as_nanos() as i128);
-            Timespec {
-                tv_sec: nanos.div_euclid(1_000_000_000) as i64,
-                tv_nsec: nanos.rem_euclid(1_000_000_000) as _,
-            }
-        }
+    if accessed.is_none() && modified.is_none() {
+        return None;
+    }
+    Some(Timestamps { last_access: timespec(accessed), last_modification: timespec(modified) })
+}
+
+fn timespec(time: Option<TimeOrNow>) -> Timespec {
+    let time = match time {
+        None => return Timespec { tv_sec: 0, tv_nsec: UTIME_OMIT },
+        Some(TimeOrNow::Now) => return Timespec { tv_sec: 0, tv_nsec: UTIME_NOW },
+        Some(TimeOrNow::SpecificTime(time)) => time,
     };
-    accessed
-        .or(modified)
-        .map(|_| Timestamps { last_access: spec(accessed), last_modification: spec(modified) })
+    let nanos = match time.duration_since(UNIX_EPOCH) {
+        Ok(after) => after.as_nanos() as i128,
+        Err(before) => -(before.duration().as_nanos() as i128),
+    };
+    Timespec {
+        tv_sec: nanos.div_euclid(NANOS_PER_SECOND) as i64,
+        tv_nsec: nanos.rem_euclid(NANOS_PER_SECOND) as _,
+    }
 }
 
 pub fn open_flags(opened: &Opened) -> FopenFlags {
-    let caching = match opened.caching {
-        Caching::Keep => FopenFlags::FOPEN_KEEP_CACHE,
-        Caching::Drop => FopenFlags::empty(),
-        Caching::Bypass => FopenFlags::FOPEN_DIRECT_IO,
+    let pages = match opened.pages {
+        Pages::Keep => FopenFlags::FOPEN_KEEP_CACHE,
+        Pages::Drop => FopenFlags::empty(),
+        Pages::Bypass => FopenFlags::FOPEN_DIRECT_IO,
     };
-    caching | flush_flag(opened)
+    pages | flush_flag(opened)
 }
 
 pub fn flush_flag(opened: &Opened) -> FopenFlags {
     if opened.needs_flush { FopenFlags::empty() } else { FopenFlags::FOPEN_NOFLUSH }
 }
 
-pub fn record_lock(handle: FileHandle, owner: LockOwner, start: u64, end: u64, kind: i32, pid: u32) -> Lock {
-    let mode = lock_mode(kind);
-    Lock { is_flock: false, owner: owner.0, handle: HandleId(handle.0), pid, mode, range: start..=end }
+pub fn record_lock(
+    handle: FileHandle,
+    owner: fuser::LockOwner,
+    range: RangeInclusive<u64>,
+    lock_type: i32,
+    pid: u32,
+) -> Lock {
+    Lock {
+        kind: LockKind::Record,
+        owner: LockOwner(owner.0),
+        handle: HandleId(handle.0),
+        pid,
+        mode: lock_mode(lock_type),
+        range,
+    }
 }
 
-fn lock_mode(kind: i32) -> LockMode {
-    match kind as _ {
+fn lock_mode(lock_type: i32) -> LockMode {
+    match lock_type as _ {
         libc::F_RDLCK => LockMode::Shared,
         libc::F_WRLCK => LockMode::Exclusive,
         _ => LockMode::Unlocked,
     }
 }
 
-pub fn lock_kind(mode: LockMode) -> i32 {
+pub fn lock_type(mode: LockMode) -> i32 {
     match mode {
         LockMode::Shared => libc::F_RDLCK as _,
         LockMode::Exclusive => libc::F_WRLCK as _,

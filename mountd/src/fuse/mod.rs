@@ -1,32 +1,33 @@
-//! Translates FUSE requests into calls of [`Fs`], and errors into errnos.
+//! Translates FUSE requests into calls of [`Fs`], and their results into replies.
 
+mod call;
 mod convert;
 mod linger;
 mod order;
 mod reply;
 
 use std::ffi::OsStr;
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use fuser::{
-    AccessFlags, BsdFileFlags, Errno, FileHandle, Generation, INodeNo, KernelConfig, LockOwner, OpenFlags,
-    Owner, RenameFlags, ReplyAttr, ReplyCreate, ReplyData, ReplyDirectory, ReplyEmpty, ReplyEntry, ReplyLock,
-    ReplyOpen, ReplyStatfs, ReplyWrite, ReplyXattr, Request, RequestId, TimeOrNow, WriteFlags,
+    AccessFlags, BsdFileFlags, Errno, FileHandle, FopenFlags, INodeNo, KernelConfig, OpenFlags, Owner,
+    RenameFlags, ReplyAttr, ReplyCreate, ReplyData, ReplyDirectory, ReplyEmpty, ReplyEntry, ReplyLock,
+    ReplyOpen, ReplyStatfs, ReplyWrite, ReplyXattr, Request, TimeOrNow, WriteFlags,
 };
 use parking_lot::Mutex;
-use rustix::fs::{Access, FallocateFlags, Mode, OFlags, XattrFlags};
+use rustix::fs::{Access, FallocateFlags, XattrFlags};
 
-use self::convert::{link, oflags, record_lock, thread};
+use self::call::Call;
+use self::convert::{account, oflags};
 pub use self::linger::Linger;
-use self::reply::{
-    send_attr, send_created, send_data, send_empty, send_entry, send_opened, send_statfs, send_synced,
-    send_xattr,
-};
+use self::reply::{AfterSync, Buffered, NoReply, Reply, Written};
 use crate::error::Result;
 use crate::fs::{
-    Found, Fs, HandleId, LABEL_ATTRIBUTE, Link, Lock, LockMode, NewAttributes, NodeId, Subject, Via,
+    Awaited, Fs, HandleId, LABEL_ATTRIBUTE, Lock, LockKind, LockOwner, NewAttributes, NodeId, RequestId,
+    Subject, Via, Write,
 };
 use crate::platform;
 
@@ -35,85 +36,78 @@ const MOST_BACKGROUND_REQUESTS: u16 = 4096;
 
 #[derive(Clone)]
 pub struct Adapter {
-    pub fs: Arc<Mutex<Fs>>,
-    pub allow_other: bool,
-    pub linger: Arc<Linger>,
+    fs: Arc<Mutex<Fs>>,
+    allow_other: bool,
+    linger: Arc<Linger>,
 }
 
 impl Adapter {
-    /// Lets `make` create something at a name, for `owner`.
-    fn make(
-        &self,
-        at: Link,
-        owner: Owner,
-        reply: ReplyEntry,
-        make: impl FnOnce(&mut Fs, Link) -> Result<Found>,
-    ) {
-        let made = self.with(|fs| {
-            let found = make(fs, at.clone())?;
-            fs.hand_over(found, &at, owner.uid, owner.gid)
-        });
-        send_entry(reply, made);
+    pub fn new(fs: Arc<Mutex<Fs>>, allow_other: bool, linger: Arc<Linger>) -> Self {
+        Self { fs, allow_other, linger }
     }
 
-    fn lock(&self, request: &Request, lock: Lock, node: INodeNo, waits: bool, reply: ReplyEmpty) {
-        let file = self.with(|fs| {
-            if lock.mode != LockMode::Unlocked {
-                fs.share(lock.handle)?;
-            }
-            Ok(fs.nodes.node(NodeId(node.0))?.home)
+    /// The trace shows that the lock was asked for. The answer may come much later.
+    fn set_lock(
+        &self,
+        call: Call,
+        request: &Request,
+        node: INodeNo,
+        lock: Lock,
+        waits: bool,
+        reply: ReplyEmpty,
+    ) {
+        let request = RequestId(request.request_id().0);
+        let answer =
+            Box::new(move |result: Result<()>| reply.send(result.map_err(|error| call.errno(&error))));
+        self.serve(call, Subject::Handle(lock.handle), NoReply, |fs| {
+            fs.set_lock(request, NodeId(node.0), lock, waits, answer);
+            Ok(())
         });
-        match file {
-            Ok(file) => self.fs.lock().locks.set(
-                file,
-                lock,
-                waits.then(|| request.request_id().0),
-                Box::new(|result| send_empty(reply, result.map_err(|errno| convert::errno(errno.into())))),
-            ),
-            Err(errno) => reply.error(errno),
-        }
     }
 }
 
 impl fuser::Filesystem for Adapter {
-    fn init(&mut self, _: &Request, config: &mut KernelConfig) -> std::io::Result<()> {
-        let refused = |what| std::io::Error::other(format!("the kernel refused {what}"));
-        let mut fs = self.fs.lock();
-        fs.passes_through = platform::negotiate(config, fs.workspace.folder().root(), self.allow_other);
-        config
-            .add_capabilities(platform::WANTED & config.capabilities())
-            .map_err(|_| refused("a capability"))?;
+    fn init(&mut self, _: &Request, config: &mut KernelConfig) -> io::Result<()> {
+        let refused = |what| io::Error::other(format!("the kernel refused {what}"));
+        self.fs.lock().negotiate_passthrough(|disk| platform::negotiate(config, disk, self.allow_other));
+        let capabilities = platform::WANTED & config.capabilities();
+        config.add_capabilities(capabilities).map_err(|_| refused("a capability"))?;
         config.set_max_background(MOST_BACKGROUND_REQUESTS).map_err(|_| refused("the queue length"))?;
         Ok(())
     }
 
-    fn interrupt(&self, _: &Request, request: RequestId) -> Result<(), Errno> {
-        self.fs.lock().locks.interrupt(request.0);
+    fn interrupt(&self, request: &Request, interrupted: fuser::RequestId) -> Result<(), Errno> {
+        self.serve(Call::new("interrupt", request), Subject::Mount, NoReply, |fs| {
+            fs.interrupt(RequestId(interrupted.0));
+            Ok(())
+        });
         Ok(())
     }
 
     fn lookup(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
-        let _linger = self.linger.after_request();
-        let (thread, link) = (thread(request), link(parent, name));
-        self.in_turn(Subject::Name(link.clone()), move |this| {
-            match this.with(|fs| Ok((fs.lookup(thread, link)?, fs.life_in(NodeId(parent.0))))) {
-                Ok((Some(found), _)) => send_entry(reply, Ok(found)),
-                Ok((None, life)) => reply.entry(&life, &convert::ABSENT, Generation(0)),
-                Err(errno) => reply.error(errno),
-            }
+        let call = Call::frequent("lookup", request);
+        let link = convert::link(parent, name);
+        self.in_turn(Awaited::Name(link.clone()), move |this| {
+            this.serve(call, Subject::Name(&link), reply, |fs| {
+                let found = fs.lookup(call.thread(), &link)?;
+                Ok(found.ok_or_else(|| fs.life_in(link.parent)))
+            });
         });
     }
 
-    fn forget(&self, _: &Request, node: INodeNo, lookups: u64) {
-        let _linger = self.linger.after_request();
-        self.fs.lock().nodes.forget(NodeId(node.0), lookups);
+    fn forget(&self, request: &Request, node: INodeNo, lookups: u64) {
+        let node = NodeId(node.0);
+        self.serve(Call::frequent("forget", request), Subject::Node(node), NoReply, |fs| {
+            fs.forget(node, lookups);
+            Ok(())
+        });
     }
 
     fn getattr(&self, request: &Request, node: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
-        let _linger = self.linger.after_request();
-        let (thread, node) = (thread(request), NodeId(node.0));
-        self.in_turn(Subject::Node(node), move |this| {
-            send_attr(reply, this.with(|fs| fs.stat(thread, node)))
+        let call = Call::frequent("getattr", request);
+        let node = NodeId(node.0);
+        self.in_turn(Awaited::Node(node), move |this| {
+            this.serve(call, Subject::Node(node), reply, |fs| fs.stat(call.thread(), node));
         });
     }
 
@@ -136,19 +130,22 @@ impl fuser::Filesystem for Adapter {
         _: bool,
         reply: ReplyAttr,
     ) {
-        let _linger = self.linger.after_request();
+        let call = Call::new("setattr", request);
+        let node = NodeId(node.0);
+        let handle = handle.map(|handle| HandleId(handle.0));
         // A truncation sets the time by itself.
-        let times = convert::timestamps(accessed, modified).filter(|_| size.is_none());
-        let (new, handle) =
-            (NewAttributes { size, mode, owner, group, times }, handle.map(|handle| HandleId(handle.0)));
-        let (thread, node) = (thread(request), NodeId(node.0));
-        self.in_turn(Subject::Node(node), move |this| {
-            send_attr(reply, this.with(|fs| fs.set_attributes(thread, node, handle, new)))
+        let times = if size.is_some() { None } else { convert::timestamps(accessed, modified) };
+        let new = NewAttributes { size, mode, owner, group, times };
+        self.in_turn(Awaited::Node(node), move |this| {
+            this.serve(call, Subject::Node(node), reply, |fs| {
+                fs.set_attributes(call.thread(), node, handle, new)
+            });
         });
     }
 
-    fn readlink(&self, _: &Request, node: INodeNo, reply: ReplyData) {
-        send_data(reply, self.with(|fs| fs.read_link(NodeId(node.0))));
+    fn readlink(&self, request: &Request, node: INodeNo, reply: ReplyData) {
+        let node = NodeId(node.0);
+        self.serve(Call::frequent("readlink", request), Subject::Node(node), reply, |fs| fs.read_link(node));
     }
 
     fn mknod(
@@ -162,7 +159,11 @@ impl fuser::Filesystem for Adapter {
         owner: Owner,
         reply: ReplyEntry,
     ) {
-        self.make(link(parent, name), owner, reply, |fs, at| fs.make_node(thread(request), at, mode, device));
+        let call = Call::new("mknod", request);
+        let link = &convert::link(parent, name);
+        self.serve(call, Subject::Name(link), reply, |fs| {
+            fs.make_node(call.thread(), link, mode, device, account(owner))
+        });
     }
 
     fn mkdir(
@@ -175,20 +176,22 @@ impl fuser::Filesystem for Adapter {
         owner: Owner,
         reply: ReplyEntry,
     ) {
-        let _linger = self.linger.after_request();
-        self.make(link(parent, name), owner, reply, |fs, at| {
-            fs.make_folder(thread(request), at, Mode::from_raw_mode(mode as _))
+        let call = Call::new("mkdir", request);
+        let link = &convert::link(parent, name);
+        self.serve(call, Subject::Name(link), reply, |fs| {
+            fs.make_folder(call.thread(), link, convert::mode(mode), account(owner))
         });
     }
 
     fn unlink(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
-        let _linger = self.linger.after_request();
-        send_empty(reply, self.with(|fs| fs.unlink(thread(request), &link(parent, name))));
+        let call = Call::new("unlink", request);
+        let link = &convert::link(parent, name);
+        self.serve(call, Subject::Name(link), reply, |fs| fs.unlink(call.thread(), link));
     }
 
-    fn rmdir(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
-        let _linger = self.linger.after_request();
-        send_empty(reply, self.with(|fs| fs.remove_folder(&link(parent, name))));
+    fn rmdir(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
+        let link = &convert::link(parent, name);
+        self.serve(Call::new("rmdir", request), Subject::Name(link), reply, |fs| fs.remove_folder(link));
     }
 
     fn symlink(
@@ -200,7 +203,11 @@ impl fuser::Filesystem for Adapter {
         owner: Owner,
         reply: ReplyEntry,
     ) {
-        self.make(link(parent, name), owner, reply, |fs, at| fs.make_symlink(thread(request), at, target));
+        let call = Call::new("symlink", request);
+        let link = &convert::link(parent, name);
+        self.serve(call, Subject::Name(link), reply, |fs| {
+            fs.make_symlink(call.thread(), link, target, account(owner))
+        });
     }
 
     fn rename(
@@ -214,33 +221,33 @@ impl fuser::Filesystem for Adapter {
         _: Option<Owner>,
         reply: ReplyEmpty,
     ) {
-        let _linger = self.linger.after_request();
-        let (from, to) = (link(parent, name), link(new_parent, new_name));
+        let call = Call::new("rename", request);
+        let from = convert::link(parent, name);
+        let to = convert::link(new_parent, new_name);
         let flags = rustix::fs::RenameFlags::from_bits_retain(flags.bits());
-        let (thread, rehearsal) = (thread(request), self.with(|fs| Ok(fs.rehearse_rename(&from, &to))));
-        self.save(
-            rehearsal,
-            move |fs| fs.rename(thread, &from, &to, flags),
-            |result| send_empty(reply, result),
-        );
+        let large = self.begin_save(|fs| fs.begin_large_rename(&from, &to));
+        self.save(large, reply, move |fs| {
+            call.run(fs, Subject::Rename(&from, &to), |fs| fs.rename(call.thread(), &from, &to, flags))
+        });
     }
 
     fn link(&self, request: &Request, node: INodeNo, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
-        send_entry(
-            reply,
-            self.with(|fs| fs.make_hard_link(thread(request), NodeId(node.0), link(parent, name))),
-        );
+        let call = Call::new("link", request);
+        let link = &convert::link(parent, name);
+        self.serve(call, Subject::Name(link), reply, |fs| {
+            fs.make_hard_link(call.thread(), NodeId(node.0), link)
+        });
     }
 
     fn open(&self, request: &Request, node: INodeNo, flags: OpenFlags, _: bool, reply: ReplyOpen) {
-        let _linger = self.linger.after_request();
-        let (thread, node) = (thread(request), NodeId(node.0));
-        self.in_turn(Subject::Node(node), move |this| {
-            let opened = this.with(|fs| {
-                let opened = fs.open(thread, node, oflags(flags.0))?;
-                Ok((fs.backing(opened.handle, |file| reply.open_backing(file))?, opened))
+        let call = Call::new("open", request);
+        let node = NodeId(node.0);
+        self.in_turn(Awaited::Node(node), move |this| {
+            this.serve_with_reply(call, Subject::Node(node), reply, |fs, reply| {
+                let opened = fs.open(call.thread(), node, oflags(flags.0))?;
+                let backing = fs.backing(opened.handle, |file| reply.open_backing(file))?;
+                Ok((opened, backing))
             });
-            send_opened(reply, opened);
         });
     }
 
@@ -256,37 +263,53 @@ impl fuser::Filesystem for Adapter {
         owner: Owner,
         reply: ReplyCreate,
     ) {
-        let _linger = self.linger.after_request();
-        let created = self.with(|fs| {
-            let (mut found, opened) = fs.create(
-                thread(request),
-                link(parent, name),
-                oflags(flags),
-                Mode::from_raw_mode(mode as _),
-            )?;
-            if opened.is_new {
-                found = fs.hand_over(found, &link(parent, name), owner.uid, owner.gid)?;
-            }
-            Ok((fs.backing(opened.handle, |file| reply.open_backing(file))?, found, opened))
+        let call = Call::new("create", request);
+        let link = &convert::link(parent, name);
+        self.serve_with_reply(call, Subject::Name(link), reply, |fs, reply| {
+            let (found, opened) =
+                fs.create(call.thread(), link, oflags(flags), convert::mode(mode), account(owner))?;
+            let backing = fs.backing(opened.handle, |file| reply.open_backing(file))?;
+            Ok((found, opened, backing))
         });
-        send_created(reply, created);
+    }
+
+    fn tmpfile(
+        &self,
+        request: &Request,
+        parent: INodeNo,
+        mode: u32,
+        _: u32,
+        flags: i32,
+        _: bool,
+        owner: Owner,
+        reply: ReplyCreate,
+    ) {
+        let folder = NodeId(parent.0);
+        self.serve(Call::new("tmpfile", request), Subject::Node(folder), reply, |fs| {
+            let (found, opened) =
+                fs.create_nameless(folder, oflags(flags), convert::mode(mode), account(owner))?;
+            // It does not pass through: it may get a name that merges, and its writes must be heard of then.
+            Ok((found, opened, None))
+        });
     }
 
     fn read(
         &self,
-        _: &Request,
+        request: &Request,
         _: INodeNo,
         handle: FileHandle,
         offset: u64,
         len: u32,
         _: OpenFlags,
-        owner: Option<LockOwner>,
+        owner: Option<fuser::LockOwner>,
         reply: ReplyData,
     ) {
-        let _linger = self.linger.after_request();
+        let handle = HandleId(handle.0);
         // The kernel names a lock owner only for a read that bypasses its cache.
         let via = if owner.is_some() { Via::Call } else { Via::Cache };
-        send_data(reply, self.with(|fs| fs.read(HandleId(handle.0), offset, len, via)));
+        self.serve(Call::frequent("read", request), Subject::Handle(handle), reply, |fs| {
+            fs.read(handle, offset, len, via)
+        });
     }
 
     fn write(
@@ -298,25 +321,20 @@ impl fuser::Filesystem for Adapter {
         data: &[u8],
         write_flags: WriteFlags,
         flags: OpenFlags,
-        _: Option<LockOwner>,
+        _: Option<fuser::LockOwner>,
         reply: ReplyWrite,
     ) {
-        let _linger = self.linger.after_request();
+        let call = Call::frequent("write", request);
+        let handle = HandleId(handle.0);
         let via = if write_flags.contains(WriteFlags::FUSE_WRITE_CACHE) { Via::Cache } else { Via::Call };
-        // An append's offset is the size that the kernel last knew.
-        let offset = Some(offset).filter(|_| via == Via::Cache || !oflags(flags.0).contains(OFlags::APPEND));
-        match self.with(|fs| {
-            fs.handle_of(thread(request), HandleId(handle.0))
-                .and_then(|handle| fs.write(handle, offset, data, via))
-        }) {
-            Ok(()) => reply.written(data.len() as u32),
-            Err(errno) => reply.error(errno),
-        }
+        let write = Write { offset, data, flags: oflags(flags.0), via };
+        let reply = AfterSync { reply: Written { reply, len: data.len() as u32 }, call };
+        self.serve(call, Subject::Handle(handle), reply, |fs| fs.write(call.thread(), handle, write));
     }
 
     fn fallocate(
         &self,
-        _: &Request,
+        request: &Request,
         _: INodeNo,
         handle: FileHandle,
         offset: u64,
@@ -324,75 +342,86 @@ impl fuser::Filesystem for Adapter {
         mode: i32,
         reply: ReplyEmpty,
     ) {
+        let handle = HandleId(handle.0);
         let flags = FallocateFlags::from_bits_retain(mode as u32);
-        send_empty(reply, self.with(|fs| fs.allocate(HandleId(handle.0), flags, offset, len)));
+        self.serve(Call::new("fallocate", request), Subject::Handle(handle), reply, |fs| {
+            fs.allocate(handle, flags, offset, len)
+        });
     }
 
-    fn flush(&self, _: &Request, _: INodeNo, handle: FileHandle, owner: LockOwner, reply: ReplyEmpty) {
-        let _linger = self.linger.after_request();
-        send_empty(reply, self.with(|fs| fs.flush(HandleId(handle.0), owner.0)));
+    fn flush(
+        &self,
+        request: &Request,
+        _: INodeNo,
+        handle: FileHandle,
+        owner: fuser::LockOwner,
+        reply: ReplyEmpty,
+    ) {
+        let handle = HandleId(handle.0);
+        self.serve(Call::new("flush", request), Subject::Handle(handle), reply, |fs| {
+            fs.flush(handle, LockOwner(owner.0))
+        });
     }
 
     fn release(
         &self,
-        _: &Request,
+        request: &Request,
         _: INodeNo,
         handle: FileHandle,
         _: OpenFlags,
-        _: Option<LockOwner>,
+        _: Option<fuser::LockOwner>,
         _: bool,
         reply: ReplyEmpty,
     ) {
-        let _linger = self.linger.after_request();
+        let call = Call::unheard("release", request);
         let handle = HandleId(handle.0);
-        let answer = |result: Result<(), Errno>| {
-            // Nobody hears the answer.
-            if let Err(errno) = result {
-                tracing::error!("a save failed, and is kept to be tried again: {errno:?}");
-            }
-            reply.ok();
-        };
-        self.save(self.with(|fs| Ok(fs.rehearse_handle(handle))), move |fs| fs.release(handle), answer);
+        let large = self.begin_save(|fs| fs.begin_large_save(handle));
+        self.save(large, reply, move |fs| call.run(fs, Subject::Handle(handle), |fs| fs.release(handle)));
     }
 
-    fn fsync(&self, _: &Request, _: INodeNo, handle: FileHandle, _: bool, reply: ReplyEmpty) {
+    fn fsync(&self, request: &Request, _: INodeNo, handle: FileHandle, _: bool, reply: ReplyEmpty) {
+        let call = Call::new("fsync", request);
         let handle = HandleId(handle.0);
-        let rehearsal = self.with(|fs| Ok(fs.rehearse_handle(handle)));
-        self.save(rehearsal, move |fs| fs.prepare_sync(handle), |files| send_synced(reply, files));
-    }
-
-    fn opendir(&self, _: &Request, _: INodeNo, _: OpenFlags, reply: ReplyOpen) {
-        match self.fs.lock().is_portable() {
-            true => reply.opened(FileHandle(0), fuser::FopenFlags::empty()),
-            // This answer makes the kernel stop asking, and cache listings.
-            false => reply.error(Errno::ENOSYS),
-        }
-    }
-
-    fn readdir(&self, _: &Request, node: INodeNo, _: FileHandle, offset: u64, mut reply: ReplyDirectory) {
-        let _linger = self.linger.after_request();
-        let listed = self.with(|fs| {
-            fs.list(NodeId(node.0), offset, |entry| {
-                reply.add(INodeNo(entry.number), entry.next, convert::file_type(entry.kind), entry.name)
-            })
+        let large = self.begin_save(|fs| fs.begin_large_save(handle));
+        self.save(large, AfterSync { reply, call }, move |fs| {
+            call.run(fs, Subject::Handle(handle), |fs| fs.prepare_sync(handle))
         });
-        match listed {
-            Ok(()) => reply.ok(),
+    }
+
+    fn opendir(&self, request: &Request, node: INodeNo, _: OpenFlags, reply: ReplyOpen) {
+        let call = Call::frequent("opendir", request);
+        let is_cached =
+            call.run(&mut self.fs.lock(), Subject::Node(NodeId(node.0)), |fs| Ok(fs.caches_listings()));
+        match is_cached {
+            // This answer makes the kernel stop asking, and cache listings.
+            Ok(true) => reply.error(Errno::ENOSYS),
+            Ok(false) => reply.opened(FileHandle(0), FopenFlags::empty()),
             Err(errno) => reply.error(errno),
         }
     }
 
-    fn fsyncdir(&self, _: &Request, node: INodeNo, _: FileHandle, _: bool, reply: ReplyEmpty) {
-        send_synced(reply, self.with(|fs| fs.prepare_folder_sync(NodeId(node.0))));
+    fn readdir(&self, request: &Request, node: INodeNo, _: FileHandle, offset: u64, reply: ReplyDirectory) {
+        let node = NodeId(node.0);
+        self.serve_with_reply(Call::frequent("readdir", request), Subject::Node(node), reply, |fs, reply| {
+            fs.list(node, offset, |entry| {
+                reply.add(INodeNo(entry.number), entry.next, convert::file_type(entry.kind), entry.name)
+            })
+        });
     }
 
-    fn statfs(&self, _: &Request, _: INodeNo, reply: ReplyStatfs) {
-        send_statfs(reply, self.with(|fs| Ok(rustix::fs::fstatvfs(fs.workspace.folder().root())?)));
+    fn fsyncdir(&self, request: &Request, node: INodeNo, _: FileHandle, _: bool, reply: ReplyEmpty) {
+        let call = Call::new("fsyncdir", request);
+        let node = NodeId(node.0);
+        self.serve(call, Subject::Node(node), AfterSync { reply, call }, |fs| fs.prepare_folder_sync(node));
+    }
+
+    fn statfs(&self, request: &Request, _: INodeNo, reply: ReplyStatfs) {
+        self.serve(Call::frequent("statfs", request), Subject::Mount, reply, |fs| fs.disk_space());
     }
 
     fn setxattr(
         &self,
-        _: &Request,
+        request: &Request,
         node: INodeNo,
         name: &OsStr,
         value: &[u8],
@@ -400,55 +429,65 @@ impl fuser::Filesystem for Adapter {
         _: u32,
         reply: ReplyEmpty,
     ) {
+        let node = NodeId(node.0);
         let flags = XattrFlags::from_bits_retain(flags as u32);
-        send_empty(reply, self.with(|fs| fs.set_extended_attribute(NodeId(node.0), name, value, flags)));
-    }
-
-    fn getxattr(&self, _: &Request, node: INodeNo, name: &OsStr, room: u32, reply: ReplyXattr) {
-        let _linger = self.linger.after_request();
-        let (node, name) = (NodeId(node.0), name.to_owned());
-        // Whoever asks for the label is about to ask the room about the saves so far.
-        let subject = if name == LABEL_ATTRIBUTE { Subject::Everything } else { Subject::Node(node) };
-        self.in_turn(subject, move |this| {
-            send_xattr(reply, room, this.with(|fs| fs.extended_attribute(node, &name)))
+        self.serve(Call::new("setxattr", request), Subject::Node(node), reply, |fs| {
+            fs.set_extended_attribute(node, name, value, flags)
         });
     }
 
-    fn listxattr(&self, _: &Request, node: INodeNo, room: u32, reply: ReplyXattr) {
-        send_xattr(reply, room, self.with(|fs| fs.extended_attribute_names(NodeId(node.0))));
+    fn getxattr(&self, request: &Request, node: INodeNo, name: &OsStr, capacity: u32, reply: ReplyXattr) {
+        let call = Call::frequent("getxattr", request);
+        let node = NodeId(node.0);
+        let name = name.to_owned();
+        // Whoever asks for the label is about to ask the room about the saves so far.
+        let awaited = if name == LABEL_ATTRIBUTE { Awaited::Everything } else { Awaited::Node(node) };
+        self.in_turn(awaited, move |this| {
+            let reply = Buffered { reply, capacity };
+            this.serve(call, Subject::Node(node), reply, |fs| fs.extended_attribute(node, &name));
+        });
     }
 
-    fn removexattr(&self, _: &Request, node: INodeNo, name: &OsStr, reply: ReplyEmpty) {
-        send_empty(reply, self.with(|fs| fs.remove_extended_attribute(NodeId(node.0), name)));
+    fn listxattr(&self, request: &Request, node: INodeNo, capacity: u32, reply: ReplyXattr) {
+        let node = NodeId(node.0);
+        let reply = Buffered { reply, capacity };
+        self.serve(Call::frequent("listxattr", request), Subject::Node(node), reply, |fs| {
+            fs.extended_attribute_names(node)
+        });
     }
 
-    fn access(&self, _: &Request, node: INodeNo, mask: AccessFlags, reply: ReplyEmpty) {
-        send_empty(
-            reply,
-            self.with(|fs| fs.check_access(NodeId(node.0), Access::from_bits_truncate(mask.bits() as _))),
-        );
+    fn removexattr(&self, request: &Request, node: INodeNo, name: &OsStr, reply: ReplyEmpty) {
+        let node = NodeId(node.0);
+        self.serve(Call::new("removexattr", request), Subject::Node(node), reply, |fs| {
+            fs.remove_extended_attribute(node, name)
+        });
+    }
+
+    fn access(&self, request: &Request, node: INodeNo, mask: AccessFlags, reply: ReplyEmpty) {
+        let node = NodeId(node.0);
+        let access = Access::from_bits_truncate(mask.bits() as _);
+        self.serve(Call::frequent("access", request), Subject::Node(node), reply, |fs| {
+            fs.check_access(node, access)
+        });
     }
 
     fn getlk(
         &self,
-        _: &Request,
+        request: &Request,
         node: INodeNo,
         handle: FileHandle,
-        owner: LockOwner,
+        owner: fuser::LockOwner,
         start: u64,
         end: u64,
-        kind: i32,
+        lock_type: i32,
         pid: u32,
         reply: ReplyLock,
     ) {
-        let wanted = record_lock(handle, owner, start, end, kind, pid);
-        match self.with(|fs| Ok(fs.locks.blocker(fs.nodes.node(NodeId(node.0))?.home, &wanted).cloned())) {
-            Ok(Some(held)) => {
-                reply.locked(*held.range.start(), *held.range.end(), convert::lock_kind(held.mode), held.pid)
-            }
-            Ok(None) => reply.locked(start, end, convert::lock_kind(LockMode::Unlocked), 0),
-            Err(errno) => reply.error(errno),
-        }
+        let wanted = convert::record_lock(handle, owner, start..=end, lock_type, pid);
+        self.serve(Call::frequent("getlk", request), Subject::Handle(wanted.handle), reply, |fs| {
+            let blocker = fs.blocking_lock(NodeId(node.0), &wanted)?;
+            Ok(blocker.unwrap_or_else(|| wanted.unlocked()))
+        });
     }
 
     fn setlk(
@@ -456,15 +495,16 @@ impl fuser::Filesystem for Adapter {
         request: &Request,
         node: INodeNo,
         handle: FileHandle,
-        owner: LockOwner,
+        owner: fuser::LockOwner,
         start: u64,
         end: u64,
-        kind: i32,
+        lock_type: i32,
         pid: u32,
         waits: bool,
         reply: ReplyEmpty,
     ) {
-        self.lock(request, record_lock(handle, owner, start, end, kind, pid), node, waits, reply);
+        let lock = convert::record_lock(handle, owner, start..=end, lock_type, pid);
+        self.set_lock(Call::new("setlk", request), request, node, lock, waits, reply);
     }
 
     fn flock(
@@ -472,13 +512,14 @@ impl fuser::Filesystem for Adapter {
         request: &Request,
         node: INodeNo,
         handle: FileHandle,
-        owner: LockOwner,
-        kind: i32,
+        owner: fuser::LockOwner,
+        lock_type: i32,
         pid: u32,
         waits: bool,
         reply: ReplyEmpty,
     ) {
-        let lock = Lock { is_flock: true, ..record_lock(handle, owner, 0, u64::MAX, kind, pid) };
-        self.lock(request, lock, node, waits, reply);
+        let whole = convert::record_lock(handle, owner, 0..=u64::MAX, lock_type, pid);
+        let lock = Lock { kind: LockKind::Flock, ..whole };
+        self.set_lock(Call::new("flock", request), request, node, lock, waits, reply);
     }
 }

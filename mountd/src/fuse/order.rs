@@ -5,63 +5,94 @@
 //! whatever anybody does next. Only a large save is overtaken, by requests about other files.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc;
 
-use fuser::Errno;
-
-use super::{Adapter, convert};
+use super::Adapter;
+use super::call::Call;
+use super::reply::Reply;
 use crate::error::Result;
-use crate::fs::{Fs, NodeId, Subject};
-use crate::history::Rehearsal;
+use crate::fs::{Awaited, Fs, LargeSave, Subject};
 
-fn guarded<T>(fs: &mut Fs, call: impl FnOnce(&mut Fs) -> Result<T>) -> Result<T, Errno> {
-    if fs.is_closed {
-        return Err(Errno::ENOTCONN);
+type Job = Box<dyn FnOnce() + Send>;
+
+/// Does the job on this thread if the system has no other for it.
+fn run_aside(name: &str, job: Job) {
+    let (hand_over, take) = mpsc::channel::<Job>();
+    let _ = std::thread::Builder::new().name(name.into()).spawn(move || take.recv().map(|job| job()));
+    if let Err(mpsc::SendError(job)) = hand_over.send(job) {
+        job();
     }
-    // A defect must fail one request, not the mount with everybody's open files.
-    let result = catch_unwind(AssertUnwindSafe(|| call(fs))).map_err(|_| Errno::EIO)?;
-    fs.show_saves();
-    result.map_err(convert::errno)
 }
 
 impl Adapter {
-    pub(super) fn with<T>(&self, call: impl FnOnce(&mut Fs) -> Result<T>) -> Result<T, Errno> {
-        guarded(&mut self.fs.lock(), call)
+    /// Does the work of a request and answers it.
+    pub(super) fn serve<T>(
+        &self,
+        call: Call,
+        subject: Subject,
+        reply: impl Reply<T>,
+        work: impl FnOnce(&mut Fs) -> Result<T>,
+    ) {
+        let _linger = self.linger.after_request();
+        let result = call.run(&mut self.fs.lock(), subject, work);
+        reply.send(result);
     }
 
-    /// Serves a request now, or after the large saves of its subject.
-    pub(super) fn in_turn(&self, subject: Subject, serve: impl FnOnce(&Self) + Send + 'static) {
-        if let Some(save) = self.fs.lock().slow_save_of(&subject) {
+    /// The same, for work that needs the reply.
+    pub(super) fn serve_with_reply<T, R: Reply<T>>(
+        &self,
+        call: Call,
+        subject: Subject,
+        mut reply: R,
+        work: impl FnOnce(&mut Fs, &mut R) -> Result<T>,
+    ) {
+        let _linger = self.linger.after_request();
+        let result = call.run(&mut self.fs.lock(), subject, |fs| work(fs, &mut reply));
+        reply.send(result);
+    }
+
+    /// Serves a request now, or after the large saves that it must see.
+    pub(super) fn in_turn(&self, awaited: Awaited, serve: impl FnOnce(&Self) + Send + 'static) {
+        if let Some(save) = self.fs.lock().slow_save_of(&awaited) {
             let this = self.clone();
-            return save.waiting.push(Box::new(move || this.in_turn(subject, serve)));
+            return save.hold_back(Box::new(move || this.in_turn(awaited, serve)));
         }
         serve(self);
     }
 
-    /// Serves a request that may save: at once, or on a thread of its own after a rehearsal.
+    /// Asks whether the save that a request is about to make is large.
+    pub(super) fn begin_save(&self, begin: impl FnOnce(&mut Fs) -> Option<LargeSave>) -> Option<LargeSave> {
+        let mut fs = self.fs.lock();
+        if fs.is_closed() {
+            return None;
+        }
+        // Whatever goes wrong here goes wrong again in the request itself, which reports it.
+        let large = catch_unwind(AssertUnwindSafe(|| begin(&mut fs))).ok()?;
+        fs.show_saves();
+        large
+    }
+
+    /// Serves a request that may save: at once, or on a thread of its own if the save is large.
     pub(super) fn save<T>(
         &self,
-        rehearsal: Result<Option<(NodeId, Rehearsal)>, Errno>,
-        call: impl FnOnce(&mut Fs) -> Result<T> + Send + 'static,
-        answer: impl FnOnce(Result<T, Errno>) + Send + 'static,
+        large: Option<LargeSave>,
+        reply: impl Reply<T> + Send + 'static,
+        run: impl FnOnce(&mut Fs) -> Result<T, fuser::Errno> + Send + 'static,
     ) {
-        let Ok(Some((file, rehearsal))) = rehearsal else { return answer(self.with(call)) };
-        self.fs.lock().begin_slow_save(file);
-        let this = self.clone();
-        let work: Box<dyn FnOnce() + Send> = Box::new(move || {
-            let rehearsed = rehearsal.run();
-            let mut fs = this.fs.lock();
-            fs.workspace.offer(rehearsed);
-            let result = guarded(&mut fs, call);
-            fs.workspace.withdraw_offer();
-            let ended = fs.end_slow_save(file);
-            drop(fs);
-            answer(result);
-            ended.into_iter().flat_map(|save| save.waiting).for_each(|request| request());
-        });
-        // The work is handed over only once there is a thread for it.
-        let (hand, taken) = std::sync::mpsc::channel::<Box<dyn FnOnce() + Send>>();
-        let _ =
-            std::thread::Builder::new().name("merge".into()).spawn(move || taken.recv().map(|work| work()));
-        hand.send(work).unwrap_or_else(|unsent| unsent.0());
+        let _linger = self.linger.after_request();
+        let Some(large) = large else {
+            let result = run(&mut self.fs.lock());
+            return reply.send(result);
+        };
+        let fs = self.fs.clone();
+        let job = move || {
+            let merged = large.merge();
+            let (result, waiting) = fs.lock().finish_large_save(merged, run);
+            reply.send(result);
+            for request in waiting {
+                request();
+            }
+        };
+        run_aside("merge", Box::new(job));
     }
 }

@@ -18,6 +18,11 @@ impl Task {
 }
 
 impl ProcessId {
+    /// The process that has this pid now.
+    pub fn of(pid: u32) -> Option<Self> {
+        platform::task(pid).map(|task| task.id())
+    }
+
     /// Both in one. A pid has at most 22 bits.
     pub fn number(self) -> i64 {
         (self.started << 22 | u64::from(self.pid)).cast_signed()

@@ -16,8 +16,8 @@ use rustix::fs::{Dir, FileType};
 
 pub use self::processes::{descendants, running_since};
 pub(crate) use self::system::disk::{
-    NO_ATTRIBUTE, Pinned, TO_SEARCH, is_local_disk, list, make_node, open_below, open_folder_below, path_of,
-    reopen,
+    NAMELESS, NO_ATTRIBUTE, Pinned, TO_SEARCH, is_local_disk, link_nameless, list, make_node, open_below,
+    open_folder_below, path_of, reopen,
 };
 pub(crate) use self::system::kernel::{FolderWatcher, HAS_RICH_KERNEL, WANTED, isolate_thread, negotiate};
 pub(crate) use self::system::lease::has_writer;
@@ -65,9 +65,14 @@ pub(crate) enum Happening<'a> {
 pub(crate) fn list_by_hash(dir: Dir, offset: u64, mut take: impl FnMut(Listed) -> bool) -> io::Result<()> {
     let mut entries = Vec::new();
     for entry in dir {
-        let (entry, mut hasher) = (entry?, DefaultHasher::new());
+        let entry = entry?;
+        let mut hasher = DefaultHasher::new();
         entry.file_name().hash(&mut hasher);
-        entries.extend(Some(((hasher.finish() >> 1).max(1), entry)).filter(|(place, _)| *place > offset));
+        // An offset is signed, and 0 is the start of the listing.
+        let place = (hasher.finish() >> 1).max(1);
+        if place > offset {
+            entries.push((place, entry));
+        }
     }
     entries.sort_by_key(|(place, _)| *place);
     for (next, entry) in entries {

@@ -10,9 +10,12 @@ pub fn descendants(ancestor: u32) -> Vec<u32> {
     for task in pids().into_iter().filter_map(task) {
         children.entry(task.parent).or_default().push(task);
     }
-    let (mut found, mut open) = (Vec::new(), children.remove(&ancestor).unwrap_or_default());
+    let mut found = Vec::new();
+    let mut open = children.remove(&ancestor).unwrap_or_default();
     while let Some(task) = open.pop() {
-        found.extend((!task.has_ended).then_some(task.pid));
+        if !task.has_ended {
+            found.push(task.pid);
+        }
         open.extend(children.remove(&task.pid).unwrap_or_default());
     }
     found

@@ -47,6 +47,10 @@ impl DraftFiles {
         File::options().read(true).write(true).open(self.path(id))
     }
 
+    pub fn open_folder(&self) -> io::Result<File> {
+        File::open(&self.folder)
+    }
+
     pub fn remove(&self, id: DraftId) -> io::Result<()> {
         fs::remove_file(self.path(id))
     }

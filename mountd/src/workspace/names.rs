@@ -52,6 +52,18 @@ impl Workspace {
         self.arrived(path, writer, Basis::Current)
     }
 
+    /// Lets `make` put a file at `path` that `writer` has filled while it had no name. That is a
+    /// save like any other.
+    pub fn add_written_file(
+        &mut self,
+        path: &Path,
+        writer: Caller,
+        make: impl FnOnce(&Folder) -> io::Result<()>,
+    ) -> Result<()> {
+        self.make(path, writer, make)?;
+        self.arrived(path, writer, Basis::Inferred)
+    }
+
     /// The file at `path` was written through another of its hard links.
     pub fn note_written_elsewhere(&mut self, path: &Path, writer: Caller) -> Result<()> {
         if self.class(path) == Class::Plain

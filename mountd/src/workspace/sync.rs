@@ -5,7 +5,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::Workspace;
+use super::draft::DraftId;
 use crate::clock::Moment;
+use crate::error::Result;
 
 /// By then the system has written a file back by itself, and a synced one is like any other.
 const WRITEBACK: Duration = Duration::from_secs(60);
@@ -16,6 +18,18 @@ impl Workspace {
         let file_and_folder = [Some(path), path.parent()].into_iter().flatten();
         let opened = file_and_folder.map(|path| self.folder.open_to_read(path));
         opened.chain([self.store().log_file()]).flatten().collect()
+    }
+
+    /// Leaves an unfinished draft for the next mount to save, and returns the files whose sync makes
+    /// that survive a power cut.
+    pub fn secure(&mut self, id: DraftId) -> Result<Vec<File>> {
+        self.flush(id)?;
+        let draft = self.draft(id)?;
+        let mut files = vec![draft.file().try_clone()?, self.draft_files.open_folder()?];
+        if let Some(path) = draft.path() {
+            files.extend(self.files_to_sync(path));
+        }
+        Ok(files)
     }
 
     /// A program is syncing the file at `path`. A merged result that takes its place is then synced too.

@@ -19,6 +19,7 @@ use std::time::{Duration, Instant};
 
 pub use agent::Agent;
 pub use browser::Browser;
+pub use puppet::Puppet;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
@@ -167,6 +168,10 @@ impl Room {
         *self.daemon.lock().unwrap() = Some(daemon);
         let greeting = BufReader::new(output).lines().next();
         assert!(greeting.is_some(), "no mount: these tests need FUSE, and the daemon has said why above");
+    }
+
+    pub fn daemon_pid(&self) -> u32 {
+        self.daemon.lock().unwrap().as_ref().unwrap().id()
     }
 
     /// Signals the daemon and waits for its end.

@@ -18,6 +18,8 @@ use crate::platform::Listed;
 pub const NO_ATTRIBUTE: Errno = Errno::NODATA;
 /// Opens a folder only to reach what is in it.
 pub const TO_SEARCH: OFlags = OFlags::PATH.union(OFlags::DIRECTORY);
+/// Opens a new file without a name in a folder.
+pub const NAMELESS: Option<OFlags> = Some(OFlags::TMPFILE);
 
 /// A path by which calls that take no descriptor reach an open file.
 pub(super) fn proc_path(file: &impl AsRawFd) -> PathBuf {
@@ -41,6 +43,12 @@ pub fn open_folder_below(root: &File, path: &Path) -> io::Result<OwnedFd> {
 /// Opens an open file again, also one without a name.
 pub fn reopen(file: &File, to_write: bool) -> io::Result<File> {
     File::options().read(true).write(to_write).open(proc_path(file))
+}
+
+/// Gives a file that was opened with [`NAMELESS`] a name.
+pub fn link_nameless(file: &File, folder: &File, name: &OsStr) -> io::Result<()> {
+    // The way through `/proc` needs no privilege, unlike `AT_EMPTY_PATH`.
+    Ok(fs::linkat(fs::CWD, proc_path(file), folder, name, AtFlags::SYMLINK_FOLLOW)?)
 }
 
 /// Whether it is a disk on which a deleted file has no name, even while it is in use.
@@ -106,9 +114,10 @@ impl Pinned {
     }
 
     pub fn set_permissions(&self, permissions: Permissions) -> io::Result<()> {
-        match self.is_open {
-            true => self.file.set_permissions(permissions),
-            false => std::fs::set_permissions(proc_path(&self.file), permissions),
+        if self.is_open {
+            self.file.set_permissions(permissions)
+        } else {
+            std::fs::set_permissions(proc_path(&self.file), permissions)
         }
     }
 

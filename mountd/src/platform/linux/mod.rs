@@ -53,7 +53,8 @@ pub fn cover_folders(folders: &[PathBuf]) -> io::Result<()> {
     #[allow(unsafe_code)]
     // SAFETY: only `UnshareFlags::FILES` can invalidate what other threads hold, and no caller passes it.
     let unshare = |flags| unsafe { unshare_unsafe(flags) };
-    let (user, group) = (geteuid().as_raw(), getegid().as_raw());
+    let user = geteuid().as_raw();
+    let group = getegid().as_raw();
     if unshare(UnshareFlags::NEWNS).is_err() {
         unshare(UnshareFlags::NEWUSER | UnshareFlags::NEWNS)?;
         fs::write("/proc/self/setgroups", "deny")?;

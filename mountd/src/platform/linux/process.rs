@@ -13,10 +13,14 @@ use rustix::time::{ClockId, clock_gettime};
 
 use crate::platform::Task;
 
+/// Holds all of `stat`, and of the other files in `/proc` as much as says who a process is.
+const START_LEN: usize = 2048;
+
 pub(crate) fn task(tid: u32) -> Option<Task> {
     let stat = read_start(tid, "stat")?;
     // The name may hold spaces and brackets; the numbered fields of proc_pid_stat(5) follow it.
-    let (open, close) = (memchr::memchr(b'(', &stat)?, memchr::memrchr(b')', &stat)?);
+    let open = memchr::memchr(b'(', &stat)?;
+    let close = memchr::memrchr(b')', &stat)?;
     let fields: Vec<&str> = str::from_utf8(&stat[close + 1..]).ok()?.split_ascii_whitespace().collect();
     let field = |number: usize| fields.get(number - 3).copied();
     Some(Task {
@@ -24,6 +28,7 @@ pub(crate) fn task(tid: u32) -> Option<Task> {
         started: field(22)?.parse().ok()?,
         parent: field(4)?.parse().ok()?,
         name: stat.get(open + 1..close)?.to_vec(),
+        // Only a thread has no signal for its parent at its end.
         is_thread: field(38)? == "-1",
         has_ended: matches!(field(3)?, "Z" | "X"),
     })
@@ -64,7 +69,7 @@ pub(crate) fn unix_second(started: u64) -> Option<u64> {
 }
 
 fn read_start(pid: u32, file: &str) -> Option<Vec<u8>> {
-    let mut start = vec![0; 2048];
+    let mut start = vec![0; START_LEN];
     let len = std::fs::File::open(format!("/proc/{pid}/{file}")).ok()?.read(&mut start).ok()?;
     start.truncate(len);
     Some(start)

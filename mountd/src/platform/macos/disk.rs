@@ -19,6 +19,8 @@ pub(crate) use crate::platform::list_by_hash as list;
 pub const NO_ATTRIBUTE: Errno = Errno::NOATTR;
 /// Opens a folder only to reach what is in it.
 pub const TO_SEARCH: OFlags = OFlags::from_bits_retain(libc::O_SEARCH.cast_unsigned());
+/// There are no files without a name.
+pub const NAMELESS: Option<OFlags> = None;
 
 /// The absolute path of an open folder, without links.
 pub fn path_of(folder: &File) -> io::Result<PathBuf> {
@@ -40,13 +42,18 @@ pub fn reopen(file: &File, _to_write: bool) -> io::Result<File> {
     file.try_clone()
 }
 
+pub fn link_nameless(_: &File, _folder: &File, _: &OsStr) -> io::Result<()> {
+    Err(Errno::NOTSUP.into())
+}
+
 /// A pin is only a name here, so it keeps no file from being freed.
 pub fn is_local_disk(_: &File) -> bool {
     false
 }
 
 pub fn make_node(folder: impl AsFd, name: &OsStr, mode: u32, device: u32) -> rustix::io::Result<()> {
-    let (folder, mode) = (folder.as_fd().as_raw_fd(), mode as libc::mode_t);
+    let folder = folder.as_fd().as_raw_fd();
+    let mode = mode as libc::mode_t;
     let name = CString::new(name.as_bytes()).map_err(|_| Errno::INVAL)?;
     // SAFETY: the descriptor is open, and the name ends in a NUL and outlives the call.
     let made = checked(unsafe {
@@ -96,7 +103,8 @@ impl Pinned {
     }
 
     pub fn set_owner(&self, user: Option<u32>, group: Option<u32>) -> io::Result<()> {
-        let (user, group) = (user.map(Uid::from_raw), group.map(Gid::from_raw));
+        let user = user.map(Uid::from_raw);
+        let group = group.map(Gid::from_raw);
         Ok(match self {
             Self::Named(folder, name) => fs::chownat(folder, name, user, group, ITSELF),
             Self::Open(file) => fs::fchown(file, user, group),

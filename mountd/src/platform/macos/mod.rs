@@ -50,7 +50,7 @@ pub fn mount_source(path: &Path) -> io::Result<Option<String>> {
     const MOST_MOUNTS: usize = 512;
     let mut mounts = Vec::<libc::statfs>::with_capacity(MOST_MOUNTS);
     let bytes = (MOST_MOUNTS * size_of::<libc::statfs>()) as libc::c_int;
-    // SAFETY: the buffer has room for `bytes`, and the call returns how many entries it filled.
+    // SAFETY: the buffer holds `bytes`, and the call returns how many entries it filled.
     unsafe {
         let count = libc::getfsstat(mounts.as_mut_ptr(), bytes, libc::MNT_NOWAIT);
         mounts.set_len(usize::try_from(count).map_err(|_| io::Error::last_os_error())?);

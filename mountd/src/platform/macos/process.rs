@@ -18,12 +18,16 @@ const MOST_PROCESSES: usize = 100_000;
 /// Requests name processes here, never threads.
 pub(crate) fn task(pid: u32) -> Option<Task> {
     let size = size_of::<libc::proc_bsdinfo>() as libc::c_int;
-    // SAFETY: all zeros are a valid `proc_bsdinfo`, and the call writes at most `size` bytes of it.
-    let (filled, info) = unsafe {
-        let mut info: libc::proc_bsdinfo = std::mem::zeroed();
-        (libc::proc_pidinfo(pid.cast_signed(), libc::PROC_PIDTBSDINFO, 0, (&raw mut info).cast(), size), info)
+    // SAFETY: all zeros are a valid `proc_bsdinfo`.
+    let mut info: libc::proc_bsdinfo = unsafe { std::mem::zeroed() };
+    // SAFETY: the call writes at most `size` bytes of it.
+    let filled = unsafe {
+        libc::proc_pidinfo(pid.cast_signed(), libc::PROC_PIDTBSDINFO, 0, (&raw mut info).cast(), size)
     };
-    (filled == size && pid != 0).then(|| Task {
+    if filled != size || pid == 0 {
+        return None;
+    }
+    Some(Task {
         pid,
         started: info.pbi_start_tvsec * 1_000_000 + info.pbi_start_tvusec,
         parent: info.pbi_ppid,
@@ -49,7 +53,8 @@ pub fn leader(pid: u32) -> Option<u32> {
 /// The kernel sends the environment along. It holds secrets, so nothing past the arguments is looked at.
 pub fn arguments(pid: u32) -> Vec<OsString> {
     let mut name = [libc::CTL_KERN, libc::KERN_PROCARGS2, pid.cast_signed()];
-    let (mut buffer, mut len) = (vec![0u8; LONGEST_COMMAND_LINE], LONGEST_COMMAND_LINE);
+    let mut buffer = vec![0u8; LONGEST_COMMAND_LINE];
+    let mut len = buffer.len();
     // SAFETY: the buffer has `len` bytes, and the call stores how many it filled.
     let read = unsafe {
         libc::sysctl(name.as_mut_ptr(), 3, buffer.as_mut_ptr().cast(), &mut len, std::ptr::null_mut(), 0)

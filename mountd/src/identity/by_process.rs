@@ -1,0 +1,148 @@
+//! Tells callers apart by their ancestry: a process works for the nearest ancestor that is an agent.
+
+use std::time::{Duration, Instant};
+
+use foldhash::HashMap;
+
+use super::process::ProcessId;
+use super::program::Program;
+use super::vendor::Vendor;
+use super::{Identity, Launches, Origin, Owner, Role, Thread};
+use crate::platform::{self, Task};
+
+/// Nothing says when a task has ended, so the cache is emptied when it has this many.
+const MOST_CACHED_TASKS: usize = 4096;
+/// Ends a walk that reused pids have turned into a loop. Real ancestries are far shorter.
+const DEEPEST_ANCESTRY: usize = 256;
+/// A shell opens a few files before it becomes another program. Past this many requests in a row, a
+/// thread is taken to stay what it is for [`TRUST`].
+const LONG_STREAK: usize = 32;
+/// Covers hundreds of a search's opens, each of which would cost a read of `/proc`.
+const TRUST: Duration = Duration::from_millis(5);
+
+pub struct ByProcess {
+    vendors: Vec<Vendor>,
+    /// The daemon's ancestors. A CLI that merely ran the mount command does not become an agent,
+    /// and so does not own all else below it. One that already is an agent stays that.
+    own_ancestors: Vec<ProcessId>,
+    known: HashMap<ProcessId, Known>,
+    streak: Option<Streak>,
+}
+
+struct Known {
+    /// The task's name when it was identified. It changes when the task executes another program.
+    name: Vec<u8>,
+    origin: Origin,
+}
+
+/// A thread that makes one request after another, as a search does.
+struct Streak {
+    origin: Origin,
+    thread: Thread,
+    length: usize,
+    checked: Instant,
+}
+
+/// The task with this pid, its parent, and so on.
+fn ancestry(pid: u32) -> impl Iterator<Item = Task> {
+    std::iter::successors(platform::task(pid), |task| platform::task(task.parent)).take(DEEPEST_ANCESTRY)
+}
+
+impl ByProcess {
+    pub fn new(vendors: Vec<Vendor>) -> Self {
+        Self {
+            vendors,
+            own_ancestors: ancestry(std::process::id()).map(|task| task.id()).collect(),
+            known: HashMap::default(),
+            streak: None,
+        }
+    }
+
+    /// `depth` is how many more ancestors may be asked.
+    fn origin_of(&mut self, task: Task, launches: Launches, depth: usize) -> Option<Origin> {
+        if let Some(known) = self.known.get(&task.id())
+            && known.name == task.name
+        {
+            return Some(known.origin.clone());
+        }
+        let depth = depth.checked_sub(1)?;
+        let origin = if task.is_thread {
+            let leader = platform::task(platform::leader(task.pid)?)?;
+            self.origin_of(leader, launches, depth)?
+        } else {
+            self.origin_of_process(&task, launches, depth)
+        };
+        self.known.insert(task.id(), Known { name: task.name, origin: origin.clone() });
+        Some(origin)
+    }
+
+    fn origin_of_process(&mut self, task: &Task, launches: Launches, depth: usize) -> Origin {
+        let process = task.id();
+        let program = Program::of(&platform::arguments(task.pid), &self.vendors);
+        if let Some(agent) = launches(process) {
+            let role = if program.is_vendor() { Role::Cli } else { Role::Tool };
+            return Origin { process, role, owner: Owner::Agent(agent) };
+        }
+        let of_the_user = Origin { process, role: Role::Tool, owner: Owner::User };
+        // The daemon, and what it runs, do not work for the agent that happened to start it.
+        if task.pid == std::process::id() {
+            return of_the_user;
+        }
+        let parent = platform::task(task.parent).and_then(|parent| self.origin_of(parent, launches, depth));
+        let inherited = parent.map_or(Owner::User, |parent| parent.owner);
+        if inherited == Owner::User && self.own_ancestors.contains(&process) {
+            return of_the_user;
+        }
+        let role = match &program {
+            Program::Git => Role::Git,
+            Program::Viewer => Role::Viewer,
+            Program::Excerpter => Role::Excerpter,
+            Program::Agentroom => Role::Restorer,
+            Program::Vendor(_) => Role::Cli,
+            Program::Unknown if self.is_launched(task, launches) => Role::Cli,
+            Program::Unknown | Program::Utility => Role::Tool,
+        };
+        let owner = match (inherited, program) {
+            (Owner::User, Program::Vendor(command)) => Owner::Newcomer { cli: process, command },
+            (inherited, _) => inherited,
+        };
+        Origin { process, role, owner }
+    }
+
+    /// Whether this is the program that an `agentroom exec` was told to run.
+    fn is_launched(&self, task: &Task, launches: Launches) -> bool {
+        let Some(parent) = platform::task(task.parent) else { return false };
+        launches(parent.id()).is_some()
+            && !Program::of(&platform::arguments(parent.pid), &self.vendors).is_vendor()
+            && platform::is_first_child(task)
+    }
+}
+
+impl Identity for ByProcess {
+    fn identify(&mut self, thread: Thread, launches: Launches) -> Option<Origin> {
+        if self.known.len() > MOST_CACHED_TASKS {
+            self.forget();
+        }
+        let mut length = 0;
+        if let Some(streak) = &self.streak
+            && streak.thread == thread
+        {
+            if streak.length > LONG_STREAK && streak.checked.elapsed() < TRUST {
+                return Some(streak.origin.clone());
+            }
+            length = streak.length + 1;
+        }
+        let origin = self.origin_of(platform::task(thread.0)?, launches, DEEPEST_ANCESTRY)?;
+        self.streak = Some(Streak { origin: origin.clone(), thread, length, checked: Instant::now() });
+        Some(origin)
+    }
+
+    fn forget(&mut self) {
+        self.known.clear();
+        self.streak = None;
+    }
+
+    fn descends_from(&self, process: ProcessId, ancestor: ProcessId) -> bool {
+        ancestry(process.pid).any(|task| task.id() == ancestor)
+    }
+}
