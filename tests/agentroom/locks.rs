@@ -109,7 +109,7 @@ fn a_database_that_two_agents_create_at_once_works_in_every_journal_mode() {
         let agents = room.join(["alice", "bob"]);
         // SQLite does not wait for a lock while it changes the mode.
         let begin = format!(
-            "until sqlite3 data.store 'pragma journal_mode={journal}; create table if not exists t(x)'; do sleep 0.0$RANDOM; done"
+            "until sqlite3 data.store 'pragma journal_mode={journal}; create table if not exists t(x)' 2> /dev/null; do sleep 0.0$RANDOM; done"
         );
         let insert = format!(
             "(echo 'pragma journal_mode={journal};'; seq -f 'insert into t values (%g);' 40) | sqlite3 -cmd '.timeout 60000' data.store"

@@ -7,6 +7,7 @@ mod callers;
 mod classes;
 mod daemon;
 mod doctor;
+mod editors;
 mod experiments;
 mod express_app;
 mod fleet;
