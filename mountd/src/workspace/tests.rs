@@ -9,7 +9,6 @@ use tempfile::TempDir;
 
 use super::{Class, DraftId, Workspace};
 use crate::change::Action;
-use crate::clock::Moment;
 use crate::identity::{Caller, ProcessId, Role};
 
 const BASE: &str = "one\ntwo\n";
@@ -38,7 +37,7 @@ impl Project {
         let mut workspace = open(&top);
         let callers = [("alice", 1), ("bob", 2)].map(|(name, started)| {
             let process = ProcessId { pid: 0, started };
-            let agent = workspace.history.launch(&name.parse().unwrap(), process, Moment::now()).unwrap();
+            let agent = workspace.launch(&name.parse().unwrap(), process, workspace.now()).unwrap();
             Caller { agent, process, role: Role::Cli }
         });
         (Self { workspace, top }, callers)
@@ -71,7 +70,7 @@ impl Project {
     }
 
     fn changes(&mut self) -> Vec<(Action, String)> {
-        self.workspace.settle_until(Moment::now()).unwrap();
+        self.workspace.settle_until(self.workspace.now()).unwrap();
         let changes = self.workspace.store().changes_from(Default::default()).unwrap().into_iter();
         changes.map(|change| (change.action, format!("{} {}", change.agent, change.path.display()))).collect()
     }
