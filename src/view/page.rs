@@ -7,7 +7,6 @@ use std::path::Path;
 use serde::Serialize;
 use uuid::Uuid;
 
-
 use crate::failure::Result;
 
 macro_rules! scripts {

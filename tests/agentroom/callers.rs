@@ -4,10 +4,10 @@ use std::fs;
 
 use crate::support::{Room, assert_has};
 
-/// Writes, kills the daemon, mounts again as the message about that advises, and writes again.
+/// Kills the daemon, mounts again as the message about that advises, and writes.
 const CRASH_AND_MOUNT: &str = r#"
-    echo one >> f; project=$PWD; cd /
-    daemon=$(agentroom status "$project" | grep -o 'pid [0-9]*' | cut -c 5-); kill -9 "$daemon"
+    project=$PWD; cd /
+    kill -9 "$(cat "$project/../pid")"
     while stat -f "$project" > /dev/null 2>&1; do sleep 0.02; done
     agentroom mount --detach "$project" > /dev/null
     cd "$project"; echo two >> f; sh -c 'echo three >> f'"#;
@@ -23,6 +23,7 @@ impl Detached {
             r#"mkdir ../bin; printf '#!/bin/sh\nsh -c "$1"; true\n' > ../bin/claude; chmod +x ../bin/claude"#,
         );
         room.sh("agentroom mount --detach");
+        room.sh("agentroom status | grep -o 'pid [0-9]*' | cut -c 5- > ../pid");
         Self(room)
     }
 }
@@ -35,15 +36,24 @@ impl Drop for Detached {
 
 #[test]
 fn an_agent_that_mounts_again_after_a_crash_stays_itself() {
-    for (launch, agent) in [
-        ("agentroom exec --agent alice -- bash -e ../script", "alice"),
-        ("../bin/claude 'bash -e ../script'", "claude-1"),
+    for (launch, writers) in [
+        ("agentroom exec --agent alice -- bash -e ../script", "alice alice user"),
+        ("../bin/claude 'echo one >> f; bash -e ../script'", "claude-1 claude-1 claude-1 user"),
+        // This one has done nothing yet that would have made it an agent.
+        ("../bin/claude 'bash -e ../script'", "claude-1 claude-1 user"),
     ] {
         let Detached(room) = &Detached::new();
         room.sh(&format!("timeout 100 {launch}"));
         room.sh("echo four >> f");
-        assert_eq!(room.logged("write", &["agent"]), [agent, agent, agent, "user"]);
+        assert_eq!(room.logged("write", &["agent"]).join(" "), writers, "{launch}");
     }
+}
+
+#[test]
+fn a_cli_that_only_ran_the_mount_command_does_not_own_all_below_it() {
+    let Detached(room) = &Detached::new();
+    room.sh("cd ..; agentroom unmount project; bin/claude 'agentroom mount --detach project; echo x >> project/f'");
+    assert_eq!(room.logged("write", &["agent"]), ["user"]);
 }
 
 #[test]

@@ -7,15 +7,15 @@ use serde_json::json;
 use crate::support::sample::*;
 use crate::support::{Agent, Room, eventually};
 
-/// Leaves a process of the agent holding a lock on `F` until the room's folder is gone.
-fn hold(room: &Room, agent: &Agent, mode: &str, call: &str) {
+/// Leaves a process of the agent holding a lock on the file until the room's folder is gone.
+fn hold(room: &Room, agent: &Agent, path: &str, mode: &str, call: &str) {
+    let sign = room.root.join(format!("holding-{path}"));
     let script = format!(
-        "import fcntl, os, time\nfile = open('{F}', '{mode}')\nfcntl.{call}\nopen('../held', 'w')\n\
-         while os.path.exists('{}/held'): time.sleep(0.05)",
-        room.root.display()
+        "import fcntl, os, time\nfile = open('{path}', '{mode}')\nfcntl.{call}\nopen({sign:?}, 'w')\n\
+         while os.path.exists({sign:?}): time.sleep(0.2)"
     );
-    agent.call(json!(["sh", "cat > ../hold.py; python3 ../hold.py > /dev/null 2>&1 &", script]));
-    eventually("the lock is held", || room.root.join("held").exists());
+    agent.call(json!(["sh", "script=$(cat); python3 -c \"$script\" > /dev/null 2>&1 &", script]));
+    eventually("the lock is held", || sign.exists());
 }
 
 #[test]
@@ -29,15 +29,17 @@ fn stale_saves_merge_while_somebody_holds_a_lock() {
         ("r+", "flock(file, fcntl.LOCK_EX)"),
         ("a", "lockf(file, fcntl.LOCK_EX)"),
     ] {
-        for style in ["truncate", "overwrite", "rename"] {
-            let room = Room::with(&[(F, BASE)]);
-            let [alice, bob, carol] = room.join(["alice", "bob", "carol"]);
-            // An agent's writers all share one draft, so only a reader can be a stranger to its own agent.
-            let holder = if mode == "r" { &alice } else { &carol };
-            hold(&room, holder, mode, call);
-            bob.write_as(style, F, BOB);
-            alice.write_as(style, F, ALICE);
-            assert_eq!(room.text(F), BOTH, "{style} beside {call} in mode {mode}");
+        let styles = ["truncate", "overwrite", "rename"];
+        let room = Room::with(&styles.map(|style| (style, BASE)));
+        let [alice, bob, carol] = room.join(["alice", "bob", "carol"]);
+        // An agent's writers all share one draft, so only a reader can be a stranger to its own agent.
+        let holder = if mode == "r" { &alice } else { &carol };
+        for style in styles {
+            let path = style;
+            hold(&room, holder, path, mode, call);
+            bob.write_as(style, path, BOB);
+            alice.write_as(style, path, ALICE);
+            assert_eq!(room.text(path), BOTH, "{style} beside {call} in mode {mode}");
         }
     }
 }

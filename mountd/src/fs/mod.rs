@@ -29,6 +29,8 @@ mod size_check;
 mod slow;
 mod spelling;
 mod subject;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
 use std::fs::File;

@@ -23,7 +23,8 @@ const TRUST: Duration = Duration::from_millis(5);
 pub struct ByProcess {
     vendors: Vec<Vendor>,
     /// The daemon's ancestors. A CLI that merely ran the mount command does not become an agent,
-    /// and so does not own all else below it. One that already is an agent stays that.
+    /// and so does not own all else below it. One that already is an agent stays that, and one
+    /// that a crash has left standing in the mount is not listed: it works here.
     own_ancestors: Vec<ProcessId>,
     known: HashMap<ProcessId, Known>,
     streak: Option<Streak>,
@@ -50,12 +51,13 @@ fn ancestry(pid: u32) -> impl Iterator<Item = Task> {
 
 impl ByProcess {
     pub fn new(vendors: Vec<Vendor>) -> Self {
-        Self {
-            vendors,
-            own_ancestors: ancestry(std::process::id()).map(|task| task.id()).collect(),
-            known: HashMap::default(),
-            streak: None,
-        }
+        let works_here = |task: &Task| {
+            Program::of(&platform::arguments(task.pid), &vendors).is_vendor()
+                && platform::stands_in_dead_mount(task.pid)
+        };
+        let outsiders = ancestry(std::process::id()).filter(|task| !works_here(task));
+        let own_ancestors = outsiders.map(|task| task.id()).collect();
+        Self { vendors, own_ancestors, known: HashMap::default(), streak: None }
     }
 
     /// `depth` is how many more ancestors may be asked.

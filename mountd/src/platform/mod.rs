@@ -22,7 +22,9 @@ pub(crate) use self::system::disk::{
 pub(crate) use self::system::kernel::{FolderWatcher, HAS_RICH_KERNEL, WANTED, isolate_thread, negotiate};
 pub(crate) use self::system::lease::has_writer;
 pub use self::system::process::{ADOPTS_ORPHANS, adopt_orphans, die_with_parent, own_program};
-pub(crate) use self::system::process::{age, arguments, is_first_child, leader, release_memory, task};
+pub(crate) use self::system::process::{
+    age, arguments, is_first_child, leader, release_memory, stands_in_dead_mount, task,
+};
 pub use self::system::{
     INSTALL_FUSE, cover_folders, is_dead_mount_error, mount_source, unmount, with_short_path,
 };

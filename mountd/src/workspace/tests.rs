@@ -139,7 +139,7 @@ fn the_clock_saves_a_quiet_draft_unless_its_save_is_under_way() {
     let large = project.write(alice, "large", &BASE.repeat(10_000));
     project.write(alice, "small", FIRST);
     assert!(project.workspace.rehearse_draft(large).unwrap().is_some());
-    project.workspace.host.note_past(Moment::from(std::time::SystemTime::now() + Duration::from_secs(5)));
+    project.workspace.host.note_past((std::time::SystemTime::now() + Duration::from_secs(5)).into());
     project.workspace.tick().unwrap();
     assert_eq!(["small", "large"].map(|path| project.text(path)), [FIRST, BASE]);
 }

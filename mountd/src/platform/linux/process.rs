@@ -56,6 +56,13 @@ pub(crate) fn is_first_child(task: &Task) -> bool {
     children.is_none_or(|pids| pids.starts_with(format!("{} ", task.pid).as_bytes()))
 }
 
+/// Whether a process's working directory is in a mount that has lost its daemon.
+pub fn stands_in_dead_mount(pid: u32) -> bool {
+    // Unlike `stat`, this is never answered from the kernel's cache.
+    rustix::fs::statfs(format!("/proc/{pid}/cwd"))
+        .is_err_and(|errno| super::is_dead_mount_error(&errno.into()))
+}
+
 pub fn age(started: u64) -> Duration {
     let uptime = Duration::try_from(clock_gettime(ClockId::Boottime)).unwrap_or_default();
     uptime.saturating_sub(Duration::from_millis(started * 1000 / rustix::param::clock_ticks_per_second()))

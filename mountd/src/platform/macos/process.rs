@@ -72,6 +72,11 @@ pub(crate) fn is_first_child(_: &Task) -> bool {
     true
 }
 
+/// Clearing a dead mount cuts off those who stand in it, so there is no telling afterwards.
+pub fn stands_in_dead_mount(_pid: u32) -> bool {
+    false
+}
+
 pub fn age(started: u64) -> Duration {
     (UNIX_EPOCH + Duration::from_micros(started)).elapsed().unwrap_or_default()
 }
