@@ -49,7 +49,9 @@ fn the_history_keeps_to_its_limit_by_itself() {
     };
     eventually("old versions are dropped", || !is_kept(&writes[1]));
     assert!(is_kept(&writes[28]));
-    assert!(gc(&room, "30")["bytes"].as_u64().unwrap() < 4 << 20);
+    let done = gc(&room, "30");
+    assert!(done["bytes"].as_u64().unwrap() < 4 * MIB);
+    assert_eq!(done["evicted"], json!([]), "that it began empty makes it no text");
 }
 
 #[test]
@@ -122,6 +124,24 @@ fn small_changes_of_a_large_file_cost_little_and_every_version_comes_back() {
         let saves = room.logged("write", &["seq"]);
         let ninth = &saves[saves.len() - 3];
         assert!(room.cli(&["show", path, "--at", ninth]) == start + "1\n2\n3\n4\n5\n6\n7\n8\n9\n");
+    }
+}
+
+#[test]
+fn small_changes_of_a_minified_line_cost_little_and_survive_a_restart_and_gc() {
+    let line = noise(1, 200_000).replace('\n', " ");
+    let version = |n| format!("{line} {n}\n");
+    let room = Room::with(&[("a.json", &version(0))]);
+    rewrite(&room, "a.json", 1..3, version);
+    let before = size(&room);
+    rewrite(&room, "a.json", 3..8, version);
+    assert!(size(&room) - before < line.len() as u64 * 2);
+    let saves = room.logged("write", &["seq"]);
+    for (days, place) in [("30", 2), ("0", 6)] {
+        gc(&room, days);
+        room.stop(Signal::TERM);
+        room.start();
+        assert!(room.cli(&["show", "a.json", "--at", &saves[place]]) == version(place as u64 + 1));
     }
 }
 

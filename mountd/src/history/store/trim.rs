@@ -1,8 +1,10 @@
 //! The SQL for dropping old versions.
 
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use super::Store;
+use super::blobs::Part;
 use super::columns::{FileId, optional_path, path_of};
 use super::files::Tracked;
 use super::versions::{ROW, VersionRow, entry_bytes, version_row};
@@ -12,8 +14,8 @@ use crate::numbers::{ChangeNumber, Revision};
 
 /// What a row of `versions` takes with its indexes, apart from its entry and its bytes.
 const ROW_BYTES: u64 = 150;
-/// An entry that neither inserts nor deletes is no longer than this.
-const EMPTY_ENTRY: u64 = 8;
+/// How long an entry is that neither inserts nor deletes. One that is stored by chunks has no length.
+const EMPTY_ENTRY: RangeInclusive<u64> = 1..=12;
 
 /// A version, and what it costs to keep it.
 pub struct Weighed {
@@ -46,7 +48,7 @@ impl Store {
 
     /// A file's versions up to `last`, the oldest first.
     pub fn weigh(&self, file: FileId, last: Revision) -> Result<Vec<Weighed>> {
-        let chunks = self.unshared_bytes(file)?;
+        let chunks = self.freed_chunk_bytes(file)?;
         // The first entry that is left holds its whole text. So to drop a version of a text saves
         // not its own entry, but the one that replaced it.
         let sql = format!(
@@ -58,7 +60,7 @@ impl Store {
             let version = version_row(row)?;
             let length = |column| row.get(column).map(i64::cast_unsigned);
             let bytes = ROW_BYTES + length("freed")? + chunks.get(&version.revision).unwrap_or(&0);
-            Ok(Weighed { version, bytes, has_edits: length("own")? > EMPTY_ENTRY })
+            Ok(Weighed { version, bytes, has_edits: !EMPTY_ENTRY.contains(&length("own")?) })
         })
     }
 
@@ -69,12 +71,15 @@ impl Store {
         first: VersionRow,
         entry: &Entry,
     ) -> Result<usize> {
-        let row = (entry_bytes(entry)?, first.agent, first.command, file, first.revision);
+        self.unlist_chunks_before(file, first.revision)?;
+        let entry = entry_bytes(entry)?;
+        let entry = self.put_part(file, first.revision, Part::Entry, &entry)?;
+        let row = (entry, first.agent, first.command, file, first.revision);
         self.run(
             "UPDATE versions SET entry = ?, agent = ?, command = ? WHERE file = ? AND revision = ?",
             row,
         )?;
-        self.drop_chunks_before(file, first.revision)?;
+        self.sweep_chunks(file)?;
         self.change_rows("DELETE FROM versions WHERE file = ? AND revision < ?", (file, first.revision))
     }
 

@@ -3,6 +3,7 @@
 use rusqlite::Row;
 
 use super::Store;
+use super::blobs::Part;
 use super::columns::FileId;
 use super::reasons::Reason;
 use crate::agent::AgentId;
@@ -38,9 +39,8 @@ pub fn version_row(row: &Row) -> Result<VersionRow> {
     })
 }
 
-fn entry(row: &Row, column: usize) -> Result<Entry> {
-    let bytes: Vec<u8> = row.get(column)?;
-    let (stored::Entry { updates, copies, removed }, rest) = postcard::take_from_bytes(&bytes)?;
+fn entry_of(bytes: &[u8]) -> Result<Entry> {
+    let (stored::Entry { updates, copies, removed }, rest) = postcard::take_from_bytes(bytes)?;
     let copied =
         |copy: stored::Copied| Copied { id: copy.id.into(), len: copy.len, origin: copy.origin.into() };
     let mut entry = Entry {
@@ -87,22 +87,10 @@ impl Store {
         reason: &Reason,
     ) -> Result<()> {
         let VersionRow { revision, change, time, agent, form, command } = version;
-        let blob = match blob {
-            Some(bytes) => self.put_blob(file, revision, bytes)?,
-            None => None,
-        };
-        let row = (
-            file,
-            revision,
-            change,
-            time,
-            agent,
-            form as u8,
-            command,
-            entry_bytes(entry)?,
-            blob,
-            reason.to_bytes()?,
-        );
+        let entry = entry_bytes(entry)?;
+        let entry = self.put_part(file, revision, Part::Entry, &entry)?;
+        let blob = blob.map(|bytes| self.put_part(file, revision, Part::Blob, bytes)).transpose()?;
+        let row = (file, revision, change, time, agent, form as u8, command, entry, blob, reason.to_bytes()?);
         let sql =
             "INSERT INTO versions (file, revision, change, time, agent, form, command, entry, blob, reason)
             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
@@ -116,7 +104,11 @@ impl Store {
 
     pub fn log(&self, file: FileId) -> Result<Vec<(VersionRow, Entry)>> {
         let sql = format!("SELECT {ROW}, entry FROM versions WHERE file = ? ORDER BY revision");
-        self.all(&sql, [file], |row| Ok((version_row(row)?, entry(row, 6)?)))
+        self.all(&sql, [file], |row| Ok((version_row(row)?, self.entry(file, row)?)))
+    }
+
+    fn entry(&self, file: FileId, row: &Row) -> Result<Entry> {
+        entry_of(&self.part(file, row.get("revision")?, Part::Entry, row.get("entry")?)?)
     }
 
     /// The document as it stood at `revision`.
@@ -124,7 +116,7 @@ impl Store {
         let sql =
             "SELECT revision, agent, entry FROM versions WHERE file = ? AND revision <= ? ORDER BY revision";
         let mut statement = self.db.prepare_cached(sql)?;
-        let read = |row: &Row| -> Result<_> { Ok((row.get(0)?, row.get(1)?, entry(row, 2)?)) };
+        let read = |row: &Row| -> Result<_> { Ok((row.get(0)?, row.get(1)?, self.entry(file, row)?)) };
         Document::replay(statement.query_and_then((file, revision), read)?)
     }
 
