@@ -16,6 +16,7 @@
 //!
 //! | Module | Job |
 //! |---|---|
+//! | `simulation` | Random histories without a mount, held to the promises. Only in tests. |
 //! | `attribution`, `explanation` | Blame, differences, undo, shares of commits, and why a save came out as it did. |
 //! | `filesystem`, `mount` | What a daemon can do, and attaching to the kernel. |
 //! | `retention` | Which versions go when the history is too large. |
@@ -59,6 +60,8 @@ pub mod platform;
 mod reaper;
 mod retention;
 mod rules;
+#[cfg(test)]
+mod simulation;
 mod stored;
 mod workspace;
 

@@ -7,7 +7,7 @@ use super::content::Form;
 use super::save::Save;
 use super::store::{Tracked, VersionRow};
 use crate::error::Result;
-use crate::identity::Role;
+use crate::identity::{Caller, Role};
 use crate::knowledge::{Base, Glance, Past, Seen, Situation, View};
 use crate::merge::Version;
 use crate::numbers::Revision;
@@ -40,6 +40,14 @@ impl Past for FilePast<'_> {
         self.history.store.has_other_writer_since(self.file.id, revision, self.save.writer.agent)
     }
 
+    fn is_mechanical(&self, revision: Revision) -> Result<bool> {
+        Ok(self
+            .history
+            .store
+            .version(self.file.id, revision)?
+            .is_some_and(|version| version.command.is_some()))
+    }
+
     fn has_writer_saved_recently(&self) -> Result<bool> {
         // `restore` takes text away on purpose, and must not put any back.
         let Save { writer, time, .. } = self.save;
@@ -69,8 +77,7 @@ impl History {
             seen: &seen,
             has_looked,
             glances,
-            may_lack_glances: self.reads.may_lack_glances(&file.path, agent)
-                || self.may_have_read_before_mount(&seen, glances),
+            unnoted_until: self.unnoted_until(file, save.writer, &seen)?,
             announced: self.tool_calls.get(&agent).and_then(|calls| calls.announced(&file.path)),
         };
         let base = situation.choose_base(&FilePast { history: self, file, save })?;
@@ -86,8 +93,21 @@ impl History {
         Ok(Footing { base, seen, previous })
     }
 
-    /// Whether the agent may work from a read of which only the last mount knew.
-    fn may_have_read_before_mount(&self, seen: &Seen, glances: &[Glance]) -> bool {
-        seen.looked < self.opened && !glances.iter().any(Glance::is_save)
+    /// The last version that the writer may have from a read which left no glance.
+    fn unnoted_until(&self, file: &Tracked, writer: Caller, seen: &Seen) -> Result<Revision> {
+        if self.reads.may_lack_glances(&file.path, writer.agent) {
+            return Ok(file.head);
+        }
+        // A save or a program's own read since the mount began stands for all that went before.
+        let is_fresh_start = |glance: &Glance| {
+            glance.is_save()
+                || (glance.process == writer.process && writer.role != Role::Cli && glance.was_read())
+        };
+        if seen.looked > self.opened
+            || self.reads.glances(&file.path, writer.agent).iter().any(is_fresh_start)
+        {
+            return Ok(Revision::NONE);
+        }
+        self.store.revision_at(file.id, self.opened)
     }
 }

@@ -15,7 +15,7 @@ use crate::clock::Moment;
 use crate::error::Result;
 use crate::folder::moved;
 use crate::identity::Role;
-use crate::knowledge::Base;
+use crate::knowledge::{Base, keeps_removed_words, repeating_lines};
 use crate::merge::{Differ, Pieces, Run, Saved, Text, has_word};
 use crate::numbers::ChangeNumber;
 
@@ -36,16 +36,15 @@ impl History {
     ) -> Result<Option<Change>> {
         let Some(agent) = self.roster.name(save.writer.agent) else { return Ok(None) };
         let mut findings = Findings {
-            overlaps: overlaps(saved),
+            overlaps: overlaps(&footing.base, saved),
             overwritten: self.names(self.victims(file, save, footing.previous, saved)?),
             removed_by: save.removed_by.and_then(|remover| self.roster.name(remover)),
             ..Findings::default()
         };
         if saved.was_stale() {
-            findings.merged_with =
-                self.names(self.store.writers_since(file.id, saved.base.revision, saved.writer)?);
+            findings.merged_with = self.names(self.merged_with(file, saved)?);
         }
-        if footing.base.is_in_doubt && saved.after.bytes() != saved.written.bytes() {
+        if may_have_meant_removal(&footing.base, saved) {
             findings.kept_against = findings.merged_with.clone();
         }
         let action = if *save.content == Content::Absent { Action::Delete } else { Action::Write };
@@ -74,6 +73,20 @@ impl History {
 
     fn names(&self, agents: Vec<AgentId>) -> Vec<AgentName> {
         agents.into_iter().filter_map(|agent| self.roster.name(agent)).collect()
+    }
+
+    /// The teammates whose changes the writer had not seen.
+    fn merged_with(&self, file: &Tracked, saved: &Saved) -> Result<Vec<AgentId>> {
+        let writers = self.store.writers_since(file.id, saved.base.revision, saved.writer)?;
+        if writers.iter().any(|writer| writer.is_teammate_of(saved.writer)) {
+            return Ok(writers);
+        }
+        // The writer's own git has brought their text back, or `gc` has dropped their saves.
+        let unseen = saved.before.missing_from(&saved.base.text).into_iter();
+        let authors = unseen.flat_map(|range| saved.before.runs(range)).map(|run| run.id.author);
+        Ok(Vec::from_iter(
+            authors.filter(|author| author.is_teammate_of(saved.writer)).collect::<BTreeSet<_>>(),
+        ))
     }
 
     /// The teammates of whose recent work the save removes something.
@@ -137,16 +150,28 @@ fn overwritten(saved: &Saved) -> Vec<Run> {
     saved.lost().into_iter().flat_map(|range| saved.before.runs(range)).filter(is_teammates_word).collect()
 }
 
-fn overlaps(saved: &Saved) -> Vec<Overlap> {
+fn may_have_meant_removal(base: &Base, saved: &Saved) -> bool {
+    if saved.after.bytes() == saved.written.bytes() {
+        return false;
+    }
+    base.is_in_doubt || base.pieced_from.as_ref().is_some_and(|known| keeps_removed_words(&known.text, saved))
+}
+
+fn overlaps(base: &Base, saved: &Saved) -> Vec<Overlap> {
     let text = saved.after.bytes();
+    let overlap = |range: Range<usize>, doubled| Overlap {
+        line: memchr::memchr_iter(b'\n', &text[..range.start]).count() + 1,
+        text: excerpt(&text[range], OVERLAP_CHARACTERS),
+        doubled,
+    };
+    if let Some(known) = &base.pieced_from
+        && saved.collisions.is_empty()
+    {
+        let lines = repeating_lines(&known.text, saved).into_iter().take(MOST_OVERLAPS);
+        return lines.map(|line| overlap(line, true)).collect();
+    }
     let collisions = saved.collisions.iter().take(MOST_OVERLAPS);
-    collisions
-        .map(|collision| Overlap {
-            line: memchr::memchr_iter(b'\n', &text[..collision.range.start]).count() + 1,
-            text: excerpt(&text[collision.range.clone()], OVERLAP_CHARACTERS),
-            doubled: collision.doubled,
-        })
-        .collect()
+    collisions.map(|collision| overlap(collision.range.clone(), collision.doubled)).collect()
 }
 
 fn excerpt(bytes: &[u8], characters: usize) -> String {

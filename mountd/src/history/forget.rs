@@ -5,7 +5,6 @@ use super::store::{Tracked, VersionRow};
 use crate::agent::AgentId;
 use crate::error::Result;
 use crate::knowledge::{Seen, View};
-use crate::merge::Version;
 use crate::numbers::Revision;
 
 impl History {
@@ -16,27 +15,18 @@ impl History {
         self.store_looks(now, |path| path == file.path)?;
         let mut known = Vec::new();
         for agent in self.roster.present(now) {
-            known.push((agent, self.seen(file, agent)?));
+            let seen = self.seen(file, agent)?;
+            known.push((
+                agent,
+                Seen { view: self.lasting_view(file, kept.revision, agent, &seen.view)?, ..seen },
+            ));
         }
-        // Whoever knows a dropped version gets a copy of it, so that their next merge has its base.
-        let lasting = |agent: AgentId, view: &View| {
-            if view.revision() >= kept.revision {
-                return Ok(view.clone());
-            }
-            // Who made the saves in between will no longer be known.
-            if !self.store.has_other_writer_since(file.id, view.revision(), agent)? {
-                return Ok(View::At(file.head));
-            }
-            let version: Version = match view {
-                View::At(revision) => self.documents.version(&self.store, file.id, *revision)?,
-                View::Own(version) => version.clone(),
-            };
-            Ok(View::Own(version))
-        };
-        for (agent, Seen { view, .. }) in &mut known {
-            *view = lasting(*agent, view)?;
+        for (agent, glances) in self
+            .reads
+            .restated(&file.path, |agent, view| self.lasting_view(file, kept.revision, agent, view))?
+        {
+            self.reads.set_glances(&file.path, agent, glances);
         }
-        self.reads.restate(&file.path, lasting)?;
         self.reads.drop_looks_before(&file.path, kept.revision);
         for calls in self.tool_calls.values_mut() {
             calls.drop_reads(|read| read.revision < kept.revision && read.path == file.path);
@@ -48,5 +38,18 @@ impl History {
             let first = VersionRow { agent: AgentId::ORIGINAL, command: None, ..kept };
             self.store.begin_log_at(file.id, first, &summary)
         })
+    }
+
+    /// A view that means the same once the versions before `kept` are gone, so that the agent's next
+    /// merge has its base.
+    fn lasting_view(&self, file: &Tracked, kept: Revision, agent: AgentId, view: &View) -> Result<View> {
+        if view.revision() >= kept {
+            return Ok(view.clone());
+        }
+        // Who made the saves in between will no longer be known.
+        if self.is_alone(file, agent, view)? {
+            return Ok(View::At(file.head));
+        }
+        self.resolve(file.id, view).map(View::Own)
     }
 }

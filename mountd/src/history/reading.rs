@@ -1,6 +1,6 @@
 //! Takes note of who has read which version.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::History;
@@ -9,7 +9,9 @@ use crate::agent::AgentId;
 use crate::clock::Moment;
 use crate::error::Result;
 use crate::identity::{Caller, Role};
-use crate::knowledge::{Access, Glance, Learnt, Look, ReportedRead, Seen, ToolStep, View, learn};
+use crate::knowledge::{
+    Access, Glance, Learnt, Look, ReportedRead, Seen, ToolStep, View, lacks_teammates_text, learn,
+};
 use crate::numbers::Revision;
 
 impl History {
@@ -115,9 +117,18 @@ impl History {
     /// The text that the agent has seen.
     pub fn seen_text(&self, file: &Tracked, agent: AgentId) -> Result<Vec<u8>> {
         let view = self.seen(file, agent)?.view;
-        let is_alone = !self.store.has_other_writer_since(file.id, view.revision(), agent)?;
-        let view = if is_alone { View::At(file.head) } else { view };
+        let view = if self.is_alone(file, agent, &view)? { View::At(file.head) } else { view };
         Ok(self.resolve(file.id, &view)?.text.bytes().to_vec())
+    }
+
+    /// Whether all that has happened to the file since `view` is the agent's own doing.
+    pub(super) fn is_alone(&self, file: &Tracked, agent: AgentId, view: &View) -> Result<bool> {
+        if self.store.has_other_writer_since(file.id, view.revision(), agent)? {
+            return Ok(false);
+        }
+        let known = self.resolve(file.id, view)?;
+        let head = self.resolve(file.id, &View::At(file.head))?;
+        Ok(!lacks_teammates_text(&known.text, &head.text, agent))
     }
 
     /// Whether the agent has looked at the file or saved it within the given time.
@@ -127,6 +138,15 @@ impl History {
         Ok(self.seen(&file, agent)?.looked > since
             || self.reads.is_looking_at(path, agent)
             || self.store.has_written_since(file.id, agent, since)?)
+    }
+
+    /// The files of which a tool's output may show something.
+    pub fn paths_shown_by(&self, agent: AgentId, step: &ToolStep<impl AsRef<Path>>) -> Vec<PathBuf> {
+        match (step, self.tool_calls.get(&agent)) {
+            (ToolStep::Read { path, .. }, _) => vec![path.as_ref().into()],
+            (ToolStep::Ran { .. }, Some(calls)) => calls.paths_read_by_commands(),
+            _ => Vec::new(),
+        }
     }
 
     /// Takes what a hook of `agent`'s CLI says about a tool call.

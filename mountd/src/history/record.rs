@@ -37,7 +37,7 @@ impl Merged {
     /// Needs nothing but its arguments, and so can run on any thread.
     pub fn compute(document: &mut Document, writer: AgentId, base: &Base, text: &[u8]) -> Result<Self> {
         let saved = document.save(writer, base.version.clone(), text, MENDER)?;
-        Ok(Self { own_edits: OwnEdits::of(&saved, base.typed_from.clone()), saved })
+        Ok(Self { own_edits: OwnEdits::of(&saved, base), saved })
     }
 }
 

@@ -52,8 +52,7 @@ impl Rehearsed {
         self.file == file.id
             && document.head().revision == file.head.next()
             && saved.writer == save.writer.agent
-            && self.base.version == base.version
-            && self.base.typed_from == base.typed_from
+            && self.base == *base
             && saved.written.bytes() == save.content.text()
     }
 }

@@ -6,7 +6,7 @@
 
 use super::hooks::Announced;
 use super::reads::{Access, Glance, REACTION_TIME};
-use super::view::{Seen, View};
+use super::view::{Seen, View, lacks_teammates_text};
 use super::weigh::{Comparison, Proof, Trust};
 use super::wiped::without_wiped;
 use crate::agent::AgentId;
@@ -44,6 +44,9 @@ pub trait Past {
     /// Whether anybody but the writer has saved the file after `revision`.
     fn has_teammate_saved_since(&self, revision: Revision) -> Result<bool>;
 
+    /// Whether git or `restore` wrote this version.
+    fn is_mechanical(&self, revision: Revision) -> Result<bool>;
+
     /// Whether the writer's text in the file still counts as work in progress.
     fn has_writer_saved_recently(&self) -> Result<bool>;
 }
@@ -62,7 +65,8 @@ pub struct Situation<'a> {
     pub has_looked: bool,
     /// The agent's, oldest first.
     pub glances: &'a [Glance],
-    pub may_lack_glances: bool,
+    /// The agent may have read versions up to this one without leaving a glance.
+    pub unnoted_until: Revision,
     pub announced: Option<Announced>,
 }
 
@@ -74,13 +78,25 @@ pub struct Base {
     pub carried: usize,
     /// The writer had read changes that the save lacks, and may have meant to remove them.
     pub is_in_doubt: bool,
+    /// Whether the save may carry along changes that the base lacks, from a read that proves nothing.
+    pub may_carry_more: bool,
     /// If the model itself wrote the text, and from nothing else: the version that it had seen.
     pub typed_from: Option<Version>,
+    /// What the writer had for certain, if the base was put together from that and other versions.
+    pub pieced_from: Option<Version>,
 }
 
 impl Base {
     fn certain(version: Version, evidence: Evidence) -> Self {
-        Self { version, evidence, carried: 0, is_in_doubt: false, typed_from: None }
+        Self {
+            version,
+            evidence,
+            carried: 0,
+            is_in_doubt: false,
+            may_carry_more: false,
+            typed_from: None,
+            pieced_from: None,
+        }
     }
 }
 
@@ -108,10 +124,15 @@ impl<'a> Situation<'a> {
         let mut base = Base::certain(known.clone(), start.evidence);
         if known.revision >= self.head.revision {
             // It knows the latest version.
-        } else if past.has_teammate_saved_since(known.revision)? {
+        } else if past.has_teammate_saved_since(known.revision)?
+            || lacks_teammates_text(&known.text, &self.head.text, self.writer.agent)
+        {
             self.weigh_later_reads(&mut base, &start, past)?;
             self.weigh_unnoted_reads(&mut base, past)?;
             self.let_wiped_text_return(&mut base, past)?;
+            if base.version != known && base.version.text != self.head.text {
+                base.pieced_from = Some(known.clone());
+            }
         } else {
             // One agent alone has an ordinary disk, whatever its git has done meanwhile.
             base = Base::certain(self.head.clone(), Evidence::Alone);
@@ -195,7 +216,14 @@ impl<'a> Situation<'a> {
     }
 
     fn weigh_later_reads(&self, base: &mut Base, start: &Start, past: &impl Past) -> Result<()> {
-        let Some((last, earlier)) = start.later.split_last() else { return Ok(()) };
+        let mut later = Vec::new();
+        for &read in &start.later {
+            let is_by_search = read.process != self.writer.process && !read.is_save();
+            if !(is_by_search && self.has_passed(read.view.revision(), past)?) {
+                later.push(read);
+            }
+        }
+        let Some((last, earlier)) = later.split_last() else { return Ok(()) };
         if let Some(result) = self.insisted_against(base, start, past)? {
             *base = Base::certain(result, Evidence::Insisted);
         }
@@ -263,6 +291,7 @@ impl<'a> Situation<'a> {
         let finding = Comparison::new(&base.version, read, self.new).weigh(trust);
         let is_by_users_program = self.writer.agent == AgentId::USER && trust != Trust::Nothing;
         base.is_in_doubt = finding.holds_part_of_rest || (finding.lacks_changes && is_by_users_program);
+        base.may_carry_more |= finding.lacks_changes;
         base.version = finding.version;
         match finding.proof {
             Some(Proof::HoldsPart) => base.evidence = Evidence::Reloaded,
@@ -273,23 +302,26 @@ impl<'a> Situation<'a> {
 
     /// An append reaches a file that is open already, and a crash forgets the glances.
     fn weigh_unnoted_reads(&self, base: &mut Base, past: &impl Past) -> Result<()> {
-        if !self.may_lack_glances {
-            return Ok(());
-        }
         let size = self.new.len().max(self.head.text.len()).max(1);
         let most = (SEARCHED_BYTES / size).clamp(1, MOST_SEARCHED) as u64;
-        let head = self.head.revision.get();
-        let first = base.version.revision.get().max(head.saturating_sub(most)) + 1;
+        let last = self.unnoted_until.get();
+        let first = base.version.revision.get().max(last.saturating_sub(most)) + 1;
         let was_in_doubt = base.is_in_doubt;
-        for revision in (first..=head).map(Revision::new) {
+        for revision in (first..=last).map(Revision::new) {
             let version = past.version(&View::At(revision))?;
             // `gc` may have dropped it.
-            if version.revision == revision {
+            if version.revision == revision && !self.has_passed(revision, past)? {
                 self.weigh(base, &version, Trust::Nothing);
             }
         }
         base.is_in_doubt |= was_in_doubt;
         Ok(())
+    }
+
+    /// Whether git or `restore` wrote a version that is no longer the file, such as the one between a
+    /// stash and its pop. A save that lacks what that lacks has removed it by itself.
+    fn has_passed(&self, revision: Revision, past: &impl Past) -> Result<bool> {
+        Ok(revision < self.head.revision && past.is_mechanical(revision)?)
     }
 
     fn let_wiped_text_return(&self, base: &mut Base, past: &impl Past) -> Result<()> {

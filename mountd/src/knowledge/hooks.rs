@@ -93,6 +93,10 @@ impl ToolCalls {
         self.reads.iter().rfind(|read| read.path == path).cloned()
     }
 
+    pub fn paths_read_by_commands(&self) -> Vec<PathBuf> {
+        self.reads.iter().filter(|read| !read.is_by_cli).map(|read| read.path.clone()).collect()
+    }
+
     /// The reads that a shell command's output may show.
     pub fn take_reads_by_commands(&mut self) -> Vec<ReportedRead> {
         self.reads.extract_if(.., |read| !read.is_by_cli).collect()

@@ -4,6 +4,7 @@
 //! versions that a writer may or may not have taken in. `own_edits` and `shown` bring a view up to
 //! date after a save and after a hook's report.
 
+mod audit;
 mod base;
 mod hooks;
 mod likeness;
@@ -11,15 +12,14 @@ mod overlay;
 mod own_edits;
 mod reads;
 mod shown;
-#[cfg(test)]
-mod tests;
 mod view;
 mod weigh;
 mod wiped;
 
+pub use self::audit::{keeps_removed_words, repeating_lines};
 pub use self::base::{Base, Basis, Past, Situation};
 pub use self::hooks::{ReportedRead, ToolCalls, ToolStep};
 pub use self::own_edits::OwnEdits;
 pub use self::reads::{Access, Glance, Look, Reads};
 pub use self::shown::{Learnt, learn};
-pub use self::view::{Seen, View};
+pub use self::view::{Seen, View, lacks_teammates_text};

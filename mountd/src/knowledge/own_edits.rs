@@ -2,8 +2,12 @@
 
 use std::ops::Range;
 
+use foldhash::HashSet;
+
+use super::base::Base;
+use super::likeness::words;
 use super::overlay::overlay;
-use crate::merge::{Edit, Pieces, Saved, Side, Version, adds_lines};
+use crate::merge::{Edit, Pieces, Saved, Side, Version, adds_lines, has_word, removes_lines};
 
 /// What a writer itself did in one save. Teammates' text that the save merely carried along is not
 /// part of it, and so stays unseen.
@@ -19,19 +23,25 @@ pub struct OwnEdits {
 }
 
 impl OwnEdits {
-    /// `typed_from` is what the model had seen, if it typed the whole text itself.
-    pub fn of(saved: &Saved, typed_from: Option<Version>) -> Self {
-        let edits = if typed_from.is_some() {
+    pub fn of(saved: &Saved, base: &Base) -> Self {
+        let mut edits = if base.typed_from.is_some() {
             saved.script.clone()
         } else {
             saved.script.iter().flat_map(|edit| own_part(saved, edit)).collect()
         };
+        if base.may_carry_more {
+            let news = News::of(saved);
+            edits =
+                edits.iter().flat_map(|edit| each_line(saved, edit)).filter(|edit| !news.has(edit)).collect();
+        }
+        let size = |edits: &[Edit]| edits.iter().map(|edit| edit.old.len() + edit.new.len()).sum::<usize>();
+        let are_all = size(&edits) == size(&saved.script);
         Self {
             base: saved.base.clone(),
             written: Version { revision: saved.base.revision, text: saved.written.clone() },
-            are_all: edits == saved.script,
+            are_all,
             edits,
-            typed_from,
+            typed_from: if are_all { base.typed_from.clone() } else { None },
             done: Vec::new(),
         }
     }
@@ -65,34 +75,58 @@ fn own_part(saved: &Saved, edit: &Edit) -> Vec<Edit> {
     if is_own(&edit.new) {
         return vec![edit.clone()];
     }
-    if !adds_lines(edit, saved.base.text.bytes(), saved.written.bytes()) {
-        return Vec::new();
-    }
-    let lines = Pieces::lines(&saved.written.bytes()[edit.new.clone()]);
-    let each =
-        (0..lines.len()).map(|index| Edit { old: edit.old.clone(), new: lines.span(index..index + 1) });
-    each.map(|line| line.shifted(0, edit.new.start)).filter(|line| is_own(&line.new)).collect()
+    each_line(saved, edit).into_iter().filter(|line| is_own(&line.new)).collect()
 }
 
-#[cfg(test)]
-mod tests {
-    use super::OwnEdits;
-    use crate::merge::tests::{ALICE, BOB, File, show};
+/// An edit that adds or removes whole lines, as one edit for each.
+fn each_line(saved: &Saved, edit: &Edit) -> Vec<Edit> {
+    let old = saved.base.text.bytes();
+    let new = saved.written.bytes();
+    let lines_of = |text: &[u8], range: &Range<usize>| {
+        let lines = Pieces::lines(&text[range.clone()]);
+        let each = (0..lines.len()).map(|index| lines.range(index));
+        each.map(|line| range.start + line.start..range.start + line.end).collect::<Vec<_>>()
+    };
+    if adds_lines(edit, old, new) {
+        lines_of(new, &edit.new).into_iter().map(|new| Edit { old: edit.old.clone(), new }).collect()
+    } else if removes_lines(edit, old, new) {
+        lines_of(old, &edit.old).into_iter().map(|old| Edit { old, new: edit.new.clone() }).collect()
+    } else {
+        vec![edit.clone()]
+    }
+}
 
-    #[test]
-    fn own_edits_reach_a_view_that_differs_everywhere_else() {
-        let [old, new] =
-            ["old", "new"].map(|word| Vec::from_iter((0..60).map(|n| format!("{word}(line{n}, limit)\n"))));
-        let mut file = File::new(old.concat());
-        let view = file.head();
-        file.save(ALICE, new.concat());
-        let edit = |mut lines: Vec<String>| {
-            lines[59] = lines[59].replace("limit", "bound");
-            lines.insert(30, "added\n".into());
-            lines.insert(0, "first\n".into());
-            lines.concat()
-        };
-        let saved = file.save(BOB, edit(new));
-        assert_eq!(show(OwnEdits::of(&saved, None).add_to(&view).text.bytes()), edit(old));
+/// What teammates have changed since the base of a save, by its words.
+struct News<'a> {
+    saved: &'a Saved,
+    words_then: HashSet<&'a [u8]>,
+    words_now: HashSet<&'a [u8]>,
+    lines_now: HashSet<&'a [u8]>,
+}
+
+impl<'a> News<'a> {
+    fn of(saved: &'a Saved) -> Self {
+        Self {
+            saved,
+            words_then: words(saved.base.text.bytes()).collect(),
+            words_now: words(saved.before.bytes()).collect(),
+            lines_now: Pieces::lines(saved.before.bytes())
+                .items
+                .into_iter()
+                .map(<[u8]>::trim_ascii)
+                .collect(),
+        }
+    }
+
+    /// Whether an edit of the save is one that a teammate has made too. It may then have come from the
+    /// CLI's read, and be unknown to the model.
+    fn has(&self, edit: &Edit) -> bool {
+        let removed = &self.saved.base.text.bytes()[edit.old.clone()];
+        let added = &self.saved.written.bytes()[edit.new.clone()];
+        let is_new = |word: &[u8]| self.words_now.contains(word) && !self.words_then.contains(word);
+        if !has_word(added) {
+            return has_word(removed) && !words(removed).any(|word| self.words_now.contains(word));
+        }
+        words(added).all(is_new) || (words(added).any(is_new) && self.lines_now.contains(added.trim_ascii()))
     }
 }

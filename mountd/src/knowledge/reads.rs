@@ -182,15 +182,19 @@ impl Reads {
         Ok(kept)
     }
 
-    /// Gives everybody's glances at a file views that mean the same.
-    pub fn restate(&mut self, path: &Path, restate: impl Fn(AgentId, &View) -> Result<View>) -> Result<()> {
-        let Some(readers) = self.files.get_mut(path) else { return Ok(()) };
-        for (agent, glances) in &mut readers.glances {
+    /// Everybody's glances at a file, with views that mean the same.
+    pub fn restated(
+        &self,
+        path: &Path,
+        restate: impl Fn(AgentId, &View) -> Result<View>,
+    ) -> Result<Vec<(AgentId, Vec<Glance>)>> {
+        let mut all = self.files.get(path).map(|readers| readers.glances.clone()).unwrap_or_default();
+        for (agent, glances) in &mut all {
             for glance in glances {
                 glance.rewrite_views(&mut |view| restate(*agent, view))?;
             }
         }
-        Ok(())
+        Ok(all)
     }
 
     /// Drops the reads of versions after `revision`, which will now never be recorded. Their numbers

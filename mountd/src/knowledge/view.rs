@@ -1,7 +1,8 @@
 //! The texts that agents know.
 
+use crate::agent::AgentId;
 use crate::clock::Moment;
-use crate::merge::Version;
+use crate::merge::{Text, Version};
 use crate::numbers::Revision;
 
 /// A text that somebody knows.
@@ -29,4 +30,11 @@ impl View {
 pub struct Seen {
     pub looked: Moment,
     pub view: View,
+}
+
+/// Whether `head` has text by a teammate of `agent` that `known` lacks. An agent's own git can bring
+/// such text into a file that no teammate has saved since the agent looked.
+pub fn lacks_teammates_text(known: &Text, head: &Text, agent: AgentId) -> bool {
+    let mut unknown = head.missing_from(known).into_iter().flat_map(|range| head.runs(range));
+    unknown.any(|run| run.id.author.is_teammate_of(agent))
 }

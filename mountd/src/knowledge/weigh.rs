@@ -7,7 +7,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::likeness::{Likeness, Vocabulary, words};
 use crate::merge::{Differ, Edit, Pieces, Version, has_word};
@@ -63,6 +63,8 @@ pub struct Comparison<'a> {
     /// The lines that any edit removes, and those that any adds.
     removed_by_edits: HashSet<&'a [u8]>,
     added_by_edits: HashSet<&'a [u8]>,
+    /// The words that the changes took out of the file altogether, and that the save still has.
+    revived: HashSet<&'a [u8]>,
 }
 
 /// What a save has in the place of one change.
@@ -101,7 +103,17 @@ impl<'a> Comparison<'a> {
         let edits = Differ::new().lines(&read_lines.items, &new_lines.items);
         let removed_by_edits = lines_in(&read_lines, edits.iter().map(|edit| edit.old.clone()));
         let added_by_edits = lines_in(&new_lines, edits.iter().map(|edit| edit.new.clone()));
+        let mut revived: HashSet<&[u8]> = added_by_edits.iter().flat_map(|line| words(line)).collect();
+        let replaced = lines_in(&known_lines, changes.iter().map(|change| change.old.clone()));
+        let replaced: HashSet<&[u8]> = replaced.iter().flat_map(|line| words(line)).collect();
+        revived.retain(|word| replaced.contains(word));
+        if !revived.is_empty() {
+            for word in words(read.text.bytes()) {
+                revived.remove(word);
+            }
+        }
         Self {
+            revived,
             known,
             read,
             known_lines,
@@ -126,8 +138,9 @@ impl<'a> Comparison<'a> {
             return self.loaded(Some(Proof::OnlyTakesBack));
         }
         let vocabulary = Vocabulary::of(self.known.text.bytes());
-        let mut finding = Finding { version: self.known.clone(), ..self.loaded(None) };
         let mut had = Vec::new();
+        let mut proof = None;
+        let mut holds_part_of_rest = false;
         for change in &self.changes {
             let place = self.place_of(change);
             let signs = place.signs(&vocabulary, trust);
@@ -135,19 +148,27 @@ impl<'a> Comparison<'a> {
                 return self.loaded(Some(Proof::HoldsPart));
             }
             let is_reformatted = trust > Trust::Nothing && place.is_only_reformatted;
-            if self.holds(change, &place) || is_reformatted || signs.only_extends {
-                finding.carried += 1;
-                had.push(change);
-            } else if signs.prove_change(trust) {
-                finding.proof = Some(Proof::HoldsPart);
-                had.push(change);
-            } else {
-                finding.lacks_changes = true;
-                finding.holds_part_of_rest |= signs.has_telling_words;
-            }
+            let is_carried = self.holds(change, &place) || is_reformatted || signs.only_extends;
+            let is_proven = !is_carried && signs.prove_change(trust);
+            had.push(is_carried || is_proven);
+            proof = proof.or(is_proven.then_some(Proof::HoldsPart));
+            holds_part_of_rest |= !is_carried && !is_proven && signs.has_telling_words;
         }
-        finding.version = if finding.lacks_changes { self.known_with(&had) } else { self.read.clone() };
-        finding
+        if !had.contains(&false) {
+            return Finding { carried: had.len(), ..self.loaded(proof) };
+        }
+        if had.contains(&true) {
+            self.keep_moves_whole(&mut had);
+        }
+        let had: Vec<&Edit> =
+            self.changes.iter().zip(had).filter(|(_, had)| *had).map(|(change, _)| change).collect();
+        Finding {
+            version: self.known_with(&had),
+            proof,
+            carried: had.len(),
+            lacks_changes: true,
+            holds_part_of_rest,
+        }
     }
 
     fn loaded(&self, proof: Option<Proof>) -> Finding {
@@ -178,6 +199,32 @@ impl<'a> Comparison<'a> {
             && !place.brings_back()
             && !is_undone(&self.read_lines.items[change.new.clone()], &self.removed_by_edits)
             && !is_undone(place.replaced, &self.added_by_edits)
+            && !place.replaced.iter().any(|line| self.is_still_in_save(line))
+    }
+
+    /// Whether the save has a line that a change removed, wherever it may have put it.
+    fn is_still_in_save(&self, line: &[u8]) -> bool {
+        words(line).any(|word| self.revived.contains(word))
+    }
+
+    /// A move is two changes, and one without the other would lose the lines or double them. So of the
+    /// changes that the writer `had`, those go that share a unique word with one that it had not.
+    fn keep_moves_whole(&self, had: &mut [bool]) {
+        let sources = owners_of_words(&self.known_lines, self.changes.iter().map(|change| &change.old));
+        let targets = owners_of_words(&self.read_lines, self.changes.iter().map(|change| &change.new));
+        let moves = sources.iter().filter_map(|(word, &source)| Some((source?, (*targets.get(word)?)?)));
+        let moves: Vec<(usize, usize)> = moves.filter(|(source, target)| source != target).collect();
+        let mut is_settled = false;
+        while !is_settled {
+            is_settled = true;
+            for &(source, target) in &moves {
+                if had[source] != had[target] {
+                    had[source] = false;
+                    had[target] = false;
+                    is_settled = false;
+                }
+            }
+        }
     }
 
     fn only_takes_back(&self) -> bool {
@@ -218,6 +265,25 @@ impl<'a> Comparison<'a> {
         let after = self.new_lines.items[new.clone()].iter().flat_map(|line| words(line));
         before.eq(after)
     }
+}
+
+/// For each word of a text, the number of the range in which it stands. `None` for a word that stands
+/// in none, or occurs twice.
+fn owners_of_words<'a, 'b>(
+    lines: &Pieces<'a>,
+    ranges: impl Iterator<Item = &'b Range<usize>>,
+) -> HashMap<&'a [u8], Option<usize>> {
+    let mut owner_of_line = vec![None; lines.len()];
+    for (number, range) in ranges.enumerate() {
+        owner_of_line[range.clone()].fill(Some(number));
+    }
+    let mut owners = HashMap::default();
+    for (line, owner) in lines.items.iter().zip(owner_of_line) {
+        for word in words(line) {
+            owners.entry(word).and_modify(|owner| *owner = None).or_insert(owner);
+        }
+    }
+    owners
 }
 
 fn lines_in<'a>(lines: &Pieces<'a>, ranges: impl Iterator<Item = Range<usize>>) -> HashSet<&'a [u8]> {

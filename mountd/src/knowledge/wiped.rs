@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use crate::agent::AgentId;
-use crate::merge::{Differ, Edit, Pieces, Text, Version, has_word, removes_lines};
+use crate::merge::{Differ, Edit, Pieces, Run, Text, Version, has_word, removes_lines};
 
 /// `base` without the text of `author`'s that is no longer in `head`. A save that still has this text
 /// then inserts it. `None` if all of it is there.
@@ -17,8 +17,11 @@ use crate::merge::{Differ, Edit, Pieces, Text, Version, has_word, removes_lines}
 /// A line that a teammate reworded was not wiped out: a stale save must not undo the rewording.
 pub fn without_wiped(base: &Version, head: &Text, author: AgentId) -> Option<Version> {
     let old = &*base.text;
-    let mut lost = old.missing_from(head);
-    lost.retain(|range| old.runs(range.clone()).any(|run| run.id.author == author));
+    // Spaces and marks do not make a line its author's, or a formatter would own them all.
+    let is_authors = |run: Run| run.id.author == author && has_word(&old.bytes()[run.range]);
+    let lost_anywhere = old.missing_from(head);
+    let mut lost = lost_anywhere.clone();
+    lost.retain(|range| old.runs(range.clone()).any(is_authors));
     if lost.is_empty() {
         return None;
     }
@@ -26,7 +29,7 @@ pub fn without_wiped(base: &Version, head: &Text, author: AgentId) -> Option<Ver
         let first = lost.partition_point(|gone| gone.end <= range.start);
         let within = lost[first..].iter().take_while(|gone| gone.start < range.end);
         let mut runs = within.flat_map(|gone| old.runs(gone.start.max(range.start)..gone.end.min(range.end)));
-        runs.any(|run| run.id.author == author)
+        runs.any(is_authors)
     };
     let is_no_teammates =
         |range: &Range<usize>| !head.runs(range.clone()).any(|run| run.id.author.is_teammate_of(author));
@@ -34,6 +37,17 @@ pub fn without_wiped(base: &Version, head: &Text, author: AgentId) -> Option<Ver
     let script = Differ::new().script(old.bytes(), head.bytes());
     let added = script.iter().flat_map(|edit| Pieces::lines(&head.bytes()[edit.new.clone()]).items);
     let moved: HashSet<&[u8]> = added.filter(|line| has_word(line)).collect();
+    let has_lost_all_words = |line: &Range<usize>| {
+        let mut start = line.start;
+        let first = lost_anywhere.partition_point(|gone| gone.end <= line.start);
+        for gone in lost_anywhere[first..].iter().take_while(|gone| gone.start < line.end) {
+            if has_word(&old.bytes()[start..gone.start.max(start)]) {
+                return false;
+            }
+            start = gone.end.min(line.end);
+        }
+        !has_word(&old.bytes()[start..line.end])
+    };
 
     let mut wipes: Vec<Edit> = Vec::new();
     for edit in script {
@@ -42,7 +56,7 @@ pub fn without_wiped(base: &Version, head: &Text, author: AgentId) -> Option<Ver
         if removes_lines(&edit, old.bytes(), head.bytes()) {
             for index in lines.covering(edit.old) {
                 let line = lines.span(index..index + 1);
-                if was_authors(&line) && !moved.contains(lines.items[index]) {
+                if was_authors(&line) && has_lost_all_words(&line) && !moved.contains(lines.items[index]) {
                     wipes.push(Edit { old: line, new: edit.new.clone() });
                 }
             }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Workspace;
+use super::sequence::Step;
 use crate::agent::{AgentId, AgentName};
 use crate::clock::Moment;
 use crate::error::Result;
@@ -34,9 +35,11 @@ impl Workspace {
 
     /// Takes what a hook of `agent`'s CLI says about a tool call.
     pub fn take_step(&mut self, agent: AgentId, step: &ToolStep<impl AsRef<Path>>) -> Result<()> {
-        // What was shown is compared with the history, which must have the file by then.
-        if let ToolStep::Read { path, .. } = step {
-            self.settle_if_created(path.as_ref())?;
+        // What was shown is compared with the history, which must have the file under its name by then.
+        for path in self.history.paths_shown_by(agent, step) {
+            if matches!(self.step(&path), Some(Step::Created | Step::Arrived(_))) {
+                self.settle(&path)?;
+            }
         }
         self.history.take_step(agent, step)
     }

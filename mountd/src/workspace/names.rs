@@ -165,12 +165,12 @@ impl Workspace {
 
     /// What has been written so far goes along with a rename.
     fn save_what_goes_along(&mut self, path: &Path, by: Caller) -> Result<()> {
-        let is_on_disk = |draft: &Draft| {
-            // Another's empty placeholder would take the place of the file's text, in its backup too.
-            draft.writer().agent == by.agent || (draft.has_placeholder() && draft.has_writes())
-        };
+        // A teammate who is making an old file anew may be halfway, so its last version goes instead.
         self.fill_placeholder(path)?;
-        self.save_all(|draft| draft.is_at(path) && draft.check().is_ok() && is_on_disk(draft))
+        let is_new = self.step(path) == Some(&Step::Created);
+        let goes_along =
+            |draft: &Draft| draft.writer().agent == by.agent || (is_new && draft.has_placeholder());
+        self.save_all(|draft| draft.is_at(path) && goes_along(draft))
     }
 
     fn rename_file(
@@ -212,9 +212,9 @@ impl Workspace {
 
         self.watch_displaced(old);
         self.drafts.detach(to, |draft| draft.moves_with(by));
+        self.drafts.detach(from, |_| false);
         // A teammate's draft does not follow the file into what may be a backup.
         self.drafts.rename(&[(from, to)], |draft| !into_plain || draft.moves_with(by));
-        self.drafts.detach(from, |_| false);
         self.note_renamed(from, to);
         let writer = if let Leaving::Temporary(writer) = leaving { writer } else { by };
         let arrived = if saves_target { self.arrived(to, writer, Basis::Inferred) } else { Ok(()) };

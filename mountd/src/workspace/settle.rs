@@ -44,11 +44,6 @@ impl Workspace {
         if self.sequences.get(path).is_some_and(is_over) { self.settle(path) } else { Ok(()) }
     }
 
-    /// A file that a model has been shown is no temporary one.
-    pub(super) fn settle_if_created(&mut self, path: &Path) -> Result<()> {
-        if self.step(path) == Some(&Step::Created) { self.settle(path) } else { Ok(()) }
-    }
-
     pub(super) fn settle_due(&mut self, now: Moment) -> Result<()> {
         let is_burst = self.sequences.len() > BURST
             && self.sequences.values().any(|sequence| now.since(sequence.since) < BURST_GAP);

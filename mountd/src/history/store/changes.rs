@@ -80,6 +80,12 @@ impl Store {
         Ok(self.value("SELECT file FROM changes WHERE number = ?", [number])?.flatten())
     }
 
+    /// `gc` keeps the changes, so this holds for dropped versions too.
+    pub fn has_written_since(&self, file: FileId, agent: AgentId, time: Moment) -> Result<bool> {
+        let sql = "SELECT 1 FROM changes WHERE file = ? AND agent = ? AND time >= ? AND action <> 'rename'";
+        self.exists(sql, (file, agent, time))
+    }
+
     pub fn has_changes_below(&self, path: &Path) -> Result<bool> {
         self.exists(&format!("SELECT 1 FROM changes WHERE {BELOW}"), [path_bytes(path)])
     }

@@ -5,3 +5,7 @@ ALTER TABLE versions ADD COLUMN reason BLOB;
 
 -- The revision that the saving program had read, if it is known and it had read no other.
 ALTER TABLE intents ADD COLUMN read INTEGER;
+
+-- Who has saved a file lately is asked of the changes, which outlive gc.
+DROP INDEX versions_by_agent;
+CREATE INDEX changes_by_agent ON changes (file, agent, time);

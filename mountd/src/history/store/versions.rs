@@ -145,8 +145,4 @@ impl Store {
             (file, revision, except),
         )
     }
-
-    pub fn has_written_since(&self, file: FileId, agent: AgentId, time: Moment) -> Result<bool> {
-        self.exists("SELECT 1 FROM versions WHERE file = ? AND agent = ? AND time >= ?", (file, agent, time))
-    }
 }

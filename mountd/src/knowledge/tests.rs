@@ -1,1 +1,0 @@
-//! The table of bases, row by row.

@@ -1,0 +1,226 @@
+//! Judges one file by its words. It knows nothing of diffs, bases or merges.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use super::buffer::{Edits, words};
+use crate::change::Change;
+
+pub const ORDINARY_DISK: &str = "promise 1: one agent alone has an ordinary disk";
+const NO_LOSS: &str = "promise 2 or 6: a word that nobody removed stays";
+const NO_REVIVAL: &str = "promise 2: a removal stays, or its undoing is reported";
+pub const REPORTED: &str = "promise 3: what is removed is reported and kept in the history";
+const NO_INVENTION: &str = "promise 4: only words that somebody wrote";
+const NO_DOUBLING: &str = "promise 4: each word once";
+pub const WHOLE_VERSION: &str = "promise 5: a reader gets a whole version";
+
+pub struct Breach {
+    promise: &'static str,
+    detail: String,
+}
+
+pub type Verdict<T = ()> = Result<T, Breach>;
+
+impl Breach {
+    pub fn new(promise: &'static str, detail: impl fmt::Display) -> Self {
+        Self { promise, detail: detail.to_string() }
+    }
+
+    pub fn promise(&self) -> &'static str {
+        self.promise
+    }
+}
+
+impl fmt::Display for Breach {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.detail)
+    }
+}
+
+impl From<crate::Error> for Breach {
+    fn from(error: crate::Error) -> Self {
+        Self::new("a call that must not fail", error)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fate {
+    Stays,
+    Gone,
+    /// Either is right. The next check settles it.
+    Open,
+}
+
+struct Word {
+    authors: BTreeSet<String>,
+    /// False for one that the file began with.
+    is_agents: bool,
+    fate: Fate,
+    /// A line that one moves and another removes may stay: in doubt, text is kept.
+    was_moved: bool,
+    /// A reported overlap left it in two versions of its line, which now have their own fates.
+    was_doubled: bool,
+    has_left: bool,
+}
+
+/// What the filesystem has reported since the last check.
+#[derive(Default)]
+struct Reports {
+    writers: BTreeSet<String>,
+    overwritten: BTreeSet<String>,
+    /// An overlap, or a change that was kept although its removal may have been meant.
+    has_warning: bool,
+}
+
+pub struct Oracle {
+    words: BTreeMap<String, Word>,
+    reports: Reports,
+    /// The text at the last check.
+    text: String,
+}
+
+impl Oracle {
+    pub fn new(text: &str) -> Self {
+        let mut oracle = Self { words: BTreeMap::new(), reports: Reports::default(), text: text.into() };
+        for word in words(text) {
+            oracle.add(word, None, Fate::Stays);
+        }
+        oracle
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    fn add(&mut self, word: String, author: Option<&str>, fate: Fate) {
+        let authors = author.into_iter().map(String::from).collect();
+        self.words.insert(
+            word,
+            Word {
+                authors,
+                is_agents: author.is_some(),
+                fate,
+                was_moved: false,
+                was_doubled: false,
+                has_left: false,
+            },
+        );
+    }
+
+    fn set_fates(&mut self, words: impl IntoIterator<Item = impl AsRef<str>>, from: Option<Fate>, to: Fate) {
+        for word in words {
+            if let Some(word) = self.words.get_mut(word.as_ref())
+                && from.is_none_or(|from| word.fate == from)
+            {
+                word.fate = to;
+            }
+        }
+    }
+
+    /// A save of `text` may take effect at any moment from now on. A writer removes only words that
+    /// it was shown, since its buffer has no others.
+    pub fn may_save(&mut self, writer: &str, text: &str, edits: &Edits) {
+        for word in &edits.added {
+            self.add(word.clone(), Some(writer), Fate::Open);
+        }
+        self.set_fates(&edits.removed, Some(Fate::Stays), Fate::Open);
+        for word in &edits.moved {
+            self.words.entry(word.clone()).and_modify(|word| word.was_moved = true);
+        }
+        // Text that a teammate overwrote returns if its author saves it again, with the rest of its line.
+        for line in text.lines() {
+            let is_own =
+                |word: String| self.words.get(&word).is_some_and(|word| word.authors.contains(writer));
+            if words(line).any(is_own) {
+                self.set_fates(words(line), Some(Fate::Gone), Fate::Open);
+            }
+        }
+    }
+
+    /// Its `close()` or its rename has returned.
+    pub fn has_saved(&mut self, edits: &Edits) {
+        self.set_fates(&edits.added, None, Fate::Stays);
+        self.set_fates(&edits.removed, None, Fate::Gone);
+    }
+
+    pub fn hear(&mut self, change: &Change) {
+        let findings = &change.findings;
+        self.reports.writers.insert(change.agent.to_string());
+        self.reports.overwritten.extend(findings.overwritten.iter().map(ToString::to_string));
+        self.reports.has_warning |= !findings.overlaps.is_empty() || !findings.kept_against.is_empty();
+    }
+
+    /// Holds any text to promise 4: the file's, a commit's, or one that git or `restore` put there.
+    pub fn check_words(&self, text: &str) -> Verdict {
+        let mut found = BTreeSet::new();
+        for name in words(text) {
+            let Some(word) = self.words.get(&name) else { return Err(breach(NO_INVENTION, &name, text)) };
+            if !found.insert(name.clone()) && !word.was_doubled {
+                return Err(breach(NO_DOUBLING, &name, text));
+            }
+        }
+        Ok(())
+    }
+
+    /// Holds the file to promises 2 to 4 and 6. Returns the words that have left it.
+    pub fn check(&mut self, text: &str) -> Verdict<Vec<String>> {
+        let mut counts: BTreeMap<String, usize> = BTreeMap::new();
+        for name in words(text) {
+            *counts.entry(name).or_default() += 1;
+        }
+        for (name, word) in &mut self.words {
+            let count = counts.get(name).copied().unwrap_or(0);
+            word.was_doubled |= count > 1 && self.reports.has_warning;
+            let may_return = self.reports.has_warning || word.was_moved || word.was_doubled;
+            // Whoever brings a word back may count as its author from then on.
+            if count > 0 && word.fate != Fate::Stays && word.has_left {
+                word.authors.extend(self.reports.writers.iter().cloned());
+            }
+            word.has_left |= count == 0;
+            match word.fate {
+                Fate::Stays if count == 0 => return Err(breach(NO_LOSS, name, text)),
+                Fate::Gone if count > 0 && !may_return => return Err(breach(NO_REVIVAL, name, text)),
+                _ => word.fate = if count > 0 { Fate::Stays } else { Fate::Gone },
+            }
+        }
+        self.check_words(text)?;
+        self.check_reports(text)
+    }
+
+    /// Promise 3 alone, for text that git or `restore` has taken away for a while.
+    pub fn check_reports(&mut self, text: &str) -> Verdict<Vec<String>> {
+        let present: BTreeSet<String> = words(text).collect();
+        let left: Vec<String> = words(&self.text).filter(|word| !present.contains(word)).collect();
+        let reports = std::mem::take(&mut self.reports);
+        for name in &left {
+            let word = &self.words[name];
+            let knows =
+                |author: &String| reports.writers.contains(author) || reports.overwritten.contains(author);
+            if word.is_agents && !word.authors.iter().any(knows) && !word.was_doubled {
+                return Err(breach(REPORTED, name, text));
+            }
+        }
+        self.text = text.into();
+        Ok(left)
+    }
+}
+
+fn breach(promise: &'static str, word: &str, text: &str) -> Breach {
+    Breach::new(promise, format!("with the word {word}, in {text:?}"))
+}
+
+#[test]
+fn the_oracle_notices_each_kind_of_breach() {
+    let judge = |text: &str| {
+        let mut oracle = Oracle::new("old gone\n");
+        let edits = Edits { added: vec!["new".into()], removed: vec!["gone".into()], moved: Vec::new() };
+        oracle.may_save("ann", "old\nnew\n", &edits);
+        oracle.has_saved(&edits);
+        oracle.check(text).err().map(|breach| breach.promise())
+    };
+    assert_eq!(judge("old\nnew\n"), None);
+    assert_eq!(judge("old\n"), Some(NO_LOSS));
+    assert_eq!(judge("old gone\nnew\n"), Some(NO_REVIVAL));
+    assert_eq!(judge("old\nnew\nnew\n"), Some(NO_DOUBLING));
+    assert_eq!(judge("old\nnew\noldnew\n"), Some(NO_INVENTION));
+}
