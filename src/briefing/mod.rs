@@ -8,6 +8,7 @@ mod news;
 mod replies;
 mod topic;
 mod unseen;
+mod why;
 
 pub use self::news::{Awaited, News, read, tell};
 pub use self::unseen::unseen_changes;

@@ -134,9 +134,10 @@ fn file_lines(room: &Room, me: &AgentName, about_files: &AboutFiles) -> Result<V
     let mut bytes = 0;
     let mut only_named = BTreeMap::<Topic, Vec<&RoomPath>>::new();
     for ((topic, path), event) in about_files {
+        let is_also = |other| about_files.contains_key(&(other, path.clone()));
         if *topic == Topic::Changed {
-            let is_told_as = |other| about_files.contains_key(&(other, path.clone()));
-            if is_told_as(Topic::Overwrite) || is_told_as(Topic::Merged) || !minds(room, me, path)? {
+            let is_told_otherwise = [Topic::Overwrite, Topic::Kept, Topic::Merged].into_iter().any(is_also);
+            if is_told_otherwise || !minds(room, me, path)? {
                 continue;
             }
         }
@@ -145,7 +146,8 @@ fn file_lines(room: &Room, me: &AgentName, about_files: &AboutFiles) -> Result<V
             continue;
         }
         let mut line = format!("[{}] {}", event.seq, sentence(event, path));
-        if *topic == Topic::Merged {
+        // The unseen lines of a file are shown once.
+        if *topic == Topic::Kept || (*topic == Topic::Merged && !is_also(Topic::Kept)) {
             line += &unseen_lines(room, me, path)?;
         }
         bytes += line.len();

@@ -39,6 +39,7 @@ mod status;
 mod task;
 mod unmount;
 mod view;
+mod why;
 
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
@@ -79,6 +80,7 @@ enum Command {
     Log(log::Log),
     Show(show::Show),
     Blame(blame::Blame),
+    Why(why::Why),
     Diff(diff::Diff),
     Restore(restore::Restore),
     Commit(commit::Commit),
@@ -154,6 +156,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Log(log) => log.run(room.as_deref()),
         Command::Show(show) => show.run(room.as_deref()),
         Command::Blame(blame) => blame.run(room.as_deref()),
+        Command::Why(why) => why.run(&client()?),
         Command::Diff(diff) => diff.run(room.as_deref()),
         Command::Restore(restore) => restore.run(room.as_deref()),
         Command::Commit(commit) => commit.run(&client()?),

@@ -98,6 +98,7 @@ impl Daemon {
                 json(self.in_room(pid, |room, me| Ok(StateReply { you: me.clone(), state: room.state()? }))?)
             }
             Request::Unsettled => json(self.in_room(pid, |room, _| room.unsettled_saves())?),
+            Request::Why { seq } => json(self.in_room(pid, |room, _| room.why(seq))?),
             Request::Glance => json(self.room.lock().state()?),
             Request::Log { path, after, .. } => {
                 let mut room = self.room.lock();

@@ -43,5 +43,5 @@ fn is_harmless(request: &Request) -> bool {
     use Request::*;
     matches!(request, Join { .. } | Leave | Claim { .. } | Release { .. } | Broadcast { .. } | Read { .. })
         || matches!(request, State | Hook { .. } | Log { .. } | Show { .. } | Replicas { .. } | Wait { .. })
-        || matches!(request, Changes { .. } | History(_) | Gc { .. } | Unmount)
+        || matches!(request, Changes { .. } | History(_) | Why { .. } | Gc { .. } | Unmount)
 }

@@ -63,6 +63,12 @@ pub enum Kind {
     },
     Merge {
         with: Vec<AgentName>,
+        /// Those of them whose changes the writer had read, and may have meant to remove.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        kept_against: Vec<AgentName>,
+        /// Only with those: the event after which they made the changes.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        base: Option<Seq>,
     },
     /// Either `places` in the file, or the file itself, which `removed_by` had deleted or moved.
     Overlap {
@@ -113,6 +119,13 @@ display_as_in_json!(AgentStatus);
 /// The command that takes back what the save of event `seq` did to a file.
 pub fn undo_command(seq: Seq, path: &RoomPath) -> String {
     format!("agentroom restore --undo {seq} {}", path.as_argument())
+}
+
+/// The command that takes back all that some agents did to a file after event `since`.
+pub fn removal_command(agents: &[AgentName], since: Seq, path: &RoomPath) -> String {
+    let path = path.as_argument();
+    let undo = |agent| format!("agentroom restore --undo --agent {agent} --since {since} {path}");
+    agents.iter().map(undo).collect::<Vec<_>>().join(" && ")
 }
 
 /// The widths in a listing of events.
@@ -248,7 +261,14 @@ impl Kind {
             }
             Self::Board(entry) => entry.detail(),
             Self::Rename { to } => format!("to {to}"),
-            Self::Merge { with } => format!("with the changes of {}", listed(with, 5)),
+            Self::Merge { with, kept_against, .. } if kept_against.is_empty() => {
+                format!("with the changes of {}", listed(with, 5))
+            }
+            Self::Merge { with, kept_against, .. } => format!(
+                "with the changes of {}; if those of {} were meant to go, read the file and save it again without them",
+                listed(with, 5),
+                listed(kept_against, 5)
+            ),
             Self::Overlap { removed_by: Some(remover), moved_to: Some(to), .. } => {
                 format!("{remover} had renamed it to {to}")
             }

@@ -80,6 +80,9 @@ pub enum Request {
         path: RoomPath,
         at: Seq,
     },
+    Why {
+        seq: Seq,
+    },
     Replicas {
         path: RoomPath,
     },
@@ -116,6 +119,7 @@ impl Request {
             Self::Hook { .. } => "hook",
             Self::Log { .. } => "log",
             Self::Show { .. } => "show",
+            Self::Why { .. } => "why",
             Self::Replicas { .. } => "replicas",
             Self::Wait { .. } => "wait",
             Self::Changes { .. } => "changes",

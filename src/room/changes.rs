@@ -5,7 +5,7 @@ use mountd::{Action, AgentName, Change, Content, Findings};
 
 use super::Room;
 use super::claims::Violation;
-use crate::event::{Event, Kind, undo_command};
+use crate::event::{Event, Kind, Seq, undo_command};
 use crate::failure::Result;
 use crate::path::RoomPath;
 
@@ -29,7 +29,7 @@ impl Room {
             None => Kind::Write,
         };
         let mut events = vec![event(&path, deed)];
-        for kind in self.consequences(&path, findings, new_path) {
+        for kind in self.consequences(number, &path, findings, new_path) {
             events.push(event(&path, kind));
         }
         let violation = match &renamed_to {
@@ -72,11 +72,24 @@ impl Room {
             && is_empty_after(change)
     }
 
-    fn consequences(&self, path: &RoomPath, findings: Findings, moved_to: Option<RoomPath>) -> Vec<Kind> {
-        let Findings { merged_with, overlaps, overwritten, removed_by, .. } = findings;
+    /// It only serves to suggest a command, so the log does not wait for it if it cannot be had.
+    fn base_of(&self, change: u64) -> Option<Seq> {
+        let explanation = self.files.explain(change).ok()??;
+        self.event_of(explanation.base).ok()
+    }
+
+    fn consequences(
+        &self,
+        change: u64,
+        path: &RoomPath,
+        findings: Findings,
+        moved_to: Option<RoomPath>,
+    ) -> Vec<Kind> {
+        let Findings { merged_with, kept_against, overlaps, overwritten, removed_by, .. } = findings;
         let mut kinds = Vec::new();
         if !merged_with.is_empty() {
-            kinds.push(Kind::Merge { with: merged_with.clone() });
+            let base = if kept_against.is_empty() { None } else { self.base_of(change) };
+            kinds.push(Kind::Merge { with: merged_with.clone(), kept_against, base });
         }
         if !overlaps.is_empty() || removed_by.is_some() {
             let with = removed_by.clone().map_or(merged_with, |remover| vec![remover]);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use mountd::{AgentName, Change, Chapter, Content, Difference, Filesystem, Presence, Renames};
+use mountd::{AgentName, Change, Chapter, Content, Difference, Explanation, Filesystem, Presence, Renames};
 
 use crate::failure::Result;
 use crate::path::RoomPath;
@@ -30,6 +30,9 @@ pub trait Files: Send {
 
     /// The last versions of the file that a change saved, and how many came before them.
     fn story(&self, change: u64) -> Result<(Vec<Chapter>, usize)>;
+
+    /// Why a save came out as it did, if that is stored.
+    fn explain(&self, change: u64) -> Result<Option<Explanation>>;
 
     /// The file as the agent has seen it and as it is, if the two differ.
     fn unseen(&self, agent: &AgentName, path: &RoomPath) -> Result<Option<Difference>>;
@@ -67,6 +70,10 @@ impl Files for Filesystem {
 
     fn story(&self, change: u64) -> Result<(Vec<Chapter>, usize)> {
         Ok(Filesystem::story(self, change)?)
+    }
+
+    fn explain(&self, change: u64) -> Result<Option<Explanation>> {
+        Ok(Filesystem::explain(self, change)?)
     }
 
     fn unseen(&self, agent: &AgentName, path: &RoomPath) -> Result<Option<Difference>> {

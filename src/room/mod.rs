@@ -17,6 +17,7 @@ mod readers;
 mod state;
 mod story;
 mod unsettled;
+mod why;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -36,6 +37,7 @@ pub use self::past::LogPage;
 pub use self::state::{Held, Member, State};
 pub use self::story::Story;
 pub use self::unsettled::Unsettled;
+pub use self::why::{Lines, Why};
 use crate::board::Board;
 use crate::event::{Event, Kind, Reason, Seq};
 use crate::failure::Result;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::board::Fault;
-use crate::event::{Event, Id, Kind, Seq, undo_command};
+use crate::event::{Event, Id, Kind, Seq, removal_command, undo_command};
 use crate::path::RoomPath;
 use crate::room::State;
 use crate::text::{listed, printable};
@@ -27,6 +27,7 @@ pub enum Trouble {
     BrokenMerge,
     Overlap,
     Overwrite,
+    Kept,
     Stuck,
     Evicted,
 }
@@ -84,6 +85,21 @@ impl Need {
             Kind::Overwrite { author, restore } => {
                 let text = format!("{agent} removed text by {author}.");
                 (Trouble::Overwrite, text, "If that was a mistake, bring it back:", restore.clone())
+            }
+            Kind::Merge { kept_against, base, .. } => {
+                let who = listed(kept_against, 5);
+                let text = format!(
+                    "Your save lacked changes by {who}, which were kept. To remove them, reload the file and save it without them."
+                );
+                match base {
+                    Some(base) => (
+                        Trouble::Kept,
+                        text,
+                        "Or take back all that they changed there since your version:",
+                        removal_command(kept_against, *base, path.as_ref()?),
+                    ),
+                    None => (Trouble::Kept, text, "To see the lines:", format!("agentroom why {seq}")),
+                }
             }
             Kind::BrokenMerge { .. } => {
                 let text =

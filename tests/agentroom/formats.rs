@@ -49,6 +49,7 @@ fn format_2_opens_whole() {
     );
     assert!(room.cli(&["blame", "swept.txt"]).ends_with("alice  300 b\nalice  last\n"));
     assert_eq!(room.logged("write", &["agent"]), ["alice", "alice"]);
+    assert_has(&room.refusal(&["why", "8"]), "no reasons are stored for event 8");
     room.cli(&["restore", "--undo", "--agent", "alice"]);
     assert_eq!(room.text("swept.txt"), lines("a"));
 }

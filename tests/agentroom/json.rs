@@ -31,6 +31,7 @@ fn each_line_is_an_object_with_keys_in_snake_case() {
         "release",
         "log",
         "blame server.ts",
+        "why 1",
         "gc",
         "setup claude",
         "restore server.ts --at 0 --dry-run",

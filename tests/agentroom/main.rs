@@ -41,3 +41,4 @@ mod users;
 mod vendors;
 mod view;
 mod watchers;
+mod why;

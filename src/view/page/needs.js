@@ -7,10 +7,12 @@ import { change, state } from './state.js'
 /** @import { Need } from './types.js' */
 
 const MOST_NEEDS = 20
+/** These may be just what was meant. */
+const DISMISSIBLE = ['overwrite', 'kept']
 
 export function openNeeds() {
   if (state.room !== state.latest) return needsBackThen()
-  return state.needs.filter(({ kind, seq }) => kind !== 'overwrite' || !state.dismissed.has(seq))
+  return state.needs.filter(({ kind, seq }) => !DISMISSIBLE.includes(kind) || !state.dismissed.has(seq))
 }
 
 /**
@@ -54,7 +56,7 @@ function needCard({ kind, text, advice, command, seq, path, task }, index) {
       {},
       h('code', {}, command),
       h('button', { onclick: (event) => copy(event.target, command) }, 'Copy'),
-      kind === 'overwrite' && h('button', { onclick: dismiss }, 'Dismiss'),
+      DISMISSIBLE.includes(kind) && h('button', { onclick: dismiss }, 'Dismiss'),
     )
   return h(
     'details.card.need',

@@ -22,7 +22,7 @@ export const state = {
   trouble: '',
   /** @type {number | undefined} */
   player: undefined,
-  /** Overwrites that the person has seen. @type {Set<number | null>} */
+  /** Overwrites and kept changes that the person has seen. @type {Set<number | null>} */
   dismissed: new Set(),
   messagesShown: 100,
   cardsShown: 12,
