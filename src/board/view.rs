@@ -14,6 +14,7 @@ use crate::failure::Result;
 use crate::path::Pattern;
 use crate::text::{aside, block, brief, listed, quoted, short};
 
+/// A reply goes into a model's context, however large the board is.
 const PAGE: usize = 50;
 const MOST_SHOWN: usize = 10;
 /// Of earlier rounds, and of the contracts of a task.
@@ -31,7 +32,8 @@ fn field(f: &mut Formatter<'_>, name: &str, value: &str) -> fmt::Result {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Summary {
-    pub room: Id,
+    #[serde(rename = "room")]
+    pub id: Id,
     pub goal: String,
     /// None while it is open.
     pub status: Option<FinalStatus>,
@@ -79,7 +81,8 @@ pub struct Progress(pub Task);
 pub struct TaskView {
     #[serde(flatten)]
     pub task: Task,
-    pub is_room_open: bool,
+    #[serde(rename = "is_room_open")]
+    pub is_board_open: bool,
     pub waits_for: Vec<Id>,
     pub terms: Vec<ContractView>,
     pub thread: Vec<Event>,
@@ -101,7 +104,7 @@ impl Board {
         let mut counts = BTreeMap::new();
         self.tasks.iter().for_each(|task| *counts.entry(task.status).or_default() += 1);
         Summary {
-            room: self.id.clone(),
+            id: self.id.clone(),
             goal: self.goal.clone(),
             status: self.closed.as_ref().map(|closing| closing.status),
             counts,
@@ -147,7 +150,7 @@ impl Board {
             task.spec.contracts.iter().take(SHOWN_IN_FULL).map(|followed| self.view_contract(followed));
         Ok(TaskView {
             task: task.clone(),
-            is_room_open: self.is_open(),
+            is_board_open: self.is_open(),
             waits_for: self.awaited(task).map(|task| task.id.clone()).collect(),
             terms: terms.collect::<Result<_>>()?,
             thread: Vec::new(),
@@ -184,7 +187,7 @@ impl Display for Faults {
 impl Display for Summary {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let status = self.status.map_or("open".into(), |status| status.to_string());
-        write!(f, "Room {} ({status}): {}", self.room, brief(&self.goal))?;
+        write!(f, "Room {} ({status}): {}", self.id, brief(&self.goal))?;
         let mut counts: Vec<String> =
             self.counts.iter().map(|(status, count)| format!("{count} {status}")).collect();
         if self.ready > 0 && self.status.is_none() {

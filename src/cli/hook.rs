@@ -51,6 +51,9 @@ impl Hook {
         let steps = hook.steps(|path| client.resolve(path).ok())?;
         let takes_news = hook.takes_news() && !self.no_news;
         let news: Option<String> = client.call(&Request::Hook { steps, takes_news })?;
-        Ok(news.map_or(Ok(()), |news| writeln!(io::stdout(), "{}", hook.answer(&news)))?)
+        if let Some(news) = news {
+            writeln!(io::stdout(), "{}", hook.answer(&news))?;
+        }
+        Ok(())
     }
 }

@@ -57,15 +57,8 @@ fn mebibytes(text: &str) -> Result<u32, &'static str> {
 
 impl Mount {
     pub fn run(self, room: Option<&Path>) -> Result<ExitCode> {
-        let place = |path: &Path| places::real(&places::absolute(path).ok()?);
-        if let Some(room) =
-            room.filter(|room| place(room) != place(self.mountpoint.as_ref().unwrap_or(&self.dir)))
-        {
-            let fix = format!(
-                "Give the folder as an argument: `agentroom mount {}`.",
-                shell_word(room.as_os_str().as_encoded_bytes())
-            );
-            return Err(Failure::new("--room names a mount that is there already", fix).with_exit_code(2));
+        if let Some(room) = room {
+            self.check_room_option(room)?;
         }
         if self.detach && std::env::var_os(IS_DETACHED).is_none() {
             return start_in_background();
@@ -85,17 +78,8 @@ impl Mount {
             history_limit: u64::from(self.history_limit) << 20,
         };
         block_on(daemon::run(label, settings, |label| {
-            let Label { project, mountpoint, .. } = label;
-            let mut greeting =
-                printable(&format!("Mounted {} at {}.", project.display(), mountpoint.display()));
-            if project == mountpoint || stood_in.is_some_and(|here| here.starts_with(mountpoint)) {
-                greeting += "\nA shell that is already in there must run `cd \"$PWD\"` to enter the mount.";
-            }
-            if let Some((cause, fix)) = git_trouble {
-                greeting += &format!("\n{}", printable(&format!("Note: {cause}. {fix}")));
-            }
             // The mount is of use even if nobody reads this.
-            let _ = writeln!(io::stdout(), "{greeting}");
+            let _ = writeln!(io::stdout(), "{}", greeting(label, stood_in.as_deref(), git_trouble));
             if self.detach { leave_terminal(label) } else { Ok(()) }
         }))
         .map_err(|failure| match mount_elsewhere(&project) {
@@ -107,6 +91,29 @@ impl Mount {
         })?;
         Ok(ExitCode::SUCCESS)
     }
+
+    /// The global `--room` is only accepted where it says the same as the arguments.
+    fn check_room_option(&self, room: &Path) -> Result<()> {
+        let place = |path: &Path| places::real(&places::absolute(path).ok()?);
+        if place(room) == place(self.mountpoint.as_ref().unwrap_or(&self.dir)) {
+            return Ok(());
+        }
+        let folder = shell_word(room.as_os_str().as_encoded_bytes());
+        let fix = format!("Give the folder as an argument: `agentroom mount {folder}`.");
+        Err(Failure::new("--room names a mount that is there already", fix).with_exit_code(2))
+    }
+}
+
+fn greeting(label: &Label, stood_in: Option<&Path>, git_trouble: Option<(String, String)>) -> String {
+    let Label { project, mountpoint, .. } = label;
+    let mut greeting = printable(&format!("Mounted {} at {}.", project.display(), mountpoint.display()));
+    if project == mountpoint || stood_in.is_some_and(|here| here.starts_with(mountpoint)) {
+        greeting += "\nA shell that is already in there must run `cd \"$PWD\"` to enter the mount.";
+    }
+    if let Some((cause, fix)) = git_trouble {
+        greeting += &format!("\n{}", printable(&format!("Note: {cause}. {fix}")));
+    }
+    greeting
 }
 
 /// Runs this command again, and passes on what it says until it has mounted or failed.
@@ -118,9 +125,14 @@ fn start_in_background() -> Result<ExitCode> {
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()?;
+    // Both pipes close when the daemon leaves the terminal, or ends.
+    if let Some(mut errors) = daemon.stderr.take() {
+        io::copy(&mut errors, &mut io::stderr())?;
+    }
     let mut greeting = Vec::new();
-    daemon.stderr.take().map(|mut errors| io::copy(&mut errors, &mut io::stderr())).transpose()?;
-    daemon.stdout.take().map(|mut output| output.read_to_end(&mut greeting)).transpose()?;
+    if let Some(mut output) = daemon.stdout.take() {
+        output.read_to_end(&mut greeting)?;
+    }
     if greeting.is_empty() {
         daemon.wait()?;
         return Ok(ExitCode::FAILURE);
@@ -131,9 +143,8 @@ fn start_in_background() -> Result<ExitCode> {
 
 fn leave_terminal(label: &Label) -> Result<()> {
     let log = File::options().append(true).create(true).mode(0o600).open(label.state.join("daemon.log"))?;
-    rustix::process::setsid()
-        .and(rustix::stdio::dup2_stdout(&log))
-        .and(rustix::stdio::dup2_stderr(&log))
-        .map_err(io::Error::from)?;
+    rustix::process::setsid().map_err(io::Error::from)?;
+    rustix::stdio::dup2_stdout(&log).map_err(io::Error::from)?;
+    rustix::stdio::dup2_stderr(&log).map_err(io::Error::from)?;
     Ok(())
 }

@@ -91,7 +91,7 @@ impl Rooms {
             }
             Some(Action::List) | None => {
                 let (memory, project) = self.states.open(room)?;
-                let found = memory.rooms(&project, u32::MAX)?;
+                let found = memory.boards(&project, u32::MAX)?;
                 let none =
                     "No board has been opened. `agentroom task post` or `agentroom rooms open` opens one.";
                 if found.boards.is_empty() {

@@ -11,6 +11,7 @@ use crate::room::State;
 use crate::text::printable;
 use crate::view::Need;
 
+/// About a screen. `--json` has the rest.
 const MOST_NEEDS: usize = 20;
 
 /// Show the mount, who is in the room, their claims and what needs you

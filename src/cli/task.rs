@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use mountd::AgentName;
@@ -8,8 +8,7 @@ use crate::board::request::{Claim, List, Post, Request, Update};
 use crate::board::view::{Listing, Posted, Progress, TaskView};
 use crate::client::Client;
 use crate::delivery::revisions::Revisions;
-use crate::event::Id;
-use crate::event::Seq;
+use crate::event::{Delivery, Id, Seq};
 use crate::failure::{Failure, Result};
 use crate::places::absolute;
 use crate::protocol::Question;
@@ -72,16 +71,8 @@ impl Task {
             Action::Claim(claim) => {
                 let owner = claim.owner.clone();
                 let view: TaskView = client.ask_board(Request::Claim(claim))?;
-                let strangers: Vec<AgentName> = match owner {
-                    Some(owner) => client.ask_history(Question::Strangers { agents: vec![owner] })?,
-                    None => Vec::new(),
-                };
-                for name in strangers {
-                    eprintln!(
-                        "agentroom: {name} has never been in this room. Start it with `agentroom exec --agent {name}`, \
-                         or free the task with `agentroom task update {} open`.",
-                        view.task.id
-                    );
+                if let Some(owner) = owner {
+                    warn_if_stranger(client, owner, &view.task.id)?;
                 }
                 self.output.show(&view)
             }
@@ -101,25 +92,36 @@ impl Task {
                 self.output.show(&client.ask_board::<Progress>(request)?)
             }
             Action::Checkout { id, dir } => {
-                let TaskView { task, .. } = client.ask_board(Request::Show { id, after: None })?;
-                let Some(round) = task.rounds.last() else {
-                    let cause = format!("task {} is {}, and has no delivery", task.id, task.status);
-                    return Err(Failure::new(cause, "Its owner delivers it by moving it to review."));
-                };
-                let folder = absolute(&dir)?;
-                if std::fs::create_dir_all(&folder)
-                    .and_then(|()| folder.read_dir())
-                    .map_or(true, |mut names| names.next().is_some())
-                {
-                    return Err(Failure::new(
-                        format!("{} is no empty folder", dir.display()),
-                        "Name a new one.",
-                    ));
-                }
-                Revisions::open(&client.label.state)?.check_out(&round.delivery, &folder)?;
-                self.output
-                    .print(&round.delivery, format!("Copied revision {}.", short(&round.delivery.revision)))
+                let delivery = check_out(client, id, &dir)?;
+                self.output.print(&delivery, format!("Copied revision {}.", short(&delivery.revision)))
             }
         }
     }
+}
+
+/// A misspelt name after `--for` would leave the task with nobody.
+fn warn_if_stranger(client: &Client, owner: AgentName, task: &Id) -> Result<()> {
+    let strangers: Vec<AgentName> = client.ask_history(Question::Strangers { agents: vec![owner] })?;
+    if let Some(name) = strangers.first() {
+        eprintln!(
+            "agentroom: {name} has never been in this room. Start it with `agentroom exec --agent {name}`, \
+             or free the task with `agentroom task update {task} open`."
+        );
+    }
+    Ok(())
+}
+
+fn check_out(client: &Client, id: Id, dir: &Path) -> Result<Delivery> {
+    let TaskView { mut task, .. } = client.ask_board(Request::Show { id, after: None })?;
+    let Some(round) = task.rounds.pop() else {
+        let cause = format!("task {} is {}, and has no delivery", task.id, task.status);
+        return Err(Failure::new(cause, "Its owner delivers it by moving it to review."));
+    };
+    let folder = absolute(dir)?;
+    let names = std::fs::create_dir_all(&folder).and_then(|()| folder.read_dir());
+    if !names.is_ok_and(|mut names| names.next().is_none()) {
+        return Err(Failure::new(format!("{} is no empty folder", dir.display()), "Name a new one."));
+    }
+    Revisions::open(&client.label.state)?.check_out(&round.delivery, &folder)?;
+    Ok(round.delivery)
 }

@@ -49,7 +49,7 @@ impl Client {
             std::thread::sleep(POLL);
             let view: TaskView = self.ask_board(Request::Show { id: task.id, after: Some(Seq::END) })?;
             task = view.task;
-            if !view.is_room_open {
+            if !view.is_board_open {
                 break;
             }
         }

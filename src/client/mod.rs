@@ -18,6 +18,7 @@ use crate::protocol::{LONGEST_REQUEST, Question, Request, is_socket_gone, with_s
 
 /// Linux's `PATH_MAX`.
 const LONGEST_PATH: usize = 4096;
+/// How long the daemon may be silent. A search of a long history is the slowest answer.
 const PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Clone)]

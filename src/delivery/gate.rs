@@ -10,7 +10,9 @@ use crate::failure::Failure;
 use crate::system::deadline::{Ending, Progress, Timed};
 use crate::system::scratch::scratch;
 
+/// For a task that names no limit, as the help of `--gate-seconds` says.
 const GATE_SECONDS: u32 = 600;
+/// Only the end is kept, where a failure is reported. It goes into the log, and to a model.
 const GATE_OUTPUT_BYTES: usize = 4000;
 
 /// Runs a task's gate on a clean copy. A gate that cannot be run has failed, and says why.

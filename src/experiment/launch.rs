@@ -16,6 +16,7 @@ use crate::system::deadline::{Ending, Progress};
 use crate::system::interrupt;
 use crate::vendors::{End, Outcome, Unattended, Vendor};
 
+/// An agent that prints without end must not exhaust the machine.
 const LONGEST_TRANSCRIPT: usize = 256 << 20;
 
 pub struct Launch<'a> {

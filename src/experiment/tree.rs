@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::failure::{Failure, Result};
 
+/// A tree is held in memory, several times over.
 const LARGEST_FILE: u64 = 64 << 20;
 /// Left out even if an agent has taken them from `.gitignore`.
 const NEVER_KEPT: [&str; 2] = [".git", "node_modules"];

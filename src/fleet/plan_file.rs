@@ -17,6 +17,7 @@ use crate::failure::{Failure, Result};
 use crate::path::{Pattern, RoomPath, Target};
 use crate::vendors;
 
+/// A plan is read whole, and a wrong path may name a file of any size.
 const LARGEST_BYTES: u64 = 16 << 20;
 /// With a task's id, it must fit into an agent's name.
 const LONGEST_ENGINE_NAME: usize = 16;

@@ -155,7 +155,7 @@ impl Server {
             match (room, query) {
                 (Some(room), _) => memory.episode(&room)?.retell(MOST_RECALLED).map(success),
                 (None, Some(query)) => memory.recall(&project, &query).map(success),
-                (None, None) => memory.rooms(&project, MOST_RECALLED as u32).map(success),
+                (None, None) => memory.boards(&project, MOST_RECALLED as u32).map(success),
             }
         })
         .await

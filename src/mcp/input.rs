@@ -9,6 +9,7 @@ use serde::Deserialize;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, DuplexStream, Stdout};
 use tokio::sync::mpsc::{Receiver, Sender, channel};
 
+/// A line is held in memory until it ends. No valid call comes near this.
 const LONGEST_LINE: usize = 4 << 20;
 
 /// Standard input and output.

@@ -1,4 +1,4 @@
-//! What closed rooms teach. Every rate comes with its counts, since most rest on few cases.
+//! What closed boards teach. Every rate comes with its counts, since most rest on few cases.
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::{self, Display, Formatter};
@@ -75,9 +75,10 @@ fn kind(task: &Task) -> String {
 
 /// The folder of a task's first path or file, to a depth of two.
 fn area(task: &Task) -> String {
-    let named = task.spec.paths.first().map(|pattern| (&pattern.target.path, pattern.target.is_folder));
-    let Some((path, is_folder)) = named.or(task.files.first().map(|path| (path, Some(false)))) else {
-        return "(no paths)".into();
+    let (path, is_folder) = match (task.spec.paths.first(), task.files.first()) {
+        (Some(pattern), _) => (&pattern.target.path, pattern.target.is_folder),
+        (None, Some(file)) => (file, Some(false)),
+        (None, None) => return "(no paths)".into(),
     };
     let path = path.as_ref();
     let folder = if is_folder.unwrap_or(path.extension().is_none()) { Some(path) } else { path.parent() };
@@ -110,10 +111,11 @@ impl Insights {
             {
                 self.passed_gate_failed_review.add(review.verdict == Verdict::Changes);
                 if review.verdict == Verdict::Changes {
-                    let room = board.id.clone();
-                    let task = task.id.clone();
-                    let findings = review.findings.clone();
-                    self.missed_by_gate.push(Miss { room, task, findings });
+                    self.missed_by_gate.push(Miss {
+                        room: board.id.clone(),
+                        task: task.id.clone(),
+                        findings: review.findings.clone(),
+                    });
                 }
             }
             for attempt in &task.attempts {
@@ -154,9 +156,11 @@ impl Insights {
 impl Display for Rate {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{} of {}", self.count, self.of)?;
-        (100 * self.count + self.of / 2)
-            .checked_div(self.of)
-            .map_or(Ok(()), |percent| write!(f, " ({percent}%)"))
+        // Rounded to the nearest, and left out where there are no cases.
+        if let Some(percent) = (100 * self.count + self.of / 2).checked_div(self.of) {
+            write!(f, " ({percent}%)")?;
+        }
+        Ok(())
     }
 }
 

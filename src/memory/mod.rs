@@ -1,5 +1,6 @@
 //! What outlasts a board: its episode, the providers' capacity, and usage. It needs no mount.
 
+mod episode;
 pub mod insights;
 
 use std::collections::BTreeMap;
@@ -13,31 +14,23 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
-use crate::board::view::{Summary, TaskView};
-use crate::board::{Board, Closing};
-use crate::event::{Event, Id, Reference};
+pub use self::episode::Episode;
+use crate::board::view::Summary;
+use crate::event::Id;
 use crate::failure::{Failure, Result, check_length};
 use crate::places::Label;
-use crate::text::{aside, block, printable};
+use crate::text::{block, printable};
 
 const MIGRATIONS: [&str; 1] = [include_str!("schema.sql")];
 const LONGEST_QUERY: usize = 1000;
+/// They go into a model's context.
 const MOST_HITS: u32 = 8;
 /// In characters. A snippet is so many words, and a word can be very long.
 const LONGEST_EXCERPT: usize = 1000;
 
 pub struct Memory(Connection);
 
-#[derive(Serialize, Deserialize)]
-pub struct Episode {
-    pub project: String,
-    #[serde(flatten)]
-    pub board: Board,
-    /// The last of the channel's posts.
-    pub posts: Vec<Event>,
-}
-
-/// A room in a list.
+/// A board in a list.
 #[derive(Serialize, Deserialize)]
 pub struct Remembered {
     pub project: String,
@@ -79,7 +72,7 @@ impl Memory {
         Self::open(label.state.parent().unwrap_or(&label.state))
     }
 
-    /// Can be repeated. Only a closed room becomes an episode.
+    /// Can be repeated. Only a closed board becomes an episode.
     pub fn remember(&mut self, episode: &Episode) -> Result<()> {
         let Episode { project, board, .. } = episode;
         let room = board.id.as_str();
@@ -107,8 +100,8 @@ impl Memory {
         Ok(transaction.commit()?)
     }
 
-    /// The latest rooms, those of `project` first.
-    pub fn rooms(&self, project: &str, most: u32) -> Result<Boards> {
+    /// The latest boards, those of `project` first.
+    pub fn boards(&self, project: &str, most: u32) -> Result<Boards> {
         let sql =
             "SELECT listing, NULL FROM rooms ORDER BY project = ? DESC, opened DESC, rowid DESC LIMIT ?";
         self.listed(sql, (project, most))
@@ -191,77 +184,6 @@ impl Memory {
             Ok((model, Spent { launches, seconds, input_tokens, output_tokens }))
         })?;
         rows.collect()
-    }
-}
-
-impl Episode {
-    /// All that a search should find, as plain lines.
-    fn searchable_text(&self) -> String {
-        let Board { closed, tasks, contracts, capacity, .. } = &self.board;
-        let mut lines =
-            Vec::from_iter(closed.iter().map(|closing| format!("{} {}", closing.status, closing.summary)));
-        for task in tasks.iter() {
-            let id = &task.id;
-            let spec = &task.spec;
-            let kind = spec.kind.as_ref().map_or("", Id::as_str);
-            lines.push(format!("{kind} task {id}, {}: {} {}", task.status, spec.title, spec.description));
-            lines.extend(spec.depends_on.iter().map(|dependency| format!("{id} depends on {dependency}")));
-            lines.extend(spec.paths.iter().map(|pattern| format!("{id} in {}", pattern.target.path)));
-            let reasons = task
-                .attempts
-                .iter()
-                .filter_map(|attempt| Some((&attempt.model, attempt.abandoned.as_ref()?)));
-            lines.extend(reasons.map(|(model, reason)| format!("{model} abandoned {id}: {reason}")));
-            let failures =
-                task.rounds.iter().filter_map(|round| round.gate.as_ref()).filter(|run| !run.has_passed());
-            lines.extend(failures.map(|run| format!("the gate of {id} {run}: {}", run.output)));
-            lines.extend(
-                task.reviewed_rounds()
-                    .map(|(_, review)| format!("{} for {id}: {}", review.verdict, review.findings)),
-            );
-        }
-        for (name, contract) in contracts {
-            for (number, version) in (1..).zip(&contract.versions) {
-                lines.push(format!(
-                    "contract {name}@{number}: {} {}",
-                    version.proposed.reason, version.terms.body
-                ));
-                lines.extend(
-                    version
-                        .frozen
-                        .iter()
-                        .map(|frozen| format!("{name}@{number} was frozen: {}", frozen.reason)),
-                );
-            }
-        }
-        lines.extend(capacity.iter().map(ToString::to_string));
-        lines.extend(self.posts.iter().map(|post| post.kind.detail()));
-        Vec::from_iter(lines.iter().map(|line| line.trim())).join("\n")
-    }
-
-    /// The room with up to `most` of its tasks, contracts, decisions and posts each.
-    pub fn retell(&self, most: usize) -> Result<String> {
-        let board = &self.board;
-        let mut parts = vec![format!("{}\nProject: {}", board.summary(), printable(&self.project))];
-        let closing =
-            |closing: &Closing| format!("Closed by {}.{}", closing.stamp.by, aside(&closing.summary));
-        parts.extend(board.closed.iter().map(closing));
-        for task in board.tasks.iter().take(most) {
-            parts.push(TaskView { terms: Vec::new(), ..board.view(task)? }.to_string());
-        }
-        for name in board.contracts.keys().take(most) {
-            let settled = Reference { name: name.clone(), version: None };
-            parts.push(
-                board
-                    .view_contract(&Reference { version: Some(board.version(&settled)?.0), ..settled })?
-                    .to_string(),
-            );
-        }
-        parts.extend(board.capacity.iter().take(most).map(ToString::to_string));
-        let posts = self.posts.iter().rev().take(most).rev();
-        parts
-            .push(posts.map(|post| format!("[{}] {}: {}\n", post.seq, post.agent, post.summary())).collect());
-        Ok(parts.join("\n\n").trim_end().into())
     }
 }
 

@@ -10,6 +10,7 @@ use crate::event::{Event, Kind, Seq, undo_command};
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
 
+/// The page asks for the list at each poll.
 const MOST_LISTED: usize = 50;
 
 #[derive(Default)]

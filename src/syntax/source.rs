@@ -10,6 +10,7 @@ use super::definitions::is_wrapper;
 use super::language::Language;
 use super::{Parsed, Repeats};
 
+/// The room is locked while it parses, so every request waits.
 const TIME_LIMIT: Duration = Duration::from_secs(1);
 
 impl Language {

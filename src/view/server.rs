@@ -24,6 +24,7 @@ use crate::failure::{Failure, Result};
 use crate::protocol::Request;
 use crate::room::Said;
 
+/// So that the page can draw while a long log is still loading.
 const MOST_ITEMS_AT_ONCE: usize = 10_000;
 
 pub struct Server {
