@@ -36,6 +36,6 @@ fn main() -> ExitCode {
             return ExitCode::SUCCESS;
         }
         eprintln!("agentroom: {failure}");
-        ExitCode::from(failure.exit_code)
+        ExitCode::from(failure.exit_code())
     })
 }

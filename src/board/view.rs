@@ -21,7 +21,7 @@ const MOST_SHOWN: usize = 10;
 const SHOWN_IN_FULL: usize = 3;
 
 fn paths(patterns: &[Pattern]) -> String {
-    listed(&patterns.iter().map(|pattern| &pattern.target.path).collect::<Vec<_>>(), MOST_SHOWN)
+    listed(&patterns.iter().map(|pattern| pattern.path()).collect::<Vec<_>>(), MOST_SHOWN)
 }
 
 /// A line, unless there is nothing to put in it.

@@ -29,7 +29,7 @@ impl Blame {
     pub fn run(mut self, room: Option<&Path>) -> Result<()> {
         let client = &super::locate::client_for(room, Some(&mut self.path))?;
         let path = client.resolve(&self.path)?;
-        if client.label.mountpoint.join(&path).symlink_metadata().is_ok_and(|meta| meta.is_dir()) {
+        if client.label().mountpoint.join(&path).symlink_metadata().is_ok_and(|meta| meta.is_dir()) {
             let fix = "Name a file in it, or see who saved there with `agentroom log`.";
             return Err(Failure::new(format!("{path} is a folder, and no file"), fix));
         }

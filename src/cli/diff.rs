@@ -29,7 +29,7 @@ pub struct Diff {
 impl Diff {
     pub fn run(mut self, room: Option<&Path>) -> Result<()> {
         let client = &super::locate::client_for(room, self.path.as_mut())?;
-        let scope = client.resolve(self.path.as_ref().unwrap_or(&client.label.mountpoint))?;
+        let scope = client.resolve(self.path.as_ref().unwrap_or(&client.label().mountpoint))?;
         let Self { since, agents, kept, .. } = self;
         let question =
             Question::Diff { since, agents: agents.clone(), scope: scope.clone(), only_kept: kept };

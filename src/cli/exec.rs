@@ -38,20 +38,20 @@ impl Exec {
         let supervisor = Supervisor::new()?;
         let vendor = vendors::of_program(program);
         let mut launch = Launch::new(&self.command[1..]);
-        launch.environment.extend(git_stand_in::variable_for(&client.label)?);
-        launch.environment.extend(pnpm::store_variables(&client.here));
+        launch.environment.extend(git_stand_in::variable_for(client.label())?);
+        launch.environment.extend(pnpm::store_variables(client.here()));
         if let Some(vendor) = vendor {
             // Before anything is prepared, and before teammates hear of an agent that never came.
-            which::which_in(program, env::var_os("PATH"), &client.here)
+            which::which_in(program, env::var_os("PATH"), client.here())
                 .map_err(|_| vendor.missing(program))?;
             vendor.attach(&Agentroom::locate(self.access)?, &mut launch)?;
         }
         client.call::<AgentName>(&Request::Join { name, numbered: self.agent.is_none() })?;
         // By its name, the working directory leads into the mount even from below it.
         let mut command = Command::new(program);
-        command.args(&launch.arguments).envs(launch.environment.iter().cloned()).current_dir(&client.here);
-        if env::current_dir().ok().as_ref() != Some(&client.here) {
-            command.env("PWD", &client.here);
+        command.args(&launch.arguments).envs(launch.environment.iter().cloned()).current_dir(client.here());
+        if env::current_dir().ok().as_deref() != Some(client.here()) {
+            command.env("PWD", client.here());
         }
         let ending = supervisor.run(&mut command);
         let _ = client.report_survivors();

@@ -81,7 +81,7 @@ impl Restore {
     pub fn run(mut self, room: Option<&Path>) -> Result<()> {
         self.settle_path();
         let client = &super::locate::client_for(room, self.path.as_mut())?;
-        let top = &client.label.mountpoint;
+        let top = &client.label().mountpoint;
         let scope = client.resolve(self.path.as_ref().unwrap_or(top))?;
         let mut known = None;
         for _ in 0..ATTEMPTS {

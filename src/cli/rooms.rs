@@ -58,7 +58,7 @@ impl States {
     /// The memory, and the project in which the command stands. It need not be mounted.
     pub fn open(&self, room: Option<&Path>) -> Result<(Memory, String)> {
         let label = match Client::find(room) {
-            Ok(client) => Some(client.label),
+            Ok(client) => Some(client.label().clone()),
             Err(failure) if room.is_some() => return Err(failure),
             Err(_) => None,
         };

@@ -48,7 +48,7 @@ impl Status {
         let StateReply { state: room, .. } = client.call(&Request::State)?;
         let needs = Need::all(&room, &client.call::<Vec<Event>>(&Request::Unsettled)?);
         let is_below_mount = client.stands_below();
-        let Label { project, mountpoint, state, pid, .. } = client.label;
+        let Label { project, mountpoint, state, pid, .. } = client.label().clone();
         let [project, mountpoint, state] =
             [project, mountpoint, state].map(|path| path.display().to_string());
         let heading = printable(&format!("{project} is mounted at {mountpoint} (pid {pid})."));

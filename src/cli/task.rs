@@ -122,6 +122,6 @@ fn check_out(client: &Client, id: Id, dir: &Path) -> Result<Delivery> {
     if !names.is_ok_and(|mut names| names.next().is_none()) {
         return Err(Failure::new(format!("{} is no empty folder", dir.display()), "Name a new one."));
     }
-    Revisions::open(&client.label.state)?.check_out(&round.delivery, &folder)?;
+    Revisions::open(&client.label().state)?.check_out(&round.delivery, &folder)?;
     Ok(round.delivery)
 }

@@ -57,8 +57,8 @@ fn find(place: &Path) -> Result<Client> {
 }
 
 fn unmount(client: &Client) -> Result<String> {
-    if is_socket_gone(&client.label.state) {
-        return end_without_socket(&client.label);
+    if is_socket_gone(&client.label().state) {
+        return end_without_socket(client.label());
     }
     // A room that cannot tell who is in it must still end.
     let here = client.call::<State>(&Request::Glance).map(|state| state.agents).unwrap_or_default();
@@ -71,7 +71,7 @@ fn unmount(client: &Client) -> Result<String> {
             listed(&running, 20)
         );
     }
-    Ok(format!("Unmounted {}.", client.label.mountpoint.display()))
+    Ok(format!("Unmounted {}.", client.label().mountpoint.display()))
 }
 
 /// Ends a daemon that can no longer be asked to. Either way it saves what is still open.

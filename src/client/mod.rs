@@ -23,9 +23,8 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Clone)]
 pub struct Client {
-    pub label: Label,
-    /// Where relative paths start: the working directory if that is in the room, else its top.
-    pub here: PathBuf,
+    label: Label,
+    here: PathBuf,
 }
 
 impl Client {
@@ -39,6 +38,15 @@ impl Client {
         };
         let here = std::env::current_dir().ok().filter(is_inside);
         Ok(Self { here: here.unwrap_or_else(|| label.mountpoint.clone()), label })
+    }
+
+    pub fn label(&self) -> &Label {
+        &self.label
+    }
+
+    /// Where relative paths start: the working directory if that is in the room, else its top.
+    pub fn here(&self) -> &Path {
+        &self.here
     }
 
     /// Whether the working directory was entered before the mount covered it.

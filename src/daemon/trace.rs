@@ -64,7 +64,7 @@ mod tests {
         assert!(enables("mountd=debug,", "agentroom", Level::WARN));
         assert!(!enables("mountd=debug", "agentroom", Level::DEBUG));
         for bad in ["verbose", "mountd=loud", "a=b=c"] {
-            assert!(filter(bad).unwrap_err().cause.contains(bad));
+            assert!(filter(bad).unwrap_err().cause().contains(bad));
         }
     }
 }

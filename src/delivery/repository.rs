@@ -27,7 +27,7 @@ pub(super) fn patiently<T>(read_files: impl Fn() -> Result<T>) -> Result<T> {
 }
 
 pub struct Repository {
-    pub git: Git,
+    git: Git,
     _index: Option<TempDir>,
 }
 
@@ -46,6 +46,10 @@ impl Repository {
     fn with_own_index(git: &Git) -> Result<Self> {
         let scratch = scratch()?;
         Ok(Self { git: git.with("GIT_INDEX_FILE", scratch.path().join("index")), _index: Some(scratch) })
+    }
+
+    pub fn git(&self) -> &Git {
+        &self.git
     }
 
     /// For a command that prints an object's name, or nothing.

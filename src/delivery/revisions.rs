@@ -40,7 +40,7 @@ impl Revisions {
         let list = Vec::from_iter(
             files.iter().flat_map(|path| path.as_os_str().as_bytes().iter().copied().chain([0])),
         );
-        patiently(|| store.git.line(&[&"update-index", &"--add", &"--remove", &"-z", &"--stdin"], &list))?;
+        patiently(|| store.git().line(&[&"update-index", &"--add", &"--remove", &"-z", &"--stdin"], &list))?;
         let tree = store.run(&[&"write-tree"])?;
         Ok(Delivery { revision: tree.clone(), is_commit: false, tree, changed: Vec::new(), is_empty: false })
     }
@@ -54,7 +54,7 @@ impl Revisions {
         })?;
         // The project may be a folder within its repository.
         let own_tree = project.run(&[&"rev-parse", &format!("{revision}:./")])?;
-        let objects = project.git.line(&[&"rev-parse", &"--absolute-git-dir"], &[])?;
+        let objects = project.git().line(&[&"rev-parse", &"--absolute-git-dir"], &[])?;
         let copy = scratch()?;
         Repository::detached(objects.as_ref(), copy.path())?.check_out(&own_tree)?;
         let store = Repository::detached(&self.0, copy.path())?;

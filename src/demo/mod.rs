@@ -63,7 +63,7 @@ impl Script {
         for Step { agent, tell, run, beats } in self.steps.iter().take_while(|_| !interrupt::has_come()) {
             let actor = match actors.entry(agent) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(place) => place.insert(Actor::join(agent, &client.label.mountpoint)?),
+                Entry::Vacant(place) => place.insert(Actor::join(agent, &client.label().mountpoint)?),
             };
             actor.run(run)?;
             writeln!(io::stdout(), "  {agent:<6} {tell}.")?;

@@ -54,7 +54,12 @@ impl Finding {
     }
 
     fn failed(topic: &'static str, failure: Failure) -> Self {
-        Self { topic, verdict: Verdict::Fault, finding: failure.cause, fix: failure.fix }
+        Self {
+            topic,
+            verdict: Verdict::Fault,
+            finding: failure.cause().into(),
+            fix: failure.fix().map(String::from),
+        }
     }
 }
 

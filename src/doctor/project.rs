@@ -31,7 +31,7 @@ pub fn examine(place: &Path, states: Option<&Path>) -> Vec<Finding> {
 }
 
 fn mounted(client: &Client) -> Vec<Finding> {
-    let Label { project, mountpoint, state, pid, .. } = &client.label;
+    let Label { project, mountpoint, state, pid, .. } = client.label();
     let mut findings = match client.call(&Request::State) {
         Ok(StateReply { state, .. }) => {
             let heading = format!("{} is mounted at {} (pid {pid})", project.display(), mountpoint.display());
@@ -44,7 +44,7 @@ fn mounted(client: &Client) -> Vec<Finding> {
         findings.push(Finding::fault("room", cause, "Run `cd \"$PWD\"`."));
     }
     if let Some((cause, fix)) =
-        OuterRepository::of(&client.label).and_then(|outer| outer.trouble_in_this_shell())
+        OuterRepository::of(client.label()).and_then(|outer| outer.trouble_in_this_shell())
     {
         findings.push(Finding::note("git", cause, fix));
     }

@@ -15,7 +15,7 @@ use crate::room::LogPage;
 impl Plan {
     /// The paths at which HEAD holds some of what this takes back of `agent`'s work after event `since`.
     pub fn committed_paths(&self, client: &Client, agent: &AgentName, since: Seq) -> Result<Vec<RoomPath>> {
-        let git = git_for(&client.label.mountpoint);
+        let git = git_for(&client.label().mountpoint);
         if git.run(&[&"rev-parse", &"--verify", &"-q", &"HEAD"]).is_err() {
             return Ok(Vec::new());
         }

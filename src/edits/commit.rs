@@ -86,11 +86,11 @@ pub struct Committer<'a> {
 
 impl<'a> Committer<'a> {
     pub fn open(client: &'a Client) -> Result<Self> {
-        let git = git_for(&client.label.mountpoint);
+        let git = git_for(&client.label().mountpoint);
         let folder = git.with("LC_ALL", "C").line(&[&"rev-parse", &"--absolute-git-dir"], &[]);
         let folder = match folder {
             Ok(folder) => PathBuf::from(folder),
-            Err(failure) if failure.cause.contains("not a git repository") => {
+            Err(failure) if failure.cause().contains("not a git repository") => {
                 return Err(Failure::new("the room is not in a git repository", "Run `git init` first."));
             }
             Err(failure) => return Err(failure),
@@ -199,7 +199,7 @@ impl<'a> Committer<'a> {
         let earlier: Vec<Vec<(RoomPath, AgentName)>> = self
             .client
             .ask_history(Question::EarlierNames { paths: changed.into(), agents: agents.into() })?;
-        let is_gone = |path: &RoomPath| self.client.label.mountpoint.join(path).symlink_metadata().is_err();
+        let is_gone = |path: &RoomPath| self.client.label().mountpoint.join(path).symlink_metadata().is_err();
         let mut moves = HashMap::new();
         for (path, names) in changed.iter().zip(earlier).filter(|(path, _)| !in_head.contains_key(path)) {
             if let Some(step) = names.iter().position(|(name, _)| in_head.contains_key(name) && is_gone(name))

@@ -15,9 +15,9 @@ pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Failure {
-    pub cause: String,
-    pub fix: Option<String>,
-    pub exit_code: u8,
+    cause: String,
+    fix: Option<String>,
+    exit_code: u8,
     #[serde(skip)]
     kind: Option<io::ErrorKind>,
 }
@@ -46,6 +46,18 @@ impl Failure {
 
     pub fn with_exit_code(self, exit_code: u8) -> Self {
         Self { exit_code, ..self }
+    }
+
+    pub fn cause(&self) -> &str {
+        &self.cause
+    }
+
+    pub fn fix(&self) -> Option<&str> {
+        self.fix.as_deref()
+    }
+
+    pub fn exit_code(&self) -> u8 {
+        self.exit_code
     }
 
     /// Whether the reader of the output has gone, as in `agentroom log | head`.

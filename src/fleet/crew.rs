@@ -39,7 +39,7 @@ impl<'a> Fleet<'a> {
         task: &Task,
         engine: &'a Engine,
     ) -> Result<Option<Job<'a>>> {
-        let label = &self.client.label;
+        let label = self.client.label();
         let id = &task.id;
         let agent = engine.worker(&task.id)?;
         let own_folder = workplace::worktree(label, &self.board_id, id);
@@ -81,7 +81,7 @@ impl<'a> Fleet<'a> {
         let agent = engine.reviewer(id)?;
         let Some(round) = view.task.delivered() else { return Ok(None) };
         let copy = tempfile::Builder::new().prefix(COPY_PREFIX).tempdir_in(&self.workplaces)?;
-        Revisions::open(&self.client.label.state)?.check_out(&round.delivery, copy.path())?;
+        Revisions::open(&self.client.label().state)?.check_out(&round.delivery, copy.path())?;
         let prompt = prompt::reviewer(&agent, &self.plan.goal, &view, round);
         let verdicts = view.task.reviewed_rounds().count();
         Ok(Some(Job { task: id.clone(), engine, agent, prompt, role: Role::Reviewer { copy }, verdicts }))

@@ -97,8 +97,8 @@ pub fn run(
 ) -> Result<()> {
     let _lock = start::check(client, plan, path)?;
     interrupt::catch()?;
-    let memory = Memory::of(&client.label)?;
-    let workplaces = workplace::prepare(&client.label)?;
+    let memory = Memory::of(client.label())?;
+    let workplaces = workplace::prepare(client.label())?;
     if retries_quota {
         for engine in &plan.engines {
             memory.note_exhausted(&engine.provider, Timestamp::UNIX_EPOCH)?;
@@ -223,9 +223,9 @@ impl<'a> Fleet<'a> {
             {
                 continue;
             }
-            let folder = workplace::worktree(&self.client.label, &self.board_id, id);
+            let folder = workplace::worktree(self.client.label(), &self.board_id, id);
             if folder.exists()
-                && let Err(failure) = worktree::merge_back(&self.client.label, &folder, task)
+                && let Err(failure) = worktree::merge_back(self.client.label(), &folder, task)
             {
                 self.say(Some(id), failure.to_string());
                 self.unmerged.insert(id.clone(), failure.to_string().trim_end_matches('.').into());

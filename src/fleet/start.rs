@@ -16,7 +16,7 @@ use crate::text::brief;
 
 /// Makes sure that the plan can run here. The lock keeps other fleets out.
 pub fn check(client: &Client, plan: &Plan, path: &Path) -> Result<File> {
-    let lock = File::create(client.label.state.join("fleet.lock"))?;
+    let lock = File::create(client.label().state.join("fleet.lock"))?;
     lock.try_lock().map_err(|error| match error {
         TryLockError::WouldBlock => {
             Failure::new("a fleet is running in this room", "Wait for it, or end it with Ctrl-C.")
@@ -30,7 +30,7 @@ pub fn check(client: &Client, plan: &Plan, path: &Path) -> Result<File> {
     plan.engines.iter().try_for_each(|engine| engine.vendor.version().map(drop))?;
     let place = |task: &Planned| format!("{}:{}", path.display(), task.line);
     if let Some(task) = plan.tasks.iter().find(|task| task.has_worktree) {
-        worktree::check_project(&client.label).map_err(|failure| failure.within(place(task)))?;
+        worktree::check_project(client.label()).map_err(|failure| failure.within(place(task)))?;
     }
     let Some(board) = client.board()?.filter(Board::is_open) else { return Ok(lock) };
     if board.goal != plan.goal {

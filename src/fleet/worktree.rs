@@ -53,10 +53,10 @@ pub fn merge_back(label: &Label, folder: &Path, task: &Task) -> Result<()> {
     if changed("--relative")?.len() != changed("--no-relative")?.len() {
         return Err(refusal("its approved commit changes files outside the project"));
     }
-    let patch = project.git.run(&[&"diff-tree", &"--patch", &"--binary", &shared, &merged])?;
+    let patch = project.git().run(&[&"diff-tree", &"--patch", &"--binary", &shared, &merged])?;
     // Through the mount, so that the history has it and teammates hear of it.
     Repository::at(&label.mountpoint)
-        .git
+        .git()
         .line(&[&"apply", &"--allow-empty", &"--whitespace=nowarn"], &patch)?;
     remove(label, folder)
 }

@@ -136,7 +136,7 @@ impl Server {
             let request = match action {
                 BoardAction::Open => Request::Open { goal: text.unwrap_or_default() },
                 BoardAction::Close => Request::Close { status, summary: text.unwrap_or_default() },
-                BoardAction::Insights => return Insights::gather(&Memory::of(&client.label)?).map(success),
+                BoardAction::Insights => return Insights::gather(&Memory::of(client.label())?).map(success),
             };
             client.ask_board::<Summary>(request).map(success)
         })
@@ -150,8 +150,8 @@ impl Server {
         Parameters(RecallArguments { query, room }): Parameters<RecallArguments>,
     ) -> CallToolResult {
         self.ask(move |client| {
-            let memory = Memory::of(&client.label)?;
-            let project = client.label.project.display().to_string();
+            let memory = Memory::of(client.label())?;
+            let project = client.label().project.display().to_string();
             match (room, query) {
                 (Some(room), _) => memory.episode(&room)?.retell(MOST_RECALLED).map(success),
                 (None, Some(query)) => memory.recall(&project, &query).map(success),

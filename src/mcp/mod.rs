@@ -244,7 +244,7 @@ impl Server {
             let StateReply { you, state } = client.call(&Request::State)?;
             Ok(success(format!(
                 "You are {you}. Paths start at {}.\n{state}",
-                client.label.mountpoint.display()
+                client.label().mountpoint.display()
             )))
         })
         .await

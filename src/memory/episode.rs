@@ -63,7 +63,7 @@ fn lines_of_task(task: &Task) -> Vec<String> {
     let kind = spec.kind.as_ref().map_or("", Id::as_str);
     let mut lines = vec![format!("{kind} task {id}, {status}: {} {}", spec.title, spec.description)];
     lines.extend(spec.depends_on.iter().map(|dependency| format!("{id} depends on {dependency}")));
-    lines.extend(spec.paths.iter().map(|pattern| format!("{id} in {}", pattern.target.path)));
+    lines.extend(spec.paths.iter().map(|pattern| format!("{id} in {}", pattern.path())));
     for attempt in &task.attempts {
         if let Some(reason) = &attempt.abandoned {
             lines.push(format!("{} abandoned {id}: {reason}", attempt.model));

@@ -76,7 +76,7 @@ fn kind(task: &Task) -> String {
 /// The folder of a task's first path or file, to a depth of two.
 fn area(task: &Task) -> String {
     let (path, is_folder) = match (task.spec.paths.first(), task.files.first()) {
-        (Some(pattern), _) => (&pattern.target.path, pattern.target.is_folder),
+        (Some(pattern), _) => (pattern.path(), pattern.target().is_folder),
         (None, Some(file)) => (file, Some(false)),
         (None, None) => return "(no paths)".into(),
     };

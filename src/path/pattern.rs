@@ -36,7 +36,7 @@ type Name = Vec<Sequence<Atom>>;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "Target", into = "Target")]
 pub struct Pattern {
-    pub target: Target,
+    target: Target,
     alternatives: Vec<Sequence<Name>>,
 }
 
@@ -84,6 +84,14 @@ impl Pattern {
             }
         }
         Ok(Self { target, alternatives })
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    pub fn path(&self) -> &RoomPath {
+        &self.target.path
     }
 
     pub fn covers(&self, path: &RoomPath) -> bool {

@@ -104,7 +104,7 @@ impl Room {
     fn hold_paths(&mut self, id: &Id, owner: &AgentName) -> Result<()> {
         let task = self.any_board()?.task(id)?;
         let status = task.status;
-        let targets: Vec<Target> = task.spec.paths.iter().map(|pattern| pattern.target.clone()).collect();
+        let targets: Vec<Target> = task.spec.paths.iter().map(|pattern| pattern.target().clone()).collect();
         if targets.is_empty() {
             return Ok(());
         }
@@ -189,5 +189,5 @@ impl Room {
 /// The claims that a task makes for its holder.
 fn claims_of_task(task: &Task, holder: Option<AgentName>) -> Vec<(AgentName, RoomPath)> {
     let Some(holder) = holder else { return Vec::new() };
-    task.spec.paths.iter().map(|pattern| (holder.clone(), pattern.target.path.clone())).collect()
+    task.spec.paths.iter().map(|pattern| (holder.clone(), pattern.path().clone())).collect()
 }

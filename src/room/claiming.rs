@@ -111,7 +111,7 @@ impl Room {
         let conflict = |wanted: Pattern| {
             let held = self.claims.in_the_way(agent, &wanted)?;
             Some(Conflict {
-                path: wanted.target.path,
+                path: wanted.path().clone(),
                 holder: held.holder().clone(),
                 claim: held.path().clone(),
                 note: held.note().map(String::from),

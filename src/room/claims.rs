@@ -25,7 +25,7 @@ impl Claim {
     }
 
     pub fn path(&self) -> &RoomPath {
-        &self.pattern.target.path
+        self.pattern.path()
     }
 
     pub fn note(&self) -> Option<&str> {
@@ -89,7 +89,7 @@ impl Claims {
 
     fn destination(&self, claim: &Claim, from: &RoomPath, to: &RoomPath) -> Option<Pattern> {
         let path = claim.path().moved(from, to)?;
-        let pattern = Pattern::new(Target { path, ..claim.pattern.target }).ok()?;
+        let pattern = Pattern::new(Target { path, ..*claim.pattern.target() }).ok()?;
         if self.in_the_way(&claim.holder, &pattern).is_some() { None } else { Some(pattern) }
     }
 

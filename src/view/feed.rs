@@ -34,7 +34,7 @@ struct Standing {
 
 #[derive(Default)]
 pub struct Feed {
-    pub items: Vec<Item>,
+    items: Vec<Item>,
     board: Option<Board>,
     unsettled: Unsettled,
     /// With the time at which it was read. A new event makes it stale.
@@ -63,6 +63,14 @@ impl Feed {
         let task = self.board.as_ref().zip(event.task.as_ref()).and_then(|(board, id)| board.tasks.get(id));
         let standing = task.map(|task| Standing { status: task.status, owner: task.owner.clone() });
         self.items.push(Item { detail: event.kind.detail(), event, standing });
+    }
+
+    pub fn items(&self) -> &[Item] {
+        &self.items
+    }
+
+    pub fn into_items(self) -> Vec<Item> {
+        self.items
     }
 
     pub fn last_seq(&self) -> Seq {

@@ -35,7 +35,7 @@ impl Recording {
         feed.catch_up(source)?;
         let mut needs = feed.present(source)?.1;
         let mut title = source.title();
-        let mut items = feed.items;
+        let mut items = feed.into_items();
         if let Some(room) = room {
             let span = span_of(room, &items)?;
             if span.end < items.len() {

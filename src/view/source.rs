@@ -28,7 +28,7 @@ pub trait Source {
 
 impl Source for Client {
     fn label(&self) -> &Label {
-        &self.label
+        Client::label(self)
     }
 
     fn events(&self, after: Seq) -> Result<LogPage> {

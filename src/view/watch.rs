@@ -81,8 +81,8 @@ impl Picture {
             head,
             needs: Need::rows(&needs, MOST_NEEDS),
             agents: agent_rows(state),
-            messages: last_rows(&feed.items, MOST_MESSAGES, is_message),
-            events: last_rows(&feed.items, MOST_EVENTS, |event| !is_message(event)),
+            messages: last_rows(feed.items(), MOST_MESSAGES, is_message),
+            events: last_rows(feed.items(), MOST_EVENTS, |event| !is_message(event)),
         })
     }
 
