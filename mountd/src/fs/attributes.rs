@@ -12,6 +12,7 @@ use rustix::fs::{self, Access, OFlags, Timestamps, XattrFlags};
 use rustix::io::Errno;
 
 use super::Fs;
+use super::answers::Attributes;
 use super::ids::{HandleId, NodeId};
 use super::nodes::{Key, Reservation};
 use crate::error::Result;
@@ -24,19 +25,6 @@ pub const LABEL_ATTRIBUTE: &str = "user.agentroom.room";
 
 /// No request is expected to wait longer than this for its turn.
 const LONGEST_REQUEST: Duration = Duration::from_secs(1);
-
-pub struct Attributes {
-    /// The inode number, which is the same for all nodes and versions of a file.
-    pub number: u64,
-    /// For mode, owner and links.
-    pub file: Metadata,
-    /// For times and blocks.
-    pub content: Metadata,
-    pub size: u64,
-    pub links: u64,
-    /// How long the kernel may keep them.
-    pub life: Duration,
-}
 
 #[derive(Default)]
 pub struct NewAttributes {

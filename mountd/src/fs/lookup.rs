@@ -7,21 +7,13 @@ use std::time::Duration;
 use rustix::io::Errno;
 
 use super::Fs;
-use super::attributes::Attributes;
+use super::answers::{Attributes, Found};
 use super::caching::Sighting;
 use super::ids::NodeId;
 use super::nodes::Link;
 use crate::error::Result;
 use crate::folder::if_present;
 use crate::identity::Thread;
-
-/// A node that the kernel is given a reference to.
-pub struct Found {
-    pub node: NodeId,
-    pub attributes: Attributes,
-    /// How long the name leads to it without another lookup.
-    pub name_life: Duration,
-}
 
 impl Fs {
     /// How long the kernel may keep what it learns in a folder.

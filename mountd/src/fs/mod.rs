@@ -3,6 +3,7 @@
 //! [`Fs`] has a method for each request. The tables that they share (`nodes`, `handles`, `locks`)
 //! know nothing of it, and all that depends on what the kernel can do is behind [`Caching`].
 
+mod answers;
 mod attributes;
 mod caching;
 mod callers;
@@ -39,7 +40,8 @@ use std::path::Path;
 use foldhash::HashMap;
 use rustix::fs::StatVfs;
 
-pub use self::attributes::{Attributes, LABEL_ATTRIBUTE, NewAttributes};
+pub use self::answers::{Attributes, Found, Opened};
+pub use self::attributes::{LABEL_ATTRIBUTE, NewAttributes};
 pub use self::caching::{Cached, Caching, Uncached};
 use self::diversions::Diversions;
 use self::handles::Handles;
@@ -50,10 +52,8 @@ pub use self::io::{Via, Write};
 pub use self::kernel::Kernel;
 use self::locks::Locks;
 pub use self::locks::{Lock, LockKind, LockMode};
-pub use self::lookup::Found;
 pub use self::nodes::Link;
 use self::nodes::Nodes;
-pub use self::open::Opened;
 pub use self::outside::Events;
 use self::outside::Watches;
 pub use self::ownership::Account;

@@ -5,10 +5,9 @@ use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 
 use super::Fs;
+use super::answers::{Found, Opened};
 use super::ids::NodeId;
-use super::lookup::Found;
 use super::nodes::Link;
-use super::open::Opened;
 use super::ownership::Account;
 use crate::error::Result;
 use crate::folder::Folder;

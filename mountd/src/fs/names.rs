@@ -9,8 +9,8 @@ use std::path::Path;
 use rustix::fs::{self, AtFlags, Dir, FileType, Mode, OFlags, RenameFlags};
 
 use super::Fs;
+use super::answers::Found;
 use super::ids::{NodeId, ROOT};
-use super::lookup::Found;
 use super::nodes::Link;
 use super::ownership::Account;
 use crate::error::Result;

@@ -8,9 +8,9 @@ use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 
 use super::Fs;
+use super::answers::{Found, Opened};
 use super::handles::{Handle, Pages, Target, is_writing};
-use super::ids::{HandleId, NodeId};
-use super::lookup::Found;
+use super::ids::NodeId;
 use super::nodes::{Key, Link};
 use super::ownership::Account;
 use crate::error::Result;
@@ -23,13 +23,6 @@ use crate::workspace::{Class, DraftId};
 const PASSED_ON: OFlags = OFlags::ACCMODE.union(OFlags::TRUNC);
 /// Linux's `FMODE_EXEC`.
 const TO_EXECUTE: OFlags = OFlags::from_bits_retain(0x20);
-
-pub struct Opened {
-    pub handle: HandleId,
-    pub pages: Pages,
-    /// Whether the kernel must report each `close()`.
-    pub needs_flush: bool,
-}
 
 fn creating(flags: OFlags) -> OFlags {
     (flags & OFlags::ACCMODE) | OFlags::CREATE | OFlags::EXCL

@@ -6,8 +6,8 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use rustix::fs::Mode;
 
 use super::Fs;
+use super::answers::Found;
 use super::ids::NodeId;
-use super::lookup::Found;
 use crate::error::Result;
 
 /// The user and group on whose behalf a file is made.
