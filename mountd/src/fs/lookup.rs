@@ -7,7 +7,7 @@ use std::time::Duration;
 use rustix::io::Errno;
 
 use super::Fs;
-use super::answers::{Attributes, Found};
+use super::answers::Found;
 use super::caching::Sighting;
 use super::ids::NodeId;
 use super::nodes::Link;
