@@ -139,5 +139,5 @@ impl Parser<'_> {
 }
 
 fn is_blank(byte: u8) -> bool {
-    byte == b' ' || byte == b'\t'
+    matches!(byte, b' ' | b'\t' | b'\r')
 }

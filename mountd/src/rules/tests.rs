@@ -212,7 +212,7 @@ fn settings_in_the_environment_go_over_all_files() {
 #[test]
 fn a_configuration_reads_as_it_does_for_git() {
     let text = "\u{feff}; comment\n[Core] IgnoreCase\n\texcludesFile = \" a#b \"c  d ; comment\n\n\
-        [includeIf \"gitdir:~/A \\\"b\\\"/\"]\npath=one\\\n two\\t\\\\ \nempty =\n[a-b]x=1 # [c]";
+        [includeIf \"gitdir:~/A \\\"b\\\"/\"]\npath=one\\\n two\\t\\\\ \nempty =\n[a-b]\rx=1\r # [c]";
     for text in [text.to_owned(), text.replace('\n', "\r\n")] {
         let home = Home::after("");
         home.write("config", &text);
