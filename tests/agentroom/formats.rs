@@ -55,6 +55,29 @@ fn format_2_opens_whole() {
 }
 
 #[test]
+fn format_3_opens_whole() {
+    let long = (1..=4000).map(|n| format!("{n}\n")).collect::<String>().repeat(5);
+    let room = restored(
+        &[
+            ("a.txt", MERGED),
+            ("long.bin", &format!("\0{long}alice\nbob\n")),
+            ("long.txt", &format!("{long}alice\n")),
+            ("new.txt", ""),
+        ],
+        [include_str!("../formats/3/files.sql"), include_str!("../formats/3/room.sql")],
+    );
+    assert_eq!(room.text("new.txt"), "closed before the crash\n");
+    assert_eq!(room.cli(&["blame", "a.txt"]), "alice  first\n-      one\n-      two\nbob    last\n");
+    assert_eq!(room.logged("merge", &["agent", "path"]), ["bob a.txt"]);
+    assert_has(&room.cli(&["why", "12"]), "alice");
+    // The blob of the one and the first entry of the other are stored by chunks.
+    assert!(room.cli(&["show", "long.bin", "--at", "6"]) == format!("\0{long}alice\n"));
+    assert!(room.cli(&["show", "long.txt", "--at", "0"]) == long);
+    room.cli(&["restore", "--undo", "--agent", "alice", "a.txt"]);
+    assert_eq!(room.text("a.txt"), "one\ntwo\nlast\n");
+}
+
+#[test]
 fn claims_from_before_they_were_folded_open_whole_and_go_on() {
     let room = restored(
         &[("lib/a.ts", "a\n"), ("v2.0/n", "n\n"), ("Makefile", "x\n")],
