@@ -14,7 +14,8 @@ jobs:
       matrix:
         script: [ci/linux, ci/linux-slow]
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    # The slow checks include a release build.
+    timeout-minutes: ${{ matrix.script == 'ci/linux' && 30 || 60 }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
