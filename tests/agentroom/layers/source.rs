@@ -20,12 +20,12 @@ pub struct Mention {
 /// Comments, strings and characters are matched only to be left out.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let left_out = r####"//[^\n]*|/\*.*?\*/|b?r##".*?"##|b?r#".*?"#|b?r"[^"]*"|b?"(?:\\.|[^"\\])*"|b?'(?:\\.[^']*|[^'\\])'"####;
-    Regex::new(&format!(r"(?s){left_out}|(\w+|::|\S)")).unwrap()
+    Regex::new(&format!(r"(?s){left_out}|[A-Za-z0-9_]+|::|\S")).unwrap()
 });
 
 pub fn mentions(code: &str) -> Vec<Mention> {
     let tokens: Vec<&str> =
-        TOKEN.captures_iter(code).filter_map(|found| Some(found.get(1)?.as_str())).collect();
+        TOKEN.find_iter(code).map(|found| found.as_str()).filter(|token| is_code(token)).collect();
     let mut mentions = Vec::new();
     // For each open brace, the module that it begins.
     let mut braces: Vec<Option<String>> = Vec::new();
@@ -61,6 +61,10 @@ pub fn mentions(code: &str) -> Vec<Mention> {
         }
     }
     mentions
+}
+
+fn is_code(token: &str) -> bool {
+    !token.starts_with("//") && !token.starts_with("/*") && !token.contains(['"', '\''])
 }
 
 fn is_name(token: &str) -> bool {
