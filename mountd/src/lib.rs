@@ -18,8 +18,8 @@
 //! |---|---|
 //! | `simulation` | Random histories without a mount, held to the promises. Only in tests. |
 //! | `attribution`, `explanation` | Blame, differences, undo, shares of commits, and why a save came out as it did. |
-//! | `filesystem`, `mount` | What a daemon can do, and attaching to the kernel. |
 //! | `retention` | Which versions go when the history is too large. |
+//! | `filesystem`, `mount` | What a daemon can do, and attaching to the kernel. |
 //! | `fuse` | Requests in, errnos out. |
 //! | `fs` | Nodes, handles, locks and the kernel's caches. |
 //! | `workspace` | Drafts, saves of several steps, and the project folder. |
