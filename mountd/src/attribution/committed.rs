@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use foldhash::HashMap;
+
 use super::marked::{MarkedText, Save};
 use super::selection::{Cutoffs, Selection, Share};
 use crate::agent::AgentId;
-use crate::merge::{Differ, Pieces, Text, distance, weave_texts};
+use crate::merge::{Differ, Pieces, Text, distance, weave_texts, words};
 use crate::numbers::Revision;
 
 /// `committed` with the saves of `agents` that it lacks. `None` if it has other changes at the same
@@ -20,7 +22,28 @@ pub fn with_saves_of(marked: &MarkedText, committed: &[u8], agents: &[AgentId]) 
     }
     let [base, theirs, mine] = [&closest[..], committed, &share.text].map(Text::unwritten);
     let (woven, collisions) = weave_texts(&Differ::new(), &base, &theirs, &mine);
-    if collisions.is_empty() { Some(Share { text: woven.bytes().to_vec(), ..share }) } else { None }
+    if !collisions.is_empty() || has_surplus_word(woven.bytes(), committed, marked.current().bytes()) {
+        return None;
+    }
+    Some(Share { text: woven.bytes().to_vec(), ..share })
+}
+
+/// Whether `text` has a word twice that both the commit and the file have at most once.
+///
+/// The log does not explain such a commit, perhaps since `gc` has dropped the saves that follow it.
+/// So the weave that gave `text` rests on a guessed base, and may have taken a moved line for a new one.
+fn has_surplus_word(text: &[u8], committed: &[u8], current: &[u8]) -> bool {
+    let [in_text, in_commit, in_file] = [text, committed, current].map(count_words);
+    let is_rare = |word: &[u8]| [&in_commit, &in_file].iter().all(|counts| counts.get(word) <= Some(&1));
+    in_text.iter().any(|(word, &count)| count > 1 && is_rare(word))
+}
+
+fn count_words(text: &[u8]) -> HashMap<&[u8], usize> {
+    let mut counts = HashMap::default();
+    for (_, word) in words(text) {
+        *counts.entry(word).or_default() += 1;
+    }
+    counts
 }
 
 /// Whether `committed` would be another text without the chosen saves.

@@ -127,6 +127,10 @@ impl MarkedText {
         }
         Ok(marked)
     }
+    pub fn current(&self) -> &Text {
+        &self.current
+    }
+
     pub fn pieces(&self) -> &[Piece] {
         &self.pieces
     }

@@ -116,13 +116,15 @@ impl<'a> Selection<'a> {
         shown.map(|piece| self.marked.bytes_of(piece)).collect::<Vec<_>>().concat()
     }
 
-    /// The parts of each line. A line end that only some saves put inside a line ends none.
+    /// The parts of each line. A line end that only some saves put inside a line ends none, nor
+    /// does a deleted one that lies inside a line of the file.
     pub fn lines(&self) -> Vec<Vec<Part<'a>>> {
         let pieces = self.marked.pieces();
         let standing: HashSet<MarkId> =
             pieces.iter().map(|piece| piece.mark).filter(|&mark| self.shows(mark)).collect();
         let mut lines = Vec::new();
         let mut line = Vec::new();
+        let mut file_is_in_mid_line = false;
         for piece in pieces {
             let double = piece.double.filter(|double| standing.contains(double));
             let is_present = self.marked.is_present(piece);
@@ -132,7 +134,10 @@ impl<'a> Selection<'a> {
             for bytes in split_lines(self.marked.bytes_of(piece)) {
                 line.push(Part { bytes, id, mark: piece.mark, double, is_present, shows });
                 id = id.plus(bytes.len());
-                if ends_lines && bytes.ends_with(b"\n") {
+                if is_present {
+                    file_is_in_mid_line = !bytes.ends_with(b"\n");
+                }
+                if ends_lines && bytes.ends_with(b"\n") && !file_is_in_mid_line {
                     lines.push(std::mem::take(&mut line));
                 }
             }
@@ -174,7 +179,7 @@ impl<'a> Selection<'a> {
     }
 
     /// Whether two words that never stood together would run into one.
-    fn fuses_words(&self, line: &[Part]) -> bool {
+    pub fn fuses_words(&self, line: &[Part]) -> bool {
         let is_letter = |byte: Option<&u8>| byte.copied().is_some_and(is_word);
         let shown = line.iter().filter(|part| part.shows);
         shown.clone().zip(shown.skip(1)).any(|(left, right)| {

@@ -312,11 +312,44 @@ fn a_patch_that_stands_alone_holds_no_word_twice_and_none_that_nobody_wrote() {
 }
 
 #[test]
+fn an_undo_makes_up_no_word_and_doubles_none_unless_it_reports_lines_that_stay() {
+    for seed in seeds(400) {
+        let (log, held) = random_log(&mut Editor::new(seed));
+        let of_agents = AGENTS.map(|agent| log.undo(|save| save.owner == agent));
+        let of_saves =
+            log.saves().skip(1).map(|(undone, _)| log.undo(|save| save.revision == undone.revision));
+        let written = Words::of(held.concat());
+        for undone in of_agents.into_iter().chain(of_saves) {
+            let text = show(&undone.text);
+            let is_written = Words::of(&text).iter().all(|word| written.count(word) > 0);
+            assert!(is_written, "seed {seed}:\n{text}=====\n{}", held.join("-----\n"));
+            if undone.lines_left == 0 {
+                check_words(&text, &held, seed);
+            }
+        }
+    }
+}
+
+#[test]
 fn a_line_that_both_deleted_belongs_to_both() {
     let base = "a\nline\nz\n";
     let log = Log::new(base).then(ALICE, "hers\na\nz\n").saved(BOB, 1, !GIT, "a\nz\nhis\n");
     assert_eq!([log.without(BOB), log.without(ALICE)], ["hers\na\nz\n", "a\nz\nhis\n"]);
     assert_eq!(log.share(base, BOB), Ok("a\nz\nhis\n".into()));
+}
+
+#[test]
+fn a_deleted_line_does_not_return_beside_a_stale_edit_of_it() {
+    let base = "a\nd e f\ng\n";
+    let log =
+        Log::new(base).then(ALICE, "a\ng\n").then(ALICE, "a\nhers\ng\n").saved(BOB, 2, !GIT, "a\nd f\ng\n");
+    assert_eq!([log.without(BOB), log.without(ALICE)], ["a\nhers\ng\n", "a\nd f\ng\n"]);
+}
+
+#[test]
+fn a_deleted_line_returns_although_a_teammate_has_used_one_of_its_words() {
+    let log = Log::new("import os\nmain()\n").then(ALICE, "main()\n").then(BOB, "main()\nos.exit()\n");
+    assert_eq!(log.without(ALICE), "import os\nmain()\nos.exit()\n");
 }
 
 #[test]

@@ -1,11 +1,12 @@
 //! A text without some of its saves.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::ids::IdSet;
 use super::marked::{MarkId, MarkedText, Save};
 use super::selection::{Footing, Part, Selection};
-use crate::merge::has_word;
+use crate::merge::{has_word, words};
+use crate::numbers::Revision;
 
 pub struct Undone {
     pub text: Vec<u8>,
@@ -53,6 +54,7 @@ pub fn without(marked: &MarkedText, is_undone: impl Fn(&Save) -> bool) -> Undone
         }
     }
     lines_left += settle_moves(marked, &mut lines, &is_undone);
+    lines_left += leave_faulty(marked, &selection, &mut lines);
     let shown = lines.iter().flatten().filter(|part| part.shows);
     Undone { text: shown.map(|part| part.bytes).collect::<Vec<_>>().concat(), lines_left }
 }
@@ -86,6 +88,52 @@ fn settle_moves(marked: &MarkedText, lines: &mut [Vec<Part>], is_undone: impl Fn
         }
     }
     lines_left
+}
+
+/// Checks the result by its words alone, whatever led to it. A line that would be torn, fuse two
+/// words or repeat a newer line stays as it is in the file. Returns how many those are.
+fn leave_faulty(marked: &MarkedText, selection: &Selection, lines: &mut [Vec<Part>]) -> usize {
+    // When each word that stays was put in its place, or `None` for one that has several.
+    let mut staying: HashMap<&[u8], Option<Revision>> = HashMap::default();
+    for part in lines.iter().flatten().filter(|part| part.is_present && part.shows) {
+        let revision = marked.mark(part.mark).save.revision;
+        for (_, word) in words(part.bytes) {
+            staying.entry(word).and_modify(|only| *only = None).or_insert(Some(revision));
+        }
+    }
+    let mut lines_left = 0;
+    for line in lines {
+        let is_changed = line.iter().any(|part| part.shows != part.is_present);
+        if is_changed && (is_torn(line) || selection.fuses_words(line) || lives_on(marked, line, &staying)) {
+            for part in line {
+                part.shows = part.is_present;
+            }
+            lines_left += 1;
+        }
+    }
+    lines_left
+}
+
+fn is_torn(line: &[Part]) -> bool {
+    let ends_line = |part: &Part| part.bytes.ends_with(b"\n");
+    line.last().is_some_and(ends_line)
+        && line.iter().rfind(|part| part.shows).is_some_and(|last| !ends_line(last))
+}
+
+/// Whether most words of a returning line have come into the file since it left, and stand there
+/// once. It was then moved and reworded. A single word proves nothing: anybody may use it again.
+fn lives_on(marked: &MarkedText, line: &[Part], staying: &HashMap<&[u8], Option<Revision>>) -> bool {
+    let mut all = 0;
+    let mut elsewhere = 0;
+    for part in line.iter().filter(|part| part.shows) {
+        let left_at = marked.mark(part.mark).save.revision;
+        for (_, word) in words(part.bytes) {
+            let came_since = matches!(staying.get(word), Some(&Some(revision)) if revision >= left_at);
+            all += 1;
+            elsewhere += usize::from(!part.is_present && came_since);
+        }
+    }
+    elsewhere > 1 && 2 * elsewhere > all
 }
 
 /// Of two versions of a line, the one that is taken back goes altogether.

@@ -2,13 +2,13 @@
 //!
 //! A mender sees one stretch at a time. It misses that both sides moved a line, each to another
 //! place, or that one moved a line which the other deleted. The text is kept in both cases, but
-//! its authors have to hear of it.
+//! its authors have to hear of it. And whatever a mender does, it must not cost anybody a word.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::edit::trim;
-use super::exchange::{Collision, Exchange, Stretch};
-use super::lines::{Pieces, line_start, next_line_start, words};
+use super::exchange::{Collision, Exchange, Repair, Stretch};
+use super::lines::{Pieces, ends_line, line_start, next_line_start, words};
 use super::text::Text;
 
 /// Where one word occurs.
@@ -27,14 +27,71 @@ impl Tally {
         self.base == 1 && self.theirs <= 1 && self.mine <= 1
     }
 
+    fn is_lost(&self) -> bool {
+        let was_deleted = self.theirs < self.base || self.mine < self.base;
+        self.mended.is_empty() && self.theirs + self.mine > 0 && !was_deleted
+    }
+
     fn is_more_than_agreed(&self) -> bool {
         self.mended.len() > self.theirs.min(self.mine)
     }
 }
 
+/// Where a repair drops the last of a word that nobody deleted, adds its line again, as a collision.
+pub fn put_back_lost(repairs: &mut [Repair], exchange: &Exchange) {
+    let dropped: Vec<Vec<&[u8]>> =
+        repairs.iter().map(|repair| dropped_words(repair, exchange.merged)).collect();
+    if dropped.iter().all(Vec::is_empty) {
+        return;
+    }
+    let mended = exchange.merged.spliced(repairs.iter().map(|repair| (repair.merged.clone(), &repair.text)));
+    let mut lost = tally(dropped.iter().flatten().copied(), exchange, mended.bytes());
+    lost.retain(|_, tally| tally.is_lost());
+    for (repair, dropped) in repairs.iter_mut().zip(dropped) {
+        for word in dropped {
+            if lost.contains_key(word)
+                && let Some(line) =
+                    line_with(word, exchange.theirs).or_else(|| line_with(word, exchange.mine))
+            {
+                for (_, word) in words(line.bytes()) {
+                    lost.remove(word);
+                }
+                add_line(repair, line);
+            }
+        }
+    }
+}
+
+/// The words that yrs had in the place of a repair, and that the repair has not.
+fn dropped_words<'a>(repair: &Repair, merged: &'a Text) -> Vec<&'a [u8]> {
+    let old = &merged.bytes()[repair.merged.clone()];
+    if old == repair.text.bytes() {
+        return Vec::new();
+    }
+    let kept: HashSet<&[u8]> = words(repair.text.bytes()).map(|(_, word)| word).collect();
+    words(old).map(|(_, word)| word).filter(|word| !kept.contains(word)).collect()
+}
+
+fn line_with(word: &[u8], text: &Text) -> Option<Text> {
+    let (at, _) = words(text.bytes()).find(|(_, found)| *found == word)?;
+    Some(text.slice(line_start(text.bytes(), at)..next_line_start(text.bytes(), at)))
+}
+
+fn add_line(repair: &mut Repair, mut line: Text) {
+    if !ends_line(repair.text.bytes()) {
+        repair.text.push_unwritten(b"\n");
+    }
+    if !ends_line(line.bytes()) {
+        line.push_unwritten(b"\n");
+    }
+    let start = repair.text.len();
+    repair.text.append(&line);
+    repair.collisions.push(Collision { range: start..repair.text.len(), doubled: false });
+}
+
 /// Adds the lines of `mended` that hold a word twice, or one that a side deleted, unless one of the
 /// ordered `collisions` already tells of that word.
-pub fn complete(collisions: &mut Vec<Collision>, exchange: &Exchange, mended: &[u8]) {
+pub fn report_surplus(collisions: &mut Vec<Collision>, exchange: &Exchange, mended: &[u8]) {
     // Where yrs alone merged edits that lie apart, every word is where its side put it.
     if mended == exchange.merged.bytes() && !exchange.stretches.iter().any(Stretch::is_contested) {
         return;
@@ -44,7 +101,8 @@ pub fn complete(collisions: &mut Vec<Collision>, exchange: &Exchange, mended: &[
         collisions.get(next).is_some_and(|collision| collision.range.contains(at))
     };
     let mut surplus = Vec::new();
-    for tally in tally(exchange, mended).into_values() {
+    let suspects = words(changed_by_both(exchange).unwrap_or_default()).map(|(_, word)| word);
+    for tally in tally(suspects, exchange, mended).into_values() {
         if tally.is_telling() && tally.is_more_than_agreed() && !tally.mended.iter().any(is_reported) {
             surplus.extend(tally.mended.last().map(|&at| (at, tally.mended.len() > 1)));
         }
@@ -68,10 +126,13 @@ pub fn complete(collisions: &mut Vec<Collision>, exchange: &Exchange, mended: &[
     collisions.sort_by_key(|collision| collision.range.start);
 }
 
-/// Counts, in the whole texts, the words of the lines that both sides may have changed.
-fn tally<'a>(exchange: &Exchange<'a>, mended: &[u8]) -> HashMap<&'a [u8], Tally> {
-    let lines = changed_by_both(exchange).unwrap_or_default();
-    let mut tallies: HashMap<&[u8], Tally> = words(lines).map(|(_, word)| (word, Tally::default())).collect();
+/// Counts some words in the whole texts.
+fn tally<'a>(
+    suspects: impl Iterator<Item = &'a [u8]>,
+    exchange: &Exchange,
+    mended: &[u8],
+) -> HashMap<&'a [u8], Tally> {
+    let mut tallies: HashMap<&[u8], Tally> = suspects.map(|word| (word, Tally::default())).collect();
     if tallies.is_empty() {
         return tallies;
     }

@@ -130,7 +130,6 @@ impl Document {
 
         let script = Differ::new().script(base.text.bytes(), new);
         let rewrite = Rewrite::new(&base.text, new, &script, &before, &self.removed);
-        entry.removed_again = rewrite.removed_again();
         let Exchanged { written, merged } = self.exchange(agent, &base, &rewrite, &mut entry)?;
         let (after, collisions) = if base.text.bytes() == before.bytes() {
             (merged, Vec::new())
@@ -141,6 +140,7 @@ impl Document {
             self.mend(&exchange, mender, &mut entry)
         };
 
+        entry.removed_again = rewrite.removed_again(!collisions.is_empty());
         let after = Arc::new(after);
         let kept = before.find_in(&after);
         note_removed(&mut entry, &before, &after, &longest_chain(&kept));
@@ -222,11 +222,13 @@ impl Document {
         mender: &dyn Mender,
         entry: &mut Entry,
     ) -> (Text, Vec<Collision>) {
+        let mut repairs = mender.mend(exchange);
+        audit::put_back_lost(&mut repairs, exchange);
         let mut splices = Vec::new();
         let mut collisions = Vec::new();
         let mut done_in_merged = 0;
         let mut done_in_mended = 0;
-        for repair in mender.mend(exchange) {
+        for repair in repairs {
             let start = done_in_mended + repair.merged.start - done_in_merged;
             done_in_merged = repair.merged.end;
             done_in_mended = start + repair.text.len();
@@ -235,7 +237,7 @@ impl Document {
             collisions.extend(repair.collisions.into_iter().map(place));
         }
         let mended = self.edit_shared(exchange.merged, splices, entry);
-        audit::complete(&mut collisions, exchange, mended.bytes());
+        audit::report_surplus(&mut collisions, exchange, mended.bytes());
         (mended, collisions)
     }
 

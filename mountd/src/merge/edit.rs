@@ -49,6 +49,9 @@ pub struct Match {
 }
 
 impl Match {
+    pub fn shifted(&self, old: usize, new: usize) -> Self {
+        Self { old: self.old + old, new: self.new + new, len: self.len }
+    }
     pub fn old_end(&self) -> usize {
         self.old + self.len
     }

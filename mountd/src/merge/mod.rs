@@ -9,7 +9,7 @@
 //! | Bring the writer's replica to the base, and edit it | `writer`, `epoch`, `replica` |
 //! | Exchange: the shared document takes the update | `document`, `exchange` |
 //! | A [`Mender`] repairs what both sides changed | `weaver`, over `moves`, `weave`, `group` and `join` |
-//! | Count words, to report what the mender could not see | `audit` |
+//! | Count words, to catch what the mender lost, doubled or brought back | `audit` |
 
 mod audit;
 mod budget;
@@ -48,7 +48,7 @@ pub use document::Document;
 pub use edit::{Edit, Match, gaps};
 pub use exchange::Mender;
 pub use group::Side;
-pub use lines::{Pieces, has_word, is_blank, is_word, split_lines, starts_line, without_line_end};
+pub use lines::{Pieces, has_word, is_blank, is_word, split_lines, starts_line, without_line_end, words};
 pub use log::{Entry, Outcome, Replay};
 pub use origins::Copied;
 pub use replica::BadUpdate;

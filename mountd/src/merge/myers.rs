@@ -17,7 +17,7 @@ pub fn chain<T: PartialEq>(old: &[T], new: &[T], budget: &Budget) -> Option<Vec<
         let path = furthest_path(&old[done.old_end()..], &new[done.new_end()..], budget)?;
         let start = done;
         for run in path {
-            done = Match { old: start.old_end() + run.old, new: start.new_end() + run.new, len: run.len };
+            done = run.shifted(start.old_end(), start.new_end());
             if done.len > 0 {
                 chain.push(done);
             }

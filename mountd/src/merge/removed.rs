@@ -112,8 +112,7 @@ impl Removed {
             *sum = sum.and(reversal.fingerprint);
             Some(*sum)
         });
-        let (deepest, _) =
-            sums.enumerate().filter(|(_, sum)| sum.changes_nothing()).take(MOST_TRIES).last()?;
+        let (deepest, _) = sums.enumerate().filter(|(_, sum)| sum.changes_nothing()).last()?;
         let mut text = head.clone();
         for (reversal, blocks) in self.reversible().take(deepest + 1) {
             text = put_back(&text, &reversal.places, blocks)?;

@@ -85,13 +85,21 @@ impl<'a> Rewrite<'a> {
         }))
     }
 
-    /// The ids of the lines that it removes and of which the head has nothing left in their place.
-    pub fn removed_again(&self) -> Vec<Range<CharId>> {
+    /// The ids of the lines that it removes, and of which the head has nothing left in their place.
+    ///
+    /// If it `collided`, the lines that it edits count too: each then came back as a whole, in the
+    /// writer's version, and so replaces the old one.
+    pub fn removed_again(&self, collided: bool) -> Vec<Range<CharId>> {
+        let [old, new] = [self.base.bytes(), self.new.bytes()];
+        let replaced = if collided {
+            whole_lines(&self.edits, old, new)
+        } else {
+            self.edits.iter().filter(|edit| removes_lines(edit, old, new)).cloned().collect()
+        };
         let mut gone = Text::default();
-        for edit in self.edits.iter().filter(|edit| removes_lines(edit, self.base.bytes(), self.new.bytes()))
-        {
-            let lines = Pieces::lines(&self.base.bytes()[edit.old.clone()]);
-            for line in (0..lines.len()).map(|n| shifted(&lines.range(n), edit.old.start)) {
+        for hunk in replaced {
+            let lines = Pieces::lines(&old[hunk.old.clone()]);
+            for line in (0..lines.len()).map(|n| shifted(&lines.range(n), hunk.old.start)) {
                 if clipped(&self.they_kept, line.clone()).next().is_none() {
                     gone.copy(self.base, line);
                 }

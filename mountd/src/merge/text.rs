@@ -6,6 +6,9 @@ use std::ops::Range;
 use super::edit::{Match, gaps, longest_chain, unmatched, untouched};
 use crate::agent::AgentId;
 
+/// So many versions of one doubled line are told apart. Each takes a pass over part of the text.
+const MOST_REPEATS: usize = 8;
+
 /// The yrs id under which a byte was first written. It stays with the byte when that is moved,
 /// mended or restored, so it also names the true author.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -135,7 +138,10 @@ impl Text {
 
     /// Where the bytes of this text are in `new`, wherever they went. Ordered by `old`.
     pub fn find_in(&self, new: &Text) -> Vec<Match> {
-        let places = new.runs_by_id();
+        self.find_among(&new.runs_by_id())
+    }
+
+    fn find_among(&self, places: &[Run]) -> Vec<Match> {
         let mut matches = Vec::new();
         for run in self.runs(self.whole()) {
             let first = places.partition_point(|place| place.end_id() <= run.id);
@@ -178,11 +184,28 @@ impl Text {
         if self == new && self.starts.iter().all(|(_, id)| id.is_written()) {
             return untouched(&[], self.len());
         }
-        longest_chain(&self.find_in(new))
+        self.align_repeats(new, MOST_REPEATS)
+    }
+
+    /// An id is looked for in only one of its places. The others then lie in gaps of the chain, and
+    /// are found by aligning those in turn.
+    fn align_repeats(&self, new: &Text, rounds: usize) -> Vec<Match> {
+        let places = new.runs_by_id();
+        let mut chain = longest_chain(&self.find_among(&places));
+        let has_repeats = places.iter().map(|place| place.range.len()).sum::<usize>() < new.len();
+        if !has_repeats || chain.is_empty() || rounds == 1 {
+            return chain;
+        }
+        for gap in gaps(&chain, self.len(), new.len()) {
+            let within = self.slice(gap.old.clone()).align_repeats(&new.slice(gap.new.clone()), rounds - 1);
+            chain.extend(within.iter().map(|found| found.shifted(gap.old.start, gap.new.start)));
+        }
+        chain.sort_unstable_by_key(|found| found.old);
+        longest_chain(&chain)
     }
 
     /// Like [`align`](Self::align), but what reads the same in the same place is kept whatever its
-    /// ids: a line that two agents both added, or the second version of a doubled one.
+    /// ids: a line that two agents both added.
     pub fn align_loosely(&self, new: &Text) -> Vec<Match> {
         if self.bytes == new.bytes {
             return untouched(&[], self.len());

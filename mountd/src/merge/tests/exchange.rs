@@ -1,7 +1,7 @@
 //! What yrs decides, and what is left to the mender.
 
 use super::*;
-use crate::merge::exchange::{Exchange, Repair};
+use crate::merge::exchange::{Collision, Exchange, Repair};
 use crate::merge::replica::Replica;
 use crate::merge::{Replay, Text};
 
@@ -122,7 +122,8 @@ fn the_mender_is_asked_only_for_what_both_changed() {
     impl Mender for Marker {
         fn mend(&self, exchange: &Exchange) -> Vec<Repair> {
             let contested = exchange.stretches.iter().filter(|stretch| stretch.is_contested());
-            let mark = |merged| Repair { merged, text: Text::unwritten(b"both\n"), collisions: Vec::new() };
+            let mark =
+                |merged| Repair { merged, text: Text::unwritten(b"hers and his\n"), collisions: Vec::new() };
             contested.map(|stretch| mark(stretch.merged.clone())).collect()
         }
     }
@@ -130,7 +131,25 @@ fn the_mender_is_asked_only_for_what_both_changed() {
     let base = file.head();
     file.save(ALICE, "1\ntwo\nhers\nfour\nfive\nsix\n");
     file.save_with(&Marker, BOB, &base, "one\ntwo\nhis\nfour\n5\nsix\n");
-    assert_eq!(file.reloaded().text(), "1\ntwo\nboth\nfour\n5\nsix\n");
+    assert_eq!(file.reloaded().text(), "1\ntwo\nhers and his\nfour\n5\nsix\n");
+}
+
+#[test]
+fn a_line_that_a_mender_loses_is_put_back_and_reported() {
+    struct TheirsOnly;
+    impl Mender for TheirsOnly {
+        fn mend(&self, exchange: &Exchange) -> Vec<Repair> {
+            let stretch = &exchange.stretches[0];
+            let text = exchange.theirs.slice(stretch.theirs.clone());
+            vec![Repair { merged: stretch.merged.clone(), text, collisions: Vec::new() }]
+        }
+    }
+    let mut file = File::new("a\nz\n");
+    let base = file.head();
+    file.save(ALICE, "a\nhers\nz\n");
+    let saved = file.save_with(&TheirsOnly, BOB, &base, "a\nhis own\nz\n");
+    assert_eq!(file.text(), "a\nhers\nhis own\nz\n");
+    assert_eq!(saved.collisions, [Collision { range: 7..15, doubled: false }]);
 }
 
 #[test]

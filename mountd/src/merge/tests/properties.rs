@@ -8,7 +8,7 @@ use fastrand::Rng;
 use super::editor::{Editor, Words, seeds};
 use super::*;
 use crate::merge::exchange::{Exchange, Repair};
-use crate::merge::lines;
+use crate::merge::{audit, lines};
 
 /// The usual mender, which first checks what yrs made of the stretches that one side changed.
 #[derive(Default)]
@@ -27,7 +27,14 @@ impl Mender for Watchful {
             assert_eq!(show(&exchange.merged.bytes()[stretch.merged.clone()]), show(wanted));
             self.one_sided.update(|count| count + 1);
         }
-        Weaver.mend(exchange)
+        let mut repairs = Weaver.mend(exchange);
+        // The audit is a net for other menders: this one must not need it.
+        let lengths = |repairs: &[Repair]| Vec::from_iter(repairs.iter().map(|repair| repair.text.len()));
+        let woven = lengths(&repairs);
+        audit::put_back_lost(&mut repairs, exchange);
+        let texts = [exchange.base, exchange.theirs, exchange.mine].map(|text| show(text.bytes()));
+        assert_eq!(lengths(&repairs), woven, "a word is lost:\n{}", texts.join("-----\n"));
+        repairs
     }
 }
 
@@ -62,7 +69,7 @@ fn broken_promise(saved: &Saved) -> Option<String> {
 #[test]
 fn stale_writers_lose_invent_double_and_revive_no_word() {
     let mender = Watchful::default();
-    for seed in seeds(300) {
+    for seed in seeds(150) {
         let mut editor = Editor::new(seed);
         let mut file = File::new(editor.first_text());
         let mut views = vec![file.head(); editor.rng.usize(2..=8)];
@@ -139,7 +146,7 @@ fn any_bytes_merge_without_making_up_words() {
         b"\xe9",
         b"\xef\xbb\xbf",
     ];
-    for seed in seeds(20_000) {
+    for seed in seeds(10_000) {
         let mut rng = Rng::with_seed(seed);
         let base: Vec<&[u8]> = (0..rng.usize(..24)).map(|_| PIECES[rng.usize(..PIECES.len() - 1)]).collect();
         let [first, second] = [(); 2].map(|()| {

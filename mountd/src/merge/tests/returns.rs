@@ -2,6 +2,7 @@
 
 use super::editor::{Editor, seeds};
 use super::*;
+use crate::merge::Match;
 
 const GIT: AgentId = AgentId::USER;
 
@@ -107,4 +108,20 @@ fn an_old_wording_that_is_typed_elsewhere_takes_no_ids_from_its_line() {
     file.save(ALICE, "port(1, 2)\nend\n");
     let after = file.save(BOB, "port(1, 2)\nend\nport(1)\n").after;
     assert!(after.runs(15..after.len()).all(|run| run.id.author == BOB));
+}
+
+#[test]
+fn the_stored_fingerprint_of_a_save_stays_what_it_is() {
+    let saved = File::new("").save(ALICE, "a\n");
+    assert_eq!(saved.entry.reversal.unwrap().fingerprint.0, 0x089b_dc07_f19a_078f);
+}
+
+#[test]
+fn both_versions_of_a_doubled_line_stay_in_place_through_other_saves() {
+    let mut file = File::new("port(1)\nend\n");
+    let base = file.head();
+    file.save(ALICE, "port(2)\nend\n");
+    file.save_from(BOB, &base, "port(3)\nend\n");
+    let saved = file.save(CAROL, file.text() + "more\n");
+    assert_eq!(saved.before.align(&saved.after), [Match { old: 0, new: 0, len: saved.before.len() }]);
 }
