@@ -17,6 +17,11 @@ pub fn with_saves_of(marked: &MarkedText, committed: &[u8], agents: &[AgentId]) 
     let cutoffs = search.closest();
     let closest = search.text(&cutoffs);
     let share = Share::beyond(marked, &cutoffs, agents);
+    // A share that names a teammate is refused anyway, and with a better reason.
+    let names_nobody = !share.builds_on.iter().any(|agent| agent.is_somebody());
+    if names_nobody && has_made_up_word(&share.text, marked) {
+        return None;
+    }
     if closest == committed {
         return Some(share);
     }
@@ -26,6 +31,16 @@ pub fn with_saves_of(marked: &MarkedText, committed: &[u8], agents: &[AgentId]) 
         return None;
     }
     Some(Share { text: woven.bytes().to_vec(), ..share })
+}
+
+/// Whether `text` has a word that is neither in the file nor in any text that left it.
+fn has_made_up_word(text: &[u8], marked: &MarkedText) -> bool {
+    let mut unknown = count_words(text);
+    let pieces = marked.pieces().iter().map(|piece| marked.bytes_of(piece));
+    for (_, word) in pieces.chain([marked.current().bytes()]).flat_map(words) {
+        unknown.remove(word);
+    }
+    !unknown.is_empty()
 }
 
 /// Whether `text` has a word twice that both the commit and the file have at most once.
@@ -82,7 +97,9 @@ impl<'a> Search<'a> {
         let owners = self.marked.owners();
         let agents: Vec<AgentId> =
             owners.iter().copied().filter(|&owner| owner != AgentId::ORIGINAL).collect();
-        let version = |revision| Cutoffs::new(owners.iter().copied(), revision);
+        // Only a file that is not committed at all lacks the text with which its log begins.
+        let optional = if self.committed.is_empty() { Vec::from_iter(owners) } else { agents.clone() };
+        let version = |revision| Cutoffs::new(optional.iter().copied(), revision);
         let revisions = self.revisions(|_| true);
         let best = self.best_of(revisions.iter().rev().copied().map(version));
         let last = version(revisions.last().copied().unwrap_or(Revision::NONE));

@@ -353,6 +353,13 @@ fn a_deleted_line_returns_although_a_teammate_has_used_one_of_its_words() {
 }
 
 #[test]
+fn a_share_onto_a_commit_that_is_older_than_the_log_fuses_no_words() {
+    let log = Log::new("a b c\nx g h\nm n y\nlast\n").then(ALICE, "a j c\nx g h\nk l\nm n y\nlast\n");
+    assert_eq!(log.share("a b c\nd e f\ng h\nm n o\n", ALICE), Ok("a j c\nd e f\ng h\nk l\nm n o\n".into()));
+    assert_eq!(log.share("", ALICE), Err(Vec::new()));
+}
+
+#[test]
 fn a_move_is_not_taken_back_once_a_teammate_has_worked_on_the_line() {
     let moved = "first\nsecond\nthird\nf(1)\n";
     for later in ["first\nsecond\nthird\nf(2)\n", "first\nsecond\nthird\n", "first\nf(1)\nsecond\nthird\n"] {
