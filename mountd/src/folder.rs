@@ -80,6 +80,7 @@ pub struct Folder {
     root: File,
     reaper: Option<Reaper>,
     host: SharedHost,
+    renames_open_files: bool,
 }
 
 /// A name in an open directory, for the `*at` calls.
@@ -97,7 +98,7 @@ impl<'a> Entry<'a> {
 
 impl Folder {
     pub fn new(root: File, host: SharedHost) -> Self {
-        Self { reaper: Reaper::for_disk(&root), root, host }
+        Self { reaper: Reaper::for_disk(&root), renames_open_files: platform::renames_open_files(&root), root, host }
     }
 
     pub fn root(&self) -> &File {
@@ -153,6 +154,11 @@ impl Folder {
             reaper.take(file);
         }
         Ok(())
+    }
+
+    /// Opens a file that is about to lose its name, unless the disk would then keep one for it.
+    pub fn hold(&self, path: &Path) -> Option<File> {
+        if self.renames_open_files { None } else { self.open_to_read(path).ok() }
     }
 
     /// Closes a file that may have lost its last name.

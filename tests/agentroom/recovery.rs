@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{Read, Write};
+use std::process::Stdio;
 use std::sync::mpsc::{Sender, channel};
 use std::thread::{scope, sleep};
 use std::time::Duration;
@@ -52,12 +53,20 @@ fn a_closed_draft_is_merged_and_a_half_written_one_is_dropped() {
     room.text(F);
     bob.write(F, BOB);
     fs::remove_file(room.mount.join("replaced.ts")).unwrap();
-    let mut files =
-        [F, "new.ts", "half.ts", "replaced.ts"].map(|path| File::create(room.mount.join(path)).unwrap());
-    files.iter_mut().for_each(|file| file.write_all(ALICE.as_bytes()).unwrap());
-    // The copies are closed and the originals are not, as if the report of the last close were late.
-    files[..2].iter().for_each(|file| drop(file.try_clone().unwrap()));
+    // In this process, another test's fork would close them all. Of two, a copy is closed and the original
+    // is not, as if the report of the last close were late.
+    let script = "import os, sys
+files = [os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC) for path in sys.argv[2:]]
+for file in files: os.write(file, sys.argv[1].encode())
+for file in files[:2]: os.close(os.dup(file))
+print(flush=True)
+sys.stdin.read()";
+    let mut writer = room.command("python3");
+    writer.args(["-Ic", script, ALICE, F, "new.ts", "half.ts", "replaced.ts"]);
+    let mut writer = writer.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    writer.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
     crash_and_remount(&room);
+    writer.wait().unwrap();
     assert_eq!(
         [F, "new.ts", "half.ts", "replaced.ts"].map(|path| room.text(path)),
         [BOTH, ALICE, BASE, BASE]

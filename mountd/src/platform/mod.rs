@@ -20,7 +20,7 @@ pub(crate) use self::system::disk::{
     open_folder_below, path_of, reopen,
 };
 pub(crate) use self::system::kernel::{FolderWatcher, HAS_RICH_KERNEL, WANTED, isolate_thread, negotiate};
-pub(crate) use self::system::lease::has_writer;
+pub(crate) use self::system::lease::{has_writer, renames_open_files};
 pub use self::system::process::{ADOPTS_ORPHANS, adopt_orphans, die_with_parent, own_program};
 pub(crate) use self::system::process::{
     age, arguments, is_first_child, leader, release_memory, stands_in_dead_mount, task,

@@ -16,7 +16,7 @@ use crate::agent::AgentId;
 use crate::clock::Moment;
 use crate::error::Result;
 use crate::folder::Stamp;
-use crate::history::content::{Content, Form};
+use crate::history::content::{Content, Form, MERGE_LIMIT};
 use crate::history::{FileId, Save, Tracked};
 use crate::identity::Caller;
 use crate::knowledge::{Basis, View};
@@ -46,7 +46,11 @@ impl Workspace {
         if self.drafts.is_written_in_place(&file.path) {
             return None;
         }
-        let handle = self.folder.open_to_read(&file.path).ok()?;
+        // Nothing of it could be merged, and whoever deletes it may be doing so to make room.
+        if known.stamp.is_some_and(|stamp| stamp.size() > MERGE_LIMIT) {
+            return None;
+        }
+        let handle = self.folder.hold(&file.path)?;
         Some(Displaced { file: file.id, handle, known, since: self.host.now() })
     }
 

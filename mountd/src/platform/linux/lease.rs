@@ -1,4 +1,4 @@
-//! Linux: whether anybody has a file open for writing.
+//! Linux: holding a deleted file open, and whether anybody still writes to it.
 
 use std::fs::File;
 use std::io;
@@ -6,6 +6,15 @@ use std::os::fd::AsRawFd;
 
 /// The libc crate lacks it. This is its value in the kernel's `asm-generic/fcntl.h`.
 const F_SETSIG: libc::c_int = 10;
+
+/// Whether the disk gives a deleted file a hidden name while it is open, so that its folder is not empty.
+pub fn renames_open_files(folder: &File) -> bool {
+    const CIFS: u32 = 0xFF53_4D42;
+    const SMB2: u32 = 0xFE53_4D42;
+    const PLAN_9: u32 = 0x0102_1997;
+    let remote = [libc::NFS_SUPER_MAGIC as u32, libc::FUSE_SUPER_MAGIC as u32, CIFS, SMB2, PLAN_9];
+    rustix::fs::fstatfs(folder).is_ok_and(|disk| remote.contains(&(disk.f_type as u32)))
+}
 
 /// For a file that is open only for reading. `None` if the disk does not say, or it is another user's.
 ///
