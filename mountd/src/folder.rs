@@ -98,7 +98,12 @@ impl<'a> Entry<'a> {
 
 impl Folder {
     pub fn new(root: File, host: SharedHost) -> Self {
-        Self { reaper: Reaper::for_disk(&root), renames_open_files: platform::renames_open_files(&root), root, host }
+        Self {
+            reaper: Reaper::for_disk(&root),
+            renames_open_files: platform::renames_open_files(&root),
+            root,
+            host,
+        }
     }
 
     pub fn root(&self) -> &File {

@@ -47,6 +47,12 @@ impl Cramped {
     }
 
     fn fill(&self, but_for: u64) {
+        // A replaced file is freed a moment after its save, which would make room again.
+        let is_replaced = |path: PathBuf| path.starts_with(&self.room.project) && !path.exists();
+        eventually("replaced files are freed", || {
+            let descriptors = fs::read_dir(format!("/proc/{}/fd", self.room.daemon_pid())).unwrap();
+            !descriptors.flatten().flat_map(|entry| fs::read_link(entry.path())).any(is_replaced)
+        });
         let mut filler = File::create(self.disk.join("filler")).unwrap();
         assert_eq!(filler.write_all(&vec![1; 17 << 20]).unwrap_err().kind(), ErrorKind::StorageFull);
         filler.set_len(filler.metadata().unwrap().len() - but_for).unwrap();

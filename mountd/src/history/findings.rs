@@ -15,7 +15,7 @@ use crate::clock::Moment;
 use crate::error::Result;
 use crate::folder::moved;
 use crate::identity::Role;
-use crate::knowledge::{Base, keeps_removed_words, repeating_lines};
+use crate::knowledge::{Base, Basis, keeps_removed_words, repeating_lines};
 use crate::merge::{Differ, Pieces, Run, Saved, Text, has_word};
 use crate::numbers::ChangeNumber;
 
@@ -100,6 +100,7 @@ impl History {
         let mut authors: BTreeSet<AgentId> = overwritten(saved).iter().map(|run| run.id.author).collect();
         // A file that does not merge is the work of whoever saved it last.
         if let Some(last) = previous
+            && save.basis != Basis::Appended
             && matches!(last.form, Form::Blob | Form::Link | Form::Unkept)
             && last.agent.is_teammate_of(save.writer.agent)
             && (last.form == Form::Unkept || self.content(file.id, last.revision)? != *save.content)
