@@ -47,15 +47,18 @@ impl Cramped {
     }
 
     fn fill(&self, but_for: u64) {
-        // A replaced file is freed a moment after its save, which would make room again.
+        let mut filler = File::create(self.disk.join("filler")).unwrap();
+        assert_eq!(filler.write_all(&vec![1; 17 << 20]).unwrap_err().kind(), ErrorKind::StorageFull);
+        filler.set_len(filler.metadata().unwrap().len() - but_for).unwrap();
+    }
+
+    /// A replaced file is freed a moment after its save, which would make room again.
+    fn wait_for_frees(&self) {
         let is_replaced = |path: PathBuf| path.starts_with(&self.room.project) && !path.exists();
         eventually("replaced files are freed", || {
             let descriptors = fs::read_dir(format!("/proc/{}/fd", self.room.daemon_pid())).unwrap();
             !descriptors.flatten().flat_map(|entry| fs::read_link(entry.path())).any(is_replaced)
         });
-        let mut filler = File::create(self.disk.join("filler")).unwrap();
-        assert_eq!(filler.write_all(&vec![1; 17 << 20]).unwrap_err().kind(), ErrorKind::StorageFull);
-        filler.set_len(filler.metadata().unwrap().len() - but_for).unwrap();
     }
 
     fn free(&self) {
@@ -96,6 +99,7 @@ fn every_style_of_save_fails_and_merges_once_there_is_room() {
         alice.look(F);
         bob.write(F, BOB);
         cramped.assert_holds(BOB);
+        cramped.wait_for_frees();
         cramped.fill(0);
         for style in ["truncate", "append", "overwrite", "rename", "claude"] {
             assert_has(&alice.try_call(json!(["write", F, ALICE, style])).unwrap_err(), "ENOSPC");

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::marked::{MarkedText, Save};
 use super::selection::{Cutoffs, Selection, Share};
@@ -20,6 +20,9 @@ pub fn with_saves_of(marked: &MarkedText, committed: &[u8], agents: &[AgentId]) 
     // A share that names a teammate is refused anyway, and with a better reason.
     let names_nobody = !share.builds_on.iter().any(|agent| agent.is_somebody());
     if names_nobody && has_made_up_word(&share.text, marked) {
+        return None;
+    }
+    if names_nobody && has_line_twice(&share.text, committed, marked.current().bytes()) {
         return None;
     }
     if closest == committed {
@@ -51,6 +54,22 @@ fn has_surplus_word(text: &[u8], committed: &[u8], current: &[u8]) -> bool {
     let [in_text, in_commit, in_file] = [text, committed, current].map(count_words);
     let is_rare = |word: &[u8]| [&in_commit, &in_file].iter().all(|counts| counts.get(word) <= Some(&1));
     in_text.iter().any(|(word, &count)| count > 1 && is_rare(word))
+}
+
+/// Whether `text` has a line twice that the file has once, and the commit no more often. Its author then
+/// saved it again after a teammate had removed it, and the share lacks that removal.
+fn has_line_twice(text: &[u8], committed: &[u8], current: &[u8]) -> bool {
+    let [in_text, in_commit, in_file] = [text, committed, current].map(count_words);
+    let is_rare = |word: &[u8]| in_commit.get(word) <= Some(&1) && in_file.get(word) == Some(&1);
+    // It may have been reworded too.
+    if in_text.iter().any(|(word, &count)| count > 1 && is_rare(word) && !in_commit.contains_key(word)) {
+        return true;
+    }
+    let mut lines = HashSet::default();
+    Pieces::lines(text).items.into_iter().any(|line| {
+        let is_telling = words(line).any(|(_, word)| is_rare(word) && in_text.get(word) > Some(&1));
+        is_telling && !lines.insert(line.trim_ascii())
+    })
 }
 
 fn count_words(text: &[u8]) -> HashMap<&[u8], usize> {

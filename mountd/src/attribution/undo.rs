@@ -125,10 +125,16 @@ fn is_torn(line: &[Part]) -> bool {
 fn lives_on(marked: &MarkedText, line: &[Part], staying: &HashMap<&[u8], Option<Revision>>) -> bool {
     let mut all = 0;
     let mut elsewhere = 0;
+    let present = line.iter().filter(|part| part.is_present && part.shows);
+    let in_line: HashSet<&[u8]> = present.flat_map(|part| words(part.bytes)).map(|(_, word)| word).collect();
     for part in line.iter().filter(|part| part.shows) {
         let left_at = marked.mark(part.mark).save.revision;
         for (_, word) in words(part.bytes) {
             let came_since = matches!(staying.get(word), Some(&Some(revision)) if revision >= left_at);
+            // Its author has typed it again.
+            if !part.is_present && came_since && in_line.contains(word) {
+                return true;
+            }
             all += 1;
             elsewhere += usize::from(!part.is_present && came_since);
         }

@@ -48,6 +48,15 @@ impl Past for FilePast<'_> {
             .is_some_and(|version| version.command.is_some()))
     }
 
+    fn last_mechanical_since(&self, revision: Revision) -> Result<Option<Version>> {
+        let last = self.history.store.last_command_since(self.file.id, revision)?;
+        last.map(|last| self.version(&View::At(last))).transpose()
+    }
+
+    fn last_own_save(&self) -> Result<Revision> {
+        self.history.store.last_save_of(self.file.id, self.save.writer.agent)
+    }
+
     fn has_writer_saved_recently(&self) -> Result<bool> {
         // `restore` takes text away on purpose, and must not put any back.
         let Save { writer, time, .. } = self.save;
@@ -68,7 +77,7 @@ impl History {
         let has_looked = seen.looked > self.roster.joined(agent);
         let situation = Situation {
             writer: save.writer,
-            time: save.time,
+            began: save.began,
             basis: &save.basis,
             new: save.content.text(),
             head: &head,

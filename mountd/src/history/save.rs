@@ -10,6 +10,8 @@ use crate::knowledge::Basis;
 pub struct Save<'a> {
     pub writer: Caller,
     pub time: Moment,
+    /// When the writer opened the file for it. A slow or repeated save gives nobody more time to think.
+    pub began: Moment,
     pub content: &'a Content,
     pub basis: Basis,
     /// Whether `content` is in the project folder already.
@@ -23,6 +25,15 @@ pub struct Save<'a> {
 impl<'a> Save<'a> {
     /// A save that replaced the file on disk with `content`.
     pub fn exact(writer: Caller, time: Moment, content: &'a Content) -> Self {
-        Self { writer, time, content, basis: Basis::Current, on_disk: true, removed_by: None, fulfils: &[] }
+        Self {
+            writer,
+            time,
+            began: time,
+            content,
+            basis: Basis::Current,
+            on_disk: true,
+            removed_by: None,
+            fulfils: &[],
+        }
     }
 }

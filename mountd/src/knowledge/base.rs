@@ -47,6 +47,12 @@ pub trait Past {
     /// Whether git or `restore` wrote this version.
     fn is_mechanical(&self, revision: Revision) -> Result<bool>;
 
+    /// The last such version after `revision`.
+    fn last_mechanical_since(&self, revision: Revision) -> Result<Option<Version>>;
+
+    /// The writer's last save of the file.
+    fn last_own_save(&self) -> Result<Revision>;
+
     /// Whether the writer's text in the file still counts as work in progress.
     fn has_writer_saved_recently(&self) -> Result<bool>;
 }
@@ -54,7 +60,7 @@ pub trait Past {
 /// A save, and all that is known of its writer.
 pub struct Situation<'a> {
     pub writer: Caller,
-    pub time: Moment,
+    pub began: Moment,
     pub basis: &'a Basis,
     pub new: &'a [u8],
     pub head: &'a Version,
@@ -212,7 +218,7 @@ impl<'a> Situation<'a> {
     }
 
     fn had_time_to_react(&self, read: &Glance) -> bool {
-        self.time.since(read.first) > REACTION_TIME
+        self.began.since(read.first) > REACTION_TIME
     }
 
     fn weigh_later_reads(&self, base: &mut Base, start: &Start, past: &impl Past) -> Result<()> {
@@ -302,10 +308,15 @@ impl<'a> Situation<'a> {
 
     /// An append reaches a file that is open already, and a crash forgets the glances.
     fn weigh_unnoted_reads(&self, base: &mut Base, past: &impl Past) -> Result<()> {
+        if self.unnoted_until <= base.version.revision {
+            return Ok(());
+        }
         let size = self.new.len().max(self.head.text.len()).max(1);
         let most = (SEARCHED_BYTES / size).clamp(1, MOST_SEARCHED) as u64;
         let last = self.unnoted_until.get();
         let first = base.version.revision.get().max(last.saturating_sub(most)) + 1;
+        // A version from before the writer's last save lacks edits that the base has.
+        let first = first.max(past.last_own_save()?.get());
         let was_in_doubt = base.is_in_doubt;
         for revision in (first..=last).map(Revision::new) {
             let version = past.version(&View::At(revision))?;
@@ -325,7 +336,8 @@ impl<'a> Situation<'a> {
     }
 
     fn let_wiped_text_return(&self, base: &mut Base, past: &impl Past) -> Result<()> {
-        if let Some(version) = without_wiped(&base.version, &self.head.text, self.writer.agent)
+        let reverted = || past.last_mechanical_since(base.version.revision);
+        if let Some(version) = without_wiped(&base.version, &self.head.text, self.writer.agent, reverted)?
             && past.has_writer_saved_recently()?
         {
             base.version = version;

@@ -101,6 +101,7 @@ struct News<'a> {
     saved: &'a Saved,
     words_then: HashSet<&'a [u8]>,
     words_now: HashSet<&'a [u8]>,
+    words_saved: HashSet<&'a [u8]>,
     lines_now: HashSet<&'a [u8]>,
 }
 
@@ -110,6 +111,7 @@ impl<'a> News<'a> {
             saved,
             words_then: words(saved.base.text.bytes()).collect(),
             words_now: words(saved.before.bytes()).collect(),
+            words_saved: words(saved.written.bytes()).collect(),
             lines_now: Pieces::lines(saved.before.bytes())
                 .items
                 .into_iter()
@@ -125,7 +127,9 @@ impl<'a> News<'a> {
         let added = &self.saved.written.bytes()[edit.new.clone()];
         let is_new = |word: &[u8]| self.words_now.contains(word) && !self.words_then.contains(word);
         if !has_word(added) {
-            return has_word(removed) && !words(removed).any(|word| self.words_now.contains(word));
+            // A line that the save has elsewhere was moved, and both halves of that are the writer's.
+            let is_gone = |word: &[u8]| !self.words_now.contains(word) && !self.words_saved.contains(word);
+            return has_word(removed) && words(removed).all(is_gone);
         }
         words(added).all(is_new) || (words(added).any(is_new) && self.lines_now.contains(added.trim_ascii()))
     }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::likeness::{Likeness, Vocabulary, words};
-use crate::merge::{Differ, Edit, Pieces, Version, has_word};
+use crate::merge::{Differ, Edit, Pieces, Version, distance, has_word};
 
 /// With this many of a change's lines in a save word for word, a line that only grew is no coincidence.
 const CONVINCING_LINES: usize = 2;
@@ -131,7 +131,7 @@ impl<'a> Comparison<'a> {
     }
 
     pub fn weigh(&self, trust: Trust) -> Finding {
-        if self.holds_all() {
+        if self.holds_all() || self.only_edits_known_lines() {
             return Finding { carried: self.changes.len(), ..self.loaded(None) };
         }
         if trust == Trust::Person && self.only_takes_back() {
@@ -227,6 +227,27 @@ impl<'a> Comparison<'a> {
         }
     }
 
+    /// Whether the save is the read with whole lines added, and without some that the writer knew and a
+    /// teammate has at most moved or indented. No teammate then loses a word by it.
+    fn only_edits_known_lines(&self) -> bool {
+        if !self.revived.is_empty()
+            || self.edits.iter().any(|edit| !edit.old.is_empty() && !edit.new.is_empty())
+        {
+            return false;
+        }
+        // How many more of each line the read has than the writer knew.
+        let mut surplus: HashMap<&[u8], isize> = HashMap::default();
+        for (lines, step) in [(&self.read_lines, 1), (&self.known_lines, -1)] {
+            for line in &lines.items {
+                *surplus.entry(line.trim_ascii()).or_default() += step;
+            }
+        }
+        let known: HashSet<&[u8]> = self.known_lines.items.iter().copied().collect();
+        self.removed_by_edits.iter().all(|line| surplus[line.trim_ascii()] <= 0)
+            && self.added_by_edits.is_disjoint(&known)
+            && distance(&self.read_lines, &self.new_lines) < distance(&self.known_lines, &self.new_lines)
+    }
+
     fn only_takes_back(&self) -> bool {
         let added = lines_in(&self.read_lines, self.changes.iter().map(|change| change.new.clone()));
         let removed = lines_in(&self.known_lines, self.changes.iter().map(|change| change.old.clone()));
@@ -267,7 +288,7 @@ impl<'a> Comparison<'a> {
     }
 }
 
-/// For each word of a text, the number of the range in which it stands. `None` for a word that stands
+/// For each word and each line of a text, the number of the range in which it stands. `None` for one that stands
 /// in none, or occurs twice.
 fn owners_of_words<'a, 'b>(
     lines: &Pieces<'a>,
@@ -279,7 +300,7 @@ fn owners_of_words<'a, 'b>(
     }
     let mut owners = HashMap::default();
     for (line, owner) in lines.items.iter().zip(owner_of_line) {
-        for word in words(line) {
+        for word in words(line).chain(has_word(line).then_some(*line)) {
             owners.entry(word).and_modify(|owner| *owner = None).or_insert(owner);
         }
     }

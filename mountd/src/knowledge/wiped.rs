@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use crate::agent::AgentId;
+use crate::error::Result;
 use crate::merge::{Differ, Edit, Pieces, Run, Text, Version, has_word, removes_lines};
 
 /// `base` without the text of `author`'s that is no longer in `head`. A save that still has this text
@@ -15,7 +16,13 @@ use crate::merge::{Differ, Edit, Pieces, Run, Text, Version, has_word, removes_l
 /// `git stash` and `git stash pop`, has changed nothing for anybody.
 ///
 /// A line that a teammate reworded was not wiped out: a stale save must not undo the rewording.
-pub fn without_wiped(base: &Version, head: &Text, author: AgentId) -> Option<Version> {
+/// `reverted` gives the last version that git or `restore` has written since `base`, if there is one.
+pub fn without_wiped(
+    base: &Version,
+    head: &Text,
+    author: AgentId,
+    reverted: impl FnOnce() -> Result<Option<Version>>,
+) -> Result<Option<Version>> {
     let old = &*base.text;
     // Spaces and marks do not make a line its author's, or a formatter would own them all.
     let is_authors = |run: Run| run.id.author == author && has_word(&old.bytes()[run.range]);
@@ -23,7 +30,7 @@ pub fn without_wiped(base: &Version, head: &Text, author: AgentId) -> Option<Ver
     let mut lost = lost_anywhere.clone();
     lost.retain(|range| old.runs(range.clone()).any(is_authors));
     if lost.is_empty() {
-        return None;
+        return Ok(None);
     }
     let was_authors = |range: &Range<usize>| {
         let first = lost.partition_point(|gone| gone.end <= range.start);
@@ -31,8 +38,17 @@ pub fn without_wiped(base: &Version, head: &Text, author: AgentId) -> Option<Ver
         let mut runs = within.flat_map(|gone| old.runs(gone.start.max(range.start)..gone.end.min(range.end)));
         runs.any(is_authors)
     };
-    let is_no_teammates =
-        |range: &Range<usize>| !head.runs(range.clone()).any(|run| run.id.author.is_teammate_of(author));
+    // Only text from before the author's work can be what that work replaced.
+    let lost_runs = lost.iter().flat_map(|range| old.runs(range.clone()));
+    let oldest_lost = lost_runs.map(|run| run.id).filter(|id| id.author == author).min();
+    let is_older =
+        |run: Run| !run.id.author.is_somebody() || (run.id.author == author && Some(run.id) < oldest_lost);
+    let reverted = reverted()?.unwrap_or_default();
+    let is_restored = |range: &Range<usize>| {
+        let text = head.slice(range.clone());
+        let is_from_git = text.missing_from(&reverted.text).is_empty();
+        is_from_git && text.find_in(old).is_empty() && head.runs(range.clone()).all(is_older)
+    };
     let lines = Pieces::lines(old.bytes());
     let script = Differ::new().script(old.bytes(), head.bytes());
     let added = script.iter().flat_map(|edit| Pieces::lines(&head.bytes()[edit.new.clone()]).items);
@@ -60,10 +76,17 @@ pub fn without_wiped(base: &Version, head: &Text, author: AgentId) -> Option<Ver
                     wipes.push(Edit { old: line, new: edit.new.clone() });
                 }
             }
-        } else if (follows_wipe || was_authors(&edit.old)) && is_no_teammates(&edit.new) {
+        } else if edit.old.is_empty() {
+            if follows_wipe && is_restored(&edit.new) {
+                wipes.push(edit);
+            }
+        } else if was_authors(&edit.old)
+            && lines.covering(edit.old.clone()).all(|index| was_authors(&lines.range(index)))
+            && is_restored(&edit.new)
+        {
             wipes.push(edit);
         }
     }
     let text = old.spliced(wipes.into_iter().map(|edit| (edit.old, head.slice(edit.new))));
-    Some(Version { revision: base.revision, text: Arc::new(text) })
+    Ok(Some(Version { revision: base.revision, text: Arc::new(text) }))
 }

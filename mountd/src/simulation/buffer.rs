@@ -79,7 +79,7 @@ impl Buffer {
     }
 
     /// Adds, deletes, moves or rewords one or two lines.
-    pub fn edit(&mut self, rng: &mut Rng) -> Edits {
+    pub fn edit(&mut self, rng: &mut Rng, may_move: bool) -> Edits {
         let mut edits = Edits::default();
         for _ in 0..rng.u8(1..=2) {
             if self.0.len() <= FEWEST_LINES {
@@ -90,7 +90,7 @@ impl Buffer {
             match rng.u8(..12) {
                 0..3 => words(&self.0.remove(index)).for_each(|word| edits.remove(word)),
                 3..6 => self.reword(index, rng, &mut edits),
-                6 => {
+                6 | 7 if may_move => {
                     let line = self.0.remove(index);
                     self.insert(rng.usize(..=self.0.len()), &line);
                     edits.moved.extend(words(&line));

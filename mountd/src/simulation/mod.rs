@@ -31,7 +31,7 @@ const USUAL_HISTORIES: u64 = 300;
 
 /// The first broken promise, and what was done up to it.
 fn play(plan: &Plan) -> Option<(Breach, Vec<String>)> {
-    let mut world = World::new(plan.agents);
+    let mut world = World::new(plan);
     let outcome = catch_unwind(AssertUnwindSafe(|| world.play(&plan.steps)));
     let breach = outcome.unwrap_or_else(|_| Err(Breach::new("a panic", "see above"))).err()?;
     Some((breach, world.into_story()))
@@ -98,7 +98,7 @@ fn no_history_breaks_a_promise() {
 fn a_seed_gives_the_same_history_every_time() {
     let story = |seed| {
         let plan = Plan::random(seed, STEPS);
-        let mut world = World::new(plan.agents);
+        let mut world = World::new(&plan);
         let _ = world.play(&plan.steps);
         world.into_story()
     };

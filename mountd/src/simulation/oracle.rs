@@ -56,11 +56,10 @@ struct Word {
     /// False for one that the file began with.
     is_agents: bool,
     fate: Fate,
-    /// A line that one moves and another removes may stay: in doubt, text is kept.
-    was_moved: bool,
     /// A reported overlap left it in two versions of its line, which now have their own fates.
     was_doubled: bool,
-    has_left: bool,
+    /// Who has saved without it. If that was not taken as a removal then, it may be later.
+    removers: BTreeSet<String>,
 }
 
 /// What the filesystem has reported since the last check.
@@ -77,11 +76,15 @@ pub struct Oracle {
     reports: Reports,
     /// The text at the last check.
     text: String,
+    /// Lines have been moved. A save does not say which of two lines passed the other, so from then on a
+    /// line may be doubled or return without a report. None may be lost or invented.
+    has_moves: bool,
 }
 
 impl Oracle {
     pub fn new(text: &str) -> Self {
-        let mut oracle = Self { words: BTreeMap::new(), reports: Reports::default(), text: text.into() };
+        let mut oracle =
+            Self { words: BTreeMap::new(), reports: Reports::default(), text: text.into(), has_moves: false };
         for word in words(text) {
             oracle.add(word, None, Fate::Stays);
         }
@@ -100,9 +103,8 @@ impl Oracle {
                 authors,
                 is_agents: author.is_some(),
                 fate,
-                was_moved: false,
                 was_doubled: false,
-                has_left: false,
+                removers: BTreeSet::new(),
             },
         );
     }
@@ -123,10 +125,16 @@ impl Oracle {
         for word in &edits.added {
             self.add(word.clone(), Some(writer), Fate::Open);
         }
-        self.set_fates(&edits.removed, Some(Fate::Stays), Fate::Open);
-        for word in &edits.moved {
-            self.words.entry(word.clone()).and_modify(|word| word.was_moved = true);
+        let saved: BTreeSet<String> = words(text).collect();
+        for (name, word) in &mut self.words {
+            if edits.removed.contains(name) {
+                word.removers.insert(writer.into());
+            }
+            if word.fate == Fate::Stays && word.removers.contains(writer) && !saved.contains(name) {
+                word.fate = Fate::Open;
+            }
         }
+        self.has_moves |= !edits.moved.is_empty();
         // Text that a teammate overwrote returns if its author saves it again, with the rest of its line.
         for line in text.lines() {
             let is_own =
@@ -150,12 +158,12 @@ impl Oracle {
         self.reports.has_warning |= !findings.overlaps.is_empty() || !findings.kept_against.is_empty();
     }
 
-    /// Holds any text to promise 4: the file's, a commit's, or one that git or `restore` put there.
+    /// Holds any text to promise 4: the file's, a commit's, or the result of an undo.
     pub fn check_words(&self, text: &str) -> Verdict {
         let mut found = BTreeSet::new();
         for name in words(text) {
             let Some(word) = self.words.get(&name) else { return Err(breach(NO_INVENTION, &name, text)) };
-            if !found.insert(name.clone()) && !word.was_doubled {
+            if !found.insert(name.clone()) && !word.was_doubled && !self.has_moves {
                 return Err(breach(NO_DOUBLING, &name, text));
             }
         }
@@ -170,13 +178,8 @@ impl Oracle {
         }
         for (name, word) in &mut self.words {
             let count = counts.get(name).copied().unwrap_or(0);
-            word.was_doubled |= count > 1 && self.reports.has_warning;
-            let may_return = self.reports.has_warning || word.was_moved || word.was_doubled;
-            // Whoever brings a word back may count as its author from then on.
-            if count > 0 && word.fate != Fate::Stays && word.has_left {
-                word.authors.extend(self.reports.writers.iter().cloned());
-            }
-            word.has_left |= count == 0;
+            word.was_doubled |= count > 1 && (self.reports.has_warning || self.has_moves);
+            let may_return = self.reports.has_warning || self.has_moves || word.was_doubled;
             match word.fate {
                 Fate::Stays if count == 0 => return Err(breach(NO_LOSS, name, text)),
                 Fate::Gone if count > 0 && !may_return => return Err(breach(NO_REVIVAL, name, text)),
@@ -199,6 +202,12 @@ impl Oracle {
             if word.is_agents && !word.authors.iter().any(knows) && !word.was_doubled {
                 return Err(breach(REPORTED, name, text));
             }
+        }
+        for name in present.iter().filter(|name| !self.text.contains(*name)) {
+            // Whoever brings a word back may count as its author from then on.
+            self.words
+                .entry(name.clone())
+                .and_modify(|word| word.authors.extend(reports.writers.iter().cloned()));
         }
         self.text = text.into();
         Ok(left)

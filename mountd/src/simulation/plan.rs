@@ -10,6 +10,8 @@ const MOST_WRITES: u32 = 24;
 #[derive(Clone)]
 pub struct Plan {
     pub agents: usize,
+    /// Whether writers also move lines. The oracle then asks less.
+    pub has_moves: bool,
     pub steps: Vec<Step>,
 }
 
@@ -113,7 +115,7 @@ impl Plan {
             seed: rng.u64(..),
             trouble: Trouble::random(&mut rng),
         };
-        Self { agents, steps: (0..steps).map(step).collect() }
+        Self { agents, has_moves: seed % 4 == 3, steps: (0..steps).map(step).collect() }
     }
 }
 

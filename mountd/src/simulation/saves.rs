@@ -114,8 +114,12 @@ impl World {
         }
         let is_alone =
             is_whole_buffer && self.actors[actor].minds[file].is_current && !self.machine.is_troubled();
+        // A person's removal of what the editor has reloaded may be kept, with a warning.
+        let last = self.filesystem().changes_from(self.heard + 1)?.pop();
+        let was_warned =
+            actor == self.person() && last.is_some_and(|last| !last.findings.kept_against.is_empty());
         match self.disk_text(file) {
-            Some(found) if is_alone && found != text => {
+            Some(found) if is_alone && !was_warned && found != text => {
                 Err(Breach::new(ORDINARY_DISK, format!("it is {found:?}")))
             }
             _ => Ok(()),
@@ -133,7 +137,7 @@ impl World {
             self.read(file, cli)?;
         }
         let buffer = &mut self.actors[agent].minds[file].buffer;
-        let edits = buffer.edit(rng);
+        let edits = buffer.edit(rng, self.has_moves);
         let text = buffer.text();
         self.begin_save(agent, file, cli, text, any_style(rng), edits);
         if !pauses || self.machine.is_troubled() {
@@ -270,7 +274,7 @@ impl World {
             self.read(file, editor)?;
         }
         let mind = &mut self.actors[person].minds[file];
-        let mut edits = mind.buffer.edit(rng);
+        let mut edits = mind.buffer.edit(rng, self.has_moves);
         // Without an edit of its own, a save after such a read looks just like taking changes back.
         if mind.editor != EditorState::Loaded || copies_to_backup {
             mind.buffer.add_line(rng, &mut edits);

@@ -11,7 +11,7 @@ use tempfile::TempDir;
 use super::buffer::{Buffer, Edits, new_line};
 use super::machine::Machine;
 use super::oracle::{Breach, Oracle, REPORTED, Verdict, WHOLE_VERSION};
-use super::plan::{Action, FILES, Step};
+use super::plan::{Action, FILES, Plan, Step};
 use super::programs::{Program, read};
 use crate::agent::AgentId;
 use crate::filesystem::Filesystem;
@@ -78,6 +78,7 @@ pub struct World {
     pub machine: Arc<Machine>,
     filesystem: Option<Filesystem>,
     top: TempDir,
+    pub has_moves: bool,
     pub folder: String,
     pub files: Vec<File>,
     /// The agents, and last the person.
@@ -89,13 +90,14 @@ pub struct World {
 }
 
 impl World {
-    pub fn new(agents: usize) -> Self {
+    pub fn new(plan: &Plan) -> Self {
         // In memory where there is such a disk: a history makes thousands of calls.
         let top = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir()).unwrap();
         let mut world = Self {
             machine: Arc::new(Machine::new()),
             filesystem: None,
             top,
+            has_moves: plan.has_moves,
             folder: "src".into(),
             files: Vec::new(),
             actors: Vec::new(),
@@ -118,7 +120,7 @@ impl World {
             world.tell(format!("f{index} is {text:?}"));
         }
         world.mount().unwrap();
-        for (index, name) in NAMES.into_iter().enumerate().take(agents) {
+        for (index, name) in NAMES.into_iter().enumerate().take(plan.agents) {
             world.join(name, index % 3 == 2);
         }
         world.add_actor(

@@ -6,6 +6,7 @@ use super::Workspace;
 use super::intent::Work;
 use super::publish::{OnDisk, Placing};
 use super::sequence::{Sequence, Step};
+use crate::clock::Moment;
 use crate::error::Result;
 use crate::folder::{Source, Stamp};
 use crate::history::content::Content;
@@ -23,6 +24,7 @@ const MOST_INTENT_BYTES: usize = 4 << 20;
 /// A save on its way.
 pub struct Arrival<'a> {
     pub writer: Caller,
+    pub began: Moment,
     pub content: &'a Content,
     pub basis: Basis,
     pub bytes: Bytes<'a>,
@@ -47,7 +49,15 @@ impl Workspace {
         let bytes = Bytes::OnDisk(*stamp);
         self.receive(
             path,
-            Arrival { writer, content, basis, bytes, placing: Placing::default(), intent: None },
+            Arrival {
+                writer,
+                began: self.host.now(),
+                content,
+                basis,
+                bytes,
+                placing: Placing::default(),
+                intent: None,
+            },
         )
     }
 
@@ -95,7 +105,7 @@ impl Workspace {
     }
 
     fn receive_version(&mut self, path: &Path, arrival: Arrival) -> Result<()> {
-        let Arrival { writer, content, basis, bytes, mut placing, intent } = arrival;
+        let Arrival { writer, began, content, basis, bytes, mut placing, intent } = arrival;
         let basis =
             if self.class(path) == Class::Kept && basis != Basis::Appended { Basis::Current } else { basis };
         let mut fulfils = Vec::from_iter(intent);
@@ -107,8 +117,13 @@ impl Workspace {
             removed_by = *remover;
         }
         let mut file = self.history.file_or_new(path)?;
-        let save =
-            Save { basis, removed_by, fulfils: &fulfils, ..Save::exact(writer, self.host.now(), content) };
+        let save = Save {
+            began,
+            basis,
+            removed_by,
+            fulfils: &fulfils,
+            ..Save::exact(writer, self.host.now(), content)
+        };
         let (was_merged, on_disk) = match bytes {
             Bytes::OnDisk(stamp) => {
                 let recorded = self.record_on_disk(&mut file, stamp, save)?;

@@ -125,7 +125,15 @@ impl Workspace {
             let content = content.as_ref().unwrap_or(&Content::Unkept);
             return self.receive(
                 path,
-                Arrival { writer, content, basis: plan.basis(meta.len()), bytes, placing, intent },
+                Arrival {
+                    writer,
+                    began: id.opened(),
+                    content,
+                    basis: plan.basis(meta.len()),
+                    bytes,
+                    placing,
+                    intent,
+                },
             );
         }
         if let Bytes::Elsewhere(source) = bytes {

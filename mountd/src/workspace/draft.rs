@@ -19,9 +19,20 @@ const QUIET_REWRITE: Duration = Duration::from_secs(2);
 /// Whole lines that are appended without a pause are saved this often.
 const BUSY_APPEND: Duration = Duration::from_secs(2);
 
-/// Also the name of the draft's file in the state folder.
+/// The moment at which a draft was opened, and the name of its file in the state folder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct DraftId(pub(super) u64);
+
+impl DraftId {
+    /// Numbers of earlier mounts may still name files, and the clock is past all of them.
+    pub(super) fn opened_at(now: Moment) -> Self {
+        Self(now.0.cast_unsigned())
+    }
+
+    pub(super) fn opened(self) -> Moment {
+        Moment(self.0.cast_signed())
+    }
+}
 
 /// What the writes so far amount to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

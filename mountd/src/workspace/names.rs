@@ -183,8 +183,7 @@ impl Workspace {
     ) -> Result<()> {
         let leaving = self.prepare_leaving(from, by)?;
         let into_plain = self.class(to) == Class::Plain;
-        let was_just_removed =
-            self.taken_by(to, &Step::Removed).is_some_and(|remover| remover.agent == by.agent);
+        let was_just_removed = self.is_vacated(to, by);
         let saves_target = !into_plain && (replaces || was_just_removed || leaving != Leaving::Tracked);
         let mut old = None;
         if saves_target {
@@ -219,6 +218,18 @@ impl Workspace {
         let writer = if let Leaving::Temporary(writer) = leaving { writer } else { by };
         let arrived = if saves_target { self.arrived(to, writer, Basis::Inferred) } else { Ok(()) };
         if leaving == Leaving::Tracked { arrived } else { arrived.and(self.abandon(from)) }
+    }
+
+    /// Whether the file at `path` was taken away in what may be the first step of a save.
+    fn is_vacated(&mut self, path: &Path, by: Caller) -> bool {
+        let Some(sequence) = self.sequences.get(path) else { return false };
+        let is_teammate_saving =
+            sequence.writer.agent != by.agent && self.host.may_be_running(sequence.writer.process);
+        match sequence.step.clone() {
+            Step::Removed => sequence.writer.agent == by.agent || is_teammate_saving,
+            Step::Moved(backup) => self.class(&backup) == Class::Plain,
+            _ => false,
+        }
     }
 
     /// After `expect_file`, for a file that arrives on disk before it is merged.

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::Workspace;
 use super::draft::{DraftId, Plan};
 use super::sequence::Step;
+use crate::clock::Moment;
 use crate::error::Result;
 use crate::history::content::{Content, is_mergeable};
 use crate::history::{Rehearsal, Rehearsed, Save};
@@ -26,7 +27,7 @@ impl Workspace {
         }
         let file = draft.file().clone();
         let basis = draft.plan().basis(file.metadata()?.len());
-        let rehearsal = self.rehearse(&path, draft.writer(), &file, basis)?;
+        let rehearsal = self.rehearse(&path, draft.writer(), &file, basis, id.opened())?;
         self.drafts.get_mut(id)?.set_rehearsed(rehearsal.is_some());
         Ok(rehearsal)
     }
@@ -34,7 +35,7 @@ impl Workspace {
     /// For the rename of a temporary file over its target.
     pub fn rehearse_rename(&mut self, from: &Path, to: &Path) -> Result<Option<Rehearsal>> {
         let Some(writer) = self.taken_by(from, &Step::Created) else { return Ok(None) };
-        self.rehearse(to, writer, &self.folder.open_to_read(from)?, Basis::Inferred)
+        self.rehearse(to, writer, &self.folder.open_to_read(from)?, Basis::Inferred, self.host.now())
     }
 
     fn rehearse(
@@ -43,6 +44,7 @@ impl Workspace {
         writer: Caller,
         new: &File,
         basis: Basis,
+        began: Moment,
     ) -> Result<Option<Rehearsal>> {
         if new.metadata()?.len() < LARGE || !is_mergeable(new)? || self.class(path) == Class::Plain {
             return Ok(None);
@@ -54,7 +56,7 @@ impl Workspace {
         };
         let basis = if self.class(path) == Class::Kept { Basis::Current } else { basis };
         let content = Content::read(new)?;
-        self.history.rehearse(&file, &Save { basis, ..Save::exact(writer, self.host.now(), &content) })
+        self.history.rehearse(&file, &Save { began, basis, ..Save::exact(writer, self.host.now(), &content) })
     }
 
     /// Offers the result to the next save. `withdraw_offer` must follow that.

@@ -83,6 +83,8 @@ impl Workspace {
             Step::Created => self.record_creation(path, true)?,
             Step::Moved(to) if self.was_renamed(path, &to)? => {
                 self.history.rename(path, &to, writer, since, &intents)?;
+                // It is recorded. Should the rest fail, it must not be recorded again.
+                self.sequences.remove(path);
                 self.sequences.remove(&to);
             }
             Step::Moved(_) | Step::Removed | Step::Replacing { .. } => {

@@ -76,7 +76,7 @@ impl Workspace {
         let access = if is_read { Access::Read } else { Access::Opened };
         self.note_open(path, writer, Stamp::from(&meta), file.as_ref(), access)?;
 
-        let id = self.next_draft_id();
+        let id = DraftId::opened_at(self.host.now());
         let copy = self.draft_files.create(id)?;
         let fill = || -> Result<u64> {
             // An empty file need not be readable.
@@ -114,13 +114,8 @@ impl Workspace {
         }
     }
 
-    /// Numbers of earlier mounts may still name files, and the clock is past all of them.
-    fn next_draft_id(&self) -> DraftId {
-        DraftId(self.host.now().0.cast_unsigned())
-    }
-
     fn add_draft(&mut self, path: &Path, writer: Caller, plan: Plan) -> Result<DraftId> {
-        let id = self.next_draft_id();
+        let id = DraftId::opened_at(self.host.now());
         let file = self.draft_files.create(id)?;
         self.drafts.add(id, Draft::new(path, writer, file, plan));
         Ok(id)
@@ -141,7 +136,7 @@ impl Workspace {
 
     /// Takes note of a writer of the file itself.
     pub fn add_in_place(&mut self, path: &Path, file: File, writer: Caller) -> DraftId {
-        let id = self.next_draft_id();
+        let id = DraftId::opened_at(self.host.now());
         self.drafts.add(id, Draft::new(path, writer, file, Plan::InPlace));
         id
     }

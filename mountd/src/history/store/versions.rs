@@ -139,6 +139,19 @@ impl Store {
         self.all(sql, (file, revision, except), |row| Ok(row.get(0)?))
     }
 
+    /// The last version after `revision` that git or `restore` wrote. The limit keeps a very stale save quick.
+    pub fn last_command_since(&self, file: FileId, revision: Revision) -> Result<Option<Revision>> {
+        let sql = "SELECT max(revision) FROM (SELECT revision, command FROM versions WHERE file = ? AND revision > ?
+            ORDER BY revision DESC LIMIT 64) WHERE command NOT NULL";
+        Ok(self.value(sql, (file, revision))?.flatten())
+    }
+
+    pub fn last_save_of(&self, file: FileId, agent: AgentId) -> Result<Revision> {
+        let sql = "SELECT revision FROM versions WHERE file = ? AND agent = ? AND command IS NULL
+            ORDER BY revision DESC LIMIT 1";
+        Ok(self.value(sql, (file, agent))?.unwrap_or(Revision::NONE))
+    }
+
     pub fn has_other_writer_since(&self, file: FileId, revision: Revision, except: AgentId) -> Result<bool> {
         self.exists(
             "SELECT 1 FROM versions WHERE file = ? AND revision > ? AND agent <> ?",
