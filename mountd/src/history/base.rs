@@ -87,6 +87,7 @@ impl History {
             has_looked,
             glances,
             unnoted_until: self.unnoted_until(file, save.writer, &seen)?,
+            was_recovered: save.began < self.opened,
             announced: self.tool_calls.get(&agent).and_then(|calls| calls.announced(&file.path)),
         };
         let base = situation.choose_base(&FilePast { history: self, file, save })?;

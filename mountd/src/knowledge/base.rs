@@ -73,6 +73,8 @@ pub struct Situation<'a> {
     pub glances: &'a [Glance],
     /// The agent may have read versions up to this one without leaving a glance.
     pub unnoted_until: Revision,
+    /// The save was begun under an earlier mount.
+    pub was_recovered: bool,
     pub announced: Option<Announced>,
 }
 
@@ -135,6 +137,9 @@ impl<'a> Situation<'a> {
         {
             self.weigh_later_reads(&mut base, &start, past)?;
             self.weigh_unnoted_reads(&mut base, past)?;
+            // A crash has taken what the person's editor had, so the base is a guess.
+            let is_guess = !start.are_own_reads && self.unnoted_until > known.revision;
+            base.is_in_doubt |= is_guess && self.writer.agent == AgentId::USER && self.was_recovered;
             self.let_wiped_text_return(&mut base, past)?;
             if base.version != known && base.version.text != self.head.text {
                 base.pieced_from = Some(known.clone());

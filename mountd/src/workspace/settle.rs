@@ -118,7 +118,12 @@ impl Workspace {
             return self.place(path, Source::Bytes(head.text()), Placing::default()).map(drop);
         }
         let time = if content == Content::Absent { since } else { self.host.now() };
-        let save = Save { basis: Basis::Inferred, fulfils: intents, ..Save::exact(writer, time, &content) };
+        let save = Save {
+            began: since,
+            basis: Basis::Inferred,
+            fulfils: intents,
+            ..Save::exact(writer, time, &content)
+        };
         let view = self.record_on_disk(&mut file, stamp, save)?.written;
         // It is recorded. Should the rest fail, it must not be recorded again.
         self.sequences.remove(path);
