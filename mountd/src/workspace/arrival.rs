@@ -145,8 +145,11 @@ impl Workspace {
 
     /// What is in the project folder while a draft of `file` is being saved.
     fn expected_on_disk(&self, file: &Tracked) -> OnDisk {
+        // A step that was announced may have failed before it touched the file.
+        let is_untouched =
+            || file.stamp.is_some() && self.stamp(&file.path).is_ok_and(|stamp| stamp == file.stamp);
         match self.step(&file.path) {
-            Some(Step::Replacing { shows_previous, .. }) => {
+            Some(Step::Replacing { shows_previous, .. }) if !is_untouched() => {
                 let revision = if *shows_previous { file.head } else { Revision::NONE };
                 OnDisk { view: View::At(revision), stamp: None }
             }

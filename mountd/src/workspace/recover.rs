@@ -1,5 +1,6 @@
 //! Finishes what the last mount left undone.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::Workspace;
@@ -33,11 +34,18 @@ impl Workspace {
             self.find_placeholder(id)?;
         }
         // What fails here is kept, and tried again while the mount runs.
-        if let Err(error) = self.retry().and(self.settle_all(|_, _| true)) {
+        if let Err(error) = self.settle_arrived().and(self.retry()).and(self.settle_all(|_, _| true)) {
             tracing::error!("a save of the last mount is not finished yet: {error}");
         }
         // Drafts that were never closed are half written.
         self.remove_unused_drafts()
+    }
+
+    /// Records the files that took another's place, before a recovered draft takes theirs.
+    fn settle_arrived(&mut self) -> Result<()> {
+        let paths = self.sequences.keys().filter(|path| self.folder.pin(path).is_ok());
+        let present: BTreeSet<PathBuf> = paths.cloned().collect();
+        self.settle_all(|path, _| present.contains(path))
     }
 
     /// Brings back into memory what an intent stands for.

@@ -50,7 +50,8 @@ impl Project {
 
     /// Writes the whole file, and leaves it open.
     fn write(&mut self, writer: Caller, path: &str, text: &str) -> DraftId {
-        let (path, flags) = (Path::new(path), OFlags::WRONLY | OFlags::TRUNC);
+        let path = Path::new(path);
+        let flags = OFlags::WRONLY | OFlags::TRUNC;
         let draft = match self.workspace.folder.pin(path) {
             Ok(_) => self.workspace.open_draft(path, flags, writer),
             Err(_) => self.workspace.create(path, flags, Mode::from_raw_mode(0o644), writer),

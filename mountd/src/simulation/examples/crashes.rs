@@ -66,3 +66,25 @@ fn a_new_file_is_whole_wherever_its_appends_are_cut_off() {
         assert_eq!(fs::read_to_string(scene.on_disk("new")).unwrap(), wanted, "after {writes} writes");
     }
 }
+
+#[test]
+fn a_closed_draft_and_an_interrupted_rename_are_each_their_writers() {
+    for writes in 0..30 {
+        let mut scene = Scene::with("one\ntwo\nthree\n");
+        let ann = scene.ann;
+        close_just_before_a_crash(&mut scene, ann, "one\nthree\n");
+        scene.machine.schedule(writes, Incident::Outage);
+        let mut program =
+            Program::saving(scene.bob, F.as_ref(), "zero\none\ntwo\nthree\n", Style::TemporaryFile);
+        let _ = program.run(&mut scene.workspace, usize::MAX);
+        let mut scene = scene.crash(|_| {});
+        scene.think();
+        let may_lack_bobs = !program.has_saved() && scene.text() == "one\nthree\n";
+        assert!(
+            may_lack_bobs || scene.text() == "zero\none\nthree\n",
+            "after {writes} writes: {}",
+            scene.text()
+        );
+        assert!(!scene.last_change().agent.is_outside(), "after {writes} writes");
+    }
+}
