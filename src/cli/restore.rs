@@ -95,11 +95,8 @@ impl Restore {
                 return if self.output.json { Ok(()) } else { print_bytes(&patch(&plan.differences)?) };
             }
             if plan.apply(top)? {
-                let undo = |seq| format!("agentroom restore --undo {seq}");
-                let commands: Vec<String> = plan.undoing_events(client)?.into_iter().map(undo).collect();
-                if !commands.is_empty() {
-                    report.undo = Some(commands.join(" && "));
-                }
+                report.undo =
+                    plan.undoing_event(client)?.map(|seq| format!("agentroom restore --undo {seq}"));
                 return self.output.print(&report, report.text(false));
             }
         }

@@ -54,34 +54,27 @@ impl Plan {
         Ok(paths)
     }
 
-    /// The events that take this back once it is applied, in the order in which to undo them: each
-    /// rename, and one save, which stands for all.
-    pub fn undoing_events(&self, client: &Client) -> Result<Vec<Seq>> {
+    /// One event of this restore once it is applied. Undoing it takes back all of them.
+    pub fn undoing_event(&self, client: &Client) -> Result<Option<Seq>> {
         let StateReply { you, .. } = client.call(&Request::State)?;
         let mut after = self.seq;
-        let mut save = None;
-        let mut renames = Vec::new();
+        let mut last = None;
         loop {
             let page: LogPage = client.call(&Request::Log { path: None, after, settle: false })?;
-            for Event { seq, path, kind, .. } in page.events.into_iter().filter(|event| event.agent == you) {
-                match (kind, path) {
-                    (Kind::Write | Kind::Delete, Some(path))
-                        if self.differences.iter().any(|it| it.path == path) =>
-                    {
-                        save = Some(seq);
-                    }
-                    (Kind::Rename { to }, Some(from))
-                        if self.renames.contains(&(from.clone(), to.clone())) =>
-                    {
-                        renames.push(seq);
-                    }
-                    _ => {}
-                }
-            }
+            let own = page.events.iter().rfind(|event| event.agent == you && self.has_made(event));
+            last = own.map(|event| event.seq).or(last);
             after = page.through;
             if page.is_last {
-                return Ok(renames.into_iter().rev().chain(save).collect());
+                return Ok(last);
             }
+        }
+    }
+
+    fn has_made(&self, event: &Event) -> bool {
+        match (&event.kind, &event.path) {
+            (Kind::Write | Kind::Delete, Some(path)) => self.differences.iter().any(|it| it.path == *path),
+            (Kind::Rename { to }, Some(from)) => self.renames.contains(&(from.clone(), to.clone())),
+            _ => false,
         }
     }
 }

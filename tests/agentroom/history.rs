@@ -212,6 +212,21 @@ fn a_dry_run_prints_what_is_uncommitted_and_an_overlap_is_warned_of() {
 }
 
 #[test]
+fn one_undo_takes_back_the_saves_and_renames_of_a_restore() {
+    let room = Room::with_git(&[("src/a.txt", "a\n"), ("b.txt", "b\n")]);
+    let [api] = room.join(["api"]);
+    api.sh("mv src/a.txt src/c.txt; echo one >> src/c.txt; mv src lib; mv lib/c.txt lib/d.txt");
+    api.sh("echo two >> b.txt; mv b.txt z.txt; echo new > lib/new.txt");
+    let files = || room.sh("grep -r . --exclude-dir=.git | sort");
+    let before = files();
+    let printed = room.cli(&["restore", "--undo", "--agent", "api"]);
+    assert_eq!(files(), "b.txt:b\nsrc/a.txt:a\n");
+    let command = printed.split("To take this restore back: agentroom ").nth(1).unwrap();
+    room.cli(&Vec::from_iter(command.split_whitespace()));
+    assert_eq!(files(), before);
+}
+
+#[test]
 fn an_undo_names_committed_work_and_the_command_that_takes_it_back() {
     let room = Room::with_git(&[(F, BASE), ("a.txt", "a\n"), ("b.txt", "b\n")]);
     let [api] = room.join(["api"]);

@@ -52,6 +52,11 @@ fn is_mechanical(writer: Caller) -> bool {
     matches!(writer.role, Role::Git | Role::Restorer)
 }
 
+/// What all changes by one run of git or `restore` have in common, so that they are undone together.
+pub(super) fn command_of(writer: Caller) -> Option<i64> {
+    is_mechanical(writer).then(|| writer.process.number())
+}
+
 impl History {
     /// Adds a version to `file`. It is unpublished unless the disk has exactly the result.
     pub fn record(&mut self, file: &mut Tracked, save: Save) -> Result<Recorded> {
@@ -138,7 +143,7 @@ impl History {
             time: save.time,
             agent: save.writer.agent,
             form,
-            command: is_mechanical(save.writer).then(|| save.writer.process.number()),
+            command: command_of(save.writer),
         };
         let blob = if form == Form::Text { None } else { save.content.bytes() };
         self.store.add_version(file.id, version, &saved.entry, blob, &reason_for(base, saved))

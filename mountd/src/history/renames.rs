@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::History;
+use super::record::command_of;
 use super::store::IntentId;
 use crate::change::{Action, Change, Findings, Notice};
 use crate::clock::Moment;
@@ -55,7 +56,10 @@ impl History {
         self.store.atomically(|| {
             for change in &mut changes {
                 let file = self.store.file_at(&change.path)?.map(|file| file.id);
-                self.store.add_change(change, by.agent, file)?;
+                let number = self.store.add_change(change, by.agent, file)?;
+                if let Some(command) = command_of(by) {
+                    self.store.add_command_rename(number, command)?;
+                }
             }
             steps.iter().try_for_each(|(from, to)| self.store.move_files(from, to))?;
             self.store.remove_intents(fulfils)

@@ -110,6 +110,7 @@ INSERT INTO chunk_lists VALUES(2,3,1,X'06020404040414');
 CREATE TABLE evictions (
     file INTEGER PRIMARY KEY
 ) STRICT;
+CREATE TABLE command_renames (change INTEGER PRIMARY KEY, command INTEGER NOT NULL) STRICT;
 CREATE INDEX unpublished_files ON files (id) WHERE published <> head;
 CREATE INDEX versions_by_time ON versions (file, time, revision);
 CREATE INDEX changes_by_path ON changes (path);

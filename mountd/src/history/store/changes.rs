@@ -97,9 +97,16 @@ impl Store {
 
     /// The given change, and all others of the same run of git or `restore`.
     pub fn changes_of_command(&self, number: ChangeNumber) -> Result<Vec<ChangeRow>> {
-        let filter = "number = ?1 OR number IN (SELECT change FROM versions WHERE command =
-            (SELECT command FROM versions WHERE change = ?1 AND file = (SELECT file FROM changes WHERE number = ?1)))";
-        self.changes(filter, [number])
+        let sql = "SELECT command FROM command_renames WHERE change = ?1 UNION ALL
+            SELECT command FROM versions WHERE change = ?1 AND file = (SELECT file FROM changes WHERE number = ?1)";
+        let command: Option<i64> = self.value(sql, [number])?.flatten();
+        let filter = "number = ?1 OR number IN (SELECT change FROM versions WHERE command = ?2
+            UNION ALL SELECT change FROM command_renames WHERE command = ?2)";
+        self.changes(filter, (number, command))
+    }
+
+    pub(in crate::history) fn add_command_rename(&self, number: ChangeNumber, command: i64) -> Result<()> {
+        self.run("INSERT INTO command_renames VALUES (?, ?)", (number, command))
     }
 
     /// The last change of a path, up to the given one.

@@ -9,3 +9,6 @@ ALTER TABLE intents ADD COLUMN read INTEGER;
 -- Who has saved a file lately is asked of the changes, which outlive gc.
 DROP INDEX versions_by_agent;
 CREATE INDEX changes_by_agent ON changes (file, agent, time);
+
+-- The renames of one run of git or `restore`, numbered like its versions.
+CREATE TABLE command_renames (change INTEGER PRIMARY KEY, command INTEGER NOT NULL) STRICT;
