@@ -223,6 +223,18 @@ fn changes_in_the_project_folder_are_saves_by_outside() {
 }
 
 #[test]
+fn a_change_in_the_project_folder_right_after_a_rename_survives_a_stale_save() {
+    let room = Room::with(&[("old.txt", "a\nb\nc\n")]);
+    let [bob] = room.join(["bob"]);
+    bob.sh("mv old.txt new.txt");
+    fs::write(room.project.join("new.txt"), "a\nb\nc\noutside\n").unwrap();
+    eventually("the mount shows the change", || room.text("new.txt").contains("outside"));
+    bob.sh("sed -i '1i first' new.txt");
+    bob.write("new.txt", "first\nsecond\na\nb\n");
+    assert_eq!(room.text("new.txt"), "first\nsecond\na\nb\noutside\n");
+}
+
+#[test]
 fn eight_agents_who_never_look_lose_nothing() {
     let styles = ["truncate", "rename", "overwrite", "unlink", "truncate", "rename", "unlink", "rename"];
     let section = |n: usize, lines: usize| {

@@ -50,6 +50,7 @@ impl Workspace {
     }
 
     fn try_note_read(&mut self, path: &Path, reader: Caller, stamp: Stamp) -> Result<()> {
+        self.settle_if_changed_since_move(path)?;
         let file = match self.store().file_at(path)? {
             Some(file) if file.stamp == Some(stamp) && file.published == file.head => Some(file),
             Some(_) => self.catch_up_by_stamp(path)?,

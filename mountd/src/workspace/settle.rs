@@ -44,6 +44,16 @@ impl Workspace {
         if self.sequences.get(path).is_some_and(is_over) { self.settle(path) } else { Ok(()) }
     }
 
+    /// A file that was just moved to `path` is taken for the version that left the old path. Once it is
+    /// changed behind the mount, the move has to be recorded, so that the change can be.
+    pub(super) fn settle_if_changed_since_move(&mut self, path: &Path) -> Result<()> {
+        let Some(Step::Arrived(from)) = self.step(path) else { return Ok(()) };
+        let Some(file) = self.store().file_at(from)? else { return Ok(()) };
+        // The rename has changed the stamp, so only the bytes can tell.
+        let moved = self.history.content(file.id, file.published)?;
+        if self.read_disk(path)? == moved { Ok(()) } else { self.settle(path) }
+    }
+
     pub(super) fn settle_due(&mut self, now: Moment) -> Result<()> {
         let is_burst = self.sequences.len() > BURST
             && self.sequences.values().any(|sequence| now.since(sequence.since) < BURST_GAP);

@@ -66,6 +66,7 @@ impl Workspace {
 
     fn open_copy(&mut self, path: &Path, flags: OFlags, writer: Caller) -> Result<DraftId> {
         self.fill_placeholder(path)?;
+        self.settle_if_changed_since_move(path)?;
         let file = match self.catch_up_by_stamp(path)? {
             None if !self.is_unsettled(path) => Some(self.track(path)?),
             file => file,
