@@ -79,6 +79,8 @@ pub use identity::Vendor;
 pub use knowledge::ToolStep;
 #[cfg(fuzzing)]
 pub use merge::fuzz::saves as fuzz_merge;
+#[doc(hidden)]
+pub use merge::{grammar, without_set_aside};
 pub use mount::{MountOptions, label};
 pub use platform::unmount as detach;
 pub use retention::Committed;

@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::folder::moved;
 use crate::identity::Role;
 use crate::knowledge::{Base, Basis, keeps_removed_words, repeating_lines};
-use crate::merge::{Differ, Pieces, Run, Saved, Text, has_word};
+use crate::merge::{Differ, Pieces, Run, Saved, Standing, Text, has_word};
 use crate::numbers::ChangeNumber;
 
 // Every finding goes into the log and into some model's context, so each is cut short.
@@ -172,7 +172,9 @@ fn overlaps(base: &Base, saved: &Saved) -> Vec<Overlap> {
         return lines.map(|line| overlap(line, true)).collect();
     }
     let collisions = saved.collisions.iter().take(MOST_OVERLAPS);
-    collisions.map(|collision| overlap(collision.range.clone(), collision.doubled)).collect()
+    collisions
+        .map(|collision| overlap(collision.range.clone(), collision.standing == Standing::Both))
+        .collect()
 }
 
 fn excerpt(bytes: &[u8], characters: usize) -> String {

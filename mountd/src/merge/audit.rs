@@ -6,8 +6,9 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::collision::{Collision, Standing, Versions};
 use super::edit::trim;
-use super::exchange::{Collision, Exchange, Repair, Stretch};
+use super::exchange::{Exchange, Repair, Stretch};
 use super::lines::{Pieces, ends_line, line_start, next_line_start, words};
 use super::text::Text;
 
@@ -86,7 +87,11 @@ fn add_line(repair: &mut Repair, mut line: Text) {
     }
     let start = repair.text.len();
     repair.text.append(&line);
-    repair.collisions.push(Collision { range: start..repair.text.len(), doubled: false });
+    repair.collisions.push(Collision::overlap(
+        start..repair.text.len(),
+        Standing::Edited,
+        Versions::default(),
+    ));
 }
 
 /// Adds the lines of `mended` that hold a word twice, or one that a side deleted, unless one of the
@@ -115,11 +120,12 @@ pub fn report_surplus(collisions: &mut Vec<Collision>, exchange: &Exchange, mend
             continue;
         }
         let line = line_start(mended, at)..next_line_start(mended, at);
+        let standing = if doubled { Standing::Both } else { Standing::Edited };
         match found.last_mut() {
-            Some(last) if last.range.end == line.start && last.doubled == doubled => {
+            Some(last) if last.range.end == line.start && last.standing == standing => {
                 last.range.end = line.end
             }
-            _ => found.push(Collision { range: line, doubled }),
+            _ => found.push(Collision::overlap(line, standing, Versions::default())),
         }
     }
     collisions.extend(found);

@@ -4,10 +4,11 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::audit;
+use super::collision::Collision;
 use super::diff::Differ;
 use super::edit::{Edit, Match, gaps, longest_chain, shifted};
 use super::epoch::Epoch;
-use super::exchange::{Collision, Exchange, Mender, Repair, stretches};
+use super::exchange::{Exchange, Mender, Repair, stretches};
 use super::lines::whole_lines;
 use super::log::Entry;
 use super::origins::Origins;
@@ -233,8 +234,7 @@ impl Document {
             done_in_merged = repair.merged.end;
             done_in_mended = start + repair.text.len();
             splices.extend(splices_for(&repair, exchange.merged));
-            let place = |found: Collision| Collision { range: shifted(&found.range, start), ..found };
-            collisions.extend(repair.collisions.into_iter().map(place));
+            collisions.extend(repair.collisions.into_iter().map(|found| found.shifted(start)));
         }
         let mended = self.edit_shared(exchange.merged, splices, entry);
         audit::report_surplus(&mut collisions, exchange, mended.bytes());

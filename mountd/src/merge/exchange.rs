@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use super::collision::Collision;
 use super::edit::{Edit, Match, clipped, untouched};
 use super::lines::{Pieces, starts_line};
 use super::text::Text;
@@ -25,14 +26,6 @@ pub struct Repair {
     pub text: Text,
     /// In `text`.
     pub collisions: Vec<Collision>,
-}
-
-/// Lines on which the two sides disagreed.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Collision {
-    pub range: Range<usize>,
-    /// Both sides' versions stand in the text. Otherwise one side had deleted what stands here.
-    pub doubled: bool,
 }
 
 /// The four texts of a stale save.

@@ -13,6 +13,8 @@
 
 mod audit;
 mod budget;
+mod collision;
+mod comment;
 mod diff;
 mod document;
 mod edit;
@@ -20,6 +22,7 @@ mod epoch;
 mod exchange;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+pub mod grammar;
 mod group;
 mod join;
 mod join_tokens;
@@ -43,6 +46,8 @@ mod writer;
 #[cfg(test)]
 pub mod tests;
 
+pub use collision::Standing;
+pub use comment::without_set_aside;
 pub use diff::{Differ, distance};
 pub use document::Document;
 pub use edit::{Edit, Match, gaps};

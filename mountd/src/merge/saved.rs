@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::collision::Collision;
 use super::edit::{Edit, Match, unmatched};
-use super::exchange::Collision;
 use super::log::Entry;
 use super::text::Text;
 use crate::agent::AgentId;

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use super::collision::{Collision, Standing, Versions};
 use super::diff::Differ;
 use super::edit::Edit;
-use super::exchange::Collision;
 use super::group::{Group, Side, Whose, group};
 use super::join;
 use super::lines::{Pieces, ends_line, line_end, share_a_line, without_line_end};
@@ -102,7 +102,9 @@ impl Loom<'_> {
             None => self.append(&group.version(self.base, Whose::Theirs)),
         };
         if is_orphaned {
-            self.collisions.push(Collision { range, doubled: false });
+            let [earlier, later] = [Whose::Theirs, Whose::Mine].map(|whose| group.version(self.base, whose));
+            let versions = Versions { base: Text::default(), earlier, later };
+            self.collisions.push(Collision::overlap(range, Standing::Edited, versions));
         }
     }
 
@@ -122,9 +124,11 @@ impl Loom<'_> {
 
         let count = |bytes: &[u8]| Pieces::lines(bytes).len();
         let one_removed_lines =
-            count(theirs.bytes()).min(count(mine.bytes())) < count(&self.base.bytes()[lines]);
+            count(theirs.bytes()).min(count(mine.bytes())) < count(&self.base.bytes()[lines.clone()]);
         if doubled || (one_removed_lines && theirs.bytes() != mine.bytes()) {
-            self.collisions.push(Collision { range, doubled });
+            let standing = if doubled { Standing::Both } else { Standing::Edited };
+            let versions = Versions { base: self.base.slice(lines), earlier: theirs, later: mine };
+            self.collisions.push(Collision::overlap(range, standing, versions));
         }
     }
 }

@@ -1,7 +1,8 @@
 //! What yrs decides, and what is left to the mender.
 
 use super::*;
-use crate::merge::exchange::{Collision, Exchange, Repair};
+use crate::merge::Standing;
+use crate::merge::exchange::{Exchange, Repair};
 use crate::merge::replica::Replica;
 use crate::merge::{Replay, Text};
 
@@ -149,7 +150,8 @@ fn a_line_that_a_mender_loses_is_put_back_and_reported() {
     file.save(ALICE, "a\nhers\nz\n");
     let saved = file.save_with(&TheirsOnly, BOB, &base, "a\nhis own\nz\n");
     assert_eq!(file.text(), "a\nhers\nhis own\nz\n");
-    assert_eq!(saved.collisions, [Collision { range: 7..15, doubled: false }]);
+    let [collision] = &saved.collisions[..] else { panic!("{:?}", saved.collisions) };
+    assert_eq!((&collision.range, &collision.standing), (&(7..15), &Standing::Edited));
 }
 
 #[test]
