@@ -8,7 +8,7 @@ use super::save::Save;
 use super::store::{Tracked, VersionRow};
 use crate::error::Result;
 use crate::identity::{Caller, Role};
-use crate::knowledge::{Base, Glance, Past, Seen, Situation, View};
+use crate::knowledge::{Base, Glance, MechanicalSave, Past, Seen, Situation, View};
 use crate::merge::Version;
 use crate::numbers::Revision;
 
@@ -48,9 +48,13 @@ impl Past for FilePast<'_> {
             .is_some_and(|version| version.command.is_some()))
     }
 
-    fn last_mechanical_since(&self, revision: Revision) -> Result<Option<Version>> {
-        let last = self.history.store.last_command_since(self.file.id, revision)?;
-        last.map(|last| self.version(&View::At(last))).transpose()
+    fn mechanical_saves_since(&self, revision: Revision) -> Result<Vec<MechanicalSave>> {
+        let mut saves = Vec::new();
+        for revision in self.history.store.last_commands_since(self.file.id, revision)? {
+            let before = self.version(&View::At(revision.previous()))?;
+            saves.push(MechanicalSave { before, after: self.version(&View::At(revision))? });
+        }
+        Ok(saves)
     }
 
     fn last_own_save(&self) -> Result<Revision> {

@@ -8,7 +8,7 @@ use super::hooks::Announced;
 use super::reads::{Access, Glance, REACTION_TIME};
 use super::view::{Seen, View, lacks_teammates_text};
 use super::weigh::{Comparison, Proof, Trust};
-use super::wiped::without_wiped;
+use super::wiped::{MechanicalSave, without_wiped};
 use crate::agent::AgentId;
 use crate::clock::Moment;
 use crate::error::Result;
@@ -47,8 +47,8 @@ pub trait Past {
     /// Whether git or `restore` wrote this version.
     fn is_mechanical(&self, revision: Revision) -> Result<bool>;
 
-    /// The last such version after `revision`.
-    fn last_mechanical_since(&self, revision: Revision) -> Result<Option<Version>>;
+    /// The last few such saves after `revision`, newest first.
+    fn mechanical_saves_since(&self, revision: Revision) -> Result<Vec<MechanicalSave>>;
 
     /// The writer's last save of the file.
     fn last_own_save(&self) -> Result<Revision>;
@@ -341,8 +341,8 @@ impl<'a> Situation<'a> {
     }
 
     fn let_wiped_text_return(&self, base: &mut Base, past: &impl Past) -> Result<()> {
-        let reverted = || past.last_mechanical_since(base.version.revision);
-        if let Some(version) = without_wiped(&base.version, &self.head.text, self.writer.agent, reverted)?
+        let mechanical = || past.mechanical_saves_since(base.version.revision);
+        if let Some(version) = without_wiped(&base.version, &self.head.text, self.writer.agent, mechanical)?
             && past.has_writer_saved_recently()?
         {
             base.version = version;

@@ -23,3 +23,4 @@ pub use self::own_edits::OwnEdits;
 pub use self::reads::{Access, Glance, Look, Reads};
 pub use self::shown::{Learnt, learn};
 pub use self::view::{Seen, View, lacks_teammates_text};
+pub use self::wiped::MechanicalSave;

@@ -9,6 +9,12 @@ use crate::agent::AgentId;
 use crate::error::Result;
 use crate::merge::{Differ, Edit, Pieces, Run, Text, Version, has_word, removes_lines};
 
+/// The file before and after a save by git or `restore`.
+pub struct MechanicalSave {
+    pub before: Version,
+    pub after: Version,
+}
+
 /// `base` without the text of `author`'s that is no longer in `head`. A save that still has this text
 /// then inserts it. `None` if all of it is there.
 ///
@@ -16,12 +22,12 @@ use crate::merge::{Differ, Edit, Pieces, Run, Text, Version, has_word, removes_l
 /// `git stash` and `git stash pop`, has changed nothing for anybody.
 ///
 /// A line that a teammate reworded was not wiped out: a stale save must not undo the rewording.
-/// `reverted` gives the last version that git or `restore` has written since `base`, if there is one.
+/// `mechanical` gives the last saves that git or `restore` has made since `base`, newest first.
 pub fn without_wiped(
     base: &Version,
     head: &Text,
     author: AgentId,
-    reverted: impl FnOnce() -> Result<Option<Version>>,
+    mechanical: impl FnOnce() -> Result<Vec<MechanicalSave>>,
 ) -> Result<Option<Version>> {
     let old = &*base.text;
     // Spaces and marks do not make a line its author's, or a formatter would own them all.
@@ -43,11 +49,15 @@ pub fn without_wiped(
     let oldest_lost = lost_runs.map(|run| run.id).filter(|id| id.author == author).min();
     let is_older =
         |run: Run| !run.id.author.is_somebody() || (run.id.author == author && Some(run.id) < oldest_lost);
-    let reverted = reverted()?.unwrap_or_default();
-    let is_restored = |range: &Range<usize>| {
+    let mechanical = mechanical()?;
+    let is_restored_for = |wiped: &Range<usize>, range: &Range<usize>| {
         let text = head.slice(range.clone());
-        let is_from_git = text.missing_from(&reverted.text).is_empty();
-        is_from_git && text.find_in(old).is_empty() && head.runs(range.clone()).all(is_older)
+        let is_from_git =
+            mechanical.first().is_some_and(|last| text.missing_from(&last.after.text).is_empty());
+        is_from_git
+            && text.find_in(old).is_empty()
+            && head.runs(range.clone()).all(is_older)
+            && left_mechanically(&old.slice(wiped.clone()), head, &mechanical)
     };
     let lines = Pieces::lines(old.bytes());
     let script = Differ::new().script(old.bytes(), head.bytes());
@@ -67,8 +77,6 @@ pub fn without_wiped(
 
     let mut wipes: Vec<Edit> = Vec::new();
     for edit in script {
-        // The text that the author had replaced comes back with the wipe, and goes again with its save.
-        let follows_wipe = wipes.last().is_some_and(|last| last.old.end == edit.old.start);
         if removes_lines(&edit, old.bytes(), head.bytes()) {
             for index in lines.covering(edit.old) {
                 let line = lines.span(index..index + 1);
@@ -77,16 +85,28 @@ pub fn without_wiped(
                 }
             }
         } else if edit.old.is_empty() {
-            if follows_wipe && is_restored(&edit.new) {
+            // The text that the author had replaced comes back with the wipe, and goes again with its save.
+            if let Some(wipe) = wipes.iter().rfind(|wipe| !wipe.old.is_empty())
+                && wipe.old.end == edit.old.start
+                && is_restored_for(&wipe.old, &edit.new)
+            {
                 wipes.push(edit);
             }
         } else if was_authors(&edit.old)
             && lines.covering(edit.old.clone()).all(|index| was_authors(&lines.range(index)))
-            && is_restored(&edit.new)
+            && is_restored_for(&edit.old, &edit.new)
         {
             wipes.push(edit);
         }
     }
     let text = old.spliced(wipes.into_iter().map(|edit| (edit.old, head.slice(edit.new))));
     Ok(Some(Version { revision: base.revision, text: Arc::new(text) }))
+}
+
+/// Whether it was git or `restore` that last took `wiped` out of the file. If a teammate did, the text
+/// that stands in its place is no undoing of it, whatever git has carried away and back since.
+fn left_mechanically(wiped: &Text, head: &Text, saves: &[MechanicalSave]) -> bool {
+    let bytes_in = |text: &Text| wiped.find_in(text).iter().map(|found| found.len).sum::<usize>();
+    let is_in = |version: &Version| bytes_in(&version.text) > bytes_in(head);
+    saves.iter().take_while(|save| !is_in(&save.after)).any(|save| is_in(&save.before))
 }

@@ -139,11 +139,13 @@ impl Store {
         self.all(sql, (file, revision, except), |row| Ok(row.get(0)?))
     }
 
-    /// The last version after `revision` that git or `restore` wrote. The limit keeps a very stale save quick.
-    pub fn last_command_since(&self, file: FileId, revision: Revision) -> Result<Option<Revision>> {
-        let sql = "SELECT max(revision) FROM (SELECT revision, command FROM versions WHERE file = ? AND revision > ?
-            ORDER BY revision DESC LIMIT 64) WHERE command NOT NULL";
-        Ok(self.value(sql, (file, revision))?.flatten())
+    /// The last versions after `revision` that git or `restore` wrote, newest first. The limits keep a
+    /// very stale save quick.
+    pub fn last_commands_since(&self, file: FileId, revision: Revision) -> Result<Vec<Revision>> {
+        let sql =
+            "SELECT revision FROM (SELECT revision, command FROM versions WHERE file = ? AND revision > ?
+            ORDER BY revision DESC LIMIT 64) WHERE command NOT NULL ORDER BY revision DESC LIMIT 6";
+        self.all(sql, (file, revision), |row| Ok(row.get(0)?))
     }
 
     pub fn last_save_of(&self, file: FileId, agent: AgentId) -> Result<Revision> {

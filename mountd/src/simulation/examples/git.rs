@@ -49,3 +49,17 @@ fn a_line_that_an_agent_only_indented_is_not_its_to_bring_back() {
     scene.save(scene.ann, "  one\n  two\n  three\n  four\n");
     assert_eq!(scene.text(), "  one\n  three\n  four\n");
 }
+
+#[test]
+fn a_line_that_git_only_carried_back_does_not_give_way_to_a_wiped_one() {
+    let mut scene = Scene::with("a\nz\n");
+    scene.save(scene.bob, "a\nthe first of his lines\nsecond one\nz\n");
+    scene.save(scene.bob, "a\nsecond one\nz\n");
+    scene.cat(scene.ann);
+    scene.save(scene.ann, "a\nthe first of his lines\nsecond one\nz\n");
+    scene.save(scene.ann, "a\nthe first of his lines\nz\n");
+    scene.git_writes(scene.ann, "a\nz\n");
+    scene.git_writes(scene.ann, "a\nthe first of his lines\nz\n");
+    scene.save(scene.bob, "a\nsecond one\nz\nlast\n");
+    assert!(scene.text().contains("the first of his lines"), "{}", scene.text());
+}
