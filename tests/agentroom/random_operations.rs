@@ -83,8 +83,9 @@ fn tree(root: &Path) -> BTreeMap<PathBuf, String> {
 
 #[test]
 fn one_agent_gets_the_same_tree_as_in_a_real_folder() {
-    let seeds: u64 = std::env::var("SEEDS").map_or(20, |seeds| seeds.parse().unwrap());
-    for seed in 0..seeds {
+    let setting = |name, usual: u64| std::env::var(name).map_or(usual, |value| value.parse().unwrap());
+    let first = setting("FIRST_SEED", 0);
+    for seed in first..first + setting("SEEDS", 20) {
         let room = Room::with(&[]);
         let real = room.root.join("real");
         fs::create_dir(&real).unwrap();
@@ -104,4 +105,38 @@ fn one_agent_gets_the_same_tree_as_in_a_real_folder() {
         assert_eq!(["merge", "overlap"].map(|kind| room.events(kind).len()), [0, 0], "{story}");
         assert_eq!(tree(&room.project), tree(&real), "{story}");
     }
+}
+
+#[test]
+fn a_file_that_is_rotated_into_an_ignored_name_is_a_file_of_its_own() {
+    let room = Room::with(&[("written", "one\n"), ("linked", "one\n"), ("moved", "one\n")]);
+    let at = |name: &str| room.mount.join(name);
+    let append = |name| File::options().append(true).open(at(name)).unwrap().write_all(b"late\n").unwrap();
+    for name in ["written", "linked", "moved"] {
+        fs::rename(at(name), at("x.log")).unwrap();
+        fs::write(at(name), "new\n").unwrap();
+        match name {
+            "linked" => fs::hard_link(at("x.log"), at("y.log")).unwrap(),
+            "moved" => fs::rename(at("x.log"), at("y.log")).unwrap(),
+            _ => append("x.log"),
+        }
+        if at("y.log").exists() {
+            append("y.log");
+        }
+        for log in ["x.log", "y.log"].map(at).iter().filter(|log| log.exists()) {
+            fs::remove_file(log).unwrap();
+        }
+        room.cli(&["status"]);
+        assert_eq!(fs::read_to_string(at(name)).unwrap(), "new\n", "{name}");
+    }
+}
+
+#[test]
+fn what_was_edited_in_an_ignored_folder_is_no_change_behind_the_mount() {
+    let room = Room::with(&[("lib/a", "one\n"), ("lib/b", "one\n")]);
+    room.sh("echo two | tee -a lib/a lib/b; mv lib node_modules");
+    room.sh("echo three >> node_modules/a; rm node_modules/b; mv node_modules lib");
+    room.sh("echo new | tee lib/a lib/b");
+    assert_eq!([room.text("lib/a"), room.text("lib/b")], ["new\n"; 2]);
+    assert_eq!(["merge", "overlap"].map(|kind| room.events(kind).len()), [0, 0]);
 }

@@ -167,7 +167,7 @@ impl Fs {
     }
 
     /// A merge may have put another file at the path, and further writes must reach that one.
-    fn file_to_adopt(&self, id: HandleId, path: &Path) -> Result<File> {
+    fn file_to_adopt(&mut self, id: HandleId, path: &Path) -> Result<File> {
         let open = self.file_of_handle(id)?;
         if Key::from(&open.metadata()?) == Key::from(&self.workspace.folder().metadata(path)?) {
             return Ok(open.try_clone()?);

@@ -12,6 +12,7 @@ use super::ownership::Account;
 use crate::error::Result;
 use crate::folder::Folder;
 use crate::identity::Thread;
+use crate::knowledge::Basis;
 use crate::platform;
 
 impl Fs {
@@ -53,7 +54,7 @@ impl Fs {
             self.nodes.attach(link.clone(), id);
         } else {
             let writer = self.caller(thread);
-            self.workspace.add_written_file(&path, writer, link_in)?;
+            self.workspace.add_whole_file(&path, writer, Basis::Inferred, link_in)?;
             self.nodes.attach(link.clone(), id);
             self.show_saves();
             self.adopt_writers(writer)?;

@@ -16,6 +16,7 @@ use super::ownership::Account;
 use crate::error::Result;
 use crate::folder::{Entry, Folder, moved};
 use crate::identity::Thread;
+use crate::knowledge::Basis;
 use crate::platform::{self, Listed};
 use crate::workspace::Class;
 
@@ -105,6 +106,7 @@ impl Fs {
         }
         let home = self.nodes.home(id)?;
         let path = self.nodes.path(id)?;
+        self.workspace.let_backups_go(&path);
         let source = self.workspace.folder().entry(&path)?;
         let found = self.make(thread, link, FileType::RegularFile, |at| {
             fs::linkat(source.dir, source.name, at.dir, at.name, AtFlags::empty())
@@ -126,7 +128,7 @@ impl Fs {
         let has_content = matches!(kind, FileType::RegularFile | FileType::Symlink);
         if has_content && !self.is_plain(&path) {
             let writer = self.caller(thread);
-            self.workspace.add_link(&path, writer, make)?;
+            self.workspace.add_whole_file(&path, writer, Basis::Current, make)?;
         } else {
             make(self.workspace.folder())?;
         }

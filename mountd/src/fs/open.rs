@@ -16,6 +16,7 @@ use super::ownership::Account;
 use crate::error::Result;
 use crate::history::content::is_mergeable;
 use crate::identity::Thread;
+use crate::knowledge::Basis;
 use crate::platform;
 use crate::workspace::{Class, DraftId};
 
@@ -108,7 +109,7 @@ impl Fs {
     ) -> Result<(Found, Opened)> {
         let creator = self.caller(thread);
         let mut created = None;
-        self.workspace.add_link(path, creator, |folder| {
+        self.workspace.add_whole_file(path, creator, Basis::Current, |folder| {
             created = Some(folder.open(path, creating(flags), mode)?);
             Ok(())
         })?;
@@ -173,7 +174,10 @@ impl Fs {
         Ok((path, is_plain))
     }
 
-    pub(super) fn open_on_disk(&self, path: &Path, flags: OFlags) -> Result<File> {
+    pub(super) fn open_on_disk(&mut self, path: &Path, flags: OFlags) -> Result<File> {
+        if is_writing(flags) {
+            self.workspace.let_backups_go(path);
+        }
         Ok(self.workspace.folder().open(path, flags & PASSED_ON, Mode::empty())?)
     }
 

@@ -4,10 +4,13 @@
 //! project folder may write to the old one, between the last check and the rename or at any time after.
 //! The old file is therefore held open until nobody has it open for writing, and what has changed in
 //! it is merged as a save by `outside`.
+//!
+//! A file that is renamed to a plain path may be the backup of a save, and is held too. It is let go
+//! as soon as it is put to any use under that name: what it holds from then on is meant for that file.
 
 use std::fs::File;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Workspace;
@@ -37,6 +40,8 @@ pub struct Displaced {
     known: OnDisk,
     /// When it lost its name, or last changed.
     since: Moment,
+    /// The plain path to which it was renamed.
+    backup: Option<PathBuf>,
 }
 
 impl Workspace {
@@ -51,7 +56,7 @@ impl Workspace {
             return None;
         }
         let handle = self.folder.hold(&file.path)?;
-        Some(Displaced { file: file.id, handle, known, since: self.host.now() })
+        Some(Displaced { file: file.id, handle, known, since: self.host.now(), backup: None })
     }
 
     /// Like [`hold`](Self::hold), for a path whose history has just been brought up to date.
@@ -60,6 +65,20 @@ impl Workspace {
             return Ok(None);
         }
         Ok(self.store().file_at(path)?.and_then(|file| self.hold(&file, OnDisk::published(&file))))
+    }
+
+    /// Like [`hold_published`](Self::hold_published), for a file that `by` renames to the plain path `to`.
+    pub(super) fn hold_backup(&self, path: &Path, to: &Path, by: Caller) -> Result<Option<Displaced>> {
+        // Such a draft follows the file, and is saved into it.
+        if self.drafts.iter().any(|draft| draft.is_at(path) && draft.moves_with(by)) {
+            return Ok(None);
+        }
+        Ok(self.hold_published(path)?.map(|old| Displaced { backup: Some(to.into()), ..old }))
+    }
+
+    /// The plain files at or below `path` are written, linked or renamed, and so are no mere backups.
+    pub fn let_backups_go(&mut self, path: &Path) {
+        self.displaced.retain(|old| !old.is_backup_below(path));
     }
 
     /// To be called once it has lost its name.
@@ -153,6 +172,12 @@ impl Workspace {
 }
 
 impl Displaced {
+    fn is_backup_below(&self, path: &Path) -> bool {
+        // Once it is deleted, the path is another file's.
+        self.backup.as_ref().is_some_and(|backup| backup.starts_with(path))
+            && self.handle.metadata().is_ok_and(|meta| meta.nlink() > 0)
+    }
+
     fn has_changed(&self) -> bool {
         self.handle.metadata().is_ok_and(|meta| Some(Stamp::from(&meta)) != self.known.stamp)
     }

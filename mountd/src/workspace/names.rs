@@ -2,7 +2,7 @@
 
 use std::io;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::fs::{AtFlags, RenameFlags};
 use rustix::io::Errno;
@@ -11,7 +11,7 @@ use super::Workspace;
 use super::draft::{Draft, Plan};
 use super::sequence::Step;
 use crate::error::Result;
-use crate::folder::{Folder, if_present};
+use crate::folder::{Folder, if_present, moved};
 use crate::history::content::MERGE_LIMIT;
 use crate::identity::{Caller, Role};
 use crate::knowledge::Basis;
@@ -41,27 +41,17 @@ impl Workspace {
         Ok(make(&self.folder)?)
     }
 
-    /// Lets `make` put a symbolic or hard link at `path`, and records that.
-    pub fn add_link(
+    /// Lets `make` put a file at `path` that is whole at once, and saves it. That is a link, or a file
+    /// that `writer` has filled while it had no name.
+    pub fn add_whole_file(
         &mut self,
         path: &Path,
         writer: Caller,
+        basis: Basis,
         make: impl FnOnce(&Folder) -> io::Result<()>,
     ) -> Result<()> {
         self.make(path, writer, make)?;
-        self.arrived(path, writer, Basis::Current)
-    }
-
-    /// Lets `make` put a file at `path` that `writer` has filled while it had no name. That is a
-    /// save like any other.
-    pub fn add_written_file(
-        &mut self,
-        path: &Path,
-        writer: Caller,
-        make: impl FnOnce(&Folder) -> io::Result<()>,
-    ) -> Result<()> {
-        self.make(path, writer, make)?;
-        self.arrived(path, writer, Basis::Inferred)
+        self.arrived(path, writer, basis)
     }
 
     /// The file at `path` was written through another of its hard links.
@@ -96,8 +86,10 @@ impl Workspace {
 
     fn note_renamed(&mut self, from: &Path, to: &Path) {
         self.move_sync(from, to);
-        self.note_changed(from);
-        self.note_changed(to);
+        for path in [from, to] {
+            self.note_changed(path);
+            self.let_backups_go(path);
+        }
     }
 
     pub fn unlink(&mut self, path: &Path, by: Caller) -> Result<()> {
@@ -196,7 +188,7 @@ impl Workspace {
             self.begin_replacing(to, by)?;
         } else if into_plain {
             // It may be a backup, which is deleted next.
-            old = self.hold_published(from)?;
+            old = self.hold_backup(from, to, by)?;
         } else {
             self.conclude(to)?;
             self.catch_up(to)?;
@@ -209,12 +201,12 @@ impl Workspace {
         }
         self.folder.rename(from, to, flags).or_else(|refusal| self.call_off(&[from, to], refusal))?;
 
-        self.watch_displaced(old);
         self.drafts.detach(to, |draft| draft.moves_with(by));
         self.drafts.detach(from, |_| false);
         // A teammate's draft does not follow the file into what may be a backup.
         self.drafts.rename(&[(from, to)], |draft| !into_plain || draft.moves_with(by));
         self.note_renamed(from, to);
+        self.watch_displaced(old);
         let writer = if let Leaving::Temporary(writer) = leaving { writer } else { by };
         let arrived = if saves_target { self.arrived(to, writer, Basis::Inferred) } else { Ok(()) };
         if leaving == Leaving::Tracked { arrived } else { arrived.and(self.abandon(from)) }
@@ -273,6 +265,36 @@ impl Workspace {
         for path in self.unpublished.clone().iter().filter(|path| is_inside(path)) {
             self.catch_up(path)?;
         }
+        self.let_backups_go(from);
+        self.let_backups_go(to);
+        let mut dormant = self.dormant_histories(from, to)?;
+        if flags.contains(RenameFlags::EXCHANGE) {
+            dormant.extend(self.dormant_histories(to, from)?);
+        }
+        self.move_at_once(from, to, flags, by)?;
+        dormant.iter().try_for_each(|path| self.wake_history(path, by))
+    }
+
+    /// The paths below `to` of the files that had a history before they became plain below `from`.
+    fn dormant_histories(&mut self, from: &Path, to: &Path) -> Result<Vec<PathBuf>> {
+        let mut paths = self.store().paths_below(from)?;
+        paths.retain(|path| self.class(path) == Class::Plain);
+        Ok(paths.iter().filter_map(|path| moved(path, from, to)).collect())
+    }
+
+    /// What became of a file while it was plain is the save of whoever makes it merge again. It would
+    /// otherwise pass for a change behind the mount.
+    fn wake_history(&mut self, path: &Path, by: Caller) -> Result<()> {
+        let Some(file) = self.store().file_at(path)? else { return Ok(()) };
+        if self.class(path) == Class::Plain
+            || self.read_disk(path)? == self.history.content(file.id, file.head)?
+        {
+            return Ok(());
+        }
+        self.arrived(path, by, Basis::Current)
+    }
+
+    fn move_at_once(&mut self, from: &Path, to: &Path, flags: RenameFlags, by: Caller) -> Result<()> {
         let exchanges = flags.contains(RenameFlags::EXCHANGE);
         // Files that were plain may merge from now on, and they are nobody's news.
         if exchanges || self.folder_class(from) == Class::Plain {

@@ -34,7 +34,7 @@ impl Workspace {
             self.find_placeholder(id)?;
         }
         // What fails here is kept, and tried again while the mount runs.
-        if let Err(error) = self.settle_arrived().and(self.retry()).and(self.settle_all(|_, _| true)) {
+        if let Err(error) = self.record_replacements().and(self.retry()).and(self.settle_all(|_, _| true)) {
             tracing::error!("a save of the last mount is not finished yet: {error}");
         }
         // Drafts that were never closed are half written.
@@ -42,7 +42,7 @@ impl Workspace {
     }
 
     /// Records the files that took another's place, before a recovered draft takes theirs.
-    fn settle_arrived(&mut self) -> Result<()> {
+    fn record_replacements(&mut self) -> Result<()> {
         let paths = self.sequences.keys().filter(|path| self.folder.pin(path).is_ok());
         let present: BTreeSet<PathBuf> = paths.cloned().collect();
         self.settle_all(|path, _| present.contains(path))

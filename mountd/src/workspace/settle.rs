@@ -49,7 +49,10 @@ impl Workspace {
     pub(super) fn settle_if_changed_since_move(&mut self, path: &Path) -> Result<()> {
         let Some(Step::Arrived(from)) = self.step(path) else { return Ok(()) };
         let Some(file) = self.store().file_at(from)? else { return Ok(()) };
-        // The rename has changed the stamp, so only the bytes can tell.
+        // A rename leaves the stamp as it was. `touch` does not, and only the bytes can tell then.
+        if file.stamp.is_some() && self.stamp(path)? == file.stamp {
+            return Ok(());
+        }
         let moved = self.history.content(file.id, file.published)?;
         if self.read_disk(path)? == moved { Ok(()) } else { self.settle(path) }
     }

@@ -71,6 +71,12 @@ impl Store {
         self.all(sql, [], |row| Ok(path_of(row.get(0)?)))
     }
 
+    /// The paths at or below `path` that have a history.
+    pub fn paths_below(&self, path: &Path) -> Result<Vec<PathBuf>> {
+        let sql = format!("SELECT path FROM files WHERE {BELOW}");
+        self.all(&sql, [path_bytes(path)], |row| Ok(path_of(row.get(0)?)))
+    }
+
     /// Gives the files at or below `from` their paths below `to`.
     pub(in crate::history) fn move_files(&self, from: &Path, to: &Path) -> Result<()> {
         self.run(&format!("UPDATE files SET path = NULL WHERE {BELOW}"), [path_bytes(to)])?;

@@ -2,6 +2,8 @@
 
 use std::io::Write;
 
+use rustix::fs::{OFlags, RenameFlags};
+
 use super::*;
 
 #[test]
@@ -56,4 +58,18 @@ fn an_editors_save_merges_with_a_change_behind_the_mount() {
     fs::write(scene.on_disk(F), "one\ntwo\n").unwrap();
     scene.save(scene.editor, "zero\none\n");
     assert_eq!(scene.text(), "zero\none\ntwo\n");
+}
+
+#[test]
+fn what_is_written_to_a_renamed_file_stays_out_of_the_file_that_takes_its_name() {
+    let log = Path::new("old.log");
+    let mut scene = Scene::with("one\n");
+    let draft = scene.workspace.open_draft(F.as_ref(), OFlags::WRONLY | OFlags::APPEND, scene.ann).unwrap();
+    scene.workspace.rename(F.as_ref(), log, RenameFlags::empty(), scene.ann).unwrap();
+    scene.workspace.write(draft, None, b"for the log\n").unwrap();
+    scene.workspace.close(draft).unwrap();
+    scene.workspace.unlink_plain(log).unwrap();
+    scene.save(scene.ann, "new\n");
+    scene.think();
+    assert_eq!(scene.text(), "new\n");
 }
