@@ -31,6 +31,8 @@ pub struct Merge {
     pub sides: [Vec<u8>; 2],
     /// The file after the save.
     pub merged: Vec<u8>,
+    /// A parser has found it whole. Otherwise there is none for it, or that ran out of time.
+    pub has_passed_check: bool,
 }
 
 /// One entry of the history.

@@ -19,6 +19,7 @@ use crate::history::{MIGRATIONS, Presence};
 use crate::host::{SharedHost, System};
 use crate::identity::{ProcessId, Thread};
 use crate::knowledge::ToolStep;
+use crate::merge::grammar::Grammars;
 use crate::mount::MountOptions;
 use crate::numbers::ChangeNumber;
 use crate::workspace::{DATABASE, Workspace};
@@ -67,6 +68,17 @@ impl Filesystem {
     /// undone. Only one process at a time can have either open.
     pub fn open(project: &Path, state: &Path, notices: Sender<Notice>) -> Result<Self> {
         Self::open_on(System::shared(), project, state, notices)
+    }
+
+    /// Like [`open`](Self::open), and has `grammars` check every merge before anybody can read it.
+    #[doc(hidden)]
+    pub fn open_checked(
+        project: &Path,
+        state: &Path,
+        notices: Sender<Notice>,
+        grammars: impl Grammars + 'static,
+    ) -> Result<Self> {
+        Self::open_on(System::with_grammars(Box::new(grammars)), project, state, notices)
     }
 
     pub(crate) fn open_on(

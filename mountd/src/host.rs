@@ -1,12 +1,14 @@
 //! What the workspace and the history ask of the machine, so that a simulation can answer instead.
 
 use std::io;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::SystemTime;
 
 use crate::clock::Moment;
 use crate::identity::ProcessId;
+use crate::merge::grammar::{Grammar, Grammars};
 
 pub trait Host: Send + Sync {
     /// No two calls give the same moment, and none goes back.
@@ -26,6 +28,11 @@ pub trait Host: Send + Sync {
 
     /// Gives freed memory back to the system.
     fn release_memory(&self) {}
+
+    /// The parser for one merge of the file at `path`, if there is one.
+    fn grammar(&self, _path: &Path) -> Option<Box<dyn Grammar>> {
+        None
+    }
 }
 
 pub type SharedHost = Arc<dyn Host>;
@@ -35,11 +42,16 @@ pub type SharedHost = Arc<dyn Host>;
 pub struct System {
     /// The earliest moment that `now` may give next.
     next: AtomicI64,
+    grammars: Option<Box<dyn Grammars>>,
 }
 
 impl System {
     pub fn shared() -> SharedHost {
         Arc::new(Self::default())
+    }
+
+    pub fn with_grammars(grammars: Box<dyn Grammars>) -> SharedHost {
+        Arc::new(Self { grammars: Some(grammars), ..Self::default() })
     }
 }
 
@@ -68,5 +80,9 @@ impl Host for System {
 
     fn release_memory(&self) {
         crate::platform::release_memory();
+    }
+
+    fn grammar(&self, path: &Path) -> Option<Box<dyn Grammar>> {
+        self.grammars.as_ref()?.of(path)
     }
 }

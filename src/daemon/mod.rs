@@ -25,6 +25,7 @@ pub use self::trace::start_logging;
 use crate::failure::{Failure, Result};
 use crate::places::Label;
 use crate::room::Room;
+use crate::syntax::Languages;
 
 /// A lease is given in whole seconds.
 const LEASE_CHECK: Duration = Duration::from_secs(1);
@@ -91,13 +92,16 @@ impl Daemon {
     /// Opens the stores. The receiver is the room's own, for waiting until it has something to take.
     fn open(label: Label, settings: Settings) -> Result<(Arc<Self>, Receiver<Notice>)> {
         let (sender, notices) = crossbeam_channel::unbounded();
-        let files = Filesystem::open(&label.project, &label.state, sender).map_err(|error| match error {
-            mountd::Error::Io(cause) => Failure::new(
-                format!("cannot open the room's state in {}: {cause}", label.state.display()),
-                "Pass --state with a folder that you may write to.",
-            ),
-            other => other.into(),
-        })?;
+        let files =
+            Filesystem::open_checked(&label.project, &label.state, sender, Languages).map_err(|error| {
+                match error {
+                    mountd::Error::Io(cause) => Failure::new(
+                        format!("cannot open the room's state in {}: {cause}", label.state.display()),
+                        "Pass --state with a folder that you may write to.",
+                    ),
+                    other => other.into(),
+                }
+            })?;
         let room = Room::open(&label.state, files.clone(), notices.clone(), settings.lease)?;
         let daemon = Self {
             label,

@@ -12,7 +12,11 @@ use crate::syntax;
 const REMEMBERED: usize = 200;
 
 impl Room {
-    pub(super) fn check_merge(&mut self, Merge { change, sides, merged, .. }: Merge) -> Result<()> {
+    pub(super) fn check_merge(&mut self, merge: Merge) -> Result<()> {
+        let Merge { change, sides, merged, has_passed_check, .. } = merge;
+        if has_passed_check {
+            return Ok(());
+        }
         let Some(syntax::Fault { line, duplicate }) = syntax::fault_of_merge(&change.path, &sides, &merged)
         else {
             return Ok(());

@@ -1,14 +1,122 @@
-//! Whether a file parses, and whether it defines a name twice.
+//! Whether a merge parses and defines nothing twice, and how to mend or divide it if not.
+//!
+//! | Step | Modules |
+//! |---|---|
+//! | A file's name gives its language | `language` |
+//! | A parser turns a text into an outline, which is alike in all languages | `strict`, `trees`, within `limits` |
+//! | Outlines are compared with those of the sides | `check` |
+//! | The outline says what to mend, or what to set aside | `mend`, `units` |
 
-mod definitions;
+mod check;
+mod indentation;
 mod language;
-mod source;
-mod yaml;
+mod limits;
+mod lines;
+mod mend;
+mod outline;
+mod parsed;
+mod strict;
+mod trees;
+mod units;
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
 use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
 
+use mountd::grammar::{self, CommentSigns, Grammar, Grammars, OutOfTime, Piece, Unit};
+
+use self::check::Flaw;
 use self::language::Language;
+use self::limits::Budget;
+use self::parsed::Parsed;
+
+/// For all the parsing of one merge. Whoever opens that file meanwhile waits.
+const TIME_IN_A_SAVE: Duration = Duration::from_secs(2);
+/// For a merge that is checked afterwards, which has already failed to finish in the time above.
+const TIME_AFTERWARDS: Duration = Duration::from_secs(5);
+/// A merge asks about its two sides again and again, and about each attempt a few times in a row.
+const REMEMBERED: usize = 4;
+
+/// The grammars of all the languages in the table.
+pub struct Languages;
+
+impl Grammars for Languages {
+    fn of(&self, path: &Path) -> Option<Box<dyn Grammar>> {
+        Some(Box::new(Checker::of(path, TIME_IN_A_SAVE)?))
+    }
+}
+
+struct Checker {
+    language: &'static Language,
+    budget: Budget,
+    /// The one used last is last.
+    remembered: RefCell<Vec<Arc<Parsed>>>,
+}
+
+impl Checker {
+    fn of(path: &Path, time: Duration) -> Option<Self> {
+        Some(Self {
+            language: Language::of(path)?,
+            budget: Budget::new(time),
+            remembered: RefCell::default(),
+        })
+    }
+
+    fn parse(&self, file: &[u8]) -> Result<Arc<Parsed>, OutOfTime> {
+        let mut remembered = self.remembered.borrow_mut();
+        let parsed = match remembered.iter().position(|parsed| parsed.file() == file) {
+            Some(index) => remembered.remove(index),
+            None => Arc::new(Parsed::new(file, self.language.parser(), &self.budget)?),
+        };
+        if remembered.len() == REMEMBERED {
+            remembered.remove(0);
+        }
+        remembered.push(parsed.clone());
+        Ok(parsed)
+    }
+
+    /// The sides are parsed only if something is wrong with the result.
+    fn flaws(&self, sides: [&[u8]; 2], merged: &Parsed) -> Result<Vec<Flaw>, OutOfTime> {
+        if merged.is_flawless() {
+            return Ok(Vec::new());
+        }
+        let earlier = self.parse(sides[0])?;
+        let later = self.parse(sides[1])?;
+        Ok(check::new_flaws([&earlier, &later], merged))
+    }
+}
+
+impl Grammar for Checker {
+    fn comment_signs(&self) -> Option<CommentSigns> {
+        self.language.comment_signs()
+    }
+
+    fn fault(&self, sides: [&[u8]; 2], merged: &[u8]) -> Result<Option<grammar::Fault>, OutOfTime> {
+        if sides.contains(&merged) {
+            return Ok(None);
+        }
+        let merged = self.parse(merged)?;
+        Ok(self.flaws(sides, &merged)?.first().map(|flaw| flaw.to_fault(&merged)))
+    }
+
+    fn rearrange(&self, sides: [&[u8]; 2], merged: &[u8]) -> Result<Option<Vec<Piece>>, OutOfTime> {
+        let merged = self.parse(merged)?;
+        for flaw in self.flaws(sides, &merged)? {
+            for attempt in mend::attempts(&flaw, sides, &merged) {
+                let mended = self.parse(&attempt.text(&merged))?;
+                if attempt.has_helped(&merged, &mended) {
+                    return Ok(Some(attempt.pieces(&merged)));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn units(&self, text: &[u8]) -> Result<Vec<Unit>, OutOfTime> {
+        Ok(units::of(&*self.parse(text)?))
+    }
+}
 
 /// What is wrong with a file.
 #[derive(Debug, PartialEq, Eq)]
@@ -19,52 +127,21 @@ pub struct Fault {
     pub duplicate: Option<String>,
 }
 
-/// For each name, the lines that define it again.
-type Repeats = BTreeMap<String, Vec<usize>>;
-/// The repeats, or the line of the first error.
-type Parsed = Result<Repeats, usize>;
-
-/// `None` for an unknown language, or a text that takes too long.
-fn parse(path: &Path, bytes: &[u8]) -> Option<Parsed> {
-    let extension = path.extension()?.to_str()?.to_ascii_lowercase();
-    let text = String::from_utf8_lossy(bytes);
-    let text = text.trim_start_matches('\u{feff}');
-    match extension.as_str() {
-        "toml" => Some(match text.parse::<toml::Table>() {
-            Ok(_) => Ok(Repeats::new()),
-            Err(error) => {
-                let above = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
-                Err(above.iter().filter(|&&byte| byte == b'\n').count() + 1)
-            }
-        }),
-        "yaml" | "yml" => Some(yaml::parse(text)),
-        other => Language::of(other)?.parse(text),
-    }
-}
-
 /// The fault of `merged` that neither side had, if both sides parse.
 pub fn fault_of_merge(path: &Path, sides: &[Vec<u8>; 2], merged: &[u8]) -> Option<Fault> {
-    let merged = parse(path, merged).filter(|parsed| !parsed.as_ref().is_ok_and(Repeats::is_empty))?;
-    let sides = [parse(path, &sides[0])?.ok()?, parse(path, &sides[1])?.ok()?];
-    match merged {
-        Err(line) => Some(Fault { line, duplicate: None }),
-        Ok(repeats) => {
-            let is_new = |name: &String, lines: &[usize]| {
-                sides.iter().all(|side| side.get(name).map_or(0, Vec::len) < lines.len())
-            };
-            let new = repeats.into_iter().filter(|(name, lines)| is_new(name, lines));
-            new.filter_map(|(name, lines)| Some(Fault { line: *lines.last()?, duplicate: Some(name) }))
-                .min_by_key(|fault| fault.line)
+    let checker = Checker::of(path, TIME_AFTERWARDS)?;
+    Some(match checker.fault([&sides[0], &sides[1]], merged).ok()?? {
+        grammar::Fault::Syntax { at } => Fault { line: lines::number(merged, at), duplicate: None },
+        grammar::Fault::Duplicate { name, at } => {
+            Fault { line: lines::number(merged, *at.last()?), duplicate: Some(name) }
         }
-    }
+    })
 }
 
 /// Where a fault is now, if the file still has it.
 pub fn line_of_fault(path: &Path, bytes: &[u8], duplicate: Option<&str>) -> Option<usize> {
-    match parse(path, bytes)? {
-        Err(line) => Some(line),
-        Ok(repeats) => repeats.get(duplicate?)?.last().copied(),
-    }
+    let parsed = Checker::of(path, TIME_AFTERWARDS)?.parse(bytes).ok()?;
+    Some(lines::number(parsed.text(), check::place_of(&parsed, duplicate)?))
 }
 
 #[cfg(test)]

@@ -12,6 +12,7 @@ use crate::places;
 use crate::places::Label;
 use crate::protocol::{Question, Request};
 use crate::room::{LogPage, Room, State, Story};
+use crate::syntax::Languages;
 
 pub trait Source {
     fn label(&self) -> &Label;
@@ -64,7 +65,7 @@ impl Unmounted {
             ));
         }
         let (sender, notices) = crossbeam_channel::unbounded();
-        let files = Filesystem::open(&label.project, &label.state, sender)?;
+        let files = Filesystem::open_checked(&label.project, &label.state, sender, Languages)?;
         let room = Room::open(&label.state, files.clone(), notices, Duration::MAX)?;
         Ok(Self { label, files, room })
     }

@@ -13,6 +13,7 @@ use crate::change::{Change, Merge, Notice};
 use crate::error::{Error, Result};
 use crate::identity::{Caller, Role};
 use crate::knowledge::{Access, Base, Glance, OwnEdits, Seen, View};
+use crate::merge::grammar::Grammar;
 use crate::merge::{Document, Mender, Saved, Version, Weaver};
 use crate::numbers::ChangeNumber;
 
@@ -31,14 +32,28 @@ pub struct Recorded {
 pub struct Merged {
     pub saved: Saved,
     pub own_edits: OwnEdits,
+    has_passed_check: bool,
 }
 
 impl Merged {
     /// Needs nothing but its arguments, and so can run on any thread.
-    pub fn compute(document: &mut Document, writer: AgentId, base: &Base, text: &[u8]) -> Result<Self> {
+    pub fn compute(
+        document: &mut Document,
+        writer: AgentId,
+        base: &Base,
+        text: &[u8],
+        grammar: Option<Box<dyn Grammar>>,
+    ) -> Result<Self> {
         let saved = document.save(writer, base.version.clone(), text, MENDER)?;
-        Ok(Self { own_edits: OwnEdits::of(&saved, base), saved })
+        let has_passed_check = grammar.is_some_and(|grammar| passes_check(&*grammar, &saved));
+        Ok(Self { own_edits: OwnEdits::of(&saved, base), saved, has_passed_check })
     }
+}
+
+/// This parses nothing if the result is one of the sides, or is what the mender has just checked.
+fn passes_check(grammar: &dyn Grammar, saved: &Saved) -> bool {
+    let sides = [saved.before.bytes(), saved.written.bytes()];
+    sides.contains(&saved.after.bytes()) || grammar.fault(sides, saved.after.bytes()) == Ok(None)
 }
 
 /// What the writer's agent knows after a save.
@@ -76,7 +91,14 @@ impl History {
         let merged = match self.take_rehearsed(file, save, &footing.base) {
             Some(merged) => merged,
             None => {
-                Merged::compute(self.document(file)?, save.writer.agent, &footing.base, save.content.text())?
+                let grammar = self.host.grammar(&file.path);
+                Merged::compute(
+                    self.document(file)?,
+                    save.writer.agent,
+                    &footing.base,
+                    save.content.text(),
+                    grammar,
+                )?
             }
         };
         self.apply(file, save, &footing, merged)
@@ -90,7 +112,7 @@ impl History {
         footing: &Footing,
         merged: Merged,
     ) -> Result<Recorded> {
-        let Merged { saved, mut own_edits } = merged;
+        let Merged { saved, mut own_edits, has_passed_check } = merged;
         let agent = save.writer.agent;
         let was_merged = saved.after.bytes() != save.content.text();
         let mut next = Tracked { head: file.head.next(), ..file.clone() };
@@ -123,7 +145,7 @@ impl History {
             self.reads.set_glances(&file.path, agent, knowledge.glances);
         }
         if let Some(change) = change {
-            self.announce(change, &saved, was_merged);
+            self.announce(change, &saved, was_merged, has_passed_check);
         }
         Ok(Recorded { was_merged, written })
     }
@@ -176,12 +198,13 @@ impl History {
         Ok(Knowledge { seen, glances })
     }
 
-    fn announce(&self, change: Change, saved: &Saved, was_merged: bool) {
+    fn announce(&self, change: Change, saved: &Saved, was_merged: bool, has_passed_check: bool) {
         tracing::debug!(number = change.number, path = ?change.path, findings = ?change.findings, "recorded");
         self.notify(Notice::Changed(change.clone()));
         if was_merged && !change.findings.merged_with.is_empty() {
             let sides = [saved.before.bytes().to_vec(), saved.written.bytes().to_vec()];
-            self.notify(Notice::Merged(Merge { change, sides, merged: saved.after.bytes().to_vec() }));
+            let merged = saved.after.bytes().to_vec();
+            self.notify(Notice::Merged(Merge { change, sides, merged, has_passed_check }));
         }
     }
 }

@@ -12,6 +12,7 @@ use super::store::{FileId, Tracked};
 use crate::agent::AgentId;
 use crate::error::Result;
 use crate::knowledge::Base;
+use crate::merge::grammar::Grammar;
 use crate::merge::{Document, Version};
 
 pub struct Rehearsal {
@@ -22,6 +23,7 @@ pub struct Rehearsal {
     text: Vec<u8>,
     /// What the writer's agent knows of the file.
     views: Vec<Version>,
+    grammar: Option<Box<dyn Grammar>>,
 }
 
 pub struct Rehearsed {
@@ -33,9 +35,9 @@ pub struct Rehearsed {
 
 impl Rehearsal {
     pub fn run(self) -> Rehearsed {
-        let Self { file, mut document, writer, base, text, views } = self;
+        let Self { file, mut document, writer, base, text, views, grammar } = self;
         let merge = || {
-            let mut merged = Merged::compute(&mut document, writer, &base, &text).ok()?;
+            let mut merged = Merged::compute(&mut document, writer, &base, &text, grammar).ok()?;
             for view in &views {
                 merged.own_edits.add_to(view);
             }
@@ -74,6 +76,7 @@ impl History {
             base: footing.base,
             text,
             views,
+            grammar: self.host.grammar(&file.path),
         }))
     }
 
