@@ -16,10 +16,12 @@ impl AgentId {
     pub const MENDER: Self = Self(1);
     pub const OUTSIDE: Self = Self(2);
     pub const USER: Self = Self(3);
+    /// The author of text that no replica has inserted.
+    pub const NOBODY: Self = Self(u32::MAX);
 
     /// Whether this stands for a person or a program, and not for the filesystem itself.
     pub fn is_somebody(self) -> bool {
-        self >= Self::OUTSIDE
+        (Self::OUTSIDE..Self::NOBODY).contains(&self)
     }
 
     /// Whether this is somebody, and somebody other than `agent`.

@@ -7,9 +7,11 @@
 use foldhash::{HashMap, HashSet};
 
 use super::collision::{Collision, Standing, Versions};
+use super::comment;
 use super::edit::trim;
 use super::exchange::{Exchange, Repair, Stretch};
 use super::lines::{Pieces, ends_line, line_start, next_line_start, words};
+use super::side::Whose;
 use super::text::Text;
 
 /// Where one word occurs.
@@ -51,34 +53,45 @@ pub fn put_back_lost(repairs: &mut [Repair], exchange: &Exchange) {
     for (repair, dropped) in repairs.iter_mut().zip(dropped) {
         for word in dropped {
             if lost.contains_key(word)
-                && let Some(line) =
-                    line_with(word, exchange.theirs).or_else(|| line_with(word, exchange.mine))
+                && let Some((whose, line)) = line_with(word, exchange)
             {
                 for (_, word) in words(line.bytes()) {
                     lost.remove(word);
                 }
-                add_line(repair, line);
+                add_line(repair, whose, line);
             }
         }
     }
 }
 
-/// The words that yrs had in the place of a repair, and that the repair has not.
+/// The words in force that yrs had in the place of a repair, and that the repair neither has nor sets aside.
 fn dropped_words<'a>(repair: &Repair, merged: &'a Text) -> Vec<&'a [u8]> {
     let old = &merged.bytes()[repair.merged.clone()];
     if old == repair.text.bytes() {
         return Vec::new();
     }
-    let kept: HashSet<&[u8]> = words(repair.text.bytes()).map(|(_, word)| word).collect();
-    words(old).map(|(_, word)| word).filter(|word| !kept.contains(word)).collect()
+    let set_aside = repair.collisions.iter().filter(|collision| collision.is_set_aside());
+    let texts = set_aside.map(|collision| &collision.versions.later).chain([&repair.text]);
+    let kept: HashSet<&[u8]> = texts.flat_map(|text| words(text.bytes())).map(|(_, word)| word).collect();
+    words_in_force(old).map(|(_, word)| word).filter(|word| !kept.contains(word)).collect()
 }
 
-fn line_with(word: &[u8], text: &Text) -> Option<Text> {
-    let (at, _) = words(text.bytes()).find(|(_, found)| *found == word)?;
-    Some(text.slice(line_start(text.bytes(), at)..next_line_start(text.bytes(), at)))
+fn words_in_force(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+    let comments = comment::find(text);
+    words(text).filter(move |(at, _)| {
+        let next = comments.partition_point(|comment| comment.range.end <= *at);
+        comments.get(next).is_none_or(|comment| *at < comment.range.start)
+    })
 }
 
-fn add_line(repair: &mut Repair, mut line: Text) {
+fn line_with(word: &[u8], exchange: &Exchange) -> Option<(Whose, Text)> {
+    [(Whose::Theirs, exchange.theirs), (Whose::Mine, exchange.mine)].into_iter().find_map(|(whose, text)| {
+        let (at, _) = words(text.bytes()).find(|(_, found)| *found == word)?;
+        Some((whose, text.slice(line_start(text.bytes(), at)..next_line_start(text.bytes(), at))))
+    })
+}
+
+fn add_line(repair: &mut Repair, whose: Whose, mut line: Text) {
     if !ends_line(repair.text.bytes()) {
         repair.text.push_unwritten(b"\n");
     }
@@ -87,16 +100,14 @@ fn add_line(repair: &mut Repair, mut line: Text) {
     }
     let start = repair.text.len();
     repair.text.append(&line);
-    repair.collisions.push(Collision::overlap(
-        start..repair.text.len(),
-        Standing::Edited,
-        Versions::default(),
-    ));
+    let versions = Versions::of_one_side(whose, line);
+    repair.collisions.push(Collision::overlap(start..repair.text.len(), Standing::Edited, versions));
 }
 
 /// Adds the lines of `mended` that hold a word twice, or one that a side deleted, unless one of the
 /// ordered `collisions` already tells of that word.
-pub fn report_surplus(collisions: &mut Vec<Collision>, exchange: &Exchange, mended: &[u8]) {
+pub fn report_surplus(collisions: &mut Vec<Collision>, exchange: &Exchange, text: &Text) {
+    let mended = text.bytes();
     // Where yrs alone merged edits that lie apart, every word is where its side put it.
     if mended == exchange.merged.bytes() && !exchange.stretches.iter().any(Stretch::is_contested) {
         return;
@@ -109,24 +120,26 @@ pub fn report_surplus(collisions: &mut Vec<Collision>, exchange: &Exchange, mend
     let suspects = words(changed_by_both(exchange).unwrap_or_default()).map(|(_, word)| word);
     for tally in tally(suspects, exchange, mended).into_values() {
         if tally.is_telling() && tally.is_more_than_agreed() && !tally.mended.iter().any(is_reported) {
-            surplus.extend(tally.mended.last().map(|&at| (at, tally.mended.len() > 1)));
+            surplus.extend(tally.mended.last().map(|&at| (at, tally.mended.len() > 1, tally.mine > 0)));
         }
     }
     surplus.sort_unstable();
 
     let mut found: Vec<Collision> = Vec::new();
-    for (at, doubled) in surplus {
+    for (at, doubled, is_in_mine) in surplus {
         if found.last().is_some_and(|last| last.range.contains(&at)) {
             continue;
         }
         let line = line_start(mended, at)..next_line_start(mended, at);
         let standing = if doubled { Standing::Both } else { Standing::Edited };
-        match found.last_mut() {
-            Some(last) if last.range.end == line.start && last.standing == standing => {
-                last.range.end = line.end
-            }
-            _ => found.push(Collision::overlap(line, standing, Versions::default())),
-        }
+        let start = found.pop_if(|last| last.range.end == line.start && last.standing == standing);
+        let lines = start.map_or(line.start, |last| last.range.start)..line.end;
+        let whose = if is_in_mine { Whose::Mine } else { Whose::Theirs };
+        found.push(Collision::overlap(
+            lines.clone(),
+            standing,
+            Versions::of_one_side(whose, text.slice(lines)),
+        ));
     }
     collisions.extend(found);
     collisions.sort_by_key(|collision| collision.range.start);
@@ -143,7 +156,7 @@ fn tally<'a>(
         return tallies;
     }
     let mut count = |text: &[u8], note: fn(&mut Tally, usize)| {
-        for (at, word) in words(text) {
+        for (at, word) in words_in_force(text) {
             if let Some(tally) = tallies.get_mut(word) {
                 note(tally, at);
             }

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use super::edit::shifted;
+use super::edit::{Edit, shifted};
 use super::grammar::Fault;
-use super::text::Text;
+use super::lines::{end_of_lines, line_start};
+use super::side::Whose;
+use super::text::{Splice, Text};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Collision {
@@ -42,14 +44,92 @@ impl Collision {
         Self { range, standing, versions, fault: None }
     }
 
+    pub fn is_set_aside(&self) -> bool {
+        matches!(self.standing, Standing::Earlier { .. })
+    }
+
     /// For a text that has `by` more bytes before these lines.
     pub fn shifted(self, by: usize) -> Self {
-        let standing = match self.standing {
-            Standing::Earlier { comment } => {
-                Standing::Earlier { comment: comment.map(|comment| shifted(&comment, by)) }
-            }
-            other => other,
+        self.moved(|range| shifted(range, by))
+    }
+
+    fn moved(mut self, carry: impl Fn(&Range<usize>) -> Range<usize>) -> Self {
+        self.range = carry(&self.range);
+        if let Standing::Earlier { comment: Some(comment) } = &mut self.standing {
+            *comment = carry(comment);
+        }
+        self
+    }
+}
+
+impl Versions {
+    /// For lines that the base lacks and only one side has.
+    pub fn of_one_side(whose: Whose, lines: Text) -> Self {
+        match whose {
+            Whose::Theirs => Self { earlier: lines, ..Self::default() },
+            Whose::Mine => Self { later: lines, ..Self::default() },
+        }
+    }
+}
+
+/// A merged text, and the places in it where the sides collided, in order.
+#[derive(Clone, Debug, Default)]
+pub struct Woven {
+    pub text: Text,
+    pub collisions: Vec<Collision>,
+}
+
+impl Woven {
+    pub fn plain(text: Text) -> Self {
+        Self { text, collisions: Vec::new() }
+    }
+
+    pub fn append(&mut self, other: Self) {
+        let start = self.text.len();
+        self.text.append(&other.text);
+        self.collisions.extend(other.collisions.into_iter().map(|collision| collision.shifted(start)));
+    }
+
+    /// Reports an overlap at the place of `lines`, unless one there tells of them already.
+    pub fn report(&mut self, lines: &Text, standing: Standing, versions: Versions) {
+        let found = self.text.index().hull_of(lines).unwrap_or(self.text.whole());
+        let range = line_start(self.text.bytes(), found.start)..end_of_lines(self.text.bytes(), found.end);
+        let next = self.collisions.partition_point(|collision| collision.range.end <= range.start);
+        if self.collisions.get(next).is_none_or(|collision| range.end <= collision.range.start) {
+            self.collisions.insert(next, Collision::overlap(range, standing, versions));
+        }
+    }
+
+    /// With a text that holds the same lines in another order.
+    pub fn rearranged(self, text: Text) -> Self {
+        let mut woven = Self::plain(text);
+        for Collision { range, standing, versions, .. } in self.collisions {
+            woven.report(&self.text.slice(range), standing, versions);
+        }
+        woven
+    }
+
+    /// With each of the ordered, disjoint ranges replaced.
+    pub fn spliced(self, splices: Vec<Splice>) -> Self {
+        let mut edits: Vec<Edit> = Vec::new();
+        for (range, text) in &splices {
+            let start = edits.last().map_or(range.start, |last| last.new.end + range.start - last.old.end);
+            edits.push(Edit { old: range.clone(), new: start..start + text.len() });
+        }
+        let carried = |at: usize, passed: usize| {
+            let moved = edits[..passed].last().map_or(at, |last| last.new.end + at - last.old.end);
+            edits.get(passed).map_or(moved, |next| moved.min(next.new.end))
         };
-        Self { range: shifted(&self.range, by), standing, ..self }
+        // What is inserted right at the edge of some lines is no part of them.
+        let carry = |range: &Range<usize>| {
+            let end = carried(
+                range.end,
+                edits.partition_point(|edit| edit.old.end <= range.end && edit.old.start < range.end),
+            );
+            let start = carried(range.start, edits.partition_point(|edit| edit.old.end <= range.start));
+            start.min(end)..end
+        };
+        let collisions = self.collisions.into_iter().map(|collision| collision.moved(carry)).collect();
+        Self { text: self.text.spliced(splices), collisions }
     }
 }

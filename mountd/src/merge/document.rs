@@ -8,7 +8,7 @@ use super::collision::Collision;
 use super::diff::Differ;
 use super::edit::{Edit, Match, gaps, longest_chain, shifted};
 use super::epoch::Epoch;
-use super::exchange::{Exchange, Mender, Repair, stretches};
+use super::exchange::{Exchange, Mender, Repair, repaired, stretches};
 use super::lines::whole_lines;
 use super::log::Entry;
 use super::origins::Origins;
@@ -152,7 +152,7 @@ impl Document {
             entry,
             writer: agent,
             base,
-            written: Arc::new(written),
+            written: Arc::new(without_ids_of_set_aside(written, &collisions, &after)),
             script,
             before,
             after,
@@ -225,19 +225,10 @@ impl Document {
     ) -> (Text, Vec<Collision>) {
         let mut repairs = mender.mend(exchange);
         audit::put_back_lost(&mut repairs, exchange);
-        let mut splices = Vec::new();
-        let mut collisions = Vec::new();
-        let mut done_in_merged = 0;
-        let mut done_in_mended = 0;
-        for repair in repairs {
-            let start = done_in_mended + repair.merged.start - done_in_merged;
-            done_in_merged = repair.merged.end;
-            done_in_mended = start + repair.text.len();
-            splices.extend(splices_for(&repair, exchange.merged));
-            collisions.extend(repair.collisions.into_iter().map(|found| found.shifted(start)));
-        }
+        let splices = repairs.iter().flat_map(|repair| splices_for(repair, exchange.merged)).collect();
+        let mut collisions = repaired(exchange.merged, &repairs).collisions;
         let mended = self.edit_shared(exchange.merged, splices, entry);
-        audit::report_surplus(&mut collisions, exchange, mended.bytes());
+        audit::report_surplus(&mut collisions, exchange, &mended);
         (mended, collisions)
     }
 
@@ -319,6 +310,23 @@ impl Document {
     pub(super) fn replica_of(&mut self, agent: AgentId) -> &mut Replica {
         self.writers.iter_mut().find(|writer| writer.agent() == agent).expect("it has not saved").replica()
     }
+}
+
+/// What was set aside has never been in the file, and the writer's view must say so. Its next save
+/// would otherwise bring it back, as text of its own that a teammate has wiped out.
+fn without_ids_of_set_aside(written: Text, collisions: &[Collision], after: &Text) -> Text {
+    let mut set_aside = Text::default();
+    for collision in collisions.iter().filter(|collision| collision.is_set_aside()) {
+        set_aside.append(&collision.versions.later);
+    }
+    if set_aside.is_empty() {
+        return written;
+    }
+    let mut never_in_force = Text::default();
+    for range in set_aside.missing_from(after) {
+        never_in_force.copy(&set_aside, range);
+    }
+    written.without_ids_of(&never_in_force)
 }
 
 /// `held` after a transaction of `splices`, which `inserted` the given texts.

@@ -17,6 +17,14 @@ impl Edit {
         Self { old: shifted(&self.old, old), new: shifted(&self.new, new) }
     }
 
+    /// The reverse of [`shifted`](Self::shifted), by the starts of `outer`.
+    pub fn relative_to(&self, outer: &Self) -> Self {
+        Self {
+            old: self.old.start - outer.old.start..self.old.end - outer.old.start,
+            new: self.new.start - outer.new.start..self.new.end - outer.new.start,
+        }
+    }
+
     pub fn inverted(&self) -> Self {
         Self { old: self.new.clone(), new: self.old.clone() }
     }
@@ -40,6 +48,11 @@ pub fn shifted(range: &Range<usize>, by: usize) -> Range<usize> {
     range.start + by..range.end + by
 }
 
+/// The least range that holds all of these.
+pub fn hull(ranges: impl IntoIterator<Item = Range<usize>>) -> Option<Range<usize>> {
+    ranges.into_iter().reduce(|all, next| all.start.min(next.start)..all.end.max(next.end))
+}
+
 /// A run that two sequences have in common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Match {
@@ -52,6 +65,11 @@ impl Match {
     pub fn shifted(&self, old: usize, new: usize) -> Self {
         Self { old: self.old + old, new: self.new + new, len: self.len }
     }
+
+    pub fn inverted(&self) -> Self {
+        Self { old: self.new, new: self.old, len: self.len }
+    }
+
     pub fn old_end(&self) -> usize {
         self.old + self.len
     }
@@ -117,6 +135,12 @@ pub fn clipped(chain: &[Match], old: Range<usize>) -> impl Iterator<Item = Match
         Match { old: start, new: found.new + start - found.old, len }
     };
     chain[first..].iter().map(clip).take_while(|part| part.len > 0)
+}
+
+/// The last match of a chain that starts before an offset of the old text, cut off there.
+pub fn last_before(chain: &[Match], at: usize) -> Option<Match> {
+    let found = chain[..chain.partition_point(|found| found.old < at)].last()?;
+    Some(Match { len: found.len.min(at - found.old), ..*found })
 }
 
 /// The chain from a first sequence to a third, given those to and from the second.

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::collision::Collision;
+use super::collision::{Collision, Woven};
 use super::edit::{Edit, Match, clipped, untouched};
 use super::lines::{Pieces, starts_line};
 use super::text::Text;
@@ -26,6 +26,25 @@ pub struct Repair {
     pub text: Text,
     /// In `text`.
     pub collisions: Vec<Collision>,
+}
+
+impl Repair {
+    pub fn new(merged: Range<usize>, Woven { text, collisions }: Woven) -> Self {
+        Self { merged, text, collisions }
+    }
+}
+
+/// The merged text with the repairs made.
+pub fn repaired(merged: &Text, repairs: &[Repair]) -> Woven {
+    let mut woven = Woven::default();
+    let mut done = 0;
+    for repair in repairs {
+        woven.text.copy(merged, done..repair.merged.start);
+        woven.append(Woven { text: repair.text.clone(), collisions: repair.collisions.clone() });
+        done = repair.merged.end;
+    }
+    woven.text.copy(merged, done..merged.len());
+    woven
 }
 
 /// The four texts of a stale save.

@@ -2,40 +2,16 @@
 
 use std::ops::Range;
 
-use super::diff::Differ;
-use super::edit::Edit;
+use super::budget::Budget;
+use super::collision::Woven;
 use super::join;
 use super::join_tokens::{Around, within_line};
-use super::lines::{Pieces, ends_line, is_word, starts_line};
+use super::layout::{is_quote, is_same_but_for_layout};
+use super::lines::{Pieces, ends_line, indent, is_blank, is_word, starts_line};
+use super::partners::Place;
 use super::script::{adds_lines, removes_lines};
+use super::side::{Side, Whose};
 use super::text::Text;
-
-/// A text, and the edits that lead to it from the base.
-pub struct Side<'a> {
-    pub text: &'a Text,
-    pub edits: Vec<Edit>,
-}
-
-impl<'a> Side<'a> {
-    pub fn new(differ: &Differ, base: &Text, text: &'a Text) -> Self {
-        Self { text, edits: differ.script(base.bytes(), text.bytes()) }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Whose {
-    Theirs,
-    Mine,
-}
-
-impl Whose {
-    pub fn other(self) -> Self {
-        match self {
-            Self::Theirs => Self::Mine,
-            Self::Mine => Self::Theirs,
-        }
-    }
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -139,33 +115,98 @@ impl Group {
         version
     }
 
+    /// The lines that one side put here, between two lines of the base.
+    pub fn added_by(&self, whose: Whose) -> Option<&Text> {
+        let added = self.replacements.iter().find(|one| one.whose == whose)?;
+        if self.lines.is_empty() { Some(&added.new) } else { None }
+    }
+
+    /// Whether a side wrote nothing here, and at most took something away.
+    pub fn is_only_cut_by(&self, whose: Whose) -> bool {
+        self.of(whose).all(|one| is_blank(one.new.bytes()))
+    }
+
+    fn of(&self, whose: Whose) -> impl Iterator<Item = &Replacement> {
+        self.replacements.iter().filter(move |one| one.whose == whose)
+    }
+
     /// These lines with the edits of both sides, if those do not collide.
-    pub fn blend(&self, differ: &Differ, base: &Text) -> Option<Text> {
+    pub fn blend(&self, budget: &Budget, base: &Text) -> Option<Woven> {
         let first = self.replacements[0].whose;
         if self.replacements.iter().all(|one| one.whose == first) {
-            return Some(self.version(base, first));
+            return Some(Woven::plain(self.version(base, first)));
         }
         let theirs = self.version(base, Whose::Theirs);
         let mine = self.version(base, Whose::Mine);
         if theirs.bytes() == mine.bytes() {
-            return Some(theirs);
+            return Some(Woven::plain(theirs));
         }
         if self.lines.is_empty() {
-            return Some(join::separate_members(&join::lines(differ, &theirs, &mine)));
+            return Some(join::lines(budget, &theirs, &mine, Place::Gap));
         }
+        let old = &base.bytes()[self.lines()];
+        let blend = if is_same_but_for_layout(old, mine.bytes()) {
+            self.over_layout(base, Whose::Mine)
+        } else if is_same_but_for_layout(old, theirs.bytes()) {
+            self.over_layout(base, Whose::Theirs)
+        } else if is_same_but_for_layout(theirs.bytes(), mine.bytes())
+            && indent(theirs.bytes()) == indent(mine.bytes())
+        {
+            theirs.clone()
+        } else {
+            self.of_words(base)?
+        };
+        let keeps_line_end = blend.is_empty() || ends_line(blend.bytes());
+        let lost_line_end = ends_line(theirs.bytes()) && ends_line(mine.bytes()) && !keeps_line_end;
+        if lost_line_end { None } else { Some(Woven::plain(blend)) }
+    }
+
+    /// The other side's edits, with as much of the `formatter`'s layout as does not get in their way.
+    fn over_layout(&self, base: &Text, formatter: Whose) -> Text {
+        let joins_lines =
+            self.of(formatter).any(|one| line_ends(one.removed(base)) > line_ends(one.new.bytes()));
+        let fits = !joins_lines && !self.mixes_quotes(base);
+        let all = if fits { self.combine(base, |_| true) } else { None };
+        all.or_else(|| self.combine(base, |one| one.whose != formatter || one.is_at_margin(base)))
+            .unwrap_or_else(|| self.version(base, formatter.other()))
+    }
+
+    /// The edits of two sides that both changed words. Padding gives way.
+    fn of_words(&self, base: &Text) -> Option<Text> {
+        if self.mixes_quotes(base) {
+            return None;
+        }
+        let without_padding = |whose| self.combine(base, |one| one.whose != whose || !one.is_padding(base));
+        self.combine(base, |_| true)
+            .or_else(|| without_padding(Whose::Mine))
+            .or_else(|| without_padding(Whose::Theirs))
+            .or_else(|| self.combine(base, |one| !one.is_padding(base)))
+    }
+
+    /// Whether one side put a quote into a string whose quotes the other exchanged.
+    fn mixes_quotes(&self, base: &Text) -> bool {
+        [Whose::Theirs, Whose::Mine].into_iter().any(|whose| {
+            let mut is_in_string = false;
+            self.replacements.iter().any(|one| {
+                let exchanges = is_quote(one.removed(base)) && is_quote(one.new.bytes());
+                is_in_string ^= one.whose == whose && exchanges;
+                is_in_string && one.whose != whose && !exchanges && one.new.bytes().chunks(1).any(is_quote)
+            })
+        })
+    }
+
+    fn combine(&self, base: &Text, is_made: impl Fn(&Replacement) -> bool) -> Option<Text> {
         if self.replacements.iter().any(|one| one.kind == Kind::RemovesLine) {
             return None;
         }
-        let blend = concatenate_apart(&self.interleave(base)?)?;
-        let lost_line_end = ends_line(theirs.bytes()) && ends_line(mine.bytes()) && !ends_line(blend.bytes());
-        if lost_line_end { None } else { Some(blend) }
+        concatenate_apart(&self.interleave(base, is_made)?)
     }
 
     /// The pieces of the base and of both sides, in order. `None` if both replaced the same bytes.
-    fn interleave(&self, base: &Text) -> Option<Vec<Text>> {
+    fn interleave(&self, base: &Text, is_made: impl Fn(&Replacement) -> bool) -> Option<Vec<Text>> {
         let mut pieces = Vec::new();
         let mut done = self.lines.start;
-        let mut replacements = self.replacements.iter().peekable();
+        let mut replacements = self.replacements.iter().filter(|one| is_made(one)).peekable();
         while let Some(first) = replacements.next() {
             if first.old.start < done {
                 return None;
@@ -184,6 +225,28 @@ impl Group {
         pieces.push(base.slice(done..self.lines.end));
         Some(pieces)
     }
+}
+
+impl Replacement {
+    fn removed<'a>(&self, base: &'a Text) -> &'a [u8] {
+        &base.bytes()[self.old.clone()]
+    }
+
+    fn changes_only_space(&self, base: &Text) -> bool {
+        [self.removed(base), self.new.bytes()].iter().all(|bytes| indent(bytes) == bytes.len())
+    }
+
+    fn is_padding(&self, base: &Text) -> bool {
+        self.changes_only_space(base) && !starts_line(base.bytes(), self.old.start)
+    }
+
+    fn is_at_margin(&self, base: &Text) -> bool {
+        self.changes_only_space(base) && starts_line(base.bytes(), self.old.start)
+    }
+}
+
+fn line_ends(bytes: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', bytes).count()
 }
 
 /// `None` if two words would fuse into one that nobody wrote.

@@ -1,221 +1,244 @@
-//! Joins two blocks of lines that were put in one place. `theirs` is the one that was there first.
+//! Joins two runs of lines that were put in one place. `theirs` is the one that was there first.
+//!
+//! Each is cut into blocks, and no block is torn: it is there once if both wrote it, and else whole.
 
-use std::iter::Peekable;
+use std::cmp::Reverse;
 use std::ops::Range;
 
-use foldhash::HashSet;
-
-use super::diff::{Differ, unique_places};
-use super::edit::Edit;
-use super::lines::{Pieces, has_word, indent, is_blank, without_line_end};
-use super::shape::{Shape, first_indent, is_decorator, is_import, is_json_member};
+use super::budget::Budget;
+use super::collision::{Collision, Standing, Versions, Woven};
+use super::edit::gaps;
+use super::kinds::{heading_level, is_import, is_json_member, is_lead, last_mark};
+use super::lines::{Pieces, has_word, indent, is_blank};
+use super::outline::Edges;
+use super::partners::{Blocks, Bond, Pair, Place, holds, in_order, pairs};
+use super::side::Whose;
 use super::text::Text;
 
-/// Two different functions often share a line or two, such as `return None`, but seldom this many.
-const LANDMARK_LINES: usize = 3;
+/// Namesakes are joined inside each other to this depth, and stay two beyond it.
+const DEEPEST: usize = 32;
+/// What it takes to cut a byte into blocks and to compare those.
+const STEPS_PER_BYTE: usize = 8;
 
-/// Both blocks of lines, whole. What they share appears once, unless it belongs to what differs.
-pub fn lines(differ: &Differ, theirs: &Text, mine: &Text) -> Text {
-    let their_lines = Pieces::lines(theirs.bytes());
-    let my_lines = Pieces::lines(mine.bytes());
-    let blocks = Blocks { theirs: bare(&their_lines), mine: bare(&my_lines) };
-    let mut joined = Text::default();
-    let mut done = 0;
-    for part in blocks.differing_parts(differ) {
-        joined.copy(theirs, their_lines.span(done..part.old.start));
-        let mut versions =
-            [theirs.slice(their_lines.span(part.old.clone())), mine.slice(my_lines.span(part.new.clone()))];
-        // The more indented one continues what stands above it.
-        let [their_indent, my_indent] = blocks.versions(&part).map(first_indent);
-        if my_indent > their_indent {
-            versions.reverse();
+pub fn lines(budget: &Budget, theirs: &Text, mine: &Text, place: Place) -> Woven {
+    Joiner { budget, place, depth: 0, is_list: false }.join(theirs, mine)
+}
+
+#[derive(Clone, Copy)]
+struct Joiner<'a> {
+    budget: &'a Budget,
+    place: Place,
+    depth: usize,
+    /// The lines stand in square brackets, so their blocks need commas.
+    is_list: bool,
+}
+
+/// One side's text, its lines and its blocks.
+struct Source<'a> {
+    text: &'a Text,
+    lines: &'a Pieces<'a>,
+    blocks: Blocks<'a>,
+}
+
+/// One block of the result, and the blank lines that it had around it.
+struct Part {
+    woven: Woven,
+    above: Text,
+    below: Text,
+    is_import: bool,
+    is_member: bool,
+    /// It was the last on its side.
+    was_last: bool,
+}
+
+impl Joiner<'_> {
+    fn join(self, theirs: &Text, mine: &Text) -> Woven {
+        self.budget.spend(STEPS_PER_BYTE * (theirs.len() + mine.len()));
+        let their_lines = Pieces::lines(theirs.bytes());
+        let my_lines = Pieces::lines(mine.bytes());
+        let is_whole = |lines: &Pieces| Edges::of(&lines.items).is_some_and(|edges| edges.are_whole());
+        if self.budget.is_spent() || self.depth > DEEPEST || !is_whole(&their_lines) || !is_whole(&my_lines) {
+            return Woven::plain(one_after_the_other([theirs, mine], [&their_lines.items, &my_lines.items]));
         }
-        for version in &versions {
-            joined.append(version);
-        }
-        done = part.old.end;
+        let theirs = Source { text: theirs, lines: &their_lines, blocks: Blocks::new(&their_lines.items) };
+        let mine = Source { text: mine, lines: &my_lines, blocks: Blocks::new(&my_lines.items) };
+        let has_commas = theirs.has_commas() || mine.has_commas();
+        let is_list = self.is_list || (has_commas && self.depth > 0);
+        assemble(self.parts(&theirs, &mine), is_list)
     }
-    joined.copy(theirs, their_lines.span(done..their_lines.len()));
-    joined
-}
 
-/// The lines as they are compared: without their ends, and JSON members without their commas.
-fn bare<'a>(lines: &Pieces<'a>) -> Vec<&'a [u8]> {
-    let bare = |line: &&'a [u8]| match without_line_end(line) {
-        [member @ .., b','] if is_json_member(member) => member,
-        line => line,
-    };
-    lines.items.iter().map(bare).collect()
-}
-
-/// The bare lines of both blocks. In an [`Edit`] between them, theirs are the old ones.
-struct Blocks<'a> {
-    theirs: Vec<&'a [u8]>,
-    mine: Vec<&'a [u8]>,
-}
-
-impl<'a> Blocks<'a> {
-    fn versions(&self, part: &Edit) -> [&[&'a [u8]]; 2] {
-        [&self.theirs[part.old.clone()], &self.mine[part.new.clone()]]
-    }
-
-    /// The parts of which both versions are kept, each grown until it can stand next to the other.
-    fn differing_parts(&self, differ: &Differ) -> Vec<Edit> {
-        let hunks = differ.lines(&self.theirs, &self.mine);
-        // A closing brace of one side is not the closing brace in the other's lines.
-        let [theirs_are_marks, mine_are_marks] = [&self.theirs, &self.mine].map(|lines| are_marks(lines));
-        let mine_hold_theirs = !theirs_are_marks && hunks.iter().all(|hunk| hunk.old.is_empty());
-        let theirs_hold_mine = !mine_are_marks && hunks.iter().all(|hunk| hunk.new.is_empty());
-        if hunks.is_empty() || mine_hold_theirs || theirs_hold_mine {
-            return hunks;
+    /// The blocks of both sides in order. A pair stands where theirs has it.
+    fn parts(self, theirs: &Source, mine: &Source) -> Vec<Part> {
+        let pairs = pairs(&theirs.blocks, &mine.blocks, self.place);
+        let mut pair_of = vec![None; theirs.len()];
+        let mut is_paired = vec![false; mine.len()];
+        for pair in &pairs {
+            pair_of[pair.theirs] = Some(*pair);
+            is_paired[pair.mine] = true;
         }
-        let everything = vec![Edit { old: 0..self.theirs.len(), new: 0..self.mine.len() }];
-        if theirs_are_marks || mine_are_marks {
-            return everything;
-        }
+        let their_part =
+            |n: usize| pair_of[n].map_or_else(|| theirs.part(n), |pair| self.unite(theirs, mine, pair));
         let mut parts = Vec::new();
-        let mut hunks = hunks.into_iter().peekable();
-        while let Some(hunk) = hunks.next() {
-            match self.grow(differ, hunk, &mut parts, &mut hunks) {
-                Some(part) => parts.push(part),
-                None => return everything,
+        let mut next = 0;
+        for gap in gaps(&in_order(&pairs), theirs.len(), mine.len()) {
+            parts.extend((next..gap.old.start).map(their_part));
+            next = gap.old.start;
+            for my_block in gap.new.filter(|&n| !is_paired[n]) {
+                while next < gap.old.end && theirs.rank(next) <= mine.rank(my_block) {
+                    parts.push(their_part(next));
+                    next += 1;
+                }
+                parts.push(mine.part(my_block));
             }
         }
+        parts.extend((next..theirs.len()).map(their_part));
         parts
     }
 
-    /// Widens `part` over the shared lines that it needs, and over the `earlier` and `later` parts
-    /// that it meets. `None` if only the whole blocks can stand next to each other.
-    fn grow(
-        &self,
-        differ: &Differ,
-        mut part: Edit,
-        earlier: &mut Vec<Edit>,
-        later: &mut Peekable<impl Iterator<Item = Edit>>,
-    ) -> Option<Edit> {
-        loop {
-            let floor = earlier.last().map_or(0, |last| last.old.end);
-            let ceiling = later.peek().map_or(self.theirs.len(), |next| next.old.start);
-            let above = &self.theirs[floor..part.old.start];
-            let below = &self.theirs[part.old.end..ceiling];
-            let versions = self.versions(&part);
-            differ.budget().spend(versions.iter().copied().flatten().map(|line| line.len()).sum());
-            let shapes = versions.map(Shape::of);
-            let leans_up = shapes.iter().any(|shape| shape.needs_above(above));
-            let leans_down = shapes.iter().any(|shape| shape.needs_below(below));
-
-            let leans_out = leans_up && part.old.start == 0;
-            let leaves_decorator =
-                ceiling == self.theirs.len() && below.last().is_some_and(|line| is_decorator(line));
-            // Lines that a diff has rotated close the block above and leave their own open.
-            let is_rotated = leans_down
-                && part.old.end == self.theirs.len()
-                && Shape::of(&self.theirs).closes_earlier_bracket();
-            if leans_out || leaves_decorator || is_rotated || differ.budget().is_spent() {
-                return None;
-            }
-
-            if leans_up && !above.is_empty() {
-                part = part.widened(1, 0);
-            } else if (leans_up || !is_landmark(above))
-                && let Some(last) = earlier.pop()
-            {
-                part = last.through(&part);
-            } else if leans_down && !below.is_empty() {
-                part = part.widened(0, 1);
-            } else if leans_down && let Some(next) = later.next() {
-                part = part.through(&next);
-            } else {
-                return Some(self.with_separators(part, above, below));
-            }
+    fn unite(self, theirs: &Source, mine: &Source, pair: Pair) -> Part {
+        let their_part = theirs.part(pair.theirs);
+        let my_part = mine.part(pair.mine);
+        let woven = match pair.bond {
+            Bond::TheirsHoldsMine => their_part.woven,
+            Bond::MineHoldsTheirs => my_part.woven,
+            Bond::Namesakes => self.fuse(theirs, mine, pair),
+            Bond::Rivals => both_versions(their_part.woven.text, my_part.woven.text),
+        };
+        Part {
+            woven,
+            above: longer(their_part.above, my_part.above),
+            below: longer(their_part.below, my_part.below),
+            was_last: their_part.was_last || my_part.was_last,
+            ..their_part
         }
     }
 
-    /// Gives each version its own copy of the blank lines that set it off.
-    fn with_separators(&self, part: Edit, above: &[&[u8]], below: &[&[u8]]) -> Edit {
-        if part.old.is_empty() || part.new.is_empty() {
-            return part;
-        }
-        let blanks_above = above.iter().rev().take_while(|line| is_blank(line)).count();
-        let blanks_below = below.iter().take_while(|line| is_blank(line)).count();
-        // Items of a list stay together, unless each side brought the blank line with its own.
-        let are_definitions = self.versions(&part).into_iter().any(has_body);
-        if blanks_above > 0 && (are_definitions || blanks_above == above.len()) {
-            part.widened(blanks_above, 0)
-        } else if are_definitions || blanks_below == below.len() {
-            part.widened(0, blanks_below)
-        } else {
-            part
-        }
+    /// One block with the comments and the bodies of two.
+    fn fuse(self, theirs: &Source, mine: &Source, pair: Pair) -> Woven {
+        let block = &theirs.blocks.all[pair.theirs];
+        let my_block = &mine.blocks.all[pair.mine];
+        let body = theirs.blocks.body(pair.theirs);
+        let inner = Self { place: self.place.inner(), depth: self.depth + 1, is_list: false, ..self };
+        let is_list = last_mark(theirs.blocks.lines[body.start - 1]) == Some(b'[');
+
+        let their_leads = theirs.slice(block.lines.start..block.head);
+        let mut woven = inner.join(&their_leads, &mine.slice(my_block.lines.start..my_block.head));
+        woven.text.append(&theirs.slice(block.head..body.start));
+        let my_body = mine.slice(mine.blocks.body(pair.mine));
+        woven.append(Self { is_list, ..inner }.join(&theirs.slice(body.clone()), &my_body));
+        woven.text.append(&theirs.slice(body.end..block.lines.end));
+        woven
     }
 }
 
-fn has_body(lines: &[&[u8]]) -> bool {
-    let first = first_indent(lines);
-    lines.iter().any(|line| Some(indent(line)) > first)
-}
+impl Source<'_> {
+    fn len(&self) -> usize {
+        self.blocks.all.len()
+    }
 
-/// Whether the lines hold punctuation and nothing else.
-fn are_marks(lines: &[&[u8]]) -> bool {
-    !lines.iter().any(|line| has_word(line)) && first_indent(lines).is_some()
-}
+    fn slice(&self, lines: Range<usize>) -> Text {
+        self.text.slice(self.lines.span(lines))
+    }
 
-/// Whether shared lines between two differences are one thing that both wrote, not a coincidence.
-fn is_landmark(shared: &[&[u8]]) -> bool {
-    let worded: Vec<_> = shared.iter().filter(|line| has_word(line)).collect();
-    // A line at the top level names a definition, and so counts for two.
-    let names_definition = worded.iter().any(|line| indent(line) == 0);
-    worded.len() + usize::from(names_definition) >= LANDMARK_LINES
-        || worded.iter().any(|line| is_import(line))
-}
+    fn has_commas(&self) -> bool {
+        self.blocks.all.iter().any(|block| last_mark(self.lines.items[block.lines.end - 1]) == Some(b','))
+    }
 
-/// Adds the commas that two last members of a JSON object lack once they are joined.
-pub fn separate_members(text: &Text) -> Text {
-    let lines = Pieces::lines(text.bytes());
-    let mut commas = Vec::new();
-    for (n, &[line, next]) in lines.items.array_windows().enumerate() {
-        let are_siblings = indent(line) > 0 && indent(line) == indent(next);
-        if are_siblings && ends_member(line) && is_json_member(next) {
-            let end = lines.range(n).start + line.trim_ascii_end().len();
-            commas.push((end..end, Text::unwritten(b",")));
+    fn part(&self, block: usize) -> Part {
+        let all = &self.blocks.all;
+        let lines = all[block].lines.clone();
+        let floor = all[..block].last().map_or(0, |previous| previous.lines.end);
+        let ceiling = all.get(block + 1).map_or(self.lines.len(), |next| next.lines.start);
+        let head = self.blocks.head(block);
+        Part {
+            above: self.slice(floor..lines.start),
+            below: self.slice(lines.end..ceiling),
+            woven: Woven::plain(self.slice(lines)),
+            is_import: is_import(head),
+            is_member: is_json_member(head) && indent(head) > 0,
+            was_last: block + 1 == all.len(),
         }
     }
-    text.spliced(commas)
-}
 
-/// Whether a JSON member ends with this line, and has no comma.
-fn ends_member(line: &[u8]) -> bool {
-    match line.trim_ascii() {
-        b"}" | b"]" => true,
-        line => is_json_member(line) && !matches!(line.last(), Some(b',' | b'{' | b'[' | b':' | b'(')),
+    /// What carries on the block above comes first, and what leads to the line below comes last.
+    fn rank(&self, block: usize) -> impl Ord + use<> {
+        let head = self.blocks.head(block);
+        let leads_on = is_lead(head) && self.blocks.all[block].lines.end == self.lines.len();
+        let is_preamble = is_import(head) || (is_lead(head) && !leads_on);
+        (Reverse(indent(head)), leads_on, heading_level(head).map(Reverse), !is_preamble)
     }
 }
 
-/// The second place in `woven` of each import or JSON member that both sides added, in different ways.
-pub fn repeated_declarations(base: &Text, theirs: &Text, mine: &Text, woven: &Text) -> Vec<Range<usize>> {
-    let [in_base, in_theirs, in_mine] = [base, theirs, mine]
-        .map(|text| unique_places(Pieces::lines(text.bytes()).items.into_iter().zip(0..)));
-    let each_added_once = |line: &[u8]| {
-        !in_base.contains_key(line)
-            && [&in_theirs, &in_mine].iter().all(|side| matches!(side.get(line), Some(Some(_))))
+fn longer(theirs: Text, mine: Text) -> Text {
+    if mine.len() > theirs.len() { mine } else { theirs }
+}
+
+fn both_versions(earlier: Text, later: Text) -> Woven {
+    let mut text = earlier.clone();
+    text.append(&later);
+    let versions = Versions { base: Text::default(), earlier, later };
+    Woven { collisions: vec![Collision::overlap(text.whole(), Standing::Both, versions)], text }
+}
+
+/// Puts blank lines and commas between the parts.
+fn assemble(parts: Vec<Part>, is_list: bool) -> Woven {
+    let mut woven = Woven::default();
+    let mut parts = parts.into_iter().peekable();
+    if let Some(first) = parts.peek() {
+        woven.text.append(&first.above);
+    }
+    while let Some(mut part) = parts.next() {
+        let Some(next) = parts.peek() else {
+            woven.append(part.woven);
+            woven.text.append(&part.below);
+            break;
+        };
+        if is_list || (part.is_member && next.is_member) {
+            part.woven.text = with_comma(&part.woven.text);
+        }
+        woven.append(part.woven);
+        let are_imports = part.is_import && next.is_import;
+        let takes_own = part.below.len() > next.above.len() && (part.was_last || !are_imports);
+        woven.text.append(if takes_own { &part.below } else { &next.above });
+    }
+    woven
+}
+
+fn with_comma(item: &Text) -> Text {
+    let end = item.bytes().trim_ascii_end().len();
+    if last_mark(item.bytes()) == Some(b',') || is_lead(item.bytes()) {
+        return item.clone();
+    }
+    item.spliced([(end..end, Text::unwritten(b","))])
+}
+
+/// For lines that are no whole blocks: the longer run if it holds the other, or else both.
+fn one_after_the_other(texts: [&Text; 2], lines: [&[&[u8]]; 2]) -> Text {
+    let [theirs, mine] = lines;
+    // A closing brace of one side is not the closing brace in the other's lines.
+    let is_held = |short: &[&[u8]], long: &[&[u8]]| {
+        let are_marks = !short.iter().any(|line| has_word(line)) && !short.iter().all(|line| is_blank(line));
+        (!are_marks || short.len() == long.len()) && holds(long, short)
     };
-    let lines = Pieces::lines(woven.bytes());
-    let mut in_scope = HashSet::default();
-    let mut repeats = Vec::new();
-    for (n, &line) in lines.items.iter().enumerate() {
-        if n > 0 && indent(line) != indent(lines.items[n - 1]) {
-            in_scope.clear();
-        }
-        if each_added_once(line) && is_declaration(line) && !in_scope.insert(line) {
-            repeats.push(lines.range(n));
-        }
+    let order: &[Whose] = if is_held(mine, theirs) {
+        &[Whose::Theirs]
+    } else if is_held(theirs, mine) {
+        &[Whose::Mine]
+    } else if precedes(mine, theirs) {
+        &[Whose::Mine, Whose::Theirs]
+    } else {
+        &[Whose::Theirs, Whose::Mine]
+    };
+    let mut joined = Text::default();
+    for whose in order {
+        joined.append(texts[usize::from(*whose == Whose::Mine)]);
     }
-    repeats
+    joined
 }
 
-/// Whether a line stands alone, and says nothing new the second time.
-fn is_declaration(line: &[u8]) -> bool {
-    let imports = is_import(line) || memchr::memmem::find(line, b"= require(").is_some();
-    let is_member = is_json_member(line) && line.trim_ascii_end().ends_with(b",");
-    (imports || is_member) && Shape::of(&[line]).is_balanced()
+/// What carries on the block above comes first, and what opens one for the lines below comes last.
+fn precedes(first: &[&[u8]], second: &[&[u8]]) -> bool {
+    let rank =
+        |lines| Edges::of(lines).map(|edges| (Reverse(edges.first_indent), !edges.closes, edges.opens));
+    rank(first).zip(rank(second)).is_some_and(|(first, second)| first < second)
 }

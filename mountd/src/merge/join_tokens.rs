@@ -2,7 +2,9 @@
 
 use foldhash::HashSet;
 
-use super::lines::{Pieces, bracket_step, has_word, indent, is_word, line_end, starts_with_any};
+use super::layout::is_rule;
+use super::lines::{Pieces, has_word, indent, is_word, line_end, starts_with_any};
+use super::nesting::Nesting;
 use super::text::Text;
 
 /// What joins the words of one name, number or path.
@@ -38,6 +40,9 @@ pub fn within_line(theirs: &Text, mine: &Text, around: Around) -> Option<Vec<Tex
     if are_rival_affixes(theirs.bytes(), mine.bytes(), around) {
         return None;
     }
+    if is_padding(theirs.bytes()) && is_padding(mine.bytes()) {
+        return Some(vec![theirs.clone()]);
+    }
     if let Some(items) = list_items(theirs, mine) {
         return Some(items);
     }
@@ -55,8 +60,16 @@ pub fn within_line(theirs: &Text, mine: &Text, around: Around) -> Option<Vec<Tex
     }
     let mut both = vec![theirs.clone(), mine.clone()];
     // Whatever ends the line goes last, or the other would land in a comment or on the next line.
-    both.sort_by_key(|text| (text.bytes().contains(&b'\n'), starts_with_any(text.bytes(), &[b"//", b"#"])));
+    both.sort_by_key(|text| {
+        let text = text.bytes();
+        let is_comment = starts_with_any(text, &[b"//", b"#"]);
+        (text.contains(&b'\n'), is_comment, text.starts_with(b";") || text == b",")
+    });
     Some(both)
+}
+
+fn is_padding(text: &[u8]) -> bool {
+    indent(text) == text.len() || is_rule(text)
 }
 
 /// Whether each lengthens the same name, number or path in its own way, as `-api` and `-ui` do
@@ -142,10 +155,13 @@ fn list_items(theirs: &Text, mine: &Text) -> Option<Vec<Text>> {
 fn cut_into_items(text: &Text, commas: Commas) -> Vec<Text> {
     let mut items = Vec::new();
     let mut start = 0;
-    let mut depth = 0;
-    for (at, &byte) in text.bytes().iter().enumerate() {
-        depth += bracket_step(byte);
-        if byte != b',' || depth != 0 {
+    let mut nesting = Nesting::default();
+    let mut next = 0;
+    while next < text.len() {
+        let at = next;
+        let is_outside = !nesting.is_open() && !nesting.has_closed_more();
+        next += nesting.step(&text.bytes()[at..]);
+        if text.bytes()[at] != b',' || !is_outside {
             continue;
         }
         let end = match commas {

@@ -129,6 +129,11 @@ pub fn next_line_start(bytes: &[u8], at: usize) -> usize {
     memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |end| at + end + 1)
 }
 
+/// The first start of a line at or after an offset, or else the end.
+pub fn end_of_lines(bytes: &[u8], at: usize) -> usize {
+    if starts_line(bytes, at) { at } else { next_line_start(bytes, at) }
+}
+
 /// Whether both have the same line, and not just a blank one or a bracket.
 pub fn share_a_line(a: &[u8], b: &[u8]) -> bool {
     let lines: HashSet<&[u8]> = Pieces::lines(a).items.into_iter().filter(|line| has_word(line)).collect();

@@ -4,17 +4,22 @@
 //!
 //! | Step | Modules |
 //! |---|---|
-//! | Compare the new text with its base | `script`, over `diff` |
+//! | Compare the new text with its base | `script`, over `diff`, `slide` and `layout` |
 //! | Give lines that moved or came back their old ids | `rewrite`, over `removed` and `reversal` |
 //! | Bring the writer's replica to the base, and edit it | `writer`, `epoch`, `replica` |
 //! | Exchange: the shared document takes the update | `document`, `exchange` |
-//! | A [`Mender`] repairs what both sides changed | `weaver`, over `moves`, `weave`, `group` and `join` |
+//! | A [`Mender`] repairs what both sides changed | `weaver`, over `moves`, `three_way`, `weave`, `group` and `join` |
+//! | With a grammar, it checks the result and sets aside what cannot hold | `checker`, over `suspects`, `chart` and `aside` |
 //! | Count words, to catch what the mender lost, doubled or brought back | `audit` |
 
+mod aside;
 mod audit;
 mod budget;
+mod chart;
+mod checker;
 mod collision;
 mod comment;
+mod deletions;
 mod diff;
 mod document;
 mod edit;
@@ -26,19 +31,31 @@ pub mod grammar;
 mod group;
 mod join;
 mod join_tokens;
+mod kinds;
+mod layout;
 mod lines;
 mod log;
+mod margins;
+mod members;
 mod moves;
 mod myers;
+mod nesting;
 mod origins;
+mod outline;
+mod partners;
 mod removed;
+mod repeats;
 mod replica;
 mod reversal;
 mod rewrite;
 mod saved;
 mod script;
-mod shape;
+mod side;
+mod slide;
+mod suspects;
 mod text;
+mod three_way;
+mod units;
 mod weave;
 mod weaver;
 mod writer;
@@ -46,13 +63,13 @@ mod writer;
 #[cfg(test)]
 pub mod tests;
 
+pub use checker::Checker;
 pub use collision::Standing;
 pub use comment::without_set_aside;
 pub use diff::{Differ, distance};
 pub use document::Document;
 pub use edit::{Edit, Match, gaps};
 pub use exchange::Mender;
-pub use group::Side;
 pub use lines::{Pieces, has_word, is_blank, is_word, split_lines, starts_line, without_line_end, words};
 pub use log::{Entry, Outcome, Replay};
 pub use origins::Copied;
@@ -60,6 +77,8 @@ pub use replica::BadUpdate;
 pub use reversal::{Fingerprint, Reversal};
 pub use saved::{Saved, Version};
 pub use script::{adds_lines, removes_lines};
+pub use side::Side;
 pub use text::{CharId, Run, Text};
-pub use weave::{OnCollision, weave, weave_texts};
+pub use three_way::weave_texts;
+pub use weave::{OnCollision, weave};
 pub use weaver::Weaver;

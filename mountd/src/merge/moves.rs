@@ -1,12 +1,12 @@
-//! Lets an edit follow lines that the other side moved.
+//! Lets an edit follow lines that the other side moved, and leaves lines once that both moved.
 
 use std::ops::Range;
 
 use super::diff::{Differ, unique_places};
-use super::edit::{Edit, Match};
-use super::exchange::{Exchange, Stretch};
-use super::group::Whose;
+use super::edit::{Edit, Match, clipped, shifted};
 use super::lines::{Pieces, has_word, indent};
+use super::outline::tears;
+use super::side::Whose;
 use super::text::{Splice, Text};
 
 /// The texts of one stretch.
@@ -16,18 +16,11 @@ pub struct Passage {
     pub mine: Text,
     /// Whether it holds changes of both sides.
     pub is_contested: bool,
+    /// Lines of theirs that mine had moved to another place.
+    pub moved_by_both: Vec<Text>,
 }
 
 impl Passage {
-    pub fn new(exchange: &Exchange, stretch: &Stretch) -> Self {
-        Self {
-            base: exchange.base.slice(stretch.base.clone()),
-            theirs: exchange.theirs.slice(stretch.theirs.clone()),
-            mine: exchange.mine.slice(stretch.mine.clone()),
-            is_contested: stretch.is_contested(),
-        }
-    }
-
     fn side(&self, whose: Whose) -> &Text {
         match whose {
             Whose::Theirs => &self.theirs,
@@ -88,6 +81,51 @@ pub fn follow(differ: &Differ, passages: &mut [Passage], mover: Whose) {
     }
 }
 
+/// Where both sides moved the same lines to different places, takes them out of mine.
+pub fn keep_earlier_place(differ: &Differ, passages: &mut [Passage]) {
+    let old = Lines::new(passages.iter().map(|passage| &passage.base));
+    let theirs = Lines::new(passages.iter().map(|passage| &passage.theirs));
+    let their_hunks = old.hunks_to(differ, &theirs);
+    let their_blocks = moved_blocks(&old.items, &theirs.items, &their_hunks);
+    if their_blocks.is_empty() {
+        return;
+    }
+    let mine = Lines::new(passages.iter().map(|passage| &passage.mine));
+    let my_hunks = old.hunks_to(differ, &mine);
+    let mut my_blocks = moved_blocks(&old.items, &mine.items, &my_hunks);
+    my_blocks.sort_by_key(|block| block.old);
+
+    let mut taken_out = vec![Vec::new(); passages.len()];
+    let mut staying = vec![Vec::new(); passages.len()];
+    for block in their_blocks {
+        for shared in clipped(&my_blocks, block.old..block.old_end()) {
+            let in_mine = shared.new..shared.new_end();
+            let in_theirs = shifted(&(0..shared.len), block.new + shared.old - block.old);
+            let their_place = place_of(in_theirs.start, &their_hunks);
+            let my_place = place_of(in_mine.start, &my_hunks);
+            let is_one_place = their_place.start <= my_place.end && my_place.start <= their_place.end;
+            let has_words = mine.items[in_mine.clone()].iter().any(|line| has_word(line));
+            if is_one_place || !has_words || !mine.are_whole(&in_mine) {
+                continue;
+            }
+            let (target, bytes) = mine.locate(in_mine);
+            taken_out[target].push((bytes, Text::default()));
+            let (target, bytes) = theirs.locate(in_theirs);
+            staying[target].push(passages[target].theirs.slice(bytes));
+        }
+    }
+    for ((passage, taken_out), staying) in passages.iter_mut().zip(taken_out).zip(staying) {
+        passage.splice(Whose::Mine, taken_out);
+        passage.is_contested |= !staying.is_empty();
+        passage.moved_by_both = staying;
+    }
+}
+
+/// The old lines in whose place a side has put one of its new ones.
+fn place_of(line: usize, hunks: &[Edit]) -> Range<usize> {
+    hunks[hunks.partition_point(|hunk| hunk.new.end <= line)].old.clone()
+}
+
 /// The lines of one side of all passages. An empty item closes each passage, so that no run of
 /// lines reaches from one into the next.
 #[derive(Default)]
@@ -125,6 +163,12 @@ impl<'a> Lines<'a> {
     fn locate(&self, lines: Range<usize>) -> (usize, Range<usize>) {
         let passage = self.passages.partition_point(|items| items.end < lines.start);
         (passage, self.offsets[lines.start]..self.offsets[lines.end])
+    }
+
+    /// Whether some lines are whole blocks of their passage.
+    fn are_whole(&self, lines: &Range<usize>) -> bool {
+        let passage = self.passages[self.locate(lines.clone()).0].clone();
+        tears(&self.items[passage.clone()], lines.start - passage.start..lines.end - passage.start) == 0
     }
 
     /// Such a line, the file's last, would run into the next one anywhere else.

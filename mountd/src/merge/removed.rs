@@ -195,8 +195,7 @@ impl Removed {
 /// An edited line's old wording may be typed again elsewhere. What is left of the line keeps the ids.
 fn without_ids_that_stay(known: &Text, base: &Text, hunks: &[Edit]) -> Text {
     let staying = base.spliced(hunks.iter().map(|hunk| (hunk.old.clone(), Text::default())));
-    let repeats = known.find_in(&staying).into_iter().map(|found| found.old..found.old_end());
-    known.spliced(repeats.map(|range| (range.clone(), Text::unwritten(&known.bytes()[range]))))
+    known.without_ids_of(&staying)
 }
 
 /// How many bytes there are in the lines on which two texts agree.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::edit::{Edit, Match, clipped, gaps, shifted};
+use super::edit::{Edit, Match, clipped, gaps, last_before, shifted};
 use super::lines::{Pieces, whole_lines};
 use super::removed::Removed;
 use super::script::removes_lines;
@@ -107,10 +107,4 @@ impl<'a> Rewrite<'a> {
         }
         gone.runs(gone.whole()).map(|run| run.id..run.end_id()).collect()
     }
-}
-
-/// The last match of a chain that starts before an offset of the old text, cut off there.
-fn last_before(chain: &[Match], at: usize) -> Option<Match> {
-    let found = chain[..chain.partition_point(|found| found.old < at)].last()?;
-    Some(Match { len: found.len.min(at - found.old), ..*found })
 }

@@ -5,7 +5,9 @@
 
 use super::diff::Differ;
 use super::edit::{Edit, Match, gaps, trim};
-use super::lines::{Pieces, is_blank, starts_line, without_line_end};
+use super::layout::{Restyled, restyled_start};
+use super::lines::{Pieces, is_blank, split_lines, starts_line, without_line_end};
+use super::slide;
 
 /// Each line of a replaced block is compared with each new one up to this many pairs, which take a
 /// few milliseconds. In a larger block, a line is compared only with the one in its place.
@@ -31,7 +33,8 @@ impl Differ {
         let old_lines = Pieces::lines(old);
         let new_lines = Pieces::lines(new);
         let mut script = Vec::new();
-        for hunk in self.lines(&old_lines.items, &new_lines.items) {
+        let hunks = self.lines(&old_lines.items, &new_lines.items);
+        for hunk in slide::to_edges(self.budget(), &hunks, &old_lines.items, &new_lines.items) {
             let block = hunk.in_bytes(&old_lines, &new_lines);
             let edits = self.refine(&old[block.old.clone()], &new[block.new.clone()]);
             script.extend(edits.iter().map(|edit| edit.shifted(block.old.start, block.new.start)));
@@ -49,32 +52,76 @@ impl Differ {
         if is_rewrapped(old, old_lines.len(), new, new_lines.len()) {
             return self.token_edits(old, new);
         }
-        let pairs = self.pair(&old_lines.items, &new_lines.items);
-        let mut edits = Vec::new();
-        for gap in gaps(&pairs, old_lines.len(), new_lines.len()) {
-            edits.extend(replace_lines(gap.in_bytes(&old_lines, &new_lines)));
-        }
-        for pair in pairs {
-            let old_start = old_lines.range(pair.old).start;
-            let new_start = new_lines.range(pair.new).start;
-            let changed = self.token_edits(old_lines.items[pair.old], new_lines.items[pair.new]);
-            edits.extend(changed.iter().map(|edit| edit.shifted(old_start, new_start)));
-        }
-        edits.sort_by_key(|edit| (edit.old.start, edit.new.start, edit.old.end, edit.new.end));
+        let edits = self.line_by_line(old, &old_lines, new, &new_lines);
         let edits = attach_commas(edits, old, new);
         // Seen backwards, a removal is an insertion.
         inverted(&attach_commas(inverted(&edits), new, old))
     }
 
+    /// Goes through a block, and takes each line as laid out anew, as edited, or else as replaced.
+    fn line_by_line(&self, old: &[u8], old_lines: &Pieces, new: &[u8], new_lines: &Pieces) -> Vec<Edit> {
+        let pairs = self.pair(&old_lines.items, &new_lines.items);
+        let pairs =
+            pairs.iter().map(|pair| Edit { old: old_lines.range(pair.old), new: new_lines.range(pair.new) });
+        let mut pairs = pairs.peekable();
+        let mut edits = Vec::new();
+        let mut rest = Edit { old: 0..old.len(), new: 0..new.len() };
+        while !rest.is_empty() {
+            while pairs
+                .next_if(|pair| pair.old.start < rest.old.start || pair.new.start < rest.new.start)
+                .is_some()
+            {}
+            let old = &old[rest.old.clone()];
+            let new = &new[rest.new.clone()];
+            let next_pair = pairs.peek().map(|pair| pair.relative_to(&rest));
+            let (done, found) = match (self.restyle(old, new), next_pair) {
+                (Some(restyled), _) => restyled,
+                (None, Some(pair)) if pair.old.start == 0 && pair.new.start == 0 => {
+                    (pair.clone(), self.token_edits(&old[pair.old], &new[pair.new]))
+                }
+                (None, pair) => {
+                    let old_end = pair.as_ref().map_or(old.len(), |pair| pair.old.start);
+                    let gap = Edit { old: 0..old_end, new: 0..pair.map_or(new.len(), |pair| pair.new.start) };
+                    (gap.clone(), replace_lines(gap).collect())
+                }
+            };
+            edits.extend(found.iter().map(|edit| edit.shifted(rest.old.start, rest.new.start)));
+            rest.old.start += done.old.end;
+            rest.new.start += done.new.end;
+        }
+        edits
+    }
+
+    /// The first lines and their edits, if only their layout has changed.
+    fn restyle(&self, old: &[u8], new: &[u8]) -> Option<(Edit, Vec<Edit>)> {
+        let starts_blank = |text| split_lines(text).next().is_none_or(is_blank);
+        if starts_blank(old) || starts_blank(new) || self.budget().is_spent() {
+            return None;
+        }
+        let Restyled { lines, kept } = restyled_start(old, new)?;
+        self.budget().spend(STEPS_PER_BYTE * lines.old.len());
+        let mut edits = Vec::new();
+        for gap in gaps(&kept, lines.old.end, lines.new.end) {
+            if old[gap.old.clone()] != new[gap.new.clone()] {
+                let found = self.changed_tokens(&old[gap.old.clone()], &new[gap.new.clone()]);
+                edits.extend(found.iter().map(|edit| edit.shifted(gap.old.start, gap.new.start)));
+            }
+        }
+        Some((lines, edits))
+    }
+
     fn token_edits(&self, old: &[u8], new: &[u8]) -> Vec<Edit> {
+        self.changed_tokens(old, new).into_iter().flat_map(|edit| split_off_lines(edit, old, new)).collect()
+    }
+
+    fn changed_tokens(&self, old: &[u8], new: &[u8]) -> Vec<Edit> {
         let old_tokens = Pieces::tokens(old);
         let new_tokens = Pieces::tokens(new);
         let edits = match trim(&old_tokens.items, &new_tokens.items) {
             Some(edit) if cannot_be_split(&edit) => vec![edit],
             _ => self.tokens(&old_tokens.items, &new_tokens.items),
         };
-        let edits = edits.iter().map(|edit| edit.in_bytes(&old_tokens, &new_tokens));
-        edits.flat_map(|edit| split_off_lines(edit, old, new)).collect()
+        edits.iter().map(|edit| edit.in_bytes(&old_tokens, &new_tokens)).collect()
     }
 
     /// Which old line became which new one.

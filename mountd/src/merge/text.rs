@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 use std::ops::Range;
 
-use super::edit::{Match, gaps, longest_chain, unmatched, untouched};
+use super::edit::{Match, gaps, hull, longest_chain, unmatched, untouched};
 use crate::agent::AgentId;
 
 /// So many versions of one doubled line are told apart. Each takes a pass over part of the text.
@@ -19,7 +19,7 @@ pub struct CharId {
 
 impl CharId {
     /// Marks text that has no id until a replica inserts it.
-    const UNWRITTEN: Self = Self { author: AgentId(u32::MAX), clock: 0 };
+    const UNWRITTEN: Self = Self { author: AgentId::NOBODY, clock: 0 };
 
     pub fn is_written(self) -> bool {
         self.author != Self::UNWRITTEN.author
@@ -57,6 +57,16 @@ pub struct Text {
     bytes: Vec<u8>,
     /// The offset and id at which each run starts.
     starts: Vec<(usize, CharId)>,
+}
+
+/// Where the bytes of a text are, by their ids.
+pub struct Index(Vec<Run>);
+
+impl Index {
+    /// From the first to the last of the bytes of `part` that the text has.
+    pub fn hull_of(&self, part: &Text) -> Option<Range<usize>> {
+        hull(part.find_among(&self.0).iter().map(|found| found.new..found.new_end()))
+    }
 }
 
 impl Text {
@@ -141,6 +151,10 @@ impl Text {
         self.find_among(&new.runs_by_id())
     }
 
+    pub fn index(&self) -> Index {
+        Index(self.runs_by_id())
+    }
+
     fn find_among(&self, places: &[Run]) -> Vec<Match> {
         let mut matches = Vec::new();
         for run in self.runs(self.whole()) {
@@ -153,6 +167,12 @@ impl Text {
             }
         }
         matches
+    }
+
+    /// This text, in which the bytes that `other` has too count as unwritten.
+    pub fn without_ids_of(&self, other: &Text) -> Text {
+        let shared = self.find_in(other).into_iter().map(|found| found.old..found.old_end());
+        self.spliced(shared.map(|range| (range.clone(), Text::unwritten(&self.bytes[range]))))
     }
 
     /// The ranges of this text that are nowhere in `new`.

@@ -2,13 +2,16 @@
 
 use std::ops::Range;
 
-use super::collision::{Collision, Standing, Versions};
+use super::collision::{Collision, Standing, Versions, Woven};
+use super::deletions::blocks_still_needed;
 use super::diff::Differ;
-use super::edit::Edit;
-use super::group::{Group, Side, Whose, group};
+use super::group::{Group, group};
 use super::join;
-use super::lines::{Pieces, ends_line, line_end, share_a_line, without_line_end};
-use super::script::adds_lines;
+use super::lines::{Pieces, is_blank};
+use super::members::separate_members;
+use super::partners::Place;
+use super::repeats::slide_towards;
+use super::side::{Side, Whose};
 use super::text::Text;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,7 +23,7 @@ pub enum OnCollision {
 /// A group of edits, and its lines with all of them made if they do not collide.
 struct Blended {
     group: Group,
-    blend: Option<Text>,
+    blend: Option<Woven>,
 }
 
 impl Blended {
@@ -46,10 +49,14 @@ pub fn weave(
 ) -> (Text, Vec<Collision>) {
     slide_towards(base.bytes(), &mut mine, &theirs);
     slide_towards(base.bytes(), &mut theirs, &mine);
-    let blend = |group: Group| Blended { blend: group.blend(differ, base), group };
-    let groups: Vec<Blended> = group(base, &theirs, &mine).into_iter().map(blend).collect();
+    let blend = |group: Group| Blended { blend: group.blend(differ.budget(), base), group };
+    let mut groups: Vec<Blended> = group(base, &theirs, &mine).into_iter().map(blend).collect();
+    if on_collision == OnCollision::KeepBoth {
+        dispute_whole_blocks(&mut groups, base, &theirs, Whose::Mine);
+        dispute_whole_blocks(&mut groups, base, &mine, Whose::Theirs);
+    }
 
-    let mut loom = Loom { differ, base, done: 0, woven: Text::default(), collisions: Vec::new() };
+    let mut loom = Loom { differ, base, done: 0, woven: Woven::default() };
     let mut first = 0;
     for neighbours in groups.chunk_by(Blended::is_settled_with) {
         if on_collision == OnCollision::KeepBoth && neighbours.iter().any(Blended::is_disputed) {
@@ -62,7 +69,22 @@ pub fn weave(
         first += neighbours.len();
     }
     loom.pass_to(base.len()..base.len());
-    (loom.woven, loom.collisions)
+    (loom.woven.text, loom.woven.collisions)
+}
+
+/// Where `deleter` removed a block in which the `editor` worked, puts all its lines into dispute.
+fn dispute_whole_blocks(groups: &mut [Blended], base: &Text, deleter: &Side, editor: Whose) {
+    let work = groups.iter().filter_map(|Blended { group, blend }| match group.added_by(editor) {
+        Some(added) if !is_blank(added.bytes()) => Some((group.lines(), added.bytes())),
+        _ if blend.is_none() => Some((group.lines(), &b""[..])),
+        _ => None,
+    });
+    for block in blocks_still_needed(base.bytes(), deleter, &Vec::from_iter(work)) {
+        let first = groups.partition_point(|one| one.group.lines().end <= block.start);
+        for one in groups[first..].iter_mut().take_while(|one| one.group.lines().start < block.end) {
+            one.blend = None;
+        }
+    }
 }
 
 fn is_orphaned(groups: &[Blended], index: usize) -> bool {
@@ -78,131 +100,66 @@ struct Loom<'a> {
     base: &'a Text,
     /// How much of the base it covers.
     done: usize,
-    woven: Text,
-    collisions: Vec<Collision>,
+    woven: Woven,
 }
 
 impl Loom<'_> {
     /// Takes the base as it is up to `lines`, and leaves those out.
     fn pass_to(&mut self, lines: Range<usize>) {
-        self.woven.copy(self.base, self.done..lines.start);
+        self.woven.text.copy(self.base, self.done..lines.start);
         self.done = lines.end;
     }
 
-    fn append(&mut self, text: &Text) -> Range<usize> {
-        let start = self.woven.len();
-        self.woven.append(text);
-        start..self.woven.len()
+    fn append_overlap(&mut self, text: Text, standing: Standing, versions: Versions) {
+        let collisions = vec![Collision::overlap(text.whole(), standing, versions)];
+        self.woven.append(Woven { text, collisions });
     }
 
-    fn keep_blend(&mut self, Blended { group, blend }: &Blended, is_orphaned: bool) {
-        self.pass_to(group.lines());
-        let range = match blend {
-            Some(blend) => self.append(blend),
-            None => self.append(&group.version(self.base, Whose::Theirs)),
-        };
-        if is_orphaned {
-            let [earlier, later] = [Whose::Theirs, Whose::Mine].map(|whose| group.version(self.base, whose));
-            let versions = Versions { base: Text::default(), earlier, later };
-            self.collisions.push(Collision::overlap(range, Standing::Edited, versions));
-        }
-    }
-
-    fn keep_both(&mut self, dispute: &[Blended]) {
-        let lines = dispute[0].group.lines().start..dispute[dispute.len() - 1].group.lines().end;
-        self.pass_to(lines.clone());
-        let [theirs, mine] = [Whose::Theirs, Whose::Mine].map(|whose| {
+    fn versions(&self, groups: &[Blended]) -> Versions {
+        let lines = groups[0].group.lines().start..groups[groups.len() - 1].group.lines().end;
+        let [earlier, later] = [Whose::Theirs, Whose::Mine].map(|whose| {
             let mut version = Text::default();
-            for Blended { group, .. } in dispute {
+            for Blended { group, .. } in groups {
                 version.append(&group.version(self.base, whose));
             }
             version
         });
-        let both = join::lines(self.differ, &theirs, &mine);
-        let doubled = both.len() > theirs.len().max(mine.len());
-        let range = self.append(&if doubled { both } else { join::separate_members(&both) });
-
-        let count = |bytes: &[u8]| Pieces::lines(bytes).len();
-        let one_removed_lines =
-            count(theirs.bytes()).min(count(mine.bytes())) < count(&self.base.bytes()[lines.clone()]);
-        if doubled || (one_removed_lines && theirs.bytes() != mine.bytes()) {
-            let standing = if doubled { Standing::Both } else { Standing::Edited };
-            let versions = Versions { base: self.base.slice(lines), earlier: theirs, later: mine };
-            self.collisions.push(Collision::overlap(range, standing, versions));
-        }
+        Versions { base: self.base.slice(lines), earlier, later }
     }
-}
 
-/// Like [`weave`], for texts whose last line may lack its line end: that must not make a
-/// difference to anything but itself.
-pub fn weave_texts(differ: &Differ, base: &Text, theirs: &Text, mine: &Text) -> (Text, Vec<Collision>) {
-    let they_changed_the_end = ends_line(theirs.bytes()) != ends_line(base.bytes()) && !theirs.is_empty();
-    let keeps_line_end = ends_line(if they_changed_the_end { theirs.bytes() } else { mine.bytes() });
-    let usual_end = [base, theirs, mine].iter().find_map(|text| line_end(text.bytes())).unwrap_or(b"\n");
-    let [base, theirs, mine] = [base, theirs, mine].map(|text| with_line_end(text, usual_end));
-
-    let their_side = Side::new(differ, &base, &theirs);
-    let my_side = Side::new(differ, &base, &mine);
-    let (woven, mut collisions) = weave(differ, &base, their_side, my_side, OnCollision::KeepBoth);
-    let repeats = join::repeated_declarations(&base, &theirs, &mine, &woven);
-    let woven = woven.spliced(repeats.iter().map(|line| (line.clone(), Text::default())));
-
-    let len = if keeps_line_end { woven.len() } else { without_line_end(woven.bytes()).len() };
-    let new_offset = |at: usize| {
-        let dropped: usize = repeats.iter().filter(|line| line.end <= at).map(Range::len).sum();
-        (at - dropped).min(len)
-    };
-    for collision in &mut collisions {
-        collision.range = new_offset(collision.range.start)..new_offset(collision.range.end);
-    }
-    (woven.slice(0..len), collisions)
-}
-
-fn with_line_end(text: &Text, usual_end: &[u8]) -> Text {
-    let mut closed = text.clone();
-    if !ends_line(text.bytes()) {
-        closed.push_unwritten(line_end(text.bytes()).unwrap_or(usual_end));
-    }
-    closed
-}
-
-/// Among repeated lines an insertion fits in several places. Moves it to where the other side
-/// inserted some of the same lines, so that those are recognised as one change.
-fn slide_towards(base: &[u8], side: &mut Side, other: &Side) {
-    let text = side.text.bytes();
-    let other_text = other.text.bytes();
-    for index in 0..side.edits.len() {
-        let edit = side.edits[index].clone();
-        let next = other.edits.partition_point(|rival| rival.old.start < edit.old.start);
-        let is_there_already = other.edits.get(next).is_some_and(|rival| rival.old.start == edit.old.start);
-        if is_there_already || !adds_lines(&edit, base, text) {
-            continue;
-        }
-        // It must stay apart from this side's other edits.
-        let floor = side.edits[..index].last().map_or(0, |previous| previous.old.end + 1);
-        let ceiling = side.edits.get(index + 1).map_or(base.len() + 1, |next| next.old.start);
-        let nearest_rivals = other.edits.iter().skip(next.saturating_sub(1)).take(2);
-        for rival in nearest_rivals {
-            if (floor..ceiling).contains(&rival.old.start)
-                && adds_lines(rival, base, other_text)
-                && let Some(slid) = slid_to(rival.old.start, &edit, base, text)
-                && share_a_line(&text[slid.new.clone()], &other_text[rival.new.clone()])
-            {
-                side.edits[index] = slid;
-                break;
+    fn keep_blend(&mut self, blended: &Blended, is_orphaned: bool) {
+        self.pass_to(blended.group.lines());
+        match &blended.blend {
+            Some(blend) if is_orphaned && !is_blank(blend.text.bytes()) => {
+                let versions = self.versions(std::slice::from_ref(blended));
+                self.append_overlap(blend.text.clone(), Standing::Edited, versions);
             }
+            Some(blend) => self.woven.append(blend.clone()),
+            None => self.woven.text.append(&blended.group.version(self.base, Whose::Theirs)),
         }
     }
-}
 
-/// An insertion at `to` that gives the same text as `insertion`, if there is one.
-fn slid_to(to: usize, insertion: &Edit, base: &[u8], text: &[u8]) -> Option<Edit> {
-    let from = insertion.old.start;
-    let new = insertion.new.start + to - from..insertion.new.end + to - from;
-    let fits = if to > from {
-        base[from..to] == text[insertion.new.start..new.start]
-    } else {
-        base[to..from] == text[new.end..insertion.new.end]
-    };
-    if fits { Some(Edit { old: to..to, new }) } else { None }
+    fn keep_both(&mut self, dispute: &[Blended]) {
+        let versions = self.versions(dispute);
+        let start = dispute[0].group.lines().start;
+        self.pass_to(start..start + versions.base.len());
+        let Versions { base, earlier, later } = &versions;
+        let only_cut = |whose| dispute.iter().all(|one| one.group.is_only_cut_by(whose));
+        let both = match [Whose::Theirs, Whose::Mine].map(only_cut) {
+            [true, false] => later.clone(),
+            [false, true] => earlier.clone(),
+            _ => join::lines(self.differ.budget(), earlier, later, Place::Gap).text,
+        };
+
+        let count = |text: &Text| Pieces::lines(text.bytes()).len();
+        let one_removed_lines = count(earlier).min(count(later)) < count(base);
+        let one_only_cut = only_cut(Whose::Theirs) != only_cut(Whose::Mine);
+        if both.len() > earlier.len().max(later.len()) {
+            self.append_overlap(both, Standing::Both, versions);
+        } else if (one_removed_lines || one_only_cut) && earlier.bytes() != later.bytes() {
+            self.append_overlap(separate_members(&both), Standing::Edited, versions);
+        } else {
+            self.woven.text.append(&separate_members(&both));
+        }
+    }
 }

@@ -2,16 +2,18 @@
 
 use super::*;
 
-/// Checks both orders of saving, with LF, with CRLF and a BOM, and without the last line end.
+/// With LF, with CRLF and a BOM, and without the last line end.
+pub const DRESSES: [fn(&str) -> String; 3] = [
+    str::to_owned,
+    |text| format!("\u{feff}{}", text.replace('\n', "\r\n")),
+    |text| text.strip_suffix('\n').unwrap_or(text).to_owned(),
+];
+
+/// Checks both orders of saving, in each dress.
 #[track_caller]
-fn check(base: &str, sides: [&str; 2], wanted: &[&str], overlaps: bool) {
-    let dresses: [fn(&str) -> String; 3] = [
-        str::to_owned,
-        |text| format!("\u{feff}{}", text.replace('\n', "\r\n")),
-        |text| text.strip_suffix('\n').unwrap_or(text).to_owned(),
-    ];
+pub fn check(base: &str, sides: [&str; 2], wanted: &[&str], overlaps: bool) {
     for (dress, [first, second]) in
-        dresses.into_iter().flat_map(|dress| [(dress, sides), (dress, [sides[1], sides[0]])])
+        DRESSES.into_iter().flat_map(|dress| [(dress, sides), (dress, [sides[1], sides[0]])])
     {
         let saved = merge(dress(base).as_bytes(), dress(first).as_bytes(), dress(second).as_bytes());
         let got = show(saved.after.bytes());
@@ -27,7 +29,7 @@ fn check(base: &str, sides: [&str; 2], wanted: &[&str], overlaps: bool) {
 
 /// Each side puts its text where `template` has `$`, and both are kept whole with `between` them.
 #[track_caller]
-fn check_both_kept(template: &str, [a, b]: [&str; 2]) {
+pub fn check_both_kept(template: &str, [a, b]: [&str; 2]) {
     let with = |text: &str| template.replace('$', text);
     check(&with(""), [&with(a), &with(b)], &[&with(&format!("{a}{b}")), &with(&format!("{b}{a}"))], false);
 }
@@ -262,7 +264,8 @@ fn an_edit_follows_a_move() {
 fn a_line_that_one_moved_and_the_other_moved_or_deleted_is_an_overlap() {
     let base = "a\nb\nc\nline\nx\ny\nz\n";
     let up = "line\na\nb\nc\nx\ny\nz\n";
-    check(base, [up, "a\nb\nc\nx\ny\nline\nz\n"], &["line\na\nb\nc\nx\ny\nline\nz\n"], true);
+    let down = "a\nb\nc\nx\ny\nline\nz\n";
+    check(base, [up, down], &[up, down], true);
     check(base, [up, "a\nb\nc\nx\ny\nz\n"], &[up], true);
 }
 

@@ -4,8 +4,12 @@ mod diff;
 pub mod editor;
 mod examples;
 mod exchange;
+mod layout;
 mod properties;
 mod returns;
+mod set_aside;
+pub mod toy;
+mod units;
 
 use super::{BadUpdate, Document, Entry, Mender, Saved, Version, Weaver};
 use crate::agent::AgentId;

@@ -1,0 +1,182 @@
+//! Records, statements and definitions stay whole, without a parser.
+
+use super::examples::{check, check_both_kept};
+
+/// Both sides add a record after `first`, or before it.
+#[track_caller]
+fn check_records(head: &str, record: &str, tail: &str) {
+    let [first, one, two] = ["app", "cli", "core"].map(|name| record.replace('%', name));
+    check_both_kept(&format!("{head}{first}${tail}"), [&one, &two]);
+    check_both_kept(&format!("{head}${first}{tail}"), [&one, &two]);
+}
+
+#[test]
+fn records_that_open_alike_stay_two() {
+    check_records(
+        "<all>\n",
+        "  <dependency>\n    <group>acme</group>\n    <name>%</name>\n  </dependency>\n",
+        "</all>\n",
+    );
+    check_records("<all>\n", "<url>\n<kind>page</kind>\n<loc>%</loc>\n<rank>1</rank>\n</url>\n", "</all>\n");
+    check_records("<ul>\n", "  <li class=\"card\">\n    <h2>\n      %\n    </h2>\n  </li>\n", "</ul>\n");
+    check_records("version = 4\n", "\n[[package]]\nname = \"%\"\nversion = \"0.1.0\"\n", "");
+    check_records("version = 4\n", "[[package]]\nversion = \"0.1.0\"\nname = \"%\"\nfrozen = true\n", "");
+    check_records(
+        "updates:\n",
+        "  - kind: npm\n    directory: /%\n    schedule:\n      interval: weekly\n",
+        "",
+    );
+    check_records("updates:\n", "- kind: npm\n  directory: /%\n", "");
+    check_records("", "%:\n- lint\n- test\n", "");
+    check_records("", "INSERT INTO users (name)\nVALUES ('%');\n", "");
+    check_records("", "ALTER TABLE users\n  ADD COLUMN % text;\n\n", "");
+    check_records("", "Types: deb\nSuite: %\nArch: any\n\n", "");
+    check_records("", "msgctxt \"menu\"\nmsgid \"%\"\nmsgstr \"\"\n\n", "");
+    check_records("http {\n", "  server {\n    listen 80;\n    server_name %;\n  }\n", "}\n");
+    check_records("func f() {\n", "\t%, err := load(\"%\")\n\tif err != nil {\n\t\treturn err\n\t}\n", "}\n");
+    check_records("ALL = [\n", "    Route(\n        method=\"GET\",\n        path=\"/%\",\n    ),\n", "]\n");
+    check_records("# Notes\n", "\n**Example**\nCall %.\n", "");
+}
+
+fn cells(names: &[&str]) -> String {
+    let cell = |name: &&str| {
+        format!("  {{\n   \"type\": \"code\",\n   \"source\": \"{name} :)\",\n   \"outputs\": []\n  }}")
+    };
+    format!("[\n{}\n]\n", Vec::from_iter(names.iter().map(cell)).join(",\n"))
+}
+
+#[test]
+fn items_that_both_append_to_json_stay_two() {
+    let wanted = [cells(&["a", "b", "c"]), cells(&["a", "c", "b"])];
+    check(&cells(&["a"]), [&cells(&["a", "b"]), &cells(&["a", "c"])], &[&wanted[0], &wanted[1]], false);
+}
+
+#[test]
+fn an_edit_of_a_record_does_not_land_in_a_look_alike_added_next_to_it() {
+    let ran = |text: String| text.replacen("[]", "[1]", 1);
+    check(&cells(&["a"]), [&cells(&["a", "b"]), &ran(cells(&["a"]))], &[&ran(cells(&["a", "b"]))], false);
+
+    let function = |name: &str, more: &str, result: &str| {
+        format!("fn {name}() {{\n    {name}_work();\n{more}    {result}\n}}\n")
+    };
+    let added = format!("\n{}", function("b", "", "Ok(())"));
+    check(
+        &function("a", "", "Ok(())"),
+        [&(function("a", "    log();\n", "Ok(())") + &added), &function("a", "", "Ok(1)")],
+        &[&(function("a", "    log();\n", "Ok(1)") + &added)],
+        false,
+    );
+}
+
+#[test]
+fn two_definitions_of_one_name_are_one() {
+    for template in [
+        "\n\ndef setup():\n    start()\n$",
+        "\nfunction setup(app) {\n    start()\n$}\n",
+        "\nclass Shop:\n    def setup(self):\n$",
+        "\n[tool.lint]\n$",
+        "\nscripts:\n$",
+        "\n## Unreleased\n\n$",
+    ] {
+        let margin = if template.contains('[') || template.contains('#') { "" } else { "        " };
+        let margin = if template.contains("start") { "    " } else { margin };
+        let [b, c] = ["b", "c"].map(|name| format!("{margin}add({name})\n"));
+        let with = |lines: &str| format!("top\n{}", template.replace('$', lines));
+        check(
+            "top\n",
+            [&with(&b), &with(&c)],
+            &[&with(&format!("{b}{c}")), &with(&format!("{c}{b}"))],
+            false,
+        );
+    }
+}
+
+#[test]
+fn a_list_of_one_name_gets_its_commas() {
+    let list = |items: &str| format!("top\nNAMES = [\n{items}\n]\n");
+    let wanted = [list("  \"b\",\n  \"c\""), list("  \"c\",\n  \"b\"")];
+    check("top\n", [&list("  \"b\""), &list("  \"c\"")], &[&wanted[0], &wanted[1]], false);
+}
+
+#[test]
+fn two_values_in_one_definition_are_an_overlap() {
+    let with = |lines: &str| format!("top\ndef fee():\n{lines}");
+    let [b, c] = ["    return 2\n", "    return 3\n"];
+    check("top\n", [&with(b), &with(c)], &[&with(&format!("{b}{c}")), &with(&format!("{c}{b}"))], true);
+    check("", ["A=1\nB=2\n", "A=1\nB=3\n"], &["A=1\nB=2\nB=3\n", "A=1\nB=3\nB=2\n"], true);
+}
+
+#[test]
+fn two_creations_of_a_document_have_one_root() {
+    let file = |names: &[&str]| {
+        let item = |name: &&str| format!("    <plugin>\n      <id>{name}</id>\n    </plugin>\n");
+        format!(
+            "<project>\n  <plugins>\n{}  </plugins>\n</project>\n",
+            String::from_iter(names.iter().map(item))
+        )
+    };
+    check("", [&file(&["b"]), &file(&["c"])], &[&file(&["b", "c"]), &file(&["c", "b"])], false);
+}
+
+#[test]
+fn each_part_of_an_insertion_goes_where_it_belongs() {
+    let base = "def a():\n    one()\n";
+    let side = |name: &str| format!("{base}    {name}_too()\n\n\ndef {name}():\n    pass\n");
+    let both = |b: &str, c: &str| {
+        format!("{base}    {b}_too()\n    {c}_too()\n\n\ndef {b}():\n    pass\n\n\ndef {c}():\n    pass\n")
+    };
+    check(base, [&side("b"), &side("c")], &[&both("b", "c"), &both("c", "b")], false);
+
+    let new = "def b():\n    pass\n\n";
+    check(
+        base,
+        [&format!("@cache\n{base}"), &format!("{new}{base}")],
+        &[&format!("{new}@cache\n{base}")],
+        false,
+    );
+    check(
+        "[a]\nx = 1\n",
+        ["[a]\nx = 1\n[b]\ny = 2\n", "[a]\nx = 1\nz = 3\n"],
+        &["[a]\nx = 1\nz = 3\n[b]\ny = 2\n"],
+        false,
+    );
+}
+
+#[test]
+fn a_deleted_block_in_which_the_other_worked_stays_whole() {
+    for (block, edited) in [
+        ("from math import (\n    ceil,\n)\n", "from math import (\n    ceil,\n    sqrt,\n)\n"),
+        ("fn f() {\n    a(1);\n    b(1);\n}\n", "fn f() {\n    a(1);\n    b(2);\n}\n"),
+        ("def f():\n    a()\n", "def f():\n    a()\n    b()\n"),
+        ("def f():\n    a()\n", "@cache\ndef f():\n    a()\n"),
+        ("[server]\nport = 1\n", "[server]\nport = 1\nhost = 2\n"),
+    ] {
+        let file = |block: &str| format!("top\n{block}[end]\n");
+        check(&file(block), [&file(""), &file(edited)], &[&file(edited)], true);
+    }
+    let [gone, kept] = ["def gone():\n    pass\n\n", "def kept():\n    a(1)\n    b()\n\n"];
+    let edited = kept.replace('1', "2");
+    check(
+        &format!("top\n\n{gone}{kept}end\n"),
+        ["top\n\nend\n", &format!("top\n\n{gone}{edited}end\n")],
+        &[&format!("top\n\n{edited}end\n")],
+        true,
+    );
+    let edited = cells(&["a", "b2"]);
+    check(&cells(&["a", "b"]), [&cells(&["a"]), &edited], &[&edited], true);
+}
+
+#[test]
+fn a_line_among_wrapped_lines_is_wrapped_too_and_one_beside_them_is_an_overlap() {
+    let plain = |top: &str, middle: &str, bottom: &str| {
+        format!("def f():\n{top}    a()\n\n{middle}    b()\n{bottom}    end()\n")
+    };
+    let wrapped = |top: &str, middle: &str, bottom: &str| {
+        format!("def f():\n{top}    if wet:\n        a()\n\n{middle}        b()\n{bottom}    end()\n")
+    };
+    let base = plain("", "", "");
+    let new = "    new()\n";
+    check(&base, [&wrapped("", "", ""), &plain("", new, "")], &[&wrapped("", "        new()\n", "")], false);
+    check(&base, [&wrapped("", "", ""), &plain("", "", new)], &[&wrapped("", "", new)], true);
+    check(&base, [&wrapped("", "", ""), &plain(new, "", "")], &[&wrapped(new, "", "")], true);
+}

@@ -1,0 +1,93 @@
+//! Merges two versions of some lines, given the version from which both started.
+
+use super::collision::{Collision, Standing, Versions, Woven};
+use super::diff::Differ;
+use super::join;
+use super::layout::is_same_but_for_layout;
+use super::lines::{BOM, ends_line, line_end, without_line_end};
+use super::margins::Margins;
+use super::members::repeated_declarations;
+use super::partners::Place;
+use super::side::{Side, Whose};
+use super::text::Text;
+use super::weave::{OnCollision, weave};
+
+pub fn weave_texts(differ: &Differ, base: &Text, theirs: &Text, mine: &Text) -> (Text, Vec<Collision>) {
+    let woven = with_whole_lines([base, theirs, mine], |[base, theirs, mine]| {
+        let woven = fit_and_weave(differ, base, theirs, mine);
+        let repeats = repeated_declarations(base, theirs, mine, &woven.text);
+        woven.spliced(repeats.into_iter().map(|line| (line, Text::default())).collect())
+    });
+    (woven.text, woven.collisions)
+}
+
+/// Two files that were both created under one name.
+pub fn join_files(differ: &Differ, theirs: &Text, mine: &Text) -> Woven {
+    let start = |text: &Text| if text.bytes().starts_with(BOM) { BOM.len() } else { 0 };
+    let mut woven = Woven::plain(theirs.slice(0..start(theirs)));
+    let [theirs, mine] = [theirs, mine].map(|text| text.slice(start(text)..text.len()));
+    woven.append(with_whole_lines([&Text::default(), &theirs, &mine], |[_, theirs, mine]| {
+        join::lines(differ.budget(), theirs, mine, Place::File)
+    }));
+    woven
+}
+
+/// A last line may lack its line end. That must not make a difference to anything but itself.
+fn with_whole_lines(texts: [&Text; 3], merge: impl FnOnce([&Text; 3]) -> Woven) -> Woven {
+    let [base, theirs, mine] = texts.map(Text::bytes);
+    let they_changed_the_end = ends_line(theirs) != ends_line(base) && !theirs.is_empty();
+    let keeps_line_end = ends_line(if they_changed_the_end { theirs } else { mine });
+    let usual_end = [base, theirs, mine].into_iter().find_map(line_end).unwrap_or(b"\n");
+    let woven = merge(texts.map(|text| with_line_end(text, usual_end)).each_ref());
+    if keeps_line_end {
+        return woven;
+    }
+    let last_end = without_line_end(woven.text.bytes()).len()..woven.text.len();
+    woven.spliced(vec![(last_end, Text::default())])
+}
+
+fn with_line_end(text: &Text, usual_end: &[u8]) -> Text {
+    let mut closed = text.clone();
+    if !ends_line(text.bytes()) {
+        closed.push_unwritten(line_end(text.bytes()).unwrap_or(usual_end));
+    }
+    closed
+}
+
+fn fit_and_weave(differ: &Differ, base: &Text, theirs: &Text, mine: &Text) -> Woven {
+    let their_side = Side::new(differ, base, theirs);
+    let my_side = Side::new(differ, base, mine);
+    let their_margins = Margins::of(base, &their_side);
+    let my_margins = Margins::of(base, &my_side);
+    // Indentation is of one piece, so a formatter's cannot give way line by line.
+    if their_margins.clash_with(&my_margins) {
+        match [theirs, mine].map(|side| is_same_but_for_layout(base.bytes(), side.bytes())) {
+            [true, false] => return Woven::plain(mine.clone()),
+            [false, true] => return Woven::plain(theirs.clone()),
+            _ => {}
+        }
+    }
+
+    let their_fit = my_margins.fit(base, &their_side, &their_margins);
+    let my_fit = their_margins.fit(base, &my_side, &my_margins);
+    let (text, collisions) = if their_fit.splices.is_empty() && my_fit.splices.is_empty() {
+        weave(differ, base, their_side, my_side, OnCollision::KeepBoth)
+    } else {
+        let theirs = theirs.spliced(their_fit.splices);
+        let mine = mine.spliced(my_fit.splices);
+        weave(
+            differ,
+            base,
+            Side::new(differ, base, &theirs),
+            Side::new(differ, base, &mine),
+            OnCollision::KeepBoth,
+        )
+    };
+    let mut woven = Woven { text, collisions };
+    for (whose, in_doubt) in [(Whose::Theirs, their_fit.in_doubt), (Whose::Mine, my_fit.in_doubt)] {
+        for lines in in_doubt {
+            woven.report(&lines, Standing::Both, Versions::of_one_side(whose, lines.clone()));
+        }
+    }
+    woven
+}
