@@ -121,9 +121,12 @@ impl Group {
         if self.lines.is_empty() { Some(&added.new) } else { None }
     }
 
-    /// Whether a side wrote nothing here, and at most took something away.
+    /// Whether a side wrote nothing here, and at most took something away. Taking a word from a line
+    /// that the other side removed is an edit of that line.
     pub fn is_only_cut_by(&self, whose: Whose) -> bool {
-        self.of(whose).all(|one| is_blank(one.new.bytes()))
+        let has = |whose, kind| self.of(whose).any(|one| one.kind == kind);
+        let edits_removed_line = has(whose, Kind::ChangesTokens) && has(whose.other(), Kind::RemovesLine);
+        !edits_removed_line && self.of(whose).all(|one| is_blank(one.new.bytes()))
     }
 
     fn of(&self, whose: Whose) -> impl Iterator<Item = &Replacement> {
@@ -195,6 +198,20 @@ impl Group {
         })
     }
 
+    /// Whether a replacement widens a space at which the other side put words. It would pad their middle.
+    fn pads_an_insertion(&self, base: &Text, index: usize) -> bool {
+        let padding = &self.replacements[index];
+        let is_inserted_there = |one: &Replacement| {
+            let touches = one.old.start == padding.old.start || one.old.start == padding.old.end;
+            one.whose != padding.whose && one.old.is_empty() && touches && !is_blank(one.new.bytes())
+        };
+        let mut neighbours = self.replacements.iter().skip(index.saturating_sub(1)).take(3);
+        padding.is_padding(base)
+            && !padding.old.is_empty()
+            && !padding.new.is_empty()
+            && neighbours.any(is_inserted_there)
+    }
+
     fn combine(&self, base: &Text, is_made: impl Fn(&Replacement) -> bool) -> Option<Text> {
         if self.replacements.iter().any(|one| one.kind == Kind::RemovesLine) {
             return None;
@@ -206,7 +223,9 @@ impl Group {
     fn interleave(&self, base: &Text, is_made: impl Fn(&Replacement) -> bool) -> Option<Vec<Text>> {
         let mut pieces = Vec::new();
         let mut done = self.lines.start;
-        let mut replacements = self.replacements.iter().filter(|one| is_made(one)).peekable();
+        let is_made = |&(n, one): &(usize, &Replacement)| is_made(one) && !self.pads_an_insertion(base, n);
+        let mut replacements =
+            self.replacements.iter().enumerate().filter(is_made).map(|(_, one)| one).peekable();
         while let Some(first) = replacements.next() {
             if first.old.start < done {
                 return None;

@@ -40,15 +40,20 @@ struct Source<'a> {
     blocks: Blocks<'a>,
 }
 
-/// One block of the result, and the blank lines that it had around it.
+/// One block of the result.
 struct Part {
     woven: Woven,
+    spacing: Spacing,
+    is_member: bool,
+}
+
+/// The blank lines that a block had around it on its own side.
+struct Spacing {
     above: Text,
     below: Text,
-    is_import: bool,
-    is_member: bool,
-    /// It was the last on its side.
+    was_first: bool,
     was_last: bool,
+    is_one_line: bool,
 }
 
 impl Joiner<'_> {
@@ -64,7 +69,7 @@ impl Joiner<'_> {
         let mine = Source { text: mine, lines: &my_lines, blocks: Blocks::new(&my_lines.items) };
         let has_commas = theirs.has_commas() || mine.has_commas();
         let is_list = self.is_list || (has_commas && self.depth > 0);
-        assemble(self.parts(&theirs, &mine), is_list)
+        assemble(self.parts(&theirs, &mine), is_list, self.depth > 0)
     }
 
     /// The blocks of both sides in order. A pair stands where theirs has it.
@@ -104,13 +109,7 @@ impl Joiner<'_> {
             Bond::Namesakes => self.fuse(theirs, mine, pair),
             Bond::Rivals => both_versions(their_part.woven.text, my_part.woven.text),
         };
-        Part {
-            woven,
-            above: longer(their_part.above, my_part.above),
-            below: longer(their_part.below, my_part.below),
-            was_last: their_part.was_last || my_part.was_last,
-            ..their_part
-        }
+        Part { woven, spacing: their_part.spacing.with(my_part.spacing), is_member: their_part.is_member }
     }
 
     /// One block with the comments and the bodies of two.
@@ -150,13 +149,17 @@ impl Source<'_> {
         let floor = all[..block].last().map_or(0, |previous| previous.lines.end);
         let ceiling = all.get(block + 1).map_or(self.lines.len(), |next| next.lines.start);
         let head = self.blocks.head(block);
-        Part {
+        let spacing = Spacing {
             above: self.slice(floor..lines.start),
             below: self.slice(lines.end..ceiling),
-            woven: Woven::plain(self.slice(lines)),
-            is_import: is_import(head),
-            is_member: is_json_member(head) && indent(head) > 0,
+            was_first: block == 0,
             was_last: block + 1 == all.len(),
+            is_one_line: lines.len() == 1,
+        };
+        Part {
+            woven: Woven::plain(self.slice(lines)),
+            spacing,
+            is_member: is_json_member(head) && indent(head) > 0,
         }
     }
 
@@ -166,6 +169,28 @@ impl Source<'_> {
         let leads_on = is_lead(head) && self.blocks.all[block].lines.end == self.lines.len();
         let is_preamble = is_import(head) || (is_lead(head) && !leads_on);
         (Reverse(indent(head)), leads_on, heading_level(head).map(Reverse), !is_preamble)
+    }
+}
+
+impl Spacing {
+    /// For a block that both sides have.
+    fn with(self, mine: Self) -> Self {
+        Self {
+            above: longer(self.above, mine.above),
+            below: longer(self.below, mine.below),
+            was_first: self.was_first && mine.was_first,
+            was_last: self.was_last || mine.was_last,
+            is_one_line: self.is_one_line,
+        }
+    }
+
+    fn gap_to(&self, next: &Self, is_body: bool) -> Text {
+        // The blank lines at the edges of a body set off all of it, and not one line from the next.
+        if is_body && self.was_last && next.was_first && self.is_one_line && next.is_one_line {
+            return Text::default();
+        }
+        let below = if self.was_last { self.below.clone() } else { Text::default() };
+        longer(next.above.clone(), below)
     }
 }
 
@@ -181,25 +206,23 @@ fn both_versions(earlier: Text, later: Text) -> Woven {
 }
 
 /// Puts blank lines and commas between the parts.
-fn assemble(parts: Vec<Part>, is_list: bool) -> Woven {
+fn assemble(parts: Vec<Part>, is_list: bool, is_body: bool) -> Woven {
     let mut woven = Woven::default();
     let mut parts = parts.into_iter().peekable();
     if let Some(first) = parts.peek() {
-        woven.text.append(&first.above);
+        woven.text.append(&first.spacing.above);
     }
     while let Some(mut part) = parts.next() {
         let Some(next) = parts.peek() else {
             woven.append(part.woven);
-            woven.text.append(&part.below);
+            woven.text.append(&part.spacing.below);
             break;
         };
         if is_list || (part.is_member && next.is_member) {
             part.woven.text = with_comma(&part.woven.text);
         }
         woven.append(part.woven);
-        let are_imports = part.is_import && next.is_import;
-        let takes_own = part.below.len() > next.above.len() && (part.was_last || !are_imports);
-        woven.text.append(if takes_own { &part.below } else { &next.above });
+        woven.text.append(&part.spacing.gap_to(&next.spacing, is_body));
     }
     woven
 }

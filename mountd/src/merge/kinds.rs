@@ -84,8 +84,12 @@ pub fn heading_level(line: &[u8]) -> Option<usize> {
 /// The name of the element that it opens and does not close.
 pub fn opening_tag(line: &[u8]) -> Option<&[u8]> {
     let (name, rest) = first_word(line.trim_ascii().strip_prefix(b"<")?);
-    let is_closed = rest.ends_with(b"/>") || memchr::memmem::find(rest, b"</").is_some();
+    let is_closed = rest.ends_with(b"/>") || memchr::memmem::find(rest, &[b"</", name].concat()).is_some();
     if name.is_empty() || is_closed { None } else { Some(name) }
+}
+
+pub fn closing_tag(line: &[u8]) -> Option<&[u8]> {
+    Some(first_word(line.trim_ascii().strip_prefix(b"</")?).0)
 }
 
 /// What it gives a value to: a variable, a key, or the result of its function.

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
+use foldhash::HashSet;
+
 use super::kinds::{
-    heading_level, is_closer, is_comment, is_decorator, is_import, is_lead, is_list_item, last_mark,
-    opening_tag,
+    closing_tag, heading_level, is_closer, is_comment, is_decorator, is_import, is_lead, is_list_item,
+    last_mark, opening_tag,
 };
 use super::lines::{indent, is_blank};
 use super::nesting::Nesting;
@@ -92,11 +94,11 @@ impl Outline<'_> {
     }
 
     fn end_of_flat_element(&self, head: usize) -> Option<usize> {
-        let closing = [b"</", opening_tag(self.lines[head])?, b">"].concat();
+        let tag = opening_tag(self.lines[head])?;
         let level = indent(self.lines[head]);
         let mut flat =
             self.lines[head..].iter().take(LONGEST_FLAT_ELEMENT).take_while(|line| indent(line) == level);
-        Some(head + 1 + flat.position(|line| line.trim_ascii() == closing)?)
+        Some(head + 1 + flat.position(|line| closing_tag(line) == Some(tag))?)
     }
 
     /// Whether the line `next` belongs to the block that so far reaches from `head` to `last`.
@@ -145,12 +147,15 @@ impl Edges {
         let mut nesting = Nesting::default();
         let mut least_indent = indent(first);
         let mut closes = is_closer(first);
+        let mut open_tags = HashSet::default();
         for line in filled() {
             if !nesting.is_open() && indent(line) < least_indent {
                 least_indent = indent(line);
                 closes |= is_closer(line);
             }
             nesting.take(line);
+            open_tags.extend(opening_tag(line));
+            closes |= closing_tag(line).is_some_and(|tag| !open_tags.contains(tag));
         }
         Some(Self {
             first_indent: indent(first),
