@@ -76,13 +76,13 @@ impl Slider<'_> {
         let split = |len: usize| {
             let (last, others) = self.lines[end - len..end].split_last()?;
             let (old_last, old_others) = self.lines[added.end..added.end + len].split_last()?;
-            if others != old_others || !is_same_but_for_comma(old_last, last) {
+            if others != old_others || !is_same_but_for_ending(old_last, last) {
                 return None;
             }
             let within = Edit { old: at..at, new: added.start..end - len };
             let after = Edit { old: at + len..at + len, new: end..added.end + len };
             let tears = self.tears(&after);
-            // The line that gained the comma is changed too.
+            // The line that gained an ending is changed too.
             let after = if last == old_last { after } else { after.widened(1, 0) };
             Some((tears, [within, after]))
         };
@@ -109,6 +109,8 @@ fn end_of_open_block(lines: &[&[u8]]) -> Option<usize> {
     Some(lines[..next_head].iter().rposition(|line| !is_blank(line))? + 1)
 }
 
-fn is_same_but_for_comma(old: &[u8], new: &[u8]) -> bool {
-    old == new || new.trim_ascii_end().strip_suffix(b",") == Some(old.trim_ascii_end())
+/// The last line of a list lacks a comma, and that of a file may lack its line end.
+fn is_same_but_for_ending(old: &[u8], new: &[u8]) -> bool {
+    let [old, new] = [old, new].map(<[u8]>::trim_ascii_end);
+    old == new || new.strip_suffix(b",") == Some(old)
 }
