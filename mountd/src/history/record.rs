@@ -8,17 +8,14 @@ use super::content::Form;
 use super::findings::reason_for;
 use super::save::Save;
 use super::store::{Tracked, VersionRow};
-use crate::agent::AgentId;
+use crate::agent::{AgentId, AgentName};
 use crate::change::{Change, Merge, Notice};
 use crate::error::{Error, Result};
 use crate::identity::{Caller, Role};
 use crate::knowledge::{Access, Base, Glance, OwnEdits, Seen, View};
 use crate::merge::grammar::Grammar;
-use crate::merge::{Document, Mender, Saved, Version, Weaver};
+use crate::merge::{Checker, Document, Saved, Version, Weaver};
 use crate::numbers::ChangeNumber;
-
-/// Decides what both sides of a stale save changed.
-const MENDER: &dyn Mender = &Weaver;
 
 /// What became of a save.
 pub struct Recorded {
@@ -35,6 +32,12 @@ pub struct Merged {
     has_passed_check: bool,
 }
 
+/// What it takes to check a save, and to set a part of it aside under its writer's name.
+pub struct Check {
+    grammar: Box<dyn Grammar>,
+    author: AgentName,
+}
+
 impl Merged {
     /// Needs nothing but its arguments, and so can run on any thread.
     pub fn compute(
@@ -42,10 +45,19 @@ impl Merged {
         writer: AgentId,
         base: &Base,
         text: &[u8],
-        grammar: Option<Box<dyn Grammar>>,
+        check: Option<Check>,
     ) -> Result<Self> {
-        let saved = document.save(writer, base.version.clone(), text, MENDER)?;
-        let has_passed_check = grammar.is_some_and(|grammar| passes_check(&*grammar, &saved));
+        let version = base.version.clone();
+        let saved = match &check {
+            Some(Check { grammar, author }) => document.save(
+                writer,
+                version,
+                text,
+                &Checker { grammar: &**grammar, author: author.as_str() },
+            )?,
+            None => document.save(writer, version, text, &Weaver)?,
+        };
+        let has_passed_check = check.is_some_and(|check| passes_check(&*check.grammar, &saved));
         Ok(Self { own_edits: OwnEdits::of(&saved, base), saved, has_passed_check })
     }
 }
@@ -91,17 +103,22 @@ impl History {
         let merged = match self.take_rehearsed(file, save, &footing.base) {
             Some(merged) => merged,
             None => {
-                let grammar = self.host.grammar(&file.path);
+                let check = self.check_for(file, save);
                 Merged::compute(
                     self.document(file)?,
                     save.writer.agent,
                     &footing.base,
                     save.content.text(),
-                    grammar,
+                    check,
                 )?
             }
         };
         self.apply(file, save, &footing, merged)
+    }
+
+    /// `None` for prose and unknown formats.
+    pub(super) fn check_for(&self, file: &Tracked, save: &Save) -> Option<Check> {
+        Some(Check { grammar: self.host.grammar(&file.path)?, author: self.roster.name(save.writer.agent)? })
     }
 
     /// The third step. Nothing in memory changes until the store has taken it all.

@@ -6,13 +6,12 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::History;
-use super::record::Merged;
+use super::record::{Check, Merged};
 use super::save::Save;
 use super::store::{FileId, Tracked};
 use crate::agent::AgentId;
 use crate::error::Result;
 use crate::knowledge::Base;
-use crate::merge::grammar::Grammar;
 use crate::merge::{Document, Version};
 
 pub struct Rehearsal {
@@ -23,7 +22,7 @@ pub struct Rehearsal {
     text: Vec<u8>,
     /// What the writer's agent knows of the file.
     views: Vec<Version>,
-    grammar: Option<Box<dyn Grammar>>,
+    check: Option<Check>,
 }
 
 pub struct Rehearsed {
@@ -35,9 +34,9 @@ pub struct Rehearsed {
 
 impl Rehearsal {
     pub fn run(self) -> Rehearsed {
-        let Self { file, mut document, writer, base, text, views, grammar } = self;
+        let Self { file, mut document, writer, base, text, views, check } = self;
         let merge = || {
-            let mut merged = Merged::compute(&mut document, writer, &base, &text, grammar).ok()?;
+            let mut merged = Merged::compute(&mut document, writer, &base, &text, check).ok()?;
             for view in &views {
                 merged.own_edits.add_to(view);
             }
@@ -76,7 +75,7 @@ impl History {
             base: footing.base,
             text,
             views,
-            grammar: self.host.grammar(&file.path),
+            check: self.check_for(file, save),
         }))
     }
 
