@@ -67,6 +67,8 @@ mod workspace;
 
 pub use agent::{AgentName, BadAgentName};
 pub use attribution::{Chapter, Difference, Hunk, Rename, Renames, Shape, Undo};
+#[doc(hidden)]
+pub use attribution::{Provenance, Taken};
 pub use change::{Action, Change, Findings, Merge, Notice, Overlap};
 pub use database::{check_database, open_database};
 pub use error::Error;
@@ -80,7 +82,7 @@ pub use knowledge::ToolStep;
 #[cfg(fuzzing)]
 pub use merge::fuzz::saves as fuzz_merge;
 #[doc(hidden)]
-pub use merge::{grammar, without_set_aside};
+pub use merge::{grammar, merge_texts, without_set_aside};
 pub use mount::{MountOptions, label};
 pub use platform::unmount as detach;
 pub use retention::Committed;

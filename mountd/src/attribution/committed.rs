@@ -12,9 +12,14 @@ use crate::numbers::Revision;
 
 /// `committed` with the saves of `agents` that it lacks. `None` if it has other changes at the same
 /// places, which the file never had.
-pub fn with_saves_of(marked: &MarkedText, committed: &[u8], agents: &[AgentId]) -> Option<Share> {
+pub fn with_saves_of(
+    marked: &MarkedText,
+    committed: &[u8],
+    agents: &[AgentId],
+    recorded: &[(AgentId, Revision)],
+) -> Option<Share> {
     let search = Search::new(marked, committed);
-    let cutoffs = search.closest();
+    let cutoffs = search.as_recorded(recorded).unwrap_or_else(|| search.closest());
     let closest = search.text(&cutoffs);
     let share = Share::beyond(marked, &cutoffs, agents);
     // A share that names a teammate is refused anyway, and with a better reason.
@@ -108,6 +113,16 @@ impl<'a> Search<'a> {
 
     fn text(&self, cutoffs: &Cutoffs) -> Vec<u8> {
         Selection::new(self.marked, |save| cutoffs.admit(save)).text()
+    }
+
+    /// What the commits by agent took, if that is the committed text. It is not once plain git has
+    /// committed the file, or while such a commit waits on a branch.
+    fn as_recorded(&self, recorded: &[(AgentId, Revision)]) -> Option<Cutoffs> {
+        let agents = self.marked.owners().into_iter().filter(|owner| owner.is_somebody());
+        let none = Cutoffs::new(agents, Revision::NONE);
+        let cutoffs = recorded.iter().fold(none, |cutoffs, &(agent, last)| cutoffs.with(agent, last));
+        let is_exact = !recorded.is_empty() && self.text(&cutoffs) == self.committed;
+        if is_exact { Some(cutoffs) } else { None }
     }
 
     /// Tries all whole versions. Then, from the best, the last and the first, moves each agent's

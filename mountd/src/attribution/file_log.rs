@@ -14,6 +14,9 @@ use crate::history::{FileId, VersionRow};
 use crate::merge::{Entry, Replay};
 use crate::numbers::{ChangeNumber, Revision};
 
+/// Stands for an agent after some change. The store never gives this number out.
+const LATER_SELF: AgentId = AgentId(u32::MAX);
+
 pub struct FileLog<'a> {
     files: &'a Filesystem,
     file: FileId,
@@ -45,6 +48,22 @@ pub enum Saves {
 impl<'a> FileLog<'a> {
     pub fn read(files: &'a Filesystem, file: FileId) -> Result<Self> {
         Ok(Self { files, file, entries: files.with(|workspace| workspace.store().log(file))? })
+    }
+
+    /// The same log, in which what `agents` saved after `change` is somebody else's.
+    pub fn until(mut self, agents: &[AgentId], change: ChangeNumber) -> Self {
+        for (version, _) in &mut self.entries {
+            if version.change > change && agents.contains(&version.agent) {
+                version.agent = LATER_SELF;
+            }
+        }
+        self
+    }
+
+    /// For each commit by agent, oldest first, the revision up to which it took that agent's saves.
+    fn recorded_cutoffs(&self) -> Result<Vec<(AgentId, Revision)>> {
+        let commits = self.files.with(|workspace| workspace.store().commits())?;
+        Ok(commits.iter().map(|commit| (commit.agent, self.revision_after(commit.until))).collect())
     }
 
     fn versions(&self) -> impl DoubleEndedIterator<Item = &VersionRow> {
@@ -183,7 +202,8 @@ impl<'a> FileLog<'a> {
         if !matches!(committed, Content::Text(_) | Content::Absent) || !last_content.is_none_or(merges) {
             return self.whole_file(committed, Revision::NONE, agents).map(Some);
         }
-        let share = committed::with_saves_of(&self.marked_from(Revision::NONE)?, committed.text(), agents);
+        let marked = self.marked_from(Revision::NONE)?;
+        let share = committed::with_saves_of(&marked, committed.text(), agents, &self.recorded_cutoffs()?);
         Ok(share.map(|share| self.as_file(committed, share, agents)))
     }
 

@@ -7,6 +7,7 @@
 //! Nothing here writes. A caller carries a result out through the mount, which records it.
 
 mod blame;
+mod commits;
 mod committed;
 mod difference;
 mod file_log;
@@ -17,6 +18,7 @@ mod lookup;
 mod marked;
 mod of_file;
 mod patch;
+mod provenance;
 mod renames;
 mod restore;
 mod selection;
@@ -26,8 +28,10 @@ mod versions;
 #[cfg(test)]
 mod tests;
 
+pub use commits::Taken;
 pub use difference::Difference;
 pub use hunks::Hunk;
+pub use provenance::Provenance;
 pub use renames::{Rename, Renames};
 pub use restore::Undo;
 pub use versions::{Chapter, Shape};

@@ -27,10 +27,22 @@ impl Filesystem {
     /// `committed` with the edits that `agents` have made to the file at `path` beyond it. `None` if
     /// `committed` has changes at the same places that the file never had.
     pub fn share(&self, path: &Path, committed: Content, agents: &[AgentName]) -> Result<Option<Difference>> {
+        self.share_until(path, committed, agents, ChangeNumber::LATEST.get())
+    }
+
+    /// Likewise, with only their edits up to the change `until`.
+    pub fn share_until(
+        &self,
+        path: &Path,
+        committed: Content,
+        agents: &[AgentName],
+        until: u64,
+    ) -> Result<Option<Difference>> {
         let unchanged = Difference::new(path.into(), committed.clone(), committed.clone(), self.mode(path)?);
         let agents = self.ids_of(agents)?;
         let Some(file) = self.file_id(path)? else { return Ok(Some(unchanged)) };
-        let Some(work) = FileLog::read(self, file)?.work_onto(committed, &agents)? else { return Ok(None) };
+        let log = FileLog::read(self, file)?.until(&agents, ChangeNumber::new(until));
+        let Some(work) = log.work_onto(committed, &agents)? else { return Ok(None) };
         Ok(Some(Difference { after: work.after, builds_on: self.names_of(work.builds_on), ..unchanged }))
     }
 

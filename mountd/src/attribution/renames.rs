@@ -65,6 +65,11 @@ impl Renames {
         self.follow(path, then, |_| true)
     }
 
+    /// The last rename that took a file away from `path`.
+    pub fn away_from(&self, path: &Path) -> Option<&Rename> {
+        self.0.iter().rfind(|rename| path.starts_with(&rename.from))
+    }
+
     pub(super) fn iter(&self) -> impl Iterator<Item = &Rename> {
         self.0.iter()
     }

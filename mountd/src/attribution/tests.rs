@@ -73,8 +73,9 @@ impl Log {
 
     /// The text to commit, or whom it depends on.
     fn share(&self, committed: &str, agent: AgentId) -> Result<String, Vec<AgentId>> {
-        let share = committed::with_saves_of(&self.marked(Revision::NONE), committed.as_bytes(), &[agent])
-            .ok_or(Vec::new())?;
+        let share =
+            committed::with_saves_of(&self.marked(Revision::NONE), committed.as_bytes(), &[agent], &[])
+                .ok_or(Vec::new())?;
         if share.builds_on.is_empty() { Ok(show(&share.text)) } else { Err(Vec::from_iter(share.builds_on)) }
     }
 }

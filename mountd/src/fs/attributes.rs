@@ -188,7 +188,7 @@ impl Fs {
             pinned.set_owner(new.owner, new.group)?;
         }
         if let Some(mode) = new.mode {
-            pinned.set_permissions(Permissions::from_mode(mode))?;
+            self.set_mode(thread, id, &pinned, mode)?;
         }
         if let Some(times) = &new.times {
             pinned.set_times(times)?;
@@ -197,6 +197,24 @@ impl Fs {
             }
         }
         self.spread_attributes(thread, id, pinned.metadata()?)
+    }
+
+    fn set_mode(&mut self, thread: Thread, id: NodeId, pinned: &Pinned, mode: u32) -> Result<()> {
+        // The owner's bit is all that git keeps of a mode.
+        let is_executable = |mode: u32| mode & 0o100 != 0;
+        let old = pinned.metadata()?;
+        pinned.set_permissions(Permissions::from_mode(mode))?;
+        if old.is_file()
+            && is_executable(old.mode()) != is_executable(mode)
+            && let Some(path) = self.path_of_open(id)
+        {
+            let caller = self.caller(thread);
+            // The mode is set, so the caller must not hear of a failure.
+            if let Err(error) = self.workspace.note_mode_change(&path, caller, is_executable(mode)) {
+                tracing::warn!(?path, %error, "cannot note who changed the mode");
+            }
+        }
+        Ok(())
     }
 
     /// Tells a file's other nodes that its attributes were set, and returns them for this one.

@@ -3,6 +3,7 @@
 //! This never touches the project folder: `workspace` tells it what happened there.
 
 mod base;
+mod commits;
 pub mod content;
 mod documents;
 mod evictions;
@@ -27,7 +28,7 @@ pub use self::record::Recorded;
 pub use self::rehearsal::{Rehearsal, Rehearsed};
 pub use self::roster::{Presence, Roster};
 pub use self::save::Save;
-pub use self::store::{FileId, IntentId, MIGRATIONS, Sample, Store, Tracked, VersionRow, Weighed};
+pub use self::store::{CommitRow, FileId, IntentId, MIGRATIONS, Sample, Store, Tracked, VersionRow, Weighed};
 use crate::agent::{AgentId, AgentName};
 use crate::change::Notice;
 use crate::clock::Moment;

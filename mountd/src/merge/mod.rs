@@ -79,6 +79,6 @@ pub use saved::{Saved, Version};
 pub use script::{adds_lines, removes_lines};
 pub use side::Side;
 pub use text::{CharId, Run, Text};
-pub use three_way::weave_texts;
+pub use three_way::{merge_texts, weave_texts};
 pub use weave::{OnCollision, weave};
 pub use weaver::Weaver;

@@ -21,6 +21,13 @@ pub fn weave_texts(differ: &Differ, base: &Text, theirs: &Text, mine: &Text) -> 
     (woven.text, woven.collisions)
 }
 
+/// `base` with the changes of both sides. `None` if they overlap.
+pub fn merge_texts(base: &[u8], earlier: &[u8], later: &[u8]) -> Option<Vec<u8>> {
+    let [base, earlier, later] = [base, earlier, later].map(Text::unwritten);
+    let (woven, collisions) = weave_texts(&Differ::new(), &base, &earlier, &later);
+    if collisions.is_empty() { Some(woven.bytes().to_vec()) } else { None }
+}
+
 /// Two files that were both created under one name.
 pub fn join_files(differ: &Differ, theirs: &Text, mine: &Text) -> Woven {
     let start = |text: &Text| if text.bytes().starts_with(BOM) { BOM.len() } else { 0 };

@@ -11,6 +11,7 @@ mod draft;
 mod draft_files;
 mod drafts;
 mod intent;
+mod modes;
 mod names;
 mod publish;
 mod read;

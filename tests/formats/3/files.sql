@@ -111,6 +111,18 @@ CREATE TABLE evictions (
     file INTEGER PRIMARY KEY
 ) STRICT;
 CREATE TABLE command_renames (change INTEGER PRIMARY KEY, command INTEGER NOT NULL) STRICT;
+CREATE TABLE commits (
+    id INTEGER PRIMARY KEY,
+    hash TEXT NOT NULL,
+    branch TEXT, -- null for a commit on HEAD
+    agent INTEGER NOT NULL,
+    change INTEGER NOT NULL
+) STRICT;
+CREATE TABLE mode_changes (
+    path BLOB PRIMARY KEY,
+    agent INTEGER NOT NULL,
+    is_executable INTEGER NOT NULL
+) STRICT;
 CREATE INDEX unpublished_files ON files (id) WHERE published <> head;
 CREATE INDEX versions_by_time ON versions (file, time, revision);
 CREATE INDEX changes_by_path ON changes (path);

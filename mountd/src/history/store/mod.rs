@@ -6,6 +6,7 @@ mod agents;
 mod blobs;
 mod changes;
 mod columns;
+mod commits;
 mod files;
 mod intents;
 mod reasons;
@@ -21,6 +22,7 @@ use rusqlite::{Connection, OptionalExtension, Params, Row};
 
 pub use self::agents::AgentRow;
 pub use self::columns::FileId;
+pub use self::commits::CommitRow;
 pub use self::files::Tracked;
 pub use self::intents::IntentId;
 pub use self::reasons::{Reason, Sample};
@@ -34,8 +36,11 @@ use crate::host::SharedHost;
 
 /// Format 2 has the tables of format 1. Its yrs updates may renew a text, which a reader of format 1
 /// would take for the deletion of all of it, and the intent of a draft has its length.
-pub const MIGRATIONS: [&str; 3] =
-    [include_str!("schema.sql"), "", concat!(include_str!("reasons.sql"), include_str!("blobs.sql"))];
+pub const MIGRATIONS: [&str; 3] = [
+    include_str!("schema.sql"),
+    "",
+    concat!(include_str!("reasons.sql"), include_str!("blobs.sql"), include_str!("commits.sql")),
+];
 
 pub struct Store {
     db: Connection,
