@@ -1,10 +1,12 @@
+use std::time::Duration;
+
 use mountd::AgentName;
 
 use super::{Output, print_bytes};
 use crate::client::Client;
-use crate::edits::commit::Committer;
-use crate::failure::{Failure, Result};
-use crate::text::listed;
+use crate::edits::commit::{Committer, Order, Target};
+use crate::failure::Result;
+use crate::text::{listed, printable};
 
 /// Make a git commit of one agent's uncommitted edits, and leave the working files as they are
 #[derive(clap::Args)]
@@ -15,17 +17,48 @@ pub struct Commit {
     /// The commit message
     #[arg(short, long, required_unless_present = "dry_run")]
     message: Option<String>,
+    /// Add what is new to this branch, and leave HEAD and the index as they are
+    #[arg(long)]
+    branch: Option<String>,
+    /// Where a new branch starts [default: HEAD]
+    #[arg(long, value_name = "REV", requires = "branch")]
+    onto: Option<String>,
+    /// Run the repository's hooks, in a checkout of what is committed
+    #[arg(long)]
+    hooks: bool,
     /// Print the patch that would be committed, and commit nothing
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
+    patience: Patience,
+    #[command(flatten)]
     output: Output,
+}
+
+#[derive(clap::Args)]
+pub struct Patience {
+    /// How long to wait while another git holds the index
+    #[arg(long, value_name = "SECONDS", default_value_t = 20)]
+    wait: u64,
+}
+
+impl Patience {
+    pub fn duration(&self) -> Duration {
+        Duration::from_secs(self.wait)
+    }
 }
 
 impl Commit {
     pub fn run(self, client: &Client) -> Result<()> {
+        let order = Order {
+            agents: self.agents,
+            target: self.branch.map(|name| Target { name, onto: self.onto }),
+            runs_hooks: self.hooks,
+            patience: self.patience.duration(),
+        };
+        let committer = Committer::open(client, order)?;
         if self.dry_run {
-            let preview = Committer::open(client)?.preview(&self.agents)?;
+            let preview = committer.preview()?;
             warn(&preview.warnings);
             return if self.output.json {
                 self.output.print(&preview, "")
@@ -33,17 +66,17 @@ impl Commit {
                 print_bytes(&preview.patch)
             };
         }
-        let message = self.message.unwrap_or_default();
-        if message.trim().is_empty() {
-            return Err(Failure::new("the commit message is empty", "Say what the commit does."));
-        }
-        let committed = Committer::open(client)?.commit(&self.agents, &message)?;
+        let committed = committer.commit(&self.message.unwrap_or_default())?;
         warn(&committed.warnings);
-        self.output
-            .print(&committed, format!("Committed {}: {}", committed.commit, listed(&committed.paths, 20)))
+        let place =
+            committed.branch.as_ref().map_or(String::new(), |branch| format!(" on {}", printable(branch)));
+        let text = format!("Committed {}{place}: {}", committed.commit, listed(&committed.paths, 20));
+        self.output.print(&committed, text)
     }
 }
 
-fn warn(warnings: &[String]) {
-    warnings.iter().for_each(|warning| eprintln!("agentroom: {warning}"));
+pub fn warn(warnings: &[String]) {
+    for warning in warnings {
+        eprintln!("agentroom: {}", printable(warning));
+    }
 }

@@ -21,6 +21,7 @@ mod log;
 mod man;
 mod mcp;
 mod mount;
+mod pull;
 #[cfg(test)]
 mod reference;
 mod release;
@@ -84,6 +85,7 @@ enum Command {
     Diff(diff::Diff),
     Restore(restore::Restore),
     Commit(commit::Commit),
+    Pull(pull::Pull),
     Gc(gc::Gc),
     Task(task::Task),
     Review(review::Review),
@@ -160,6 +162,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Diff(diff) => diff.run(room.as_deref()),
         Command::Restore(restore) => restore.run(room.as_deref()),
         Command::Commit(commit) => commit.run(&client()?),
+        Command::Pull(pull) => pull.run(&client()?),
         Command::Gc(gc) => gc.run(&client()?),
     }
     .map(|()| ExitCode::SUCCESS)

@@ -2,6 +2,7 @@
 
 mod answer;
 mod board;
+mod commit_question;
 mod commits;
 mod control;
 #[cfg(any(test, fuzzing))]

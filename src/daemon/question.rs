@@ -5,7 +5,7 @@
 use mountd::{AgentName, Content, Filesystem, Undo};
 use serde::Serialize;
 
-use super::Daemon;
+use super::{Daemon, commit_question};
 use crate::event::Seq;
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
@@ -54,20 +54,7 @@ impl Daemon {
             }
             Question::Known { path } => pack(check_known(files, &path)?),
             Question::Strangers { agents } => pack(strangers(files, agents)),
-            Question::EarlierNames { paths, agents } => {
-                if let Some(unknown) = strangers(files, agents).into_iter().next() {
-                    return Err(mountd::Error::UnknownAgent(unknown).into());
-                }
-                let renames = files.renames()?;
-                let names = |path: &RoomPath| {
-                    let earlier = renames.before(path.as_ref(), u64::MAX);
-                    Vec::from_iter(earlier.map(|(name, rename)| (RoomPath::new(&name), &rename.agent)))
-                };
-                pack(Vec::from_iter(paths.iter().map(names)))
-            }
-            Question::Share { path, committed, agents } => {
-                pack(files.share(path.as_ref(), committed, &agents)?.map(Difference::from))
-            }
+            Question::Commit(question) => commit_question::answer(files, question),
         }
     }
 }

@@ -3,6 +3,7 @@
 //! A connection carries one request as a line of JSON. The answer is a line of JSON, a `Result`,
 //! which the bytes of a file may follow. The daemon knows who asks from the peer's pid.
 
+pub mod commits;
 mod question;
 
 use std::io;

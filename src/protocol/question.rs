@@ -3,6 +3,7 @@
 use mountd::{AgentName, Content};
 use serde::{Deserialize, Serialize};
 
+use super::commits::CommitQuestion;
 use crate::event::Seq;
 use crate::path::RoomPath;
 
@@ -55,15 +56,7 @@ pub enum Question {
     Strangers {
         agents: Vec<AgentName>,
     },
-    EarlierNames {
-        paths: Vec<RoomPath>,
-        agents: Vec<AgentName>,
-    },
-    Share {
-        path: RoomPath,
-        committed: Content,
-        agents: Vec<AgentName>,
-    },
+    Commit(CommitQuestion),
 }
 
 /// [`mountd::Difference`] on its way to a command.

@@ -5,6 +5,7 @@ mod bad_input;
 mod board;
 mod callers;
 mod classes;
+mod commits;
 mod daemon;
 mod doctor;
 mod editors;
