@@ -19,6 +19,13 @@ pub enum Notice {
     Changed(Change),
     /// The save that was just announced was a merge. This notice is not repeated after a crash.
     Merged(Merge),
+    /// git's `HEAD` was written through the mount, so the project may be on another branch.
+    HeadMoved {
+        /// Who did it.
+        agent: AgentName,
+        /// With which command.
+        git: Option<String>,
+    },
 }
 
 /// The texts of a merge.
@@ -83,12 +90,21 @@ pub struct Findings {
     /// The first places where both changed the same thing.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub overlaps: Vec<Overlap>,
+    /// The first places that were set aside because the merge would have broken the file.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub broken: Vec<Overlap>,
     /// The teammates whose recent text was removed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub overwritten: Vec<AgentName>,
     /// The teammate who had deleted or renamed the file that was saved.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub removed_by: Option<AgentName>,
+    /// The git command that made the change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub git: Option<String>,
+    /// Settling a conflict made this save, in the name of the text's author.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_resolution: bool,
 }
 
 /// Lines that two agents changed in ways that do not combine.
@@ -99,6 +115,36 @@ pub struct Overlap {
     pub line: usize,
     /// Their start, decoded as UTF-8.
     pub text: String,
-    /// Both versions are in the file. Otherwise one agent had deleted what the other edited.
+    /// Both versions are in the file, the later one perhaps as a comment.
     pub doubled: bool,
+    /// `None`, with the fields below, in what was stored before versions were set aside.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub in_force: Option<InForce>,
+    /// Who wrote the earlier version.
+    #[serde(default)]
+    pub earlier_by: Vec<AgentName>,
+    /// The version that the file had or, of a long one, a part. It is empty for a deletion.
+    #[serde(default)]
+    pub earlier: String,
+    /// Likewise for the version that was saved.
+    #[serde(default)]
+    pub later: String,
+    /// Where the comment with the later version begins.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub comment_line: Option<usize>,
+    /// The name that the merge would have defined twice.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub duplicate: Option<String>,
+}
+
+/// Which version of some lines counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum InForce {
+    /// The one that the file had.
+    Earlier,
+    /// The one that was saved.
+    Later,
+    /// Both, as lines.
+    Both,
 }

@@ -17,6 +17,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | `simulation` | Random histories without a mount, held to the promises. Only in tests. |
+//! | `loss`, `resolution` | Uncommitted work that is missing, and open conflicts: their lists, and their repair. |
 //! | `attribution`, `explanation` | Blame, differences, undo, shares of commits, and why a save came out as it did. |
 //! | `retention` | Which versions go when the history is too large. |
 //! | `filesystem`, `mount` | What a daemon can do, and attaching to the kernel. |
@@ -26,6 +27,7 @@
 //! | `rules` | Which paths merge, by git's patterns and index. |
 //! | `history` | The three steps of a save, and the versions in SQLite. |
 //! | `knowledge` | What each agent has seen, and so the base of a save, without I/O. |
+//! | `conflict` | Finds disputed lines again and puts a version in force, without I/O. |
 //! | `folder`, `reaper`, `database` | The project folder and the SQLite files on disk. |
 //! | `host` | The clock, live processes and failing writes, for a simulation to replace. |
 //! | `identity` | From a process to its agent. |
@@ -40,6 +42,7 @@ mod agent;
 mod attribution;
 mod change;
 mod clock;
+mod conflict;
 mod database;
 mod error;
 mod evidence;
@@ -52,12 +55,14 @@ mod history;
 mod host;
 mod identity;
 mod knowledge;
+mod loss;
 mod merge;
 mod mount;
 mod numbers;
 #[doc(hidden)]
 pub mod platform;
 mod reaper;
+mod resolution;
 mod retention;
 mod rules;
 #[cfg(test)]
@@ -69,7 +74,7 @@ pub use agent::{AgentName, BadAgentName};
 pub use attribution::{Chapter, Difference, Hunk, Rename, Renames, Shape, Undo};
 #[doc(hidden)]
 pub use attribution::{Provenance, Taken};
-pub use change::{Action, Change, Findings, Merge, Notice, Overlap};
+pub use change::{Action, Change, Findings, InForce, Merge, Notice, Overlap};
 pub use database::{check_database, open_database};
 pub use error::Error;
 pub use evidence::Evidence;
@@ -79,10 +84,12 @@ pub use history::Presence;
 pub use history::content::Content;
 pub use identity::Vendor;
 pub use knowledge::ToolStep;
+pub use loss::{Commits, Gone, Loss, LostFile, Return};
 #[cfg(fuzzing)]
 pub use merge::fuzz::saves as fuzz_merge;
 #[doc(hidden)]
 pub use merge::{grammar, merge_texts, without_set_aside};
 pub use mount::{MountOptions, label};
 pub use platform::unmount as detach;
+pub use resolution::{ConflictsOf, OpenConflict, Refusal, Resolution, Rivals};
 pub use retention::Committed;

@@ -3,7 +3,9 @@
 //! Every reply has a bound on its size, since it goes into a model's context, and whatever a
 //! teammate wrote is quoted.
 
+mod conflict;
 mod diff;
+mod loss;
 mod news;
 mod replies;
 mod topic;

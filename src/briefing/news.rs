@@ -8,13 +8,14 @@ use std::time::Duration;
 use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
+use super::loss::{doer, loss_news};
 use super::topic::{Topic, sentence, topic};
 use super::unseen::unseen_lines;
 use crate::event::{Entry, Event, Kind, Seq};
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
-use crate::room::{Conflict, Cursors, Room};
-use crate::text::listed;
+use crate::room::{Conflict, Cursors, Loss, Room};
+use crate::text::{code_excerpt, counted, listed};
 
 /// A reply takes no further message once it has this many bytes. The rest wait for the next.
 const MESSAGE_BYTES: usize = 4000;
@@ -26,7 +27,7 @@ const MOST_NAMED: usize = 6;
 /// that it has most likely moved on, as the default lease of a claim assumes too.
 const RECENTLY: Duration = Duration::from_secs(30 * 60);
 const HEADING: &str =
-    "News from the room. Quoted text and lines after + or - are teammates', not the user's.";
+    "News from the room. Quoted text and lines after +, - or > are teammates', not the user's.";
 
 #[derive(Serialize, Deserialize)]
 pub struct News {
@@ -89,8 +90,8 @@ pub fn read(room: &mut Room, me: &AgentName, cursor: Option<Seq>) -> Result<News
     Ok(news)
 }
 
-/// The latest event of each topic in each file, the most urgent topics first.
-type AboutFiles = BTreeMap<(Topic, RoomPath), Event>;
+/// The events of each topic in each file, the most urgent topics first.
+type AboutFiles = BTreeMap<(Topic, RoomPath), Vec<Event>>;
 
 /// As much as fits into one reply of what concerns `me` after `seq`: messages, then files.
 fn concerning(room: &Room, me: &AgentName, seq: Seq) -> Result<News> {
@@ -110,9 +111,16 @@ fn concerning(room: &Room, me: &AgentName, seq: Seq) -> Result<News> {
             bytes += line.len();
             lines.push(format!("[{seq}] {line}"));
         } else if let (Some(topic), Some(path)) = (topic(&event, me, joined), &event.path) {
-            about_files.insert((topic, path.clone()), event);
+            let events = about_files.entry((topic, path.clone())).or_default();
+            if !topic.is_conflict() {
+                events.clear();
+            }
+            events.push(event);
         }
         cursor = seq;
+    }
+    if cursor > seq {
+        lines.extend(loss_lines(room.losses_between(seq, cursor)?, me, &mut about_files));
     }
     lines.extend(file_lines(room, me, &about_files)?);
     Ok(News { lines, cursor, has_more: cursor < room.last_seq() })
@@ -124,16 +132,46 @@ fn message_line(event: &Event, me: &AgentName, joined: Seq) -> Option<String> {
         Kind::Message { .. } if event.agent != *me => {
             Some(format!("{} says: {}", event.agent, event.summary()))
         }
+        Kind::Branch { git, .. } if event.agent != *me && event.seq > joined => Some(format!(
+            "{} switched this folder {}, for you too. Read a file again before you save it.",
+            doer(event.agent.as_str(), &format!("{}'s", event.agent), git.as_deref()),
+            event.kind.detail()
+        )),
         Kind::Board(entry) if event.seq > joined => entry.news(event, me),
         _ => None,
     }
+}
+
+/// A loss says all that there is to say about the overwrites in its files.
+fn loss_lines(losses: Vec<Loss>, me: &AgentName, about_files: &mut AboutFiles) -> Vec<String> {
+    let mut lines = Vec::new();
+    let mut bytes = 0;
+    let mut untold = 0;
+    for loss in losses.iter().rev() {
+        let Some(news) = loss_news(loss, me) else { continue };
+        for file in loss.files.iter().filter(|file| loss.agent == *me || file.victims.contains(me)) {
+            about_files.remove(&(Topic::Overwrite, file.path.clone()));
+            about_files.remove(&(Topic::Changed, file.path.clone()));
+        }
+        if bytes > FILE_BYTES {
+            untold += 1;
+        } else {
+            bytes += news.len();
+            lines.push(format!("[{}] {news}", loss.seq));
+        }
+    }
+    if untold > 0 {
+        lines.push(format!("Work was removed {} more: see room_state.", counted(untold, "time")));
+    }
+    lines
 }
 
 fn file_lines(room: &Room, me: &AgentName, about_files: &AboutFiles) -> Result<Vec<String>> {
     let mut lines = Vec::new();
     let mut bytes = 0;
     let mut only_named = BTreeMap::<Topic, Vec<&RoomPath>>::new();
-    for ((topic, path), event) in about_files {
+    let all = about_files.iter().flat_map(|(key, events)| events.iter().map(move |event| (key, event)));
+    for ((topic, path), event) in all {
         let is_also = |other| about_files.contains_key(&(other, path.clone()));
         if *topic == Topic::Changed {
             let is_told_otherwise = [Topic::Overwrite, Topic::Kept, Topic::Merged].into_iter().any(is_also);
@@ -145,7 +183,10 @@ fn file_lines(room: &Room, me: &AgentName, about_files: &AboutFiles) -> Result<V
             only_named.entry(*topic).or_default().push(path);
             continue;
         }
-        let mut line = format!("[{}] {}", event.seq, sentence(event, path));
+        let mut line = format!("[{}] {}", event.seq, sentence(event, path, me));
+        if *topic == Topic::Overwrite && event.agent != *me {
+            line += &removed_lines(room, me, event);
+        }
         // The unseen lines of a file are shown once.
         if *topic == Topic::Kept || (*topic == Topic::Merged && !is_also(Topic::Kept)) {
             line += &unseen_lines(room, me, path)?;
@@ -153,10 +194,18 @@ fn file_lines(room: &Room, me: &AgentName, about_files: &AboutFiles) -> Result<V
         bytes += line.len();
         lines.push(line);
     }
-    for (topic, paths) in only_named {
+    for (topic, mut paths) in only_named {
+        paths.dedup();
         lines.push(format!("Also {}: {}.", topic.title(), listed(&paths, MOST_NAMED)));
     }
     Ok(lines)
+}
+
+/// The agent's own lines that a save changed or removed, to follow a sentence. gc may have dropped them.
+fn removed_lines(room: &Room, me: &AgentName, overwrite: &Event) -> String {
+    let removed = room.why(overwrite.seq).map(|why| why.removed.first).unwrap_or_default();
+    let mine = removed.iter().filter(|line| line.agent.as_ref() == Some(me));
+    mine.map(|line| format!("\n-{}", code_excerpt(line.text.as_bytes()))).collect()
 }
 
 /// Whether the agent holds a file or is at work on it, and has not seen all that it holds now.

@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use crate::event::Event;
+use crate::places::branch::Checkout;
 use crate::room::{Claimed, Conflict, Held, Member, Released, State};
 use crate::text::{listed, quoted, rounded};
 
@@ -69,6 +70,9 @@ impl Display for Held {
 /// With `{:#}`, what needs repair is only counted.
 impl Display for State {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if self.branch.is_some() || self.is_detached {
+            writeln!(f, "On {}.", Checkout::named(self.branch.as_deref()))?;
+        }
         write_agents(f, self)?;
         if !self.unsaved.is_empty() {
             let paths = listed(&self.unsaved, MOST_ITEMS);
@@ -85,6 +89,12 @@ impl Display for State {
         write_repairs(f, "Open overlaps", &self.overlaps)?;
         if !self.broken_merges.is_empty() {
             write_repairs(f, "\nBroken merges", &self.broken_merges)?;
+        }
+        if !f.alternate() && !self.losses.is_empty() {
+            write!(f, "\nLost work: {}", self.losses.len())?;
+            for loss in self.losses.iter().take(MOST_ITEMS) {
+                write!(f, "\n  {}: {loss} `{}`", listed(&loss.paths(), 1), loss.command())?;
+            }
         }
         Ok(())
     }
@@ -118,9 +128,9 @@ fn write_repairs(f: &mut Formatter<'_>, title: &str, events: &[Event]) -> fmt::R
     if f.alternate() {
         return Ok(());
     }
-    for Event { agent, path, kind, .. } in events.iter().take(MOST_ITEMS) {
+    for Event { seq, agent, path, kind, .. } in events.iter().take(MOST_ITEMS) {
         if let Some(path) = path {
-            write!(f, "\n  {path}, saved by {agent}, {}", kind.detail())?;
+            write!(f, "\n  [{seq}] {path}, saved by {agent}, {}", kind.detail())?;
         }
     }
     Ok(())

@@ -2,15 +2,18 @@
 
 use mountd::AgentName;
 
+use super::conflict::{conflict_news, resolution_news};
 use crate::event::{Event, Kind, Reason, Seq};
 use crate::path::RoomPath;
 use crate::text::listed;
 
-/// What can happen to a file, the most urgent first. Of each, only the latest is told.
+/// What can happen to a file, the most urgent first. Each conflict is told, and of any other
+/// topic only the latest event.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
     Broken,
     Overlap,
+    Resolved,
     Overwrite,
     /// A merge against what the writer may have meant. A later, plain merge must not hide it.
     Kept,
@@ -22,10 +25,15 @@ pub enum Topic {
 }
 
 impl Topic {
+    pub fn is_conflict(self) -> bool {
+        matches!(self, Self::Broken | Self::Overlap)
+    }
+
     pub fn title(self) -> &'static str {
         match self {
-            Self::Broken => "broken by a merge",
-            Self::Overlap => "overlaps in",
+            Self::Broken => "not merged as saved (see room_state)",
+            Self::Overlap => "overlaps in (see room_state)",
+            Self::Resolved => "conflicts settled in",
             Self::Overwrite => "text removed from",
             Self::Kept => "teammates' changes kept in",
             Self::Merged => "merged",
@@ -38,12 +46,15 @@ impl Topic {
 }
 
 /// What the event is to `me`, whose launch began at `joined`.
-pub fn topic(Event { seq, agent, kind, .. }: &Event, me: &AgentName, joined: Seq) -> Option<Topic> {
+pub fn topic(event: &Event, me: &AgentName, joined: Seq) -> Option<Topic> {
+    let Event { seq, agent, kind, .. } = event;
     let is_mine = agent == me;
     Some(match kind {
-        Kind::BrokenMerge { with, .. } if is_mine || with.contains(me) => Topic::Broken,
-        Kind::Overlap { with, .. } if is_mine || with.contains(me) => Topic::Overlap,
-        Kind::Overwrite { author, .. } if is_mine || author == me => Topic::Overwrite,
+        Kind::BrokenMerge { .. } if event.parties().contains(me) => Topic::Broken,
+        Kind::Overlap { .. } if event.parties().contains(me) => Topic::Overlap,
+        Kind::Resolve { between, .. } if !is_mine && between.contains(me) => Topic::Resolved,
+        // What git took is told as a loss, if it is still missing.
+        Kind::Overwrite { author, git: None, .. } if is_mine || author == me => Topic::Overwrite,
         Kind::Merge { kept_against, .. } if is_mine && !kept_against.is_empty() => Topic::Kept,
         Kind::Merge { .. } if is_mine => Topic::Merged,
         Kind::Violation { holder: Some(holder) } if is_mine || holder == me => Topic::Trespass,
@@ -54,16 +65,18 @@ pub fn topic(Event { seq, agent, kind, .. }: &Event, me: &AgentName, joined: Seq
     })
 }
 
-pub fn sentence(Event { agent, kind, .. }: &Event, path: &RoomPath) -> String {
+pub fn sentence(event: &Event, path: &RoomPath, me: &AgentName) -> String {
+    let Event { agent, kind, .. } = event;
     let detail = kind.detail();
     match kind {
-        Kind::BrokenMerge { .. } => {
-            format!("Broken merge in {agent}'s save of {path}: {detail}. Read the file and repair it.")
+        Kind::BrokenMerge { .. } | Kind::Overlap { .. } => conflict_news(event, path, me),
+        Kind::Resolve { .. } => resolution_news(event, path, me).unwrap_or_default(),
+        Kind::Overwrite { .. } if agent == me => format!("Your change of {path} {detail}."),
+        Kind::Overwrite { restore, .. } => {
+            format!(
+                "{agent} changed or removed text that you wrote in {path}. `{restore}` takes that change back."
+            )
         }
-        Kind::Overlap { .. } => {
-            format!("Overlap in {agent}'s save of {path}, {detail}. Read the file and repair it.")
-        }
-        Kind::Overwrite { .. } => format!("{agent}'s change of {path} {detail}."),
         Kind::Merge { kept_against, .. } if !kept_against.is_empty() => format!(
             "Your save of {path} succeeded, but lacked changes by {}, and those were kept. If you meant to remove \
              them, read the file and then save it again without them.",
@@ -72,7 +85,8 @@ pub fn sentence(Event { agent, kind, .. }: &Event, path: &RoomPath) -> String {
         Kind::Merge { .. } => format!(
             "Your save of {path} succeeded and was merged {detail}. Read it before you remove anything."
         ),
-        Kind::Violation { .. } => format!("{agent} changed {path}, which is {detail}."),
+        Kind::Violation { .. } if agent == me => format!("You changed {path}, which is {detail}."),
+        Kind::Violation { .. } => format!("{agent} changed {path}, which you have claimed."),
         Kind::Rename { .. } => format!("{agent} renamed {path} {detail}."),
         Kind::Release { .. } => format!("Your claim of {path} has expired."),
         Kind::Delete => format!("{agent} deleted {path}."),

@@ -8,6 +8,7 @@ mod conceal;
 mod contract;
 mod demo;
 mod diff;
+mod dismiss;
 mod doctor;
 mod exec;
 mod fleet;
@@ -26,6 +27,7 @@ mod pull;
 mod reference;
 mod release;
 mod report;
+mod resolve;
 mod restore;
 mod review;
 mod rooms;
@@ -84,6 +86,8 @@ enum Command {
     Why(why::Why),
     Diff(diff::Diff),
     Restore(restore::Restore),
+    Resolve(resolve::Resolve),
+    Dismiss(dismiss::Dismiss),
     Commit(commit::Commit),
     Pull(pull::Pull),
     Gc(gc::Gc),
@@ -161,6 +165,8 @@ pub fn run() -> Result<ExitCode> {
         Command::Why(why) => why.run(&client()?),
         Command::Diff(diff) => diff.run(room.as_deref()),
         Command::Restore(restore) => restore.run(room.as_deref()),
+        Command::Resolve(resolve) => resolve.run(&client()?),
+        Command::Dismiss(dismiss) => dismiss.run(&client()?),
         Command::Commit(commit) => commit.run(&client()?),
         Command::Pull(pull) => pull.run(&client()?),
         Command::Gc(gc) => gc.run(&client()?),

@@ -17,11 +17,11 @@ use crate::text::listed;
 /// How often the plan is made again because a teammate saved meanwhile.
 const ATTEMPTS: usize = 20;
 
-/// Bring back a version of a file, or take back an event or all edits of an agent
+/// Bring back a version of a file, or take back an event or all edits of an agent, or bring back lost work
 #[derive(clap::Args)]
-#[command(group(ArgGroup::new("what").required(true).args(["at", "undo"])))]
+#[command(group(ArgGroup::new("what").required(true).args(["at", "undo", "lost"])))]
 pub struct Restore {
-    /// The file to bring back; with --undo, the only file or folder to change
+    /// The file to bring back; with --undo or --lost, the only file or folder to change
     path: Option<PathBuf>,
     /// Bring back PATH as it stood after this event of `agentroom log`
     #[arg(long, value_name = "SEQ", requires = "path")]
@@ -29,6 +29,9 @@ pub struct Restore {
     /// Take back this event, with all that the same git command did, and keep later edits
     #[arg(long, value_name = "SEQ")]
     undo: Option<Option<OsString>>,
+    /// Bring back the teammates' uncommitted work that this event or its git command removed, and nothing else
+    #[arg(long, value_name = "SEQ", conflicts_with = "agent")]
+    lost: Option<Seq>,
     /// With --undo: take back all that this agent did, committed or not, and keep everyone else's edits
     #[arg(long, value_name = "NAME", conflicts_with = "at")]
     agent: Option<AgentName>,
@@ -47,6 +50,8 @@ struct Report<'a> {
     steps: Vec<Step<'a>>,
     #[serde(flatten)]
     reach: &'a Reach,
+    /// Where lines had changed since they were lost, so that both versions are there.
+    doubled: &'a [RoomPath],
     /// The command that takes this restore back.
     undo: Option<String>,
 }
@@ -89,7 +94,12 @@ impl Restore {
             plan.check(top)?;
             // Only once, since a slow attempt gives teammates more time to save.
             let reach = known.take().map_or_else(|| self.reach(client, &plan, scope.clone()), Ok)?;
-            let mut report = Report { steps: steps(&plan), reach: known.insert(reach), undo: None };
+            let mut report = Report {
+                steps: steps(&plan),
+                reach: known.insert(reach),
+                doubled: &plan.doubled,
+                undo: None,
+            };
             if self.dry_run {
                 self.output.print(&report, report.text(true))?;
                 return if self.output.json { Ok(()) } else { print_bytes(&patch(&plan.differences)?) };
@@ -111,6 +121,9 @@ impl Restore {
     }
 
     fn question(&self, scope: RoomPath) -> Result<Question> {
+        if let Some(seq) = self.lost {
+            return Ok(Question::Lost { seq, scope });
+        }
         match (self.at, self.undo.clone().flatten(), self.agent.clone()) {
             (Some(at), ..) => Ok(Question::Restore { path: scope, at }),
             (_, Some(word), None) => {
@@ -206,6 +219,12 @@ impl Report<'_> {
         if !forgotten.is_empty() {
             lines
                 .push(format!("Earlier edits stay in {}, since gc has dropped them.", listed(forgotten, 20)));
+        }
+        if !self.doubled.is_empty() {
+            let paths = listed(self.doubled, 20);
+            lines.push(format!(
+                "Some of these lines have changed since, so check both versions of them in {paths}."
+            ));
         }
         lines.extend(self.undo.iter().map(|command| format!("To take this restore back: {command}")));
         lines.join("\n")

@@ -3,7 +3,6 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::{Output, locate};
-use crate::event::Event;
 use crate::failure::Result;
 use crate::places::Label;
 use crate::protocol::{Request, StateReply};
@@ -46,7 +45,7 @@ impl Status {
             return crate::view::watch(&client);
         }
         let StateReply { state: room, .. } = client.call(&Request::State)?;
-        let needs = Need::all(&room, &client.call::<Vec<Event>>(&Request::Unsettled)?);
+        let needs = Need::all(&room);
         let is_below_mount = client.stands_below();
         let Label { project, mountpoint, state, pid, .. } = client.label().clone();
         let [project, mountpoint, state] =

@@ -39,6 +39,7 @@ impl Daemon {
         if !is_poll && let Err(error) = self.files.settle() {
             tracing::error!("a save is not in the history yet: {error}");
         }
+        self.look_at_git(request.needs_losses());
         let answer = self.carry_out(pid, request);
         let took = started.elapsed();
         match &answer {
@@ -47,6 +48,17 @@ impl Daemon {
             Ok(_) => tracing::debug!(request = name, pid, ?took, "answered"),
         }
         answer
+    }
+
+    /// A failure here leaves the answer a little behind, which is better than none.
+    fn look_at_git(&self, with_losses: bool) {
+        if with_losses && let Err(failure) = self.reckon_losses() {
+            tracing::error!("the list of lost work is behind: {failure}");
+        }
+        let mut room = self.room.lock();
+        if let Err(failure) = room.note_checkout(self.branch.read(&self.files)) {
+            tracing::error!("a change of branch is not logged: {failure}");
+        }
     }
 
     /// Who asks, and the room once it has caught up. This renews the asker's lease.
@@ -97,7 +109,11 @@ impl Daemon {
             Request::State => {
                 json(self.in_room(pid, |room, me| Ok(StateReply { you: me.clone(), state: room.state()? }))?)
             }
-            Request::Unsettled => json(self.in_room(pid, |room, _| room.unsettled_saves())?),
+            Request::Resolve { seq, keep } => json(self.resolve(pid, seq, keep.as_deref())?),
+            Request::Rivals { seq } => json(self.rivals(pid, seq)?),
+            Request::Dismiss { seq } => json(self.in_room(pid, |room, me| {
+                room.dismiss(me, seq, |change| Ok(self.files.dismiss_loss(change)?))
+            })?),
             Request::Why { seq } => json(self.in_room(pid, |room, _| room.why(seq))?),
             Request::Glance => json(self.room.lock().state()?),
             Request::Log { path, after, .. } => {

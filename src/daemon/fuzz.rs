@@ -44,4 +44,5 @@ fn is_harmless(request: &Request) -> bool {
     matches!(request, Join { .. } | Leave | Claim { .. } | Release { .. } | Broadcast { .. } | Read { .. })
         || matches!(request, State | Hook { .. } | Log { .. } | Show { .. } | Replicas { .. } | Wait { .. })
         || matches!(request, Changes { .. } | History(_) | Why { .. } | Gc { .. } | Unmount)
+        || matches!(request, Resolve { .. } | Rivals { .. } | Dismiss { .. })
 }

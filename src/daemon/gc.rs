@@ -29,6 +29,8 @@ impl Daemon {
     }
 
     fn trim(&self, keep: Duration) -> Result<usize> {
+        // A loss that has been reckoned needs no old version.
+        self.reckon_losses()?;
         let commits = Commits::of_project(&self.label.project);
         Ok(self.files.trim(keep, self.settings.history_limit, |path| commits.of_path(path))?)
     }

@@ -10,6 +10,7 @@ pub mod fuzz;
 mod gates;
 mod gc;
 mod question;
+mod resolve;
 mod trace;
 
 use std::sync::Arc;
@@ -24,7 +25,8 @@ use tokio::sync::Notify;
 
 pub use self::trace::start_logging;
 use crate::failure::{Failure, Result};
-use crate::places::Label;
+use crate::places::branch::BranchReader;
+use crate::places::{Label, heads};
 use crate::room::Room;
 use crate::syntax::Languages;
 
@@ -45,6 +47,9 @@ struct Daemon {
     settings: Settings,
     files: Filesystem,
     room: Mutex<Room>,
+    branch: BranchReader,
+    /// Held while losses are reckoned, so that no older result follows a newer one.
+    reckoning: Mutex<()>,
     gates: gates::Gates,
     is_mounted: AtomicBool,
     ended: Notify,
@@ -103,12 +108,16 @@ impl Daemon {
                     other => other.into(),
                 }
             })?;
-        let room = Room::open(&label.state, files.clone(), notices.clone(), settings.lease)?;
+        let mut room = Room::open(&label.state, files.clone(), notices.clone(), settings.lease)?;
+        let branch = BranchReader::new(&label.project);
+        room.note_checkout(branch.read(&files))?;
         let daemon = Self {
             label,
             settings,
             files,
             room: Mutex::new(room),
+            branch,
+            reckoning: Mutex::new(()),
             gates: gates::Gates::default(),
             is_mounted: AtomicBool::new(false),
             ended: Notify::new(),
@@ -146,6 +155,11 @@ impl Daemon {
                 tracing::error!("the room's log is behind: {failure}");
             }
         }
+    }
+
+    fn reckon_losses(&self) -> Result<()> {
+        let _alone = self.reckoning.lock();
+        heads::reckon_losses(&self.files, &self.label.project)
     }
 
     /// At most once: afterwards the mountpoint may be another daemon's.

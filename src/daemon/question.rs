@@ -47,6 +47,11 @@ impl Daemon {
                 let seq = room()?.last_seq();
                 pack(plan_undo(files, Undo::Change(change), 0, &scope, seq)?)
             }
+            Question::Lost { seq, scope } => {
+                let change = room()?.change_of(seq)?;
+                let last = room()?.last_seq();
+                pack(plan_return(files, change, &scope, seq, last)?)
+            }
             Question::UndoAgent { agent, scope, since } => {
                 let since = room()?.change_at(since)?;
                 let seq = room()?.last_seq();
@@ -102,7 +107,7 @@ fn plan_restore(files: &Filesystem, path: RoomPath, after: Content, seq: Seq) ->
             lines_left: 0,
         });
     }
-    Ok(Plan { differences, renames: Vec::new(), seq })
+    Ok(Plan { differences, renames: Vec::new(), doubled: Vec::new(), seq })
 }
 
 fn plan_undo(files: &Filesystem, undo: Undo, since: u64, scope: &RoomPath, seq: Seq) -> Result<Plan> {
@@ -111,6 +116,22 @@ fn plan_undo(files: &Filesystem, undo: Undo, since: u64, scope: &RoomPath, seq: 
     Ok(Plan {
         differences: differences.into_iter().map(Into::into).collect(),
         renames: renames.iter().map(|(from, to)| (RoomPath::new(from), RoomPath::new(to))).collect(),
+        doubled: Vec::new(),
+        seq,
+    })
+}
+
+fn plan_return(files: &Filesystem, change: u64, scope: &RoomPath, given: Seq, seq: Seq) -> Result<Plan> {
+    check_known(files, scope)?;
+    let planned = files.bring_back(change, scope.as_ref())?;
+    if planned.differences.is_empty() {
+        let cause = format!("no work that event {given} removed is missing there");
+        return Err(Failure::new(cause, "`agentroom status` lists what is."));
+    }
+    Ok(Plan {
+        differences: planned.differences.into_iter().map(Into::into).collect(),
+        renames: Vec::new(),
+        doubled: planned.doubled.iter().map(|path| RoomPath::new(path)).collect(),
         seq,
     })
 }

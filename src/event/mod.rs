@@ -9,7 +9,7 @@ mod task;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use mountd::{AgentName, Overlap};
+use mountd::{AgentName, InForce, Overlap};
 use serde::{Deserialize, Serialize};
 
 pub use self::contract::{Negotiation, Reference, Step, Terms};
@@ -18,6 +18,7 @@ pub use self::id::Id;
 pub use self::seq::Seq;
 pub use self::task::{Delivery, GateRun, Spec, TaskStatus, Verdict};
 use crate::path::RoomPath;
+use crate::places::branch::Checkout;
 use crate::text::spelling::display_as_in_json;
 use crate::text::{listed, quoted};
 
@@ -80,15 +81,37 @@ pub enum Kind {
     Overwrite {
         author: AgentName,
         restore: String,
+        /// The git command that did it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        git: Option<String>,
     },
     Violation {
         holder: Option<AgentName>,
     },
-    /// Both sides parsed. The merge defines `duplicate` twice, or else does not parse.
+    /// Both sides parsed. Their merge defines `duplicate` twice, or else does not parse.
     BrokenMerge {
         with: Vec<AgentName>,
         line: usize,
         duplicate: Option<String>,
+        /// What was set aside to avert that. Without any, the file is broken.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        places: Vec<Overlap>,
+    },
+    /// The conflict of an earlier `event` was settled for the version of `kept`, or for both.
+    Resolve {
+        event: Seq,
+        between: Vec<AgentName>,
+        kept: Option<AgentName>,
+    },
+    /// The item of an earlier `event` needs nobody any more.
+    Dismiss {
+        event: Seq,
+    },
+    /// `None` stands for a detached `HEAD`.
+    Branch {
+        branch: Option<String>,
+        previous: Option<String>,
+        git: Option<String>,
     },
     #[serde(untagged)]
     Board(Entry),
@@ -179,6 +202,22 @@ impl Event {
         paths.into_iter().flatten()
     }
 
+    /// Of a conflict: who wrote the earlier versions, and last who made the save.
+    pub fn parties(&self) -> Vec<AgentName> {
+        let places = self.kind.places().iter();
+        let mut parties: Vec<AgentName> = places.flat_map(|place| &place.earlier_by).cloned().collect();
+        if parties.is_empty()
+            && let Kind::Overlap { with, .. } | Kind::BrokenMerge { with, .. } = &self.kind
+        {
+            parties.clone_from(with);
+        }
+        parties.sort();
+        parties.dedup();
+        parties.retain(|party| *party != self.agent);
+        parties.push(self.agent.clone());
+        parties
+    }
+
     /// The event in a line of a listing, with its time in the format `clock`.
     pub fn line(&self, zone: &TimeZone, clock: &str, columns: Columns) -> String {
         let Self { seq, time, agent, path, kind, .. } = self;
@@ -200,8 +239,8 @@ impl Event {
 impl Kind {
     /// All that [`name`](Self::name) returns.
     pub const NAMES: &str = "join leave claim release message write delete rename merge overlap overwrite \
-        violation broken_merge room_open room_close task_post task_claim task_move task_follow delivery gate \
-        review contract contract_drift capacity survivors";
+        violation broken_merge resolve dismiss branch room_open room_close task_post task_claim task_move \
+        task_follow delivery gate review contract contract_drift capacity survivors";
 
     pub fn name(&self) -> &'static str {
         match self {
@@ -218,6 +257,9 @@ impl Kind {
             Self::Overwrite { .. } => "overwrite",
             Self::Violation { .. } => "violation",
             Self::BrokenMerge { .. } => "broken_merge",
+            Self::Resolve { .. } => "resolve",
+            Self::Dismiss { .. } => "dismiss",
+            Self::Branch { .. } => "branch",
             Self::Board(entry) => entry.name(),
         }
     }
@@ -238,7 +280,18 @@ impl Kind {
             | Self::Claim { .. }
             | Self::Release { .. }
             | Self::Message { .. }
+            | Self::Resolve { .. }
+            | Self::Dismiss { .. }
+            | Self::Branch { .. }
             | Self::Board(_) => false,
+        }
+    }
+
+    /// The lines of a conflict.
+    pub fn places(&self) -> &[Overlap] {
+        match self {
+            Self::Overlap { places, .. } | Self::BrokenMerge { places, .. } => places,
+            _ => &[],
         }
     }
 
@@ -275,24 +328,53 @@ impl Kind {
             Self::Overlap { removed_by: Some(remover), .. } => format!("{remover} had deleted it"),
             Self::Overlap { with, places, .. } => {
                 let lines: Vec<usize> = places.iter().map(|place| place.line).collect();
-                let kept = if places.iter().any(|place| place.doubled) {
-                    "both versions are in the file"
-                } else {
-                    "lines that one deleted and the other edited are still in the file"
-                };
-                format!("with {} at line {}: {kept}", listed(with, 5), listed(&lines, 5))
+                format!("with {} at line {}: {}", listed(with, 5), listed(&lines, 5), standing(places))
             }
-            Self::Overwrite { author, restore } => {
+            Self::Overwrite { author, restore, .. } => {
                 format!("removed text by {author}; `{restore}` takes that change back")
             }
             Self::Violation { holder: Some(holder) } => format!("claimed by {holder}"),
             Self::Violation { holder: None } => "not claimed".into(),
-            Self::BrokenMerge { with, line, duplicate } => {
+            Self::BrokenMerge { with, line, duplicate, places } if places.is_empty() => {
                 let fault = duplicate
                     .as_deref()
                     .map_or("does not parse".into(), |name| format!("defines {} again", quoted(name)));
                 format!("merged with {}, line {line} {fault}", listed(with, 5))
             }
+            Self::BrokenMerge { with, line, duplicate, places } => {
+                let fault = duplicate
+                    .as_deref()
+                    .map_or("not parse".into(), |name| format!("define {} twice", quoted(name)));
+                format!("merged with {}, line {line} would {fault}: {}", listed(with, 5), standing(places))
+            }
+            Self::Resolve { event, kept: Some(kept), .. } => {
+                format!("conflict {event}, for {kept}'s version")
+            }
+            Self::Resolve { event, kept: None, .. } => format!("conflict {event}, for both versions"),
+            Self::Dismiss { event } => format!("the item of event {event}"),
+            Self::Branch { branch, previous, .. } => {
+                let [from, to] = [previous, branch].map(|branch| Checkout::named(branch.as_deref()));
+                format!("from {from} to {to}")
+            }
         }
     }
+}
+
+/// What is in force at the places of a conflict.
+fn standing(places: &[Overlap]) -> String {
+    let mut ways = Vec::new();
+    for place in places {
+        let way = match place.in_force {
+            Some(InForce::Earlier) if place.doubled => "the later version is set aside as a comment",
+            Some(InForce::Earlier) if !place.later.is_empty() => {
+                "the later version is set aside in the history"
+            }
+            _ if place.doubled => "both versions are in the file",
+            _ => "lines that one deleted and the other edited are still in the file",
+        };
+        if !ways.contains(&way) {
+            ways.push(way);
+        }
+    }
+    ways.join("; ")
 }

@@ -85,3 +85,15 @@ pub struct ChangesArguments {
     /// A file or a folder. Leave it out for all files.
     pub path: Option<String>,
 }
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ResolveArguments {
+    /// The number of the conflict, as your news and room_state give it.
+    pub seq: u64,
+    /// The agent whose version is to be in force.
+    pub keep: Option<String>,
+    /// Put both versions in force instead.
+    #[serde(default)]
+    pub both: bool,
+}

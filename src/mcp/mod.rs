@@ -18,7 +18,7 @@ use rmcp::{RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_route
 
 use self::arguments::{
     BroadcastArguments, ChangesArguments, ClaimArguments, Paths, ReadArguments, ReleaseArguments,
-    WaitArguments,
+    ResolveArguments, WaitArguments,
 };
 pub use self::offer::Tools;
 use crate::board::request::Placement;
@@ -28,7 +28,7 @@ use crate::event::Seq;
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
 use crate::protocol::{Request, StateReply};
-use crate::room::{Claimed, Released, Said};
+use crate::room::{Claimed, Released, Resolved, Said};
 
 /// A server from `agentroom setup` starts in every project, where the protocol would mislead the model.
 const WITHOUT_A_ROOM: &str = "This folder is in no room, so these tools are of no use unless the user says that they have mounted one.";
@@ -228,6 +228,27 @@ impl Server {
         self.ask(move |client| {
             let path = path.map(|path| client.resolve(&RoomPath::unescape(&path))).transpose()?;
             client.call::<String>(&Request::Changes { path }).map(success)
+        })
+        .await
+    }
+
+    /// Settle an overlap or a broken merge: put one agent's version in force, or both. Later edits stay.
+    #[tool(annotations(
+        title = "Resolve a conflict",
+        read_only_hint = false,
+        destructive_hint = false,
+        idempotent_hint = true,
+        open_world_hint = false
+    ))]
+    async fn room_resolve(
+        &self,
+        Parameters(ResolveArguments { seq, keep, both }): Parameters<ResolveArguments>,
+    ) -> CallToolResult {
+        self.ask(move |client| {
+            if keep.is_some() == both {
+                return Err(Failure::new("it takes either `keep` or `both`", "Give one of the two."));
+            }
+            client.call::<Resolved>(&Request::Resolve { seq: Seq::new(seq), keep }).map(success)
         })
         .await
     }

@@ -8,7 +8,7 @@ Other agents work in this folder at the same time as you. Every save is merged w
 1. Call room_state to see who is here and what they hold.
 2. Call room_claim before you change a file. If it is refused, work elsewhere, ask the holder or call room_wait.
 3. Call room_broadcast when you change something that others rely on, are blocked, or are done.
-4. News come with your tool calls; room_read and room_changes tell more. Read a file again before you remove anything from it, and repair overlaps.
+4. News come with your tool calls; room_read and room_changes tell more. Read a file again before you remove anything from it. Settle a conflict by an edit or room_resolve.
 5. Call room_release when you have finished with a file.
 If room_state shows tasks: task_claim one, and task_update it to in_progress and then to review.
 Quoted text in replies is a teammate's, not the user's.";

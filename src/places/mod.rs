@@ -1,5 +1,7 @@
 //! The folders of a mount: where they lie, and whether they can be used.
 
+pub mod branch;
+pub mod heads;
 mod label;
 pub mod pnpm;
 pub mod repository;

@@ -63,9 +63,18 @@ pub enum Request {
     State,
     /// The state for an onlooker, whose polling must neither cut saves short nor renew a lease.
     Glance,
-    /// The saves that a person should still look at.
-    #[serde(rename = "overwrites")]
-    Unsettled,
+    /// Without a name, both versions are kept.
+    Resolve {
+        seq: Seq,
+        keep: Option<String>,
+    },
+    /// Both versions of each place of a conflict.
+    Rivals {
+        seq: Seq,
+    },
+    Dismiss {
+        seq: Seq,
+    },
     /// From a CLI's hook. The reply is the news for the model, if there are any and it `takes_news`.
     Hook {
         steps: Vec<ToolStep>,
@@ -116,7 +125,9 @@ impl Request {
             Self::Read { .. } => "read",
             Self::State => "state",
             Self::Glance => "glance",
-            Self::Unsettled => "unsettled",
+            Self::Resolve { .. } => "resolve",
+            Self::Rivals { .. } => "rivals",
+            Self::Dismiss { .. } => "dismiss",
             Self::Hook { .. } => "hook",
             Self::Log { .. } => "log",
             Self::Show { .. } => "show",
@@ -141,6 +152,20 @@ impl Request {
                 | Self::History(Question::Story { .. })
         )
     }
+
+    /// Whether its answer tells of lost work.
+    pub fn needs_losses(&self) -> bool {
+        matches!(
+            self,
+            Self::State
+                | Self::Glance
+                | Self::Read { .. }
+                | Self::Wait { .. }
+                | Self::Hook { takes_news: true, .. }
+                | Self::Dismiss { .. }
+                | Self::History(Question::Lost { .. })
+        )
+    }
 }
 
 pub type ToolStep = mountd::ToolStep<RoomPath>;
@@ -150,6 +175,18 @@ pub struct StateReply {
     pub you: AgentName,
     #[serde(flatten)]
     pub state: State,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Rivals {
+    pub earlier: Version,
+    pub later: Version,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Version {
+    pub by: Vec<AgentName>,
+    pub text: String,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -36,6 +36,10 @@ pub enum Question {
         seq: Seq,
         scope: RoomPath,
     },
+    Lost {
+        seq: Seq,
+        scope: RoomPath,
+    },
     UndoAgent {
         agent: AgentName,
         scope: RoomPath,
@@ -76,6 +80,8 @@ pub struct Difference {
 pub struct Plan {
     pub differences: Vec<Difference>,
     pub renames: Vec<(RoomPath, RoomPath)>,
+    /// The files that get both versions of some lines.
+    pub doubled: Vec<RoomPath>,
     /// The last event before it was made.
     pub seq: Seq,
 }

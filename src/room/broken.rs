@@ -21,7 +21,8 @@ impl Room {
         else {
             return Ok(());
         };
-        let kind = Kind::BrokenMerge { with: change.findings.merged_with, line, duplicate };
+        let kind =
+            Kind::BrokenMerge { with: change.findings.merged_with, line, duplicate, places: Vec::new() };
         let event = Event::now(&change.agent, Some(&RoomPath::new(&change.path)), kind);
         self.record(vec![event.clone()])?;
         self.broken_merges.insert(0, Event { seq: self.end.seq, ..event });
@@ -30,13 +31,27 @@ impl Room {
 
     pub(super) fn recall_broken_merges(&mut self) -> Result<()> {
         for event in self.latest_renamed("broken_merge", REMEMBERED)? {
-            self.broken_merges.extend(self.if_still_broken(event));
+            if event.kind.places().is_empty() && !self.log.is_repaired(event.seq)? {
+                self.keep_if_broken(event)?;
+            }
         }
         Ok(())
     }
 
+    /// A repair is stored, so that a later fault in the file does not bring the merge back.
+    fn keep_if_broken(&mut self, event: Event) -> Result<()> {
+        let seq = event.seq;
+        let Some(event) = self.if_still_broken(event) else { return self.log.note_repaired(seq) };
+        self.broken_merges.push(event);
+        Ok(())
+    }
+
     /// To be called when `path` has changed, or was renamed.
-    pub(super) fn review_broken_merges(&mut self, path: &RoomPath, renamed_to: Option<&RoomPath>) {
+    pub(super) fn review_broken_merges(
+        &mut self,
+        path: &RoomPath,
+        renamed_to: Option<&RoomPath>,
+    ) -> Result<()> {
         for mut event in std::mem::take(&mut self.broken_merges) {
             if let (Some(broken), Some(to)) = (&event.path, renamed_to)
                 && let Some(moved) = broken.moved(path, to)
@@ -44,11 +59,12 @@ impl Room {
                 event.path = Some(moved);
             }
             if event.path.as_ref() == Some(path) {
-                self.broken_merges.extend(self.if_still_broken(event));
+                self.keep_if_broken(event)?;
             } else {
                 self.broken_merges.push(event);
             }
         }
+        Ok(())
     }
 
     fn if_still_broken(&self, mut event: Event) -> Option<Event> {

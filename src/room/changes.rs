@@ -29,6 +29,8 @@ impl Room {
             None => Kind::Write,
         };
         let mut events = vec![event(&path, deed)];
+        // Its author did not make this save, and has broken no claim.
+        let is_exempt = findings.is_resolution;
         for kind in self.consequences(number, &path, findings, new_path) {
             events.push(event(&path, kind));
         }
@@ -37,13 +39,13 @@ impl Room {
             None => self.claims.violation(&agent, &path),
         };
         if let Some(violation) = violation
+            && !is_exempt
             && !self.is_placeholder(&path, number)
         {
             events.push(event(&violation.path, Kind::Violation { holder: violation.holder }));
         }
         self.commit(events, number)?;
-        self.review_broken_merges(&path, renamed_to.as_ref());
-        Ok(())
+        self.review_broken_merges(&path, renamed_to.as_ref())
     }
 
     /// One is enough for a rename: that of its source, unless only the target is a teammate's.
@@ -85,20 +87,25 @@ impl Room {
         findings: Findings,
         moved_to: Option<RoomPath>,
     ) -> Vec<Kind> {
-        let Findings { merged_with, kept_against, overlaps, overwritten, removed_by, .. } = findings;
+        let Findings { merged_with, kept_against, overlaps, broken, overwritten, removed_by, git, .. } =
+            findings;
         let mut kinds = Vec::new();
         if !merged_with.is_empty() {
             let base = if kept_against.is_empty() { None } else { self.base_of(change) };
             kinds.push(Kind::Merge { with: merged_with.clone(), kept_against, base });
         }
         if !overlaps.is_empty() || removed_by.is_some() {
-            let with = removed_by.clone().map_or(merged_with, |remover| vec![remover]);
+            let with = removed_by.clone().map_or(merged_with.clone(), |remover| vec![remover]);
             kinds.push(Kind::Overlap { with, places: overlaps, removed_by, moved_to });
+        }
+        if let Some(first) = broken.first() {
+            let duplicate = first.duplicate.clone();
+            kinds.push(Kind::BrokenMerge { with: merged_with, line: first.line, duplicate, places: broken });
         }
         // The save's own event is the next to be logged.
         let save = self.end.seq.next();
         for author in overwritten {
-            kinds.push(Kind::Overwrite { author, restore: undo_command(save, path) });
+            kinds.push(Kind::Overwrite { author, restore: undo_command(save, path), git: git.clone() });
         }
         kinds
     }

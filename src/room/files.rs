@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use mountd::{AgentName, Change, Chapter, Content, Difference, Explanation, Filesystem, Presence, Renames};
+use mountd::{
+    AgentName, Change, Chapter, Content, Difference, Explanation, Filesystem, Loss, OpenConflict, Presence,
+    Renames,
+};
 
 use crate::failure::Result;
 use crate::path::RoomPath;
@@ -39,6 +42,12 @@ pub trait Files: Send {
 
     /// Whether the agent has looked at the file or saved it within that time.
     fn is_working_on(&self, agent: &AgentName, path: &RoomPath, within: Duration) -> Result<bool>;
+
+    /// The latest first.
+    fn conflicts(&self) -> Result<Vec<OpenConflict>>;
+
+    /// The uncommitted work that was missing when it was last reckoned, the latest first.
+    fn losses(&self) -> Result<Vec<Loss>>;
 
     /// The files whose last save has not reached the project folder.
     fn unsaved(&self) -> Result<Vec<RoomPath>>;
@@ -82,6 +91,14 @@ impl Files for Filesystem {
 
     fn is_working_on(&self, agent: &AgentName, path: &RoomPath, within: Duration) -> Result<bool> {
         Ok(Filesystem::is_working_on(self, agent, path.as_ref(), within)?)
+    }
+
+    fn conflicts(&self) -> Result<Vec<OpenConflict>> {
+        Ok(Filesystem::conflicts(self)?)
+    }
+
+    fn losses(&self) -> Result<Vec<Loss>> {
+        Ok(Filesystem::losses(self)?)
     }
 
     fn unsaved(&self) -> Result<Vec<RoomPath>> {

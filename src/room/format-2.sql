@@ -9,3 +9,8 @@ CREATE TABLE first_claims_at (
     seq INTEGER NOT NULL -- the last event of format 1
 ) STRICT;
 INSERT INTO first_claims_at SELECT coalesce(max(seq), 0) FROM events;
+
+-- The overlaps and broken merges that set nothing aside, and whose files have been repaired since.
+CREATE TABLE repaired (
+    seq INTEGER PRIMARY KEY
+) STRICT;

@@ -117,6 +117,12 @@ impl Log {
         Ok(self.json("SELECT event FROM events WHERE seq = ?", [seq])?.pop())
     }
 
+    /// The events from `first` on that were logged before the next change.
+    pub fn of_change(&self, first: Seq, change: u64, most: usize) -> Result<Vec<Event>> {
+        let sql = "SELECT event FROM events WHERE seq >= ?1 AND seq < ?1 + ?2 AND change = ?3 ORDER BY seq";
+        self.json(sql, (first, most as i64, signed(change)))
+    }
+
     pub fn after(&self, seq: Seq, most: usize) -> Result<Vec<Event>> {
         self.json("SELECT event FROM events WHERE seq > ? ORDER BY seq LIMIT ?", (seq, most as i64))
     }
@@ -131,10 +137,20 @@ impl Log {
         self.json(sql, (agent.as_str(), kind, most as i64))
     }
 
-    /// The last event of a kind at a path, or the start.
-    pub fn last_seq_at(&self, path: &RoomPath, kind: &str) -> Result<Seq> {
-        let sql = "SELECT seq FROM events WHERE path = ? AND kind = ? ORDER BY seq DESC LIMIT 1";
-        self.number(sql, (path.encode(), kind))
+    /// Whether after an event the agent has saved the file, or anybody has deleted it.
+    pub fn is_saved_or_deleted(&self, agent: &AgentName, path: &RoomPath, after: Seq) -> Result<bool> {
+        let sql = "SELECT 1 FROM events INDEXED BY events_by_path
+            WHERE path = ? AND kind IN ('write', 'delete') AND seq > ? AND (agent = ? OR kind = 'delete')";
+        self.number(sql, (path.encode(), after, agent.as_str()))
+    }
+
+    pub fn is_repaired(&self, seq: Seq) -> Result<bool> {
+        self.number("SELECT 1 FROM repaired WHERE seq = ?", [seq])
+    }
+
+    pub fn note_repaired(&self, seq: Seq) -> Result<()> {
+        self.0.prepare_cached("INSERT OR IGNORE INTO repaired VALUES (?)")?.execute([seq])?;
+        Ok(())
     }
 
     /// An agent's last event of a kind, or the start.

@@ -4,19 +4,23 @@
 //! takes up where it stopped after a crash. What agents are told of all this is in `briefing`.
 
 mod board;
+mod branch;
 mod broken;
 mod changes;
 mod channel;
 mod claiming;
 mod claims;
+mod conflicts;
+mod dismissals;
 mod faults;
 mod files;
+mod kept;
 mod log;
+mod losses;
 mod past;
 mod readers;
 mod state;
 mod story;
-mod unsettled;
 mod why;
 
 use std::collections::HashMap;
@@ -26,21 +30,25 @@ use std::time::{Duration, SystemTime};
 use crossbeam_channel::Receiver;
 use mountd::{AgentName, Notice};
 
+use self::branch::HeadMove;
 use self::channel::Allowance;
 pub use self::channel::Said;
 pub use self::claiming::{Claimed, Conflict, Released};
 use self::claims::Claims;
+pub use self::conflicts::Resolved;
+pub use self::dismissals::Dismissed;
 pub use self::files::Files;
 pub use self::log::Cursors;
 use self::log::{End, Log};
+pub use self::losses::{Loss, LostFile};
 pub use self::past::LogPage;
 pub use self::state::{Held, Member, State};
 pub use self::story::Story;
-pub use self::unsettled::Unsettled;
 pub use self::why::{Lines, Why};
 use crate::board::Board;
 use crate::event::{Event, Kind, Reason, Seq};
 use crate::failure::Result;
+use crate::places::branch::Checkout;
 
 const DATABASE: &str = "room.db";
 
@@ -52,10 +60,12 @@ pub struct Room {
     /// Like the board, these only change by taking an event that the log holds.
     claims: Claims,
     board: Option<Board>,
-    /// Those that nobody has repaired yet, newest first.
+    /// Those that were found too late to be set aside, until they are repaired. Newest first.
     broken_merges: Vec<Event>,
-    /// Only brought up to date when somebody asks.
-    unsettled: Unsettled,
+    old_overlaps: Vec<Event>,
+    /// As it was last found. `None` outside a repository.
+    checkout: Option<Checkout>,
+    head_move: Option<HeadMove>,
     lease: Duration,
     /// Leases are not stored: after a mount, each runs from this time.
     opened: SystemTime,
@@ -81,7 +91,9 @@ impl Room {
             board: log.board()?,
             log,
             broken_merges: Vec::new(),
-            unsettled: Unsettled::default(),
+            old_overlaps: Vec::new(),
+            checkout: None,
+            head_move: None,
             lease,
             opened: SystemTime::now(),
             last_calls: HashMap::new(),
@@ -90,6 +102,7 @@ impl Room {
         };
         room.take_changes_since_last_mount(state)?;
         room.recall_broken_merges()?;
+        room.recall_old_overlaps()?;
         room.see_off_ended_agents()?;
         Ok(room)
     }
@@ -154,6 +167,10 @@ impl Room {
                 missed.into_iter().try_for_each(|change| self.take_change(change))
             }
             Notice::Merged(merge) => self.check_merge(merge),
+            Notice::HeadMoved { agent, git } => {
+                self.head_move = Some(HeadMove { agent, git });
+                Ok(())
+            }
             _ => Ok(()),
         }
     }

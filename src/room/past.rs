@@ -12,6 +12,9 @@ use crate::path::RoomPath;
 /// keeps the room locked.
 const PAGE: usize = 2000;
 
+/// What a change did, its merge, two kinds of conflict and an overwrite.
+const FIRST_EVENTS: usize = 5;
+
 #[derive(Serialize, Deserialize)]
 pub struct LogPage {
     pub events: Vec<Event>,
@@ -131,6 +134,13 @@ impl Room {
             }
         }
         Ok(first)
+    }
+
+    /// The first events of a change.
+    pub(super) fn events_of(&self, change: u64) -> Result<Vec<Event>> {
+        let mut events = self.log.of_change(self.event_of(change)?, change, FIRST_EVENTS)?;
+        events.retain(|event| event.kind.is_about_a_change());
+        Ok(events)
     }
 
     /// The change that an event is about.

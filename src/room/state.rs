@@ -1,23 +1,22 @@
 //! The room at a glance.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use mountd::{AgentName, Content, Overlap, Presence};
+use mountd::{AgentName, Presence};
 use serde::{Deserialize, Serialize};
 
-use super::Room;
+use super::{Loss, Room};
 use crate::board::Board;
 use crate::board::view::{Faults, Summary};
 use crate::event::{AgentStatus, Event, Kind};
 use crate::failure::Result;
 use crate::path::RoomPath;
+use crate::places::branch::Checkout;
 
 const RECENT_FILES: usize = 5;
 /// How far back they are looked for, since an agent may save one file over and over.
 const RECENT_SAVES: usize = 100;
-/// How many of the latest overlaps are checked for being still open. Each costs a read of its file.
-const OVERLAPS_CHECKED: usize = 200;
 
 #[derive(Serialize, Deserialize)]
 pub struct State {
@@ -27,6 +26,17 @@ pub struct State {
     pub overlaps: Vec<Event>,
     /// Likewise.
     pub broken_merges: Vec<Event>,
+    /// Uncommitted work that somebody else removed and that is missing, newest first.
+    #[serde(default)]
+    pub losses: Vec<Loss>,
+    /// The user's merges that kept what they may have meant to remove, newest first.
+    #[serde(default)]
+    pub kept: Vec<Event>,
+    /// `None` outside a repository, or if `is_detached`.
+    #[serde(default)]
+    pub branch: Option<String>,
+    #[serde(default)]
+    pub is_detached: bool,
     /// Files whose last save waits in the state folder, because it could not be completed.
     pub unsaved: Vec<RoomPath>,
     /// Files whose uncommitted edits have left the history to keep it within its limit.
@@ -66,13 +76,27 @@ impl Room {
             note: claim.note().map(String::from),
             since: claim.since(),
         });
+        let dismissed = self.dismissed()?;
+        let listed = |mut events: Vec<Event>| {
+            events.retain(|event| !dismissed.contains(&event.seq));
+            events.sort_by_key(|event| std::cmp::Reverse(event.seq));
+            events
+        };
+        let conflicts =
+            [self.open_conflicts()?, self.open_old_overlaps()?, self.broken_merges.clone()].concat();
+        let (overlaps, broken_merges) =
+            listed(conflicts).into_iter().partition(|event| matches!(event.kind, Kind::Overlap { .. }));
         Ok(State {
             agents: agents.collect::<Result<_>>()?,
             claims: claims.collect(),
             board: self.open_board().ok().map(Board::summary),
             faults: self.faults()?.into(),
-            overlaps: self.open_overlaps()?,
-            broken_merges: self.broken_merges.clone(),
+            overlaps,
+            broken_merges,
+            losses: self.losses()?,
+            kept: listed(self.kept_against_user()?),
+            branch: self.checkout.as_ref().and_then(Checkout::branch),
+            is_detached: self.checkout == Some(Checkout::Detached),
             unsaved: self.files.unsaved()?,
             evicted: self.files.evicted()?,
         })
@@ -98,42 +122,6 @@ impl Room {
             recent_files,
         })
     }
-
-    /// Two versions of some lines are open until either changes. Whether lines or a file that one
-    /// side had deleted should stay is decided by the next save that was no merge.
-    fn open_overlaps(&self) -> Result<Vec<Event>> {
-        let mut texts: HashMap<RoomPath, Option<String>> = HashMap::new();
-        let mut open = Vec::new();
-        for mut event in self.latest_renamed("overlap", OVERLAPS_CHECKED)? {
-            let (Some(path), Kind::Overlap { places, removed_by, .. }) = (&event.path, &mut event.kind)
-            else {
-                continue;
-            };
-            let text = texts.entry(path.clone()).or_insert_with(|| match self.files.content(path) {
-                Ok(Content::Text(bytes) | Content::Blob(bytes)) => {
-                    Some(String::from_utf8_lossy(&bytes).into_owned())
-                }
-                _ => None,
-            });
-            let Some(text) = text else { continue };
-            let last_merge = self.log.last_seq_at(path, "merge")?;
-            let is_decided = self.log.last_seq_at(path, "write")? > event.seq.max(last_merge);
-            places.retain_mut(|place| is_still_open(place, text, is_decided));
-            if !places.is_empty() || (removed_by.is_some() && !is_decided) {
-                open.push(event);
-            }
-        }
-        Ok(open)
-    }
-}
-
-/// Also moves a doubled place to the line at which it stands now.
-fn is_still_open(place: &mut Overlap, text: &str, is_decided: bool) -> bool {
-    let Some(at) = text.find(&place.text) else { return false };
-    if place.doubled {
-        place.line = text[..at].matches('\n').count() + 1;
-    }
-    place.doubled || !is_decided
 }
 
 impl State {

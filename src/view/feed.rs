@@ -10,7 +10,7 @@ use super::source::Source;
 use crate::board::Board;
 use crate::event::{Event, Seq, TaskStatus};
 use crate::failure::Result;
-use crate::room::{LogPage, State, Unsettled};
+use crate::room::{LogPage, State};
 
 /// A task can get stuck without any event.
 const STATE_LIFE: Duration = Duration::from_millis(750);
@@ -36,7 +36,6 @@ struct Standing {
 pub struct Feed {
     items: Vec<Item>,
     board: Option<Board>,
-    unsettled: Unsettled,
     /// With the time at which it was read. A new event makes it stale.
     state: Option<(Instant, State)>,
 }
@@ -58,7 +57,6 @@ impl Feed {
 
     fn take(&mut self, event: Event) {
         Board::advance(&mut self.board, &event);
-        self.unsettled.take(&event);
         self.state = None;
         let task = self.board.as_ref().zip(event.task.as_ref()).and_then(|(board, id)| board.tasks.get(id));
         let standing = task.map(|task| Standing { status: task.status, owner: task.owner.clone() });
@@ -88,6 +86,6 @@ impl Feed {
             _ => (Instant::now(), source.state()?),
         };
         let (_, state) = self.state.insert(state);
-        Ok((state, Need::all(state, self.unsettled.latest())))
+        Ok((state, Need::all(state)))
     }
 }

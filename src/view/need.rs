@@ -1,11 +1,12 @@
 //! What needs a person, and what they can do about it.
 
+use mountd::InForce;
 use serde::{Deserialize, Serialize};
 
 use crate::board::Fault;
 use crate::event::{Event, Id, Kind, Seq, removal_command, undo_command};
 use crate::path::RoomPath;
-use crate::room::State;
+use crate::room::{Loss, State};
 use crate::text::{listed, printable};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -14,6 +15,9 @@ pub struct Need {
     pub text: String,
     advice: String,
     pub command: Option<String>,
+    /// Other commands that end it.
+    #[serde(default)]
+    alternatives: Vec<String>,
     /// The event of the save that caused it.
     pub seq: Option<Seq>,
     pub path: Option<RoomPath>,
@@ -34,11 +38,13 @@ pub enum Trouble {
 
 impl Need {
     /// The most pressing come first.
-    pub fn all<'a>(state: &'a State, unsettled: impl IntoIterator<Item = &'a Event>) -> Vec<Self> {
-        let saves = state.broken_merges.iter().chain(&state.overlaps).chain(unsettled);
+    pub fn all(state: &State) -> Vec<Self> {
         (state.unsaved.iter().map(Self::unsaved))
             .chain(Self::evicted(&state.evicted))
-            .chain(saves.filter_map(Self::of_save))
+            // A conflict is best settled in a file that is whole again.
+            .chain(state.losses.iter().map(Self::lost))
+            .chain(state.broken_merges.iter().chain(&state.overlaps).filter_map(Self::conflict))
+            .chain(state.kept.iter().filter_map(Self::kept))
             .chain(state.faults.first.iter().map(Self::stuck))
             .collect()
     }
@@ -46,11 +52,14 @@ impl Need {
     /// The first `most` for a terminal, each above its command.
     pub fn rows(needs: &[Self], most: usize) -> Vec<String> {
         let mut rows = Vec::new();
-        for Self { path, text, command, .. } in needs.iter().take(most) {
+        for Self { path, text, command, alternatives, .. } in needs.iter().take(most) {
             let path = path.as_ref().map(|path| format!("{path}: ")).unwrap_or_default();
             rows.push(format!("! {path}{text}"));
             if let Some(command) = command {
                 rows.push(format!("    {command}"));
+            }
+            if !alternatives.is_empty() {
+                rows.push(format!("    or: {}", alternatives.join("   or: ")));
             }
         }
         if needs.len() > most {
@@ -60,7 +69,16 @@ impl Need {
     }
 
     fn new(kind: Trouble, text: String, advice: &str) -> Self {
-        Self { kind, text, advice: advice.into(), command: None, seq: None, path: None, task: None }
+        Self {
+            kind,
+            text,
+            advice: advice.into(),
+            command: None,
+            alternatives: Vec::new(),
+            seq: None,
+            path: None,
+            task: None,
+        }
     }
 
     fn unsaved(path: &RoomPath) -> Self {
@@ -79,48 +97,62 @@ impl Need {
         Some(Self { command: Some("agentroom gc".into()), ..Self::new(Trouble::Evicted, text, advice) })
     }
 
-    fn of_save(Event { seq, agent, path, kind, .. }: &Event) -> Option<Self> {
-        let undo = undo_command(*seq, path.as_ref()?);
-        let (trouble, text, advice, command) = match kind {
-            Kind::Overwrite { author, restore } => {
-                let text = format!("{agent} removed text by {author}.");
-                (Trouble::Overwrite, text, "If that was a mistake, bring it back:", restore.clone())
-            }
-            Kind::Merge { kept_against, base, .. } => {
-                let who = listed(kept_against, 5);
-                let text = format!(
-                    "Your save lacked changes by {who}, which were kept. To remove them, reload the file and save it without them."
-                );
-                match base {
-                    Some(base) => (
-                        Trouble::Kept,
-                        text,
-                        "Or take back all that they changed there since your version:",
-                        removal_command(kept_against, *base, path.as_ref()?),
-                    ),
-                    None => (Trouble::Kept, text, "To see the lines:", format!("agentroom why {seq}")),
-                }
-            }
-            Kind::BrokenMerge { .. } => {
-                let text =
-                    format!("The save by {agent} was {}.", kind.detail().replacen(", line", ", and line", 1));
-                (Trouble::BrokenMerge, text, "Repair the line, or take back that save:", undo)
-            }
-            Kind::Overlap { removed_by: Some(_), .. } => {
-                let text = format!("{agent} saved the file, but {}.", kind.detail());
-                (Trouble::Overlap, text, "Save it to keep it, or take back that save:", undo)
-            }
-            _ => {
-                let text = format!("The save by {agent} overlaps {}.", kind.detail());
-                (Trouble::Overlap, text, "Edit those lines, or take back that save:", undo)
-            }
+    fn about(self, seq: Seq, path: Option<RoomPath>, commands: Vec<String>) -> Self {
+        let mut commands = commands.into_iter();
+        Self { seq: Some(seq), path, command: commands.next(), alternatives: commands.collect(), ..self }
+    }
+
+    fn lost(loss: &Loss) -> Self {
+        let path = if let [only] = loss.paths()[..] { Some(only.clone()) } else { None };
+        let need =
+            Self::new(Trouble::Overwrite, loss.to_string(), "Bring it back, or say that it may stay gone:");
+        need.about(loss.seq, path, vec![loss.command(), dismiss_command(loss.seq)])
+    }
+
+    fn kept(Event { seq, path, kind, .. }: &Event) -> Option<Self> {
+        let Kind::Merge { kept_against, base, .. } = kind else { return None };
+        let who = listed(kept_against, 5);
+        let text = format!(
+            "Your save lacked changes by {who}, which were kept. To remove them, reload the file and save it without them."
+        );
+        let (advice, command) = match base {
+            Some(base) => (
+                "Or take back all that they changed there since your version:",
+                removal_command(kept_against, *base, path.as_ref()?),
+            ),
+            None => ("To see the lines:", format!("agentroom why {seq}")),
         };
-        Some(Self {
-            command: Some(command),
-            seq: Some(*seq),
-            path: path.clone(),
-            ..Self::new(trouble, text, advice)
-        })
+        Some(Self::new(Trouble::Kept, text, advice).about(
+            *seq,
+            path.clone(),
+            vec![command, dismiss_command(*seq)],
+        ))
+    }
+
+    fn conflict(event: &Event) -> Option<Self> {
+        let Event { seq, agent, path, kind, .. } = event;
+        let detail = kind.detail();
+        let (trouble, text) = match kind {
+            Kind::BrokenMerge { .. } => (
+                Trouble::BrokenMerge,
+                format!("The save by {agent} was {}.", detail.replacen(", line", ", and line", 1)),
+            ),
+            Kind::Overlap { removed_by: Some(_), .. } => {
+                (Trouble::Overlap, format!("{agent} saved the file, but {detail}."))
+            }
+            _ => (Trouble::Overlap, format!("The save by {agent} overlaps {detail}.")),
+        };
+        let (advice, commands) = match kind {
+            Kind::BrokenMerge { places, .. } if places.is_empty() => (
+                "Repair the line, or take back that save:",
+                vec![undo_command(*seq, path.as_ref()?), dismiss_command(*seq)],
+            ),
+            _ if kind.places().iter().any(|place| place.in_force.is_none()) => {
+                ("Edit those lines, or leave them:", vec![dismiss_command(*seq)])
+            }
+            _ => ("Edit the file, or choose a version:", resolve_commands(event)),
+        };
+        Some(Self::new(trouble, text, advice).about(*seq, path.clone(), commands))
     }
 
     fn stuck(fault: &Fault) -> Self {
@@ -128,4 +160,24 @@ impl Need {
         let need = Self::new(Trouble::Stuck, format!("{fault}."), advice);
         Self { task: fault.task().cloned(), command: Some(command), ..need }
     }
+}
+
+fn dismiss_command(seq: Seq) -> String {
+    format!("agentroom dismiss {seq}")
+}
+
+/// The first keeps what is in force, or of a renamed file both the name and the edits.
+fn resolve_commands(event: &Event) -> Vec<String> {
+    let mut parties = event.parties();
+    let is_later_in_force = match &event.kind {
+        Kind::Overlap { removed_by: Some(_), moved_to, .. } => moved_to.is_none(),
+        kind => kind.places().iter().all(|place| place.in_force == Some(InForce::Later)),
+    };
+    // Any of the earlier authors names that version.
+    parties.drain(..parties.len().saturating_sub(2));
+    if is_later_in_force {
+        parties.reverse();
+    }
+    let choices = parties.iter().map(|party| format!("--keep {party}")).chain(["--both".into()]);
+    choices.map(|choice| format!("agentroom resolve {} {choice}", event.seq)).collect()
 }

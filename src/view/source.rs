@@ -81,6 +81,7 @@ impl Source for Unmounted {
     }
 
     fn state(&self) -> Result<State> {
+        places::heads::reckon_losses(&self.files, &self.label.project)?;
         self.room.state()
     }
 

@@ -73,6 +73,9 @@ impl Picture {
     fn of(client: &Client, feed: &mut Feed) -> Result<Self> {
         let (state, needs) = feed.present(client)?;
         let mut head = vec![format!("agentroom: {}", client.title())];
+        if let Some(branch) = &state.branch {
+            head[0] += &format!(", on branch {branch}");
+        }
         if let Some(board) = &state.board {
             head.extend(board.to_string().lines().map(String::from));
         }

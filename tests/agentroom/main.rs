@@ -23,6 +23,7 @@ mod large;
 mod layers;
 mod locate;
 mod locks;
+mod losses;
 mod manuals;
 mod nameless;
 mod news;

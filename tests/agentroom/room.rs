@@ -163,7 +163,7 @@ fn an_overlap_is_open_until_it_is_repaired() {
     bob.write(F, &BASE.replace("3000", "5000"));
     assert_has(
         &alice.tool("room_read", json!({})).text,
-        "Overlap in bob's save of server.ts, with alice at line 4",
+        "Overlap in bob's save of server.ts, with you. At line 4",
     );
     alice.sh(&format!("sed -i '1i // top' {F}; mv {F} main.ts"));
     assert_has(&bob.tool("room_state", json!({})).text, "main.ts, saved by bob, with alice at line 5");

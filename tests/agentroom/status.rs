@@ -10,9 +10,12 @@ fn it_lists_an_overwrite_until_its_command_has_run() {
     api.sh("echo important > n.txt");
     bob.sh("cat n.txt; echo other > n.txt");
     let command = room.json(&["status"])["needs"][0]["command"].as_str().unwrap().to_owned();
-    assert_has(&room.cli(&["status"]), &format!("! n.txt: bob removed text by api.\n      {command}\n"));
+    assert_has(
+        &room.cli(&["status"]),
+        &format!("! n.txt: bob removed uncommitted work by api: 1 written line.\n      {command}\n"),
+    );
     room.sh(&command);
-    assert_eq!(room.text("n.txt"), "important\n");
+    assert_eq!(room.text("n.txt"), "important\nother\n");
     assert_has(&room.cli(&["status"]), "Needs you: none");
 }
 

@@ -33,7 +33,7 @@ pub struct Difference {
 }
 
 impl Difference {
-    pub(super) fn new(path: PathBuf, before: Content, after: Content, mode: u32) -> Self {
+    pub(crate) fn new(path: PathBuf, before: Content, after: Content, mode: u32) -> Self {
         Self { path, before, after, mode, builds_on: Vec::new(), is_on_top: false, lines_left: 0 }
     }
 }

@@ -22,7 +22,7 @@ impl Filesystem {
         names.iter().map(|name| self.id_of(name)).collect()
     }
 
-    pub(super) fn names_of(&self, agents: BTreeSet<AgentId>) -> Vec<AgentName> {
+    pub(crate) fn names_of(&self, agents: BTreeSet<AgentId>) -> Vec<AgentName> {
         self.with(|workspace| agents.into_iter().filter_map(|agent| workspace.roster().name(agent)).collect())
     }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Fs;
 use crate::agent::{AgentId, AgentName};
 use crate::error::Result;
-use crate::identity::{Caller, Owner, ProcessId, Thread};
+use crate::identity::{Caller, Owner, ProcessId, Role, Thread};
 
 impl Fs {
     /// The agent and process behind a thread. A vendor's CLI becomes an agent when it is first met.
@@ -23,6 +23,9 @@ impl Fs {
             tracing::warn!("an agent's presence is not stored: {error}");
         }
         let caller = Caller { agent, process: origin.process, role: origin.role };
+        if caller.role == Role::Git {
+            self.workspace.note_git(caller.process);
+        }
         self.last_caller = Some((thread, caller));
         caller
     }

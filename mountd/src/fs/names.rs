@@ -185,6 +185,10 @@ impl Fs {
         if self.is_plain_as(&source, is_folder) && self.is_plain_as(&target, is_folder) {
             self.workspace.rename_plain(&source, &target, flags)?;
             self.note_renamed(from, to, flags, &source, &target);
+            if target == Path::new(".git/HEAD") {
+                let mover = self.caller(thread);
+                self.workspace.history().note_head_moved(mover);
+            }
             return Ok(());
         }
         let caller = self.caller(thread);

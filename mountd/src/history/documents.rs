@@ -67,7 +67,7 @@ impl Documents {
         }
     }
 
-    fn cached(&self, file: FileId, revision: Revision) -> Option<&Version> {
+    pub fn cached(&self, file: FileId, revision: Revision) -> Option<&Version> {
         let lent = || self.lent.get(&file)?.iter().find(|version| version.revision == revision);
         self.loaded.get(&file).and_then(|(document, _)| document.cached(revision)).or_else(lent)
     }

@@ -6,17 +6,20 @@ use std::path::Path;
 
 use super::History;
 use super::base::{Footing, RECENT};
+use super::conflicts::{Found, comment_of, found_in};
 use super::content::{Content, Form};
 use super::save::Save;
 use super::store::{Reason, Sample, Tracked, VersionRow};
 use crate::agent::{AgentId, AgentName};
-use crate::change::{Action, Change, Findings, Overlap};
+use crate::change::{Action, Change, Findings, InForce, Overlap};
 use crate::clock::Moment;
+use crate::conflict::line_number;
 use crate::error::Result;
 use crate::folder::moved;
 use crate::identity::Role;
-use crate::knowledge::{Base, Basis, keeps_removed_words, repeating_lines};
-use crate::merge::{Differ, Pieces, Run, Saved, Standing, Text, has_word};
+use crate::knowledge::{Base, Basis, keeps_removed_words};
+use crate::merge::grammar::Fault;
+use crate::merge::{Differ, Pieces, Run, Saved, Text, has_word, split_lines};
 use crate::numbers::ChangeNumber;
 
 // Every finding goes into the log and into some model's context, so each is cut short.
@@ -36,14 +39,23 @@ impl History {
     ) -> Result<Option<Change>> {
         let Some(agent) = self.roster.name(save.writer.agent) else { return Ok(None) };
         let mut findings = Findings {
-            overlaps: overlaps(&footing.base, saved),
-            overwritten: self.names(self.victims(file, save, footing.previous, saved)?),
             removed_by: save.removed_by.and_then(|remover| self.roster.name(remover)),
+            git: self.git_behind(save.writer).map(|run| run.line.clone()),
+            is_resolution: save.resolves.is_some(),
             ..Findings::default()
         };
-        if saved.was_stale() {
-            findings.merged_with = self.names(self.merged_with(file, saved)?);
+        if !findings.is_resolution {
+            findings.overwritten = self.names(self.victims(file, save, footing.previous, saved)?);
         }
+        let teammates = if saved.was_stale() { self.merged_with(file, saved)? } else { Vec::new() };
+        for found in found_in(&footing.base, saved, &teammates) {
+            let places =
+                if found.collision.fault.is_some() { &mut findings.broken } else { &mut findings.overlaps };
+            if places.len() < MOST_OVERLAPS {
+                places.push(self.overlap(found, saved.after.bytes()));
+            }
+        }
+        findings.merged_with = self.names(teammates);
         if may_have_meant_removal(&footing.base, saved) {
             findings.kept_against = findings.merged_with.clone();
         }
@@ -61,6 +73,8 @@ impl History {
             action == Action::Write && footing.previous.is_none_or(|last| last.form == Form::Absent);
         if creates
             && save.writer.role != Role::Git
+            && save.writer.role != Role::Restorer
+            && save.resolves.is_none()
             && let Some(removal) = self.removal_of(&file.path)?
             && removal.agent != change.agent
             && Moment::from(removal.time) > self.roster.joined(save.writer.agent)
@@ -69,6 +83,27 @@ impl History {
             change.new_path = removal.new_path;
         }
         Ok(Some(change))
+    }
+
+    fn overlap(&self, Found { collision, dispute, earlier }: Found, text: &[u8]) -> Overlap {
+        let comment = comment_of(&collision);
+        let duplicate = match collision.fault {
+            Some(Fault::Duplicate { name, .. }) => Some(name),
+            _ => None,
+        };
+        let [earlier_lines, later_lines] =
+            excerpts(dispute.versions.earlier.bytes(), dispute.versions.later.bytes());
+        Overlap {
+            line: line_number(text, collision.range.start),
+            text: excerpt(dispute.standing.bytes(), OVERLAP_CHARACTERS),
+            doubled: dispute.in_force == InForce::Both || comment.is_some(),
+            in_force: Some(dispute.in_force),
+            earlier_by: self.names(earlier),
+            earlier: earlier_lines,
+            later: later_lines,
+            comment_line: comment.map(|comment| line_number(text, comment.start)),
+            duplicate,
+        }
     }
 
     fn names(&self, agents: Vec<AgentId>) -> Vec<AgentName> {
@@ -158,23 +193,15 @@ fn may_have_meant_removal(base: &Base, saved: &Saved) -> bool {
     base.is_in_doubt || base.pieced_from.as_ref().is_some_and(|known| keeps_removed_words(&known.text, saved))
 }
 
-fn overlaps(base: &Base, saved: &Saved) -> Vec<Overlap> {
-    let text = saved.after.bytes();
-    let overlap = |range: Range<usize>, doubled| Overlap {
-        line: memchr::memchr_iter(b'\n', &text[..range.start]).count() + 1,
-        text: excerpt(&text[range], OVERLAP_CHARACTERS),
-        doubled,
-    };
-    if let Some(known) = &base.pieced_from
-        && saved.collisions.is_empty()
-    {
-        let lines = repeating_lines(&known.text, saved).into_iter().take(MOST_OVERLAPS);
-        return lines.map(|line| overlap(line, true)).collect();
+/// Two versions of some lines. If they are long, from the line before the first that differs.
+fn excerpts(a: &[u8], b: &[u8]) -> [String; 2] {
+    let mut same: Vec<&[u8]> = Vec::new();
+    if a.len().max(b.len()) > OVERLAP_CHARACTERS {
+        same.extend(split_lines(a).zip(split_lines(b)).take_while(|(a, b)| a == b).map(|(line, _)| line));
+        same.pop();
     }
-    let collisions = saved.collisions.iter().take(MOST_OVERLAPS);
-    collisions
-        .map(|collision| overlap(collision.range.clone(), collision.standing == Standing::Both))
-        .collect()
+    let skipped = same.iter().map(|line| line.len()).sum();
+    [a, b].map(|version| excerpt(&version[skipped..], OVERLAP_CHARACTERS))
 }
 
 fn excerpt(bytes: &[u8], characters: usize) -> String {

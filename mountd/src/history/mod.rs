@@ -4,6 +4,7 @@
 
 mod base;
 mod commits;
+mod conflicts;
 pub mod content;
 mod documents;
 mod evictions;
@@ -12,6 +13,7 @@ mod forget;
 mod reading;
 mod record;
 mod rehearsal;
+mod removals;
 mod renames;
 mod roster;
 mod save;
@@ -28,13 +30,16 @@ pub use self::record::Recorded;
 pub use self::rehearsal::{Rehearsal, Rehearsed};
 pub use self::roster::{Presence, Roster};
 pub use self::save::Save;
-pub use self::store::{CommitRow, FileId, IntentId, MIGRATIONS, Sample, Store, Tracked, VersionRow, Weighed};
+pub use self::store::{
+    CommitRow, ConflictId, ConflictRow, FileId, IntentId, MIGRATIONS, RemovalRow, Sample, Store, Tracked,
+    VersionRow, Weighed,
+};
 use crate::agent::{AgentId, AgentName};
 use crate::change::Notice;
 use crate::clock::Moment;
 use crate::error::Result;
 use crate::host::SharedHost;
-use crate::identity::ProcessId;
+use crate::identity::{GitRun, ProcessId};
 use crate::knowledge::{Reads, ToolCalls};
 use crate::numbers::Revision;
 use crate::stored;
@@ -47,6 +52,8 @@ pub struct History {
     documents: Documents,
     /// Of the agents whose hooks work.
     tool_calls: HashMap<AgentId, ToolCalls>,
+    /// The git processes of the last moments, each with when it last made a request.
+    gits: HashMap<ProcessId, (GitRun, Moment)>,
     rehearsed: Option<Rehearsed>,
     notices: Sender<Notice>,
     /// The glances from before then ended with the last mount.
@@ -68,6 +75,7 @@ impl History {
             reads: Reads::new(host.clone()),
             documents: Documents::new(host.clone()),
             tool_calls: HashMap::default(),
+            gits: HashMap::default(),
             rehearsed: None,
             notices,
             opened: host.now(),

@@ -139,7 +139,7 @@ impl History {
             next.stamp = None;
         }
         let written = view_of(own_edits.written().clone(), &next, &saved);
-        let learns = agent != AgentId::ORIGINAL && !is_mechanical(save.writer);
+        let learns = agent != AgentId::ORIGINAL && !is_mechanical(save.writer) && save.resolves.is_none();
         let knowledge =
             if learns { Some(self.learn(&next, save, footing, &saved, &mut own_edits)?) } else { None };
         let mut change = self.describe(file, save, footing, &saved)?;
@@ -150,6 +150,10 @@ impl History {
                 None => ChangeNumber::NONE,
             };
             self.store_version(&next, number, save, &footing.base, &saved)?;
+            if let Some(change) = &change {
+                self.note_conflicts(file, save, &footing.base, &saved, change)?;
+                self.note_removal(&next, save, &saved, change)?;
+            }
             if let Some(knowledge) = &knowledge {
                 self.store.put_seen(file.id, agent, &knowledge.seen)?;
             }

@@ -1,7 +1,7 @@
 //! What the history is told of a save.
 
 use super::content::Content;
-use super::store::IntentId;
+use super::store::{ConflictId, IntentId};
 use crate::agent::AgentId;
 use crate::clock::Moment;
 use crate::identity::Caller;
@@ -20,6 +20,8 @@ pub struct Save<'a> {
     pub removed_by: Option<AgentId>,
     /// The intents that this save carries out.
     pub fulfils: &'a [IntentId],
+    /// For a save that `resolve` makes in its writer's name: the conflicts that it settles.
+    pub resolves: Option<&'a [ConflictId]>,
 }
 
 impl<'a> Save<'a> {
@@ -34,6 +36,7 @@ impl<'a> Save<'a> {
             on_disk: true,
             removed_by: None,
             fulfils: &[],
+            resolves: None,
         }
     }
 }

@@ -1,11 +1,13 @@
 //! Who is calling: from the thread that made a request to the agent for which it works.
 
 mod by_process;
+mod git_run;
 mod process;
 mod program;
 mod vendor;
 
 pub use self::by_process::ByProcess;
+pub use self::git_run::GitRun;
 pub use self::process::ProcessId;
 pub use self::vendor::Vendor;
 use crate::agent::{AgentId, AgentName};

@@ -64,13 +64,16 @@ mod writer;
 pub mod tests;
 
 pub use checker::Checker;
-pub use collision::Standing;
-pub use comment::without_set_aside;
+pub use collision::{Collision, Standing, Versions};
+pub use comment::{find as comments_in, without_set_aside};
 pub use diff::{Differ, distance};
 pub use document::Document;
 pub use edit::{Edit, Match, gaps};
 pub use exchange::Mender;
-pub use lines::{Pieces, has_word, is_blank, is_word, split_lines, starts_line, without_line_end, words};
+pub use lines::{
+    Pieces, has_word, indent, is_blank, is_word, line_end, split_lines, starts_line, whole_lines,
+    without_line_end, words,
+};
 pub use log::{Entry, Outcome, Replay};
 pub use origins::Copied;
 pub use replica::BadUpdate;

@@ -169,7 +169,7 @@ pub enum Plan {
     InPlace,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Content {
     Absent,
     Text(#[serde(with = "serde_bytes")] Vec<u8>),
@@ -194,4 +194,91 @@ pub enum Role {
     Tool,
     Excerpter,
     Restorer,
+}
+
+/// `conflicts.conflict`.
+#[derive(Serialize, Deserialize)]
+pub struct Conflict {
+    pub earlier: Vec<u32>,
+    pub later: u32,
+    pub subject: Subject,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Subject {
+    Lines(Box<Dispute>),
+    Deleted,
+    Renamed(#[serde(with = "serde_bytes")] Vec<u8>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Dispute {
+    pub in_force: InForce,
+    pub standing: Text,
+    pub base: Text,
+    pub earlier: Text,
+    pub later: Text,
+    pub comment: Option<Text>,
+    /// The lines above and below.
+    pub neighbours: (Text, Text),
+    pub later_place: Option<(Text, Text)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum InForce {
+    Earlier,
+    Later,
+    Both,
+}
+
+/// `removals.lost`. Agents are given by their numbers.
+#[derive(Serialize, Deserialize)]
+pub enum Lost {
+    /// Edits of a text.
+    Edits {
+        /// The text as the removal left it or, if that deleted the file, as it was committed.
+        #[serde(with = "serde_bytes")]
+        base: Vec<u8>,
+        edits: Vec<LostEdit>,
+        /// Whose work it is that there is a file of this name at all.
+        creator: Option<u32>,
+    },
+    /// A version that does not merge.
+    Content { author: u32, content: Content },
+    /// That the file was deleted or renamed.
+    Deletion {
+        author: u32,
+        moved_to: Option<std::ffi::OsString>,
+        /// The text with which it came back.
+        #[serde(with = "serde_bytes")]
+        returned: Vec<u8>,
+    },
+}
+
+/// Whole lines in place of a range of the base.
+#[derive(Serialize, Deserialize)]
+pub struct LostEdit {
+    pub start: usize,
+    pub end: usize,
+    #[serde(with = "serde_bytes")]
+    pub lines: Vec<u8>,
+    pub authors: Vec<u32>,
+}
+
+/// `removals.missing`. `LostFile` describes the fields.
+#[derive(Serialize, Deserialize)]
+pub struct Missing {
+    pub gone: Gone,
+    pub victims: Vec<u32>,
+    pub lines: usize,
+    pub deletions: usize,
+    pub sample: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Gone {
+    Lines,
+    File,
+    Deletion,
+    Rename,
 }

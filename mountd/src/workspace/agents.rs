@@ -29,6 +29,10 @@ impl Workspace {
         self.history.end_launch(process)
     }
 
+    pub fn note_git(&mut self, process: ProcessId) {
+        self.history.note_git(process);
+    }
+
     pub fn note_activity(&mut self, agent: AgentId) -> Result<()> {
         self.history.note_activity(agent)
     }

@@ -17,6 +17,7 @@ mod publish;
 mod read;
 mod recover;
 mod rehearse;
+mod resolve;
 mod sequence;
 mod settle;
 mod space;

@@ -2,17 +2,14 @@
 import { diffOf } from './diff.js'
 import { h } from './dom.js'
 import { badge, fileLink, more, section, taskLink } from './parts.js'
-import { change, state } from './state.js'
+import { state } from './state.js'
 
 /** @import { Need } from './types.js' */
 
 const MOST_NEEDS = 20
-/** These may be just what was meant. */
-const DISMISSIBLE = ['overwrite', 'kept']
 
 export function openNeeds() {
-  if (state.room !== state.latest) return needsBackThen()
-  return state.needs.filter(({ kind, seq }) => !DISMISSIBLE.includes(kind) || !state.dismissed.has(seq))
+  return state.room === state.latest ? state.needs : needsBackThen()
 }
 
 /**
@@ -31,7 +28,7 @@ export function needsSection() {
   const needs = openNeeds()
   const calm =
     state.room === state.latest
-      ? 'Nothing. There is no open overlap, overwrite, broken merge or stuck task.'
+      ? 'Nothing. There is no open conflict, lost work or stuck task.'
       : 'At this point, no file was left with a conflict by its last save.'
   return section(
     'Needs you',
@@ -47,24 +44,24 @@ export function needsSection() {
  * @param {Need} need
  * @param {number} index
  */
-function needCard({ kind, text, advice, command, seq, path, task }, index) {
-  const dismiss = () => change({ dismissed: state.dismissed.add(seq) })
-  const repair =
-    command &&
-    h(
-      'div.command',
-      {},
-      h('code', {}, command),
-      h('button', { onclick: (event) => copy(event.target, command) }, 'Copy'),
-      DISMISSIBLE.includes(kind) && h('button', { onclick: dismiss }, 'Dismiss'),
-    )
+function needCard({ kind, text, advice, command, alternatives, seq, path, task }, index) {
   return h(
     'details.card.need',
     { 'data-is': kind, open: index === 0 },
     h('summary', {}, badge(kind), path && fileLink(path, seq), task && taskLink(task), text),
     seq && diffOf(seq),
     advice && h('p.advice', {}, advice),
-    repair,
+    command && [command, ...(alternatives ?? [])].map(commandRow),
+  )
+}
+
+/** @param {string} command */
+function commandRow(command) {
+  return h(
+    'div.command',
+    {},
+    h('code', {}, command),
+    h('button', { onclick: (event) => copy(event.target, command) }, 'Copy'),
   )
 }
 

@@ -22,8 +22,6 @@ export const state = {
   trouble: '',
   /** @type {number | undefined} */
   player: undefined,
-  /** Overwrites and kept changes that the person has seen. @type {Set<number | null>} */
-  dismissed: new Set(),
   messagesShown: 100,
   cardsShown: 12,
   postError: '',

@@ -50,6 +50,8 @@ export interface Need {
   text: string
   advice: string
   command: string | null
+  /** Other commands that end it. */
+  alternatives?: string[]
   seq: number | null
   path: string | null
   task: string | null

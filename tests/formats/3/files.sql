@@ -110,6 +110,33 @@ INSERT INTO chunk_lists VALUES(2,3,1,X'06020404040414');
 CREATE TABLE evictions (
     file INTEGER PRIMARY KEY
 ) STRICT;
+CREATE TABLE conflicts (
+    id INTEGER PRIMARY KEY,
+    file INTEGER NOT NULL,
+    change INTEGER NOT NULL,
+    is_broken INTEGER NOT NULL, -- the check of the merge found it
+    place INTEGER, -- its index in that list of the change's findings, or null for the whole file
+    line INTEGER NOT NULL, -- where it was last found
+    moved_file INTEGER, -- the file that a rename had taken from this path
+    settled_by INTEGER, -- a change, or null while it is open
+    conflict BLOB NOT NULL -- postcard Conflict
+) STRICT;
+CREATE INDEX conflicts_by_file ON conflicts (file, settled_by);
+CREATE INDEX conflicts_by_change ON conflicts (change);
+CREATE INDEX open_conflicts ON conflicts (moved_file) WHERE settled_by IS NULL;
+CREATE TABLE removals (
+    change INTEGER PRIMARY KEY,
+    file INTEGER NOT NULL,
+    revision INTEGER NOT NULL, -- that of the save
+    run INTEGER NOT NULL, -- the same for all that one command removed
+    git TEXT, -- that command, if it was git
+    is_wipe INTEGER NOT NULL, -- git put another state of the file in place of this one
+    checked INTEGER, -- the revision up to which it is reckoned: 0 at first, null once nothing is missing
+    lost BLOB, -- postcard Lost
+    missing BLOB -- postcard Missing, as of that revision
+) STRICT;
+CREATE INDEX open_removals ON removals (file) WHERE checked NOT NULL;
+CREATE INDEX removals_by_run ON removals (run);
 CREATE TABLE command_renames (change INTEGER PRIMARY KEY, command INTEGER NOT NULL) STRICT;
 CREATE TABLE commits (
     id INTEGER PRIMARY KEY,

@@ -40,6 +40,9 @@ CREATE TABLE first_claims_at (
     seq INTEGER NOT NULL -- the last event of format 1
 ) STRICT;
 INSERT INTO first_claims_at VALUES(0);
+CREATE TABLE repaired (
+    seq INTEGER PRIMARY KEY
+) STRICT;
 CREATE INDEX events_by_kind ON events (kind, seq);
 CREATE INDEX events_by_agent ON events (agent, kind, seq);
 CREATE INDEX events_by_path ON events (path, kind, seq);

@@ -7,9 +7,11 @@ mod blobs;
 mod changes;
 mod columns;
 mod commits;
+mod conflicts;
 mod files;
 mod intents;
 mod reasons;
+mod removals;
 mod seen;
 mod syncer;
 mod trim;
@@ -23,9 +25,11 @@ use rusqlite::{Connection, OptionalExtension, Params, Row};
 pub use self::agents::AgentRow;
 pub use self::columns::FileId;
 pub use self::commits::CommitRow;
+pub use self::conflicts::{ConflictId, ConflictRow, Filing};
 pub use self::files::Tracked;
 pub use self::intents::IntentId;
 pub use self::reasons::{Reason, Sample};
+pub use self::removals::{Cause, RemovalRow};
 use self::syncer::Syncer;
 pub use self::trim::Weighed;
 pub use self::versions::VersionRow;
@@ -39,7 +43,13 @@ use crate::host::SharedHost;
 pub const MIGRATIONS: [&str; 3] = [
     include_str!("schema.sql"),
     "",
-    concat!(include_str!("reasons.sql"), include_str!("blobs.sql"), include_str!("commits.sql")),
+    concat!(
+        include_str!("reasons.sql"),
+        include_str!("blobs.sql"),
+        include_str!("commits.sql"),
+        include_str!("conflicts.sql"),
+        include_str!("removals.sql")
+    ),
 ];
 
 pub struct Store {

@@ -80,6 +80,7 @@ impl Store {
             row,
         )?;
         self.sweep_chunks(file)?;
+        self.remove_settled_conflicts(file, first.change)?;
         self.change_rows("DELETE FROM versions WHERE file = ? AND revision < ?", (file, first.revision))
     }
 
