@@ -16,12 +16,14 @@ impl AgentId {
     pub const MENDER: Self = Self(1);
     pub const OUTSIDE: Self = Self(2);
     pub const USER: Self = Self(3);
+    /// The author of what git brings from a commit. The store counts agents up, and never gets here.
+    pub const GIT: Self = Self(u32::MAX - 1);
     /// The author of text that no replica has inserted.
     pub const NOBODY: Self = Self(u32::MAX);
 
-    /// Whether this stands for a person or a program, and not for the filesystem itself.
+    /// Whether this stands for a person or a program, and not for the filesystem itself or for git.
     pub fn is_somebody(self) -> bool {
-        (Self::OUTSIDE..Self::NOBODY).contains(&self)
+        (Self::OUTSIDE..Self::GIT).contains(&self)
     }
 
     /// Whether this is somebody, and somebody other than `agent`.

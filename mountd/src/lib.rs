@@ -71,7 +71,7 @@ mod stored;
 mod workspace;
 
 pub use agent::{AgentName, BadAgentName};
-pub use attribution::{Chapter, Difference, Hunk, Rename, Renames, Shape, Undo};
+pub use attribution::{Chapter, Difference, Hunk, NumberedLine, Rename, Renames, Shape, Undo};
 #[doc(hidden)]
 pub use attribution::{Provenance, Taken};
 pub use change::{Action, Change, Findings, InForce, Merge, Notice, Overlap};

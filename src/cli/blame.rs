@@ -7,7 +7,7 @@ use super::{Output, print_bytes};
 use crate::failure::{Failure, Result};
 use crate::protocol::Question;
 
-/// For what a file held before its history began. No agent can have this name.
+/// For what a file held before its history began, and what git brought. No agent can have this name.
 const NOBODY: &str = "-";
 
 /// Print each line of a file with the agent who wrote it

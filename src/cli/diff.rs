@@ -43,12 +43,11 @@ impl Diff {
             );
         }
         for Difference { path, builds_on, is_on_top, .. } in &differences {
-            match listed(builds_on, 5) {
-                _ if builds_on.is_empty() => {}
-                who if *is_on_top => eprintln!("agentroom: {path} is shown on top of the lines by {who}."),
-                who => {
-                    eprintln!("agentroom: the edits in {path} depend on text by {who}, which is left out.")
-                }
+            let who = if builds_on.is_empty() { "git".into() } else { listed(builds_on, 5) };
+            if *is_on_top {
+                eprintln!("agentroom: {path} is shown on top of the lines by {who}.");
+            } else if !builds_on.is_empty() {
+                eprintln!("agentroom: the edits in {path} depend on text by {who}, which is left out.");
             }
         }
         print_bytes(&patch(&differences)?)

@@ -2,7 +2,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::ArgGroup;
-use mountd::{AgentName, Content};
+use mountd::{AgentName, Content, NumberedLine};
 use serde::Serialize;
 
 use super::{Output, print_bytes};
@@ -12,7 +12,7 @@ use crate::event::Seq;
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
 use crate::protocol::{Plan, Question};
-use crate::text::listed;
+use crate::text::{listed, numbered_lines};
 
 /// How often the plan is made again because a teammate saved meanwhile.
 const ATTEMPTS: usize = 20;
@@ -71,6 +71,10 @@ struct Step<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     to: Option<&'a RoomPath>,
     lines_left: usize,
+    /// Those lines, in the file as it is afterwards.
+    left: &'a [NumberedLine],
+    /// The teammates whose edits need them.
+    needed_by: &'a [AgentName],
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -171,13 +175,22 @@ fn steps(plan: &Plan) -> Vec<Step<'_>> {
             Content::Absent => Action::Delete,
             _ => Action::Write,
         };
-        Step { path: &it.path, action, to: None, lines_left: it.lines_left }
+        Step {
+            path: &it.path,
+            action,
+            to: None,
+            lines_left: it.lines_left,
+            left: &it.lines,
+            needed_by: &it.builds_on,
+        }
     });
     let renames = plan.renames.iter().map(|(path, to)| Step {
         path,
         action: Action::Rename,
         to: Some(to),
         lines_left: 0,
+        left: &[],
+        needed_by: &[],
     });
     saves.chain(renames).collect()
 }
@@ -195,10 +208,17 @@ impl Step<'_> {
             line += &format!(" to {to}");
         }
         if self.lines_left > 0 {
-            line +=
-                &format!(" (places left as they are, since later edits build on them: {})", self.lines_left);
+            let whose = if self.needed_by.is_empty() {
+                String::new()
+            } else {
+                format!(" by {}", listed(self.needed_by, 20))
+            };
+            line += &format!(
+                " (places left as they are, since later edits{whose} build on them: {})",
+                self.lines_left
+            );
         }
-        line
+        line + &numbered_lines(self.left)
     }
 }
 

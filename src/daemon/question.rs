@@ -105,6 +105,7 @@ fn plan_restore(files: &Filesystem, path: RoomPath, after: Content, seq: Seq) ->
             builds_on: Vec::new(),
             is_on_top: false,
             lines_left: 0,
+            lines: Vec::new(),
         });
     }
     Ok(Plan { differences, renames: Vec::new(), doubled: Vec::new(), seq })

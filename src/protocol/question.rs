@@ -73,6 +73,7 @@ pub struct Difference {
     pub builds_on: Vec<AgentName>,
     pub is_on_top: bool,
     pub lines_left: usize,
+    pub lines: Vec<mountd::NumberedLine>,
 }
 
 /// What a `restore` is to do: rewrite files, then rename.
@@ -88,8 +89,8 @@ pub struct Plan {
 
 impl From<mountd::Difference> for Difference {
     fn from(difference: mountd::Difference) -> Self {
-        let mountd::Difference { path, before, after, mode, builds_on, is_on_top, lines_left, .. } =
+        let mountd::Difference { path, before, after, mode, builds_on, is_on_top, lines_left, lines, .. } =
             difference;
-        Self { path: RoomPath::new(&path), before, after, mode, builds_on, is_on_top, lines_left }
+        Self { path: RoomPath::new(&path), before, after, mode, builds_on, is_on_top, lines_left, lines }
     }
 }

@@ -98,6 +98,19 @@ pub fn rounded(duration: Duration) -> String {
     }
 }
 
+/// The first of some lines of a file, each on a new line and behind its number.
+pub fn numbered_lines(lines: &[mountd::NumberedLine]) -> String {
+    const MOST_SHOWN: usize = 20;
+    let mut shown = String::new();
+    for mountd::NumberedLine { line, text } in lines.iter().take(MOST_SHOWN) {
+        shown += &format!("\n  line {line}: {}", printable_code(text.as_bytes()));
+    }
+    if lines.len() > MOST_SHOWN {
+        shown += &format!("\n  and {} more", lines.len() - MOST_SHOWN);
+    }
+    shown
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -5,11 +5,16 @@ use std::collections::BTreeMap;
 use crate::agent::AgentId;
 use crate::merge::{BadUpdate, Entry, Replay, Run, has_word, is_blank, split_lines};
 
+const LAYOUT: &[u8] = b"'\",;()";
+
 /// What a run of bytes counts for in its line. The fields are in order of rank.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Weight {
+    /// It is more than the spaces, quotes, commas and brackets that a formatter puts in.
+    is_telling: bool,
     is_visible: bool,
-    is_somebodys: bool,
+    /// It was written or brought since the history began.
+    is_new: bool,
     has_word: bool,
     /// The place in the log of the save that wrote it.
     save: Option<usize>,
@@ -29,8 +34,9 @@ pub fn blame<'a>(
     let weight = |run: &Run| {
         let bytes = &text.bytes()[run.range.clone()];
         Weight {
+            is_telling: !bytes.iter().all(|byte| byte.is_ascii_whitespace() || LAYOUT.contains(byte)),
             is_visible: !is_blank(bytes),
-            is_somebodys: run.id.author.is_somebody(),
+            is_new: run.id.author > AgentId::MENDER,
             has_word: has_word(bytes),
             save: saves_by_first_id.range(..run.end_id()).next_back().map(|(_, &place)| place),
         }

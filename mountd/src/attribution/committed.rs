@@ -1,184 +1,180 @@
-//! A committed text has some of each agent's saves. Finds which, and adds an agent's others.
+//! Adds to a committed text the saves of some agents that it lacks, and checks the result.
 
 use std::collections::BTreeSet;
 
-use foldhash::{HashMap, HashSet};
-
-use super::marked::{MarkedText, Save};
-use super::selection::{Cutoffs, Selection, Share};
+use super::check::{self, GrammarSource};
+use super::marked::{MarkedText, Piece, Save};
+use super::search::Search;
+use super::selection::{Part, Selection, line_near, line_numbers};
+use super::share::{Cutoffs, Share};
 use crate::agent::AgentId;
-use crate::merge::{Differ, Pieces, Text, distance, weave_texts, words};
+use crate::merge::{Differ, Text, weave_texts};
 use crate::numbers::Revision;
 
-/// `committed` with the saves of `agents` that it lacks. `None` if it has other changes at the same
-/// places, which the file never had.
-pub fn with_saves_of(
-    marked: &MarkedText,
-    committed: &[u8],
-    agents: &[AgentId],
-    recorded: &[(AgentId, Revision)],
-) -> Option<Share> {
-    let search = Search::new(marked, committed);
-    let cutoffs = search.as_recorded(recorded).unwrap_or_else(|| search.closest());
-    let closest = search.text(&cutoffs);
-    let share = Share::beyond(marked, &cutoffs, agents);
-    // A share that names a teammate is refused anyway, and with a better reason.
-    let names_nobody = !share.builds_on.iter().any(|agent| agent.is_somebody());
-    if names_nobody && has_made_up_word(&share.text, marked) {
-        return None;
-    }
-    if names_nobody && has_line_twice(&share.text, committed, marked.current().bytes()) {
-        return None;
-    }
-    if closest == committed {
-        return Some(share);
-    }
-    let [base, theirs, mine] = [&closest[..], committed, &share.text].map(Text::unwritten);
-    let (woven, collisions) = weave_texts(&Differ::new(), &base, &theirs, &mine);
-    if !collisions.is_empty() || has_surplus_word(woven.bytes(), committed, marked.current().bytes()) {
-        return None;
-    }
-    Some(Share { text: woven.bytes().to_vec(), ..share })
-}
-
-/// Whether `text` has a word that is neither in the file nor in any text that left it.
-fn has_made_up_word(text: &[u8], marked: &MarkedText) -> bool {
-    let mut unknown = count_words(text);
-    let pieces = marked.pieces().iter().map(|piece| marked.bytes_of(piece));
-    for (_, word) in pieces.chain([marked.current().bytes()]).flat_map(words) {
-        unknown.remove(word);
-    }
-    !unknown.is_empty()
-}
-
-/// Whether `text` has a word twice that both the commit and the file have at most once.
-///
-/// The log does not explain such a commit, perhaps since `gc` has dropped the saves that follow it.
-/// So the weave that gave `text` rests on a guessed base, and may have taken a moved line for a new one.
-fn has_surplus_word(text: &[u8], committed: &[u8], current: &[u8]) -> bool {
-    let [in_text, in_commit, in_file] = [text, committed, current].map(count_words);
-    let is_rare = |word: &[u8]| [&in_commit, &in_file].iter().all(|counts| counts.get(word) <= Some(&1));
-    in_text.iter().any(|(word, &count)| count > 1 && is_rare(word))
-}
-
-/// Whether `text` has a line twice that the file has once, and the commit no more often. Its author then
-/// saved it again after a teammate had removed it, and the share lacks that removal.
-fn has_line_twice(text: &[u8], committed: &[u8], current: &[u8]) -> bool {
-    let [in_text, in_commit, in_file] = [text, committed, current].map(count_words);
-    let is_rare = |word: &[u8]| in_commit.get(word) <= Some(&1) && in_file.get(word) == Some(&1);
-    // It may have been reworded too.
-    if in_text.iter().any(|(word, &count)| count > 1 && is_rare(word) && !in_commit.contains_key(word)) {
-        return true;
-    }
-    let mut lines = HashSet::default();
-    Pieces::lines(text).items.into_iter().any(|line| {
-        let is_telling = words(line).any(|(_, word)| is_rare(word) && in_text.get(word) > Some(&1));
-        is_telling && !lines.insert(line.trim_ascii())
-    })
-}
-
-fn count_words(text: &[u8]) -> HashMap<&[u8], usize> {
-    let mut counts = HashMap::default();
-    for (_, word) in words(text) {
-        *counts.entry(word).or_default() += 1;
-    }
-    counts
-}
-
-/// Whether `committed` would be another text without the chosen saves.
-pub fn has_any(marked: &MarkedText, committed: &[u8], is_chosen: impl Fn(&Save) -> bool) -> bool {
-    let search = Search::new(marked, committed);
-    let cutoffs = search.closest();
-    Selection::new(marked, |save| cutoffs.admit(save) && !is_chosen(save)).text() != search.text(&cutoffs)
-}
-
-/// How far a text is from the committed one. Less is closer.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Distance {
-    Same,
-    Differs { lines: usize, tokens: usize },
-}
-
-struct Search<'a> {
+/// A committed text, and what the file's log makes of it.
+pub struct Committed<'a> {
     marked: &'a MarkedText,
-    committed: &'a [u8],
-    lines: Pieces<'a>,
-    tokens: Pieces<'a>,
+    text: &'a [u8],
+    /// The saves that it has.
+    cutoffs: Cutoffs,
+    /// The text that those give. It differs if the commit has changes that the file never had.
+    closest: Vec<u8>,
+    grammar: GrammarSource<'a>,
 }
 
-impl<'a> Search<'a> {
-    fn new(marked: &'a MarkedText, committed: &'a [u8]) -> Self {
-        Self { marked, committed, lines: Pieces::lines(committed), tokens: Pieces::tokens(committed) }
+/// What becomes of one team's share.
+enum Attempt {
+    Sound(Vec<u8>),
+    /// The marks say whose saves it lacks.
+    Dependent(Share),
+    /// It fails a check near this offset, and only trying can tell for want of whose saves.
+    Faulty(usize),
+}
+
+impl<'a> Committed<'a> {
+    /// `recorded` is how far commits by agent have taken whose saves, oldest first.
+    pub fn new(
+        marked: &'a MarkedText,
+        text: &'a [u8],
+        recorded: &[(AgentId, Revision)],
+        grammar: GrammarSource<'a>,
+    ) -> Self {
+        let search = Search::new(marked, text);
+        let cutoffs = search.as_recorded(recorded).unwrap_or_else(|| search.closest());
+        let cutoffs = search.past_void_layout(cutoffs);
+        Self { marked, text, closest: search.text(&cutoffs), cutoffs, grammar }
     }
 
-    fn text(&self, cutoffs: &Cutoffs) -> Vec<u8> {
-        Selection::new(self.marked, |save| cutoffs.admit(save)).text()
+    /// The text with the saves of `agents`, or else all on whom those depend. `None` if no teammate's
+    /// saves would help: the commit then has changes at the same places that the file never had, or
+    /// lacks some that are nobody's.
+    pub fn with_saves_of(&self, agents: &[AgentId]) -> Option<Share> {
+        let mut team = Vec::from(agents);
+        let lines = match self.attempt(&team) {
+            Attempt::Sound(text) => return Some(Share { text, ..Share::default() }),
+            Attempt::Dependent(share) => share.lines,
+            Attempt::Faulty(at) => self.own_line_near(agents, at),
+        };
+        self.complete(&mut team)?;
+        let builds_on = team.into_iter().filter(|member| !agents.contains(member)).collect();
+        Some(Share { text: Share::beyond(self.marked, &self.cutoffs, agents).text, builds_on, lines })
     }
 
-    /// What the commits by agent took, if that is the committed text. It is not once plain git has
-    /// committed the file, or while such a commit waits on a branch.
-    fn as_recorded(&self, recorded: &[(AgentId, Revision)]) -> Option<Cutoffs> {
-        let agents = self.marked.owners().into_iter().filter(|owner| owner.is_somebody());
-        let none = Cutoffs::new(agents, Revision::NONE);
-        let cutoffs = recorded.iter().fold(none, |cutoffs, &(agent, last)| cutoffs.with(agent, last));
-        let is_exact = !recorded.is_empty() && self.text(&cutoffs) == self.committed;
-        if is_exact { Some(cutoffs) } else { None }
-    }
-
-    /// Tries all whole versions. Then, from the best, the last and the first, moves each agent's
-    /// cutoff by itself: all combinations would be too many.
-    fn closest(&self) -> Cutoffs {
-        let owners = self.marked.owners();
-        let agents: Vec<AgentId> =
-            owners.iter().copied().filter(|&owner| owner != AgentId::ORIGINAL).collect();
-        // Only a file that is not committed at all lacks the text with which its log begins.
-        let optional = if self.committed.is_empty() { Vec::from_iter(owners) } else { agents.clone() };
-        let version = |revision| Cutoffs::new(optional.iter().copied(), revision);
-        let revisions = self.revisions(|_| true);
-        let best = self.best_of(revisions.iter().rev().copied().map(version));
-        let last = version(revisions.last().copied().unwrap_or(Revision::NONE));
-        let first = Cutoffs::new(agents.iter().copied(), Revision::NONE);
-        self.best_of([best, last, first].into_iter().map(|start| self.descend(start, &agents)))
-    }
-
-    fn descend(&self, mut best: Cutoffs, agents: &[AgentId]) -> Cutoffs {
-        // Saves that the chosen ones depend on may only be found in a second round.
-        for &agent in agents.iter().chain(agents) {
-            let revisions = self.revisions(|save| save.owner == agent);
-            let moved = revisions.into_iter().map(|last| best.with(agent, last));
-            best = self.best_of([best.clone()].into_iter().chain(moved));
-        }
-        best
-    }
-
-    /// The revisions of some saves, and the one before all.
-    fn revisions(&self, counts: impl Fn(&Save) -> bool) -> BTreeSet<Revision> {
-        self.marked.saves().filter(counts).map(|save| save.revision).chain([Revision::NONE]).collect()
-    }
-
-    /// The first of the closest. It takes no further candidate once one fits exactly.
-    fn best_of(&self, candidates: impl Iterator<Item = Cutoffs>) -> Cutoffs {
-        let mut best = Cutoffs::default();
-        let mut least = None;
-        for cutoffs in candidates {
-            let distance = self.distance(&cutoffs);
-            if distance == Distance::Same {
-                return cutoffs;
+    /// Adds to a team until its share is sound.
+    fn complete(&self, team: &mut Vec<AgentId>) -> Option<()> {
+        loop {
+            let needed = match self.attempt(team) {
+                Attempt::Sound(_) => return Some(()),
+                Attempt::Dependent(share) => share.builds_on,
+                Attempt::Faulty(_) => BTreeSet::new(),
+            };
+            let newcomers = Vec::from_iter(self.others(team).filter(|other| needed.contains(other)));
+            if newcomers.is_empty() {
+                return self.complete_by_trial(team);
             }
-            if least.is_none_or(|least| distance < least) {
-                least = Some(distance);
-                best = cutoffs;
-            }
+            team.extend(newcomers);
         }
-        best
     }
 
-    fn distance(&self, cutoffs: &Cutoffs) -> Distance {
-        let text = self.text(cutoffs);
-        if text == self.committed {
-            return Distance::Same;
+    /// Starts from everybody, and leaves out each teammate without whom the share is still sound.
+    fn complete_by_trial(&self, team: &mut Vec<AgentId>) -> Option<()> {
+        let is_sound = |team: &[AgentId]| matches!(self.attempt(team), Attempt::Sound(_));
+        let others = Vec::from_iter(self.others(team));
+        team.extend(&others);
+        if !is_sound(team) {
+            return None;
         }
-        let lines = distance(&Pieces::lines(&text), &self.lines);
-        Distance::Differs { lines, tokens: distance(&Pieces::tokens(&text), &self.tokens) }
+        // One may be needed only by another, who is left out after it.
+        for other in others.iter().chain(&others) {
+            let fewer = Vec::from_iter(team.iter().copied().filter(|member| member != other));
+            if fewer.len() < team.len() && is_sound(&fewer) {
+                *team = fewer;
+            }
+        }
+        Some(())
+    }
+
+    /// The teammates who have uncommitted saves.
+    fn others(&self, team: &[AgentId]) -> impl Iterator<Item = AgentId> {
+        self.uncommitted(team).into_iter().filter(|owner| owner.is_somebody())
+    }
+
+    /// The owners of uncommitted saves outside `team`.
+    fn uncommitted(&self, team: &[AgentId]) -> BTreeSet<AgentId> {
+        let saves = self.marked.saves().filter(|save| !self.cutoffs.admit(save));
+        saves.map(|save| save.owner).filter(|owner| !team.contains(owner)).collect()
+    }
+
+    fn attempt(&self, team: &[AgentId]) -> Attempt {
+        let share = Share::beyond(self.marked, &self.cutoffs, team);
+        if !share.builds_on.is_empty() {
+            return Attempt::Dependent(share);
+        }
+        if share.text == self.closest {
+            return Attempt::Sound(self.text.into());
+        }
+        if !self.has_sound_words(&share.text, team) || !self.adds_up(&share.text, team) {
+            return Attempt::Faulty(0);
+        }
+        let Some(text) = self.carried_over(share.text) else { return Attempt::Faulty(0) };
+        match check::fault_in(&text, [self.text, self.working()], self.grammar) {
+            Some(at) => Attempt::Faulty(at),
+            None => Attempt::Sound(text),
+        }
+    }
+
+    fn working(&self) -> &[u8] {
+        self.marked.current().bytes()
+    }
+
+    fn has_sound_words(&self, share: &[u8], team: &[AgentId]) -> bool {
+        let pieces = self.marked.pieces().iter().map(|piece| self.marked.bytes_of(piece));
+        let is_wiped = |piece: &Piece| {
+            let last = self.marked.mark(piece.mark);
+            !last.inserts && team.contains(&piece.id.author) && !team.contains(&last.save.owner)
+        };
+        // Other lines that are there twice are those of look-alike units.
+        let may_have_returned = self.marked.pieces().iter().any(is_wiped);
+        !check::has_made_up_word(share, pieces.chain([self.working()]))
+            && !(may_have_returned && check::has_line_twice(share, self.text, self.working()))
+    }
+
+    /// Whether the share and the rest give the working file.
+    fn adds_up(&self, share: &[u8], team: &[AgentId]) -> bool {
+        let others = Vec::from_iter(self.uncommitted(team));
+        let rest = Share::beyond(self.marked, &self.cutoffs, &others);
+        // A rest that builds on the share, or lays it out, is no text by itself. It can only follow it.
+        let follows =
+            !rest.builds_on.is_empty() || self.has_void_layout(&others) || self.has_void_layout(team);
+        follows || check::add_up(&self.closest, share, &rest.text, self.working())
+    }
+
+    /// Whether `team` has laid out text that its share lacks.
+    fn has_void_layout(&self, team: &[AgentId]) -> bool {
+        let counts = |save: &Save| self.cutoffs.admit(save) || team.contains(&save.owner);
+        let selection = Selection::new(self.marked, counts);
+        self.marked.marks().any(|(id, mark)| mark.is_layout && counts(&mark.save) && !selection.acts(id))
+    }
+
+    /// A share of the closest text, as one of the committed text. `None` if their changes collide.
+    fn carried_over(&self, share: Vec<u8>) -> Option<Vec<u8>> {
+        if self.closest == self.text {
+            return Some(share);
+        }
+        let [base, theirs, mine] = [&self.closest[..], self.text, &share].map(Text::unwritten);
+        let (woven, collisions) = weave_texts(&Differ::new(), &base, &theirs, &mine);
+        if !collisions.is_empty() || check::has_surplus_word(woven.bytes(), self.text, self.working()) {
+            return None;
+        }
+        Some(woven.bytes().to_vec())
+    }
+
+    /// The line of the file that `agents` have edited closest to an offset in their share.
+    fn own_line_near(&self, agents: &[AgentId], at: usize) -> BTreeSet<usize> {
+        let counts = |save: &Save| self.cutoffs.admit(save) || agents.contains(&save.owner);
+        let before = Selection::new(self.marked, |save| self.cutoffs.admit(save));
+        let lines = Selection::new(self.marked, counts).lines();
+        let is_edited = |part: &Part| part.shows != before.shows(part.mark);
+        line_near(&lines, at, is_edited).map(|place| line_numbers(&lines)[place]).into_iter().collect()
     }
 }

@@ -3,15 +3,20 @@
 use std::collections::BTreeSet;
 
 use super::blame::blame;
-use super::marked::{MarkedText, Save};
-use super::selection::Share;
-use super::{committed, patch, undo};
+use super::check::GrammarSource;
+use super::committed::Committed;
+use super::difference::NumberedLine;
+use super::marked::{MarkedText, Save, SetAside, Way};
+use super::share::Share;
+use super::undo::Undoing;
+use super::{patch, search};
 use crate::agent::AgentId;
 use crate::error::{Error, Result};
 use crate::filesystem::Filesystem;
 use crate::history::content::{Content, Form};
 use crate::history::{FileId, VersionRow};
-use crate::merge::{Entry, Replay};
+use crate::identity::Brought;
+use crate::merge::{Entry, Replay, set_aside_in, split_lines, without_set_aside};
 use crate::numbers::{ChangeNumber, Revision};
 
 /// Stands for an agent after some change. The store never gives this number out.
@@ -27,15 +32,17 @@ pub struct FileLog<'a> {
 pub struct Work {
     pub before: Content,
     pub after: Content,
-    /// The teammates on whose saves it builds.
+    /// The teammates on whose saves it builds. For an undo, those who have built on what it leaves.
     pub builds_on: BTreeSet<AgentId>,
     /// Those saves are in both states. Otherwise they are in neither.
     pub is_on_top: bool,
+    /// Where that is.
+    pub lines: Vec<NumberedLine>,
 }
 
 impl Work {
     fn standing_alone(before: Content, after: Content) -> Self {
-        Self { before, after, builds_on: BTreeSet::new(), is_on_top: false }
+        Self { before, after, builds_on: BTreeSet::new(), is_on_top: false, lines: Vec::new() }
     }
 }
 
@@ -47,7 +54,16 @@ pub enum Saves {
 
 impl<'a> FileLog<'a> {
     pub fn read(files: &'a Filesystem, file: FileId) -> Result<Self> {
-        Ok(Self { files, file, entries: files.with(|workspace| workspace.store().log(file))? })
+        let mut entries = files.with(|workspace| workspace.store().log(file))?;
+        // What git brought from a commit is nobody's work, unless it discarded somebody's.
+        let mut was_edited = false;
+        for (version, _) in &mut entries {
+            if version.brought == Some(Brought::Update) || (version.brought.is_some() && !was_edited) {
+                version.agent = AgentId::GIT;
+            }
+            was_edited = version.agent.is_somebody();
+        }
+        Ok(Self { files, file, entries })
     }
 
     /// The same log, in which what `agents` saved after `change` is somebody else's.
@@ -110,11 +126,15 @@ impl<'a> FileLog<'a> {
     }
 
     pub fn blame(&self) -> Result<Vec<(AgentId, Vec<u8>)>> {
-        Ok(blame(self.entries.iter().map(|(version, entry)| (version.agent, entry)))?)
+        Ok(blame(self.entries.iter().map(|(version, entry)| (version.author(), entry)))?)
     }
 
-    fn marked_from(&self, start: Revision) -> Result<MarkedText> {
-        Ok(MarkedText::new(self.entries.iter().map(|(version, entry)| (save_of(version), entry)), start)?)
+    /// It tells apart at least the saves after `start`.
+    fn marked_from(&self, start: Revision, set_aside: SetAside) -> Result<MarkedText> {
+        let saves = || self.entries.iter().map(|(version, entry)| (save_of(version), entry));
+        // Only the saves before a reset tell which of its changes discard an edit.
+        let has_reset = saves().any(|(save, _)| save.revision > start && save.way == Way::Reset);
+        Ok(MarkedText::new(saves(), if has_reset { Revision::NONE } else { start }, set_aside)?)
     }
 
     fn merges_from(&self, start: Revision) -> bool {
@@ -132,48 +152,61 @@ impl<'a> FileLog<'a> {
     /// Whether `text` has any of the saves that `agent` made after `since`.
     pub fn shows_in(&self, text: &[u8], agent: AgentId, since: ChangeNumber) -> Result<bool> {
         let start = self.revision_after(since);
-        let marked = self.marked_from(Revision::NONE)?;
-        Ok(committed::has_any(&marked, text, |save| save.owner == agent && save.revision > start))
+        let marked = self.marked_from(Revision::NONE, SetAside::Kept)?;
+        Ok(search::has_any(&marked, text, |save| save.owner == agent && save.revision > start))
     }
 
-    /// The file without some saves, and how many lines stay because others built on them. A file
-    /// that is no text counts as one line.
-    pub fn without(&self, saves: &Saves) -> Result<(Content, usize)> {
-        let (changes, whole_agent) = match *saves {
-            Saves::Numbered(ref changes) => (changes.clone(), None),
+    /// The file, and what is left of it without some saves.
+    pub fn without(&self, saves: &Saves, grammar: GrammarSource) -> Result<Work> {
+        match *saves {
+            // One event may well be the one that mended the syntax, so its undo is not held to that.
+            Saves::Numbered(ref changes) => {
+                if let Some(last) = changes.last() {
+                    self.check_kept(last.previous())?;
+                }
+                let chosen = self.revisions_of(|version| changes.contains(&version.change));
+                self.undo(&|save| chosen.contains(&save.revision), &|| None)
+            }
             // With all of an agent's work goes what git has put back of it since.
-            Saves::By { agent, since: ChangeNumber::NONE } => (BTreeSet::new(), Some(agent)),
-            Saves::By { agent, since } => (self.changes_by(agent, since), None),
-        };
-        if let Some(last) = changes.last() {
-            self.check_kept(last.previous())?;
+            Saves::By { agent, since: ChangeNumber::NONE } => self.undo(&|save| save.owner == agent, grammar),
+            Saves::By { agent, since } => {
+                let chosen = self.revisions_of(|version| version.agent == agent && version.change > since);
+                self.undo(&|save| chosen.contains(&save.revision) && save.owner != AgentId::GIT, grammar)
+            }
         }
-        let is_chosen =
-            |version: &&VersionRow| changes.contains(&version.change) && version.agent != AgentId::ORIGINAL;
-        let chosen: BTreeSet<Revision> =
-            self.versions().filter(is_chosen).map(|version| version.revision).collect();
-        self.undo(|save| Some(save.owner) == whole_agent || chosen.contains(&save.revision))
     }
 
-    fn changes_by(&self, agent: AgentId, since: ChangeNumber) -> BTreeSet<ChangeNumber> {
-        let saves = self.versions().filter(|version| version.agent == agent && version.change > since);
-        saves.map(|version| version.change).collect()
+    /// The first version is never among them, since it stands for all that came before.
+    fn revisions_of(&self, is_chosen: impl Fn(&VersionRow) -> bool) -> BTreeSet<Revision> {
+        let chosen =
+            self.versions().filter(|version| is_chosen(version) && version.agent != AgentId::ORIGINAL);
+        chosen.map(|version| version.revision).collect()
     }
 
-    fn undo(&self, is_undone: impl Fn(&Save) -> bool) -> Result<(Content, usize)> {
+    fn undo(&self, is_undone: &dyn Fn(&Save) -> bool, grammar: GrammarSource) -> Result<Work> {
         let stays = |version: &&VersionRow| !is_undone(&save_of(version));
+        let before = self.after(ChangeNumber::LATEST)?;
         let Some(first) = self.versions().find(|version| !stays(version)) else {
-            return Ok((self.after(ChangeNumber::LATEST)?, 0));
+            return Ok(Work::standing_alone(before.clone(), before));
         };
         let start = first.revision.previous();
         if !self.merges_from(start) {
-            let was_replaced = self.versions().next_back().is_some_and(|head| stays(&head));
-            return Ok((self.content(self.versions().rfind(stays))?, was_replaced.into()));
+            let builds_on =
+                self.versions().next_back().filter(stays).map(|head| head.agent).into_iter().collect();
+            return Ok(Work {
+                builds_on,
+                ..Work::standing_alone(before, self.content(self.versions().rfind(stays))?)
+            });
         }
-        let undone = undo::without(&self.marked_from(start)?, &is_undone);
+        let earlier = self.content(self.versions().find(|version| version.revision == start))?;
+        let marked = self.marked_from(start, SetAside::Kept)?;
+        let undone = Undoing::new(&marked, is_undone).checked(earlier.text(), grammar).finish();
+        let lines = NumberedLine::of(&undone.text, undone.lines_left);
         let last_turn = self.creations_and_deletions().into_iter().take_while(stays).last();
         let exists = !undone.text.is_empty() || last_turn.is_some_and(|turn| turn.form != Form::Absent);
-        Ok((if exists { Content::Text(undone.text) } else { Content::Absent }, undone.lines_left))
+        let after = if exists { Content::Text(undone.text) } else { Content::Absent };
+        let builds_on = if lines.is_empty() { BTreeSet::new() } else { undone.built_on_by };
+        Ok(Work { builds_on, lines, ..Work::standing_alone(before, after) })
     }
 
     /// What `agents`, or all if there are none, did after `change`.
@@ -186,7 +219,7 @@ impl<'a> FileLog<'a> {
         if !self.merges_from(start) {
             return self.whole_file(before, start, agents);
         }
-        let patch = patch::after(&self.marked_from(start)?, start, agents);
+        let patch = patch::after(&self.marked_from(start, SetAside::Kept)?, start, agents);
         let is_on_top = patch.on_top_of.is_some();
         let before = match patch.on_top_of {
             Some(old) if !old.is_empty() || before != Content::Absent => Content::Text(old),
@@ -195,16 +228,47 @@ impl<'a> FileLog<'a> {
         Ok(Work { is_on_top, ..self.as_file(before, patch.new, agents) })
     }
 
-    /// `committed` with the saves of `agents` that it lacks. `None` if it has changes at the same
-    /// places that the file never had.
-    pub fn work_onto(&self, committed: Content, agents: &[AgentId]) -> Result<Option<Work>> {
+    /// `committed` with the saves of `agents` that it lacks, less what was set aside. `None` if it has
+    /// changes at the same places that the file never had.
+    pub fn work_onto(
+        &self,
+        committed: Content,
+        agents: &[AgentId],
+        grammar: GrammarSource,
+    ) -> Result<Option<Work>> {
         let last_content = self.versions().rfind(|version| version.form != Form::Absent);
         if !matches!(committed, Content::Text(_) | Content::Absent) || !last_content.is_none_or(merges) {
             return self.whole_file(committed, Revision::NONE, agents).map(Some);
         }
-        let marked = self.marked_from(Revision::NONE)?;
-        let share = committed::with_saves_of(&marked, committed.text(), agents, &self.recorded_cutoffs()?);
-        Ok(share.map(|share| self.as_file(committed, share, agents)))
+        let marked = self.marked_from(Revision::NONE, SetAside::LeftOut)?;
+        let in_force = without_set_aside(committed.text());
+        let onto = Committed::new(&marked, &in_force, &self.recorded_cutoffs()?, grammar);
+        let agents = &self.with_first_text(&committed, agents);
+        let Some(mut share) = onto.with_saves_of(agents) else { return Ok(None) };
+        if share.text == in_force {
+            share.text = committed.text().into();
+        }
+        let working = self.after(ChangeNumber::LATEST)?;
+        let in_force = lines_in_force(working.text());
+        let numbers = share.lines.iter().filter_map(|&line| in_force.get(line).or(in_force.last()).copied());
+        let lines = NumberedLine::of(working.text(), numbers);
+        Ok(Some(Work { lines, ..self.as_file(committed, share, agents) }))
+    }
+
+    /// Whoever commits edits of a file that git has never had commits what it held before them too.
+    fn with_first_text(&self, committed: &Content, agents: &[AgentId]) -> Vec<AgentId> {
+        let mut agents = Vec::from(agents);
+        let is_edited = self.versions().any(|version| agents.contains(&version.agent));
+        let was_ever_deleted = self.versions().any(|version| version.form == Form::Absent);
+        // After `gc`, the first text may hold anybody's work.
+        if *committed == Content::Absent
+            && is_edited
+            && !was_ever_deleted
+            && self.kept_from() == ChangeNumber::NONE
+        {
+            agents.push(AgentId::ORIGINAL);
+        }
+        agents
     }
 
     /// A file that does not merge is the work of whoever saved it last.
@@ -219,13 +283,13 @@ impl<'a> FileLog<'a> {
     }
 
     /// Decides whether there is a file around the text of a share.
-    fn as_file(&self, before: Content, Share { text, mut builds_on }: Share, agents: &[AgentId]) -> Work {
+    fn as_file(&self, before: Content, Share { text, mut builds_on, .. }: Share, agents: &[AgentId]) -> Work {
         let turns = self.creations_and_deletions();
         let Some(last) = turns.last() else { return Work::standing_alone(before.clone(), before) };
         let existed = before != Content::Absent;
         let exists_if_empty = if agents.contains(&last.agent) { last.form != Form::Absent } else { existed };
         if text.is_empty() && !exists_if_empty {
-            return Work { before, after: Content::Absent, builds_on, is_on_top: false };
+            return Work { builds_on, ..Work::standing_alone(before, Content::Absent) };
         }
         // git and `restore` create nothing: they only put a file back.
         let creation = turns.iter().rfind(|turn| turn.form != Form::Absent && turn.command.is_none());
@@ -235,7 +299,7 @@ impl<'a> FileLog<'a> {
         {
             builds_on.insert(creation.agent);
         }
-        Work { before, after: Content::Text(text), builds_on, is_on_top: false }
+        Work { builds_on, ..Work::standing_alone(before, Content::Text(text)) }
     }
 }
 
@@ -244,5 +308,24 @@ fn merges(version: &VersionRow) -> bool {
 }
 
 fn save_of(version: &VersionRow) -> Save {
-    Save { revision: version.revision, owner: version.agent, is_mechanical: version.command.is_some() }
+    let way = match (version.brought, version.command) {
+        (Some(Brought::Reset), _) => Way::Reset,
+        (_, Some(_)) => Way::Mechanical,
+        (_, None) => Way::Written,
+    };
+    Save { revision: version.revision, owner: version.agent, way }
+}
+
+/// The numbers of the lines that are in no comment with a version which was set aside.
+fn lines_in_force(text: &[u8]) -> Vec<usize> {
+    let comments = set_aside_in(text);
+    let mut numbers = Vec::new();
+    let mut start = 0;
+    for (number, line) in split_lines(text).enumerate() {
+        if !comments.iter().any(|comment| comment.contains(&start)) {
+            numbers.push(number);
+        }
+        start += line.len();
+    }
+    numbers
 }

@@ -8,6 +8,7 @@ use crate::agent::{AgentId, AgentName};
 use crate::error::{Error, Result};
 use crate::filesystem::Filesystem;
 use crate::history::FileId;
+use crate::merge::grammar::Grammar;
 use crate::workspace::Class;
 
 /// For a file whose mode is not known.
@@ -24,6 +25,10 @@ impl Filesystem {
 
     pub(crate) fn names_of(&self, agents: BTreeSet<AgentId>) -> Vec<AgentName> {
         self.with(|workspace| agents.into_iter().filter_map(|agent| workspace.roster().name(agent)).collect())
+    }
+
+    pub(super) fn grammar(&self, path: &Path) -> Option<Box<dyn Grammar>> {
+        self.with(|workspace| workspace.grammar(path))
     }
 
     /// `None` for a path that is plain, or never held a file.

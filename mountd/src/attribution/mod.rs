@@ -2,11 +2,13 @@
 //!
 //! All of it is read from a file's log (`file_log`). That is replayed into one text whose pieces are
 //! marked with their saves (`marked`), and any choice of saves gives a version (`selection`): for an
-//! `undo`, for a `patch`, or to add to what is `committed`.
+//! `undo`, for a `patch`, or to add to what is `committed`. No result holds a part of one of the
+//! `units` without its head, and each gets a `check` that knows nothing of marks.
 //!
 //! Nothing here writes. A caller carries a result out through the mount, which records it.
 
 mod blame;
+mod check;
 mod commits;
 mod committed;
 mod difference;
@@ -21,15 +23,18 @@ mod patch;
 mod provenance;
 mod renames;
 mod restore;
+mod search;
 mod selection;
+mod share;
 mod undo;
+mod units;
 mod versions;
 
 #[cfg(test)]
 mod tests;
 
 pub use commits::Taken;
-pub use difference::Difference;
+pub use difference::{Difference, NumberedLine};
 pub use hunks::Hunk;
 pub use provenance::Provenance;
 pub use renames::{Rename, Renames};

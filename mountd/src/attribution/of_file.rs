@@ -42,8 +42,13 @@ impl Filesystem {
         let agents = self.ids_of(agents)?;
         let Some(file) = self.file_id(path)? else { return Ok(Some(unchanged)) };
         let log = FileLog::read(self, file)?.until(&agents, ChangeNumber::new(until));
-        let Some(work) = log.work_onto(committed, &agents)? else { return Ok(None) };
-        Ok(Some(Difference { after: work.after, builds_on: self.names_of(work.builds_on), ..unchanged }))
+        let Some(work) = log.work_onto(committed, &agents, &|| self.grammar(path))? else { return Ok(None) };
+        Ok(Some(Difference {
+            after: work.after,
+            builds_on: self.names_of(work.builds_on),
+            lines: work.lines,
+            ..unchanged
+        }))
     }
 
     /// Whether `committed`, a text of the file at `path`, has edits that `agent` made after the change `since`.

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::marked::{MarkId, MarkedText};
-use super::selection::{Cutoffs, Selection, Share};
+use super::selection::Selection;
+use super::share::{Cutoffs, Share};
 use crate::agent::AgentId;
 use crate::merge::split_lines;
 use crate::numbers::Revision;
@@ -32,7 +33,7 @@ fn on_top(marked: &MarkedText, start: Revision, agents: &[AgentId]) -> Option<Pa
     let their_revision = |mark: MarkId| {
         let save = marked.mark(mark).save;
         // What git or `restore` did to a teammate's text is nobody's edit.
-        let is_edit = !save.is_mechanical || alone.is_whole(mark);
+        let is_edit = !save.is_mechanical() || alone.acts(mark);
         if save.revision > start && agents.contains(&save.owner) && is_edit {
             Some(save.revision)
         } else {
@@ -44,10 +45,10 @@ fn on_top(marked: &MarkedText, start: Revision, agents: &[AgentId]) -> Option<Pa
     let moments = saves.iter().flat_map(|&save| [save.previous(), save]).chain([start]).collect();
 
     let mut old = Vec::new();
-    let mut new = Share { text: Vec::new(), builds_on: BTreeSet::new() };
+    let mut new = Share::default();
     for passage in passages(marked, &moments) {
         let marks = || passage.iter().flat_map(|&(_, mark)| marked.chain(mark));
-        let text_at = |revision| text_of(&passage, |mark| stood(marked, mark, revision));
+        let text_at = |revision| text_of(&passage, |mark| marked.stood(mark, revision));
         let edits: BTreeSet<Revision> = marks().filter_map(their_revision).collect();
         let before = text_at(edits.first().map_or(last_save, |first| first.previous()));
         let after = text_at(edits.last().copied().unwrap_or(last_save));
@@ -70,7 +71,7 @@ fn passages<'a>(marked: &'a MarkedText, moments: &BTreeSet<Revision>) -> Vec<Pas
     let mut passage = Vec::new();
     let mut in_mid_line = BTreeSet::new();
     for piece in marked.pieces() {
-        let stood_at = |moment: &Revision| stood(marked, piece.mark, *moment);
+        let stood_at = |moment: &Revision| marked.stood(piece.mark, *moment);
         for bytes in split_lines(marked.bytes_of(piece)) {
             passage.push((bytes, piece.mark));
             if !bytes.ends_with(b"\n") {
@@ -89,10 +90,4 @@ fn passages<'a>(marked: &'a MarkedText, moments: &BTreeSet<Revision>) -> Vec<Pas
 
 fn text_of(passage: &Passage, shows: impl Fn(MarkId) -> bool) -> Vec<u8> {
     passage.iter().filter(|&&(_, mark)| shows(mark)).flat_map(|&(bytes, _)| bytes).copied().collect()
-}
-
-/// Whether the text of a mark was in the file after `revision`.
-fn stood(marked: &MarkedText, mark: MarkId, revision: Revision) -> bool {
-    let mut marks = marked.chain(mark).map(|mark| marked.mark(mark));
-    marks.find(|mark| mark.save.revision <= revision).is_some_and(|mark| mark.inserts)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::difference::Difference;
-use super::file_log::{FileLog, Saves};
+use super::file_log::{FileLog, Saves, Work};
 use super::renames::Rename;
 use crate::agent::AgentName;
 use crate::error::Result;
@@ -72,10 +72,17 @@ impl Filesystem {
                 continue;
             }
             let log = FileLog::read(self, file)?;
-            let (after, lines_left) = log.without(saves)?;
-            let before = log.after(ChangeNumber::LATEST)?;
+            let Work { before, after, builds_on, lines, .. } = log.without(saves, &|| self.grammar(&path))?;
+            // A file that is no text counts as one line.
+            let lines_left = lines.len().max(usize::from(!builds_on.is_empty()));
             if before != after || lines_left > 0 {
-                differences.push(Difference { lines_left, ..Difference::new(path, before, after, mode) });
+                let builds_on = self.names_of(builds_on);
+                differences.push(Difference {
+                    builds_on,
+                    lines_left,
+                    lines,
+                    ..Difference::new(path, before, after, mode)
+                });
             }
         }
         differences.sort_by(|a, b| a.path.cmp(&b.path));

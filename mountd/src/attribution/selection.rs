@@ -1,63 +1,25 @@
 //! A file as it would be with only some of its saves.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
+use super::ids::IdSet;
 use super::marked::{Mark, MarkId, MarkedText, Save};
-use crate::agent::AgentId;
-use crate::merge::{CharId, is_word, split_lines};
-use crate::numbers::Revision;
-
-/// For each agent, the last of its revisions that counts. Of an agent without one, all count.
-#[derive(Clone, Default)]
-pub struct Cutoffs(HashMap<AgentId, Revision>);
-
-impl Cutoffs {
-    pub fn new(agents: impl IntoIterator<Item = AgentId>, last: Revision) -> Self {
-        Self(agents.into_iter().map(|agent| (agent, last)).collect())
-    }
-
-    pub fn with(&self, agent: AgentId, last: Revision) -> Self {
-        let mut moved = self.clone();
-        moved.0.insert(agent, last);
-        moved
-    }
-
-    pub fn admit(&self, save: &Save) -> bool {
-        self.0.get(&save.owner).is_none_or(|&last| save.revision <= last)
-    }
-}
-
-/// A text with some agents' saves alone.
-pub struct Share {
-    pub text: Vec<u8>,
-    /// The teammates on whose saves it builds, although it leaves those out.
-    pub builds_on: BTreeSet<AgentId>,
-}
-
-impl Share {
-    /// The text that `cutoffs` give, with the later saves of `agents`.
-    pub fn beyond(marked: &MarkedText, cutoffs: &Cutoffs, agents: &[AgentId]) -> Self {
-        let is_added = |save: &Save| agents.contains(&save.owner) && !cutoffs.admit(save);
-        let selection = Selection::new(marked, |save| cutoffs.admit(save) || is_added(save));
-        let mut builds_on = BTreeSet::new();
-        for line in selection.lines() {
-            for missing in selection.missing_footing(&line, is_added, Footing::OfWordsAndLines) {
-                let first_left_out = marked.chain(missing).filter(|&mark| !selection.is_whole(mark)).last();
-                builds_on.extend(first_left_out.map(|mark| marked.mark(mark).save.owner));
-            }
-        }
-        Self { text: selection.text(), builds_on }
-    }
-}
+use crate::merge::{CharId, has_word, is_word, split_lines};
 
 /// What some saves make of each mark.
 pub struct Selection<'a> {
     marked: &'a MarkedText,
-    is_whole: Vec<bool>,
-    shows: Vec<bool>,
+    states: Vec<State>,
+}
+
+#[derive(Clone, Copy)]
+struct State {
+    acts: bool,
+    is_whole: bool,
+    shows: bool,
 }
 
 /// The bytes of one piece that lie in one line.
@@ -74,10 +36,23 @@ pub struct Part<'a> {
     pub shows: bool,
 }
 
+/// All that has ever stood in one line. Layout may have made several lines of it.
+pub type Line<'a> = Vec<Part<'a>>;
+
 impl Part<'_> {
     pub fn ids(&self) -> Range<CharId> {
         self.id..self.id.plus(self.bytes.len())
     }
+
+    /// Whether the selection differs from the file here.
+    pub fn is_changed(&self) -> bool {
+        self.shows != self.is_present
+    }
+}
+
+/// The bytes of those parts that count.
+pub fn text_of<'a>(parts: impl IntoIterator<Item = &'a Part<'a>>, counts: impl Fn(&Part) -> bool) -> Vec<u8> {
+    parts.into_iter().filter(|part| counts(part)).flat_map(|part| part.bytes).copied().collect()
 }
 
 /// Which edits cannot do without the text that they were made in.
@@ -89,26 +64,46 @@ pub enum Footing {
 
 impl<'a> Selection<'a> {
     pub fn new(marked: &'a MarkedText, counts: impl Fn(&Save) -> bool) -> Self {
-        let mut selection = Self { marked, is_whole: Vec::new(), shows: Vec::new() };
+        let mut selection = Self { marked, states: Vec::new() };
         for (_, mark) in marked.marks() {
-            let is_chosen = counts(&mark.save) || mark.twins.iter().any(&counts);
-            let is_whole = is_chosen && mark.previous.is_none_or(|previous| selection.is_whole(previous));
-            let showed = mark.previous.is_some_and(|previous| selection.shows(previous));
-            selection.is_whole.push(is_whole);
-            selection.shows.push(if is_whole { mark.inserts } else { showed });
+            let state = selection.state_after(mark, mark.saves().any(&counts));
+            selection.states.push(state);
         }
         selection
     }
 
-    /// Whether the mark and all before it in its chain are selected. A deletion of what was never
-    /// inserted is void, and so is all that follows it.
+    fn state_after(&self, mark: &Mark, is_chosen: bool) -> State {
+        let acts = is_chosen
+            && mark.previous.is_none_or(|previous| self.is_whole(previous))
+            && mark.hosts.iter().all(|&host| self.shows(host));
+        if acts {
+            return State { acts, is_whole: true, shows: mark.inserts };
+        }
+        // An edit that was left out, and that this mark takes back, is missed no longer.
+        let takes_back = |previous: MarkId| {
+            !self.is_whole(previous)
+                && self.marked.mark(previous).previous.is_some_and(|first| self.is_whole(first))
+        };
+        State {
+            acts,
+            is_whole: mark.previous.is_some_and(takes_back),
+            shows: mark.previous.is_some_and(|previous| self.shows(previous)),
+        }
+    }
+
+    /// Whether the mark is selected and has an effect. A deletion of what was never inserted has none.
+    pub fn acts(&self, mark: MarkId) -> bool {
+        self.states[mark.0].acts
+    }
+
+    /// Whether a piece whose chain ends in this mark lacks nothing that happened to it.
     pub fn is_whole(&self, mark: MarkId) -> bool {
-        self.is_whole[mark.0]
+        self.states[mark.0].is_whole
     }
 
     /// Whether a piece whose chain ends in this mark is in the text.
     pub fn shows(&self, mark: MarkId) -> bool {
-        self.shows[mark.0]
+        self.states[mark.0].shows
     }
 
     pub fn text(&self) -> Vec<u8> {
@@ -116,9 +111,9 @@ impl<'a> Selection<'a> {
         shown.map(|piece| self.marked.bytes_of(piece)).collect::<Vec<_>>().concat()
     }
 
-    /// The parts of each line. A line end that only some saves put inside a line ends none, nor
-    /// does a deleted one that lies inside a line of the file.
-    pub fn lines(&self) -> Vec<Vec<Part<'a>>> {
+    /// A line end that only some saves put inside a line ends none, nor does a deleted one that lies
+    /// inside a line of the file.
+    pub fn lines(&self) -> Vec<Line<'a>> {
         let pieces = self.marked.pieces();
         let standing: HashSet<MarkId> =
             pieces.iter().map(|piece| piece.mark).filter(|&mark| self.shows(mark)).collect();
@@ -157,7 +152,7 @@ impl<'a> Selection<'a> {
         let mut missing = Vec::new();
         for part in line {
             let mark = self.marked.mark(part.mark);
-            if !(mark.is_inline || lines_need_it) || !builds(&mark.save) {
+            if mark.is_layout || !(mark.is_inline || lines_need_it) || !builds(&mark.save) {
                 continue;
             }
             if !mark.inserts {
@@ -189,13 +184,70 @@ impl<'a> Selection<'a> {
         })
     }
 
-    /// The marks on both sides of an insertion, if it lies inside text that is left out. Lines
-    /// between two different saves' lines lie inside neither.
+    /// The marks on both sides of an insertion into a line, if both are left out. Layout says nothing
+    /// about that: what counts is the text that it belongs to.
     fn missing_surroundings(&self, insertion: &Mark) -> Option<[MarkId; 2]> {
-        insertion.between.filter(|&[left, right]| {
-            let is_inside =
-                insertion.is_inline || self.marked.mark(left).save == self.marked.mark(right).save;
-            is_inside && !self.shows(left) && !self.shows(right)
-        })
+        let is_missing = |&side: &MarkId| {
+            let mark = self.marked.mark(side);
+            if mark.is_layout { mark.hosts.iter().any(|&host| !self.shows(host)) } else { !self.shows(side) }
+        };
+        insertion.between.filter(|sides| insertion.is_inline && sides.iter().all(is_missing))
     }
+
+    /// The first mark of the chain whose absence keeps `mark` from being whole.
+    pub fn first_left_out(&self, mark: MarkId) -> Option<&'a Mark> {
+        let left_out = self.marked.chain(mark).take_while(|&mark| !self.is_whole(mark)).last()?;
+        let left_out = self.marked.mark(left_out);
+        match left_out.hosts.iter().find(|&&host| !self.shows(host)) {
+            Some(&host) => self.first_left_out(host),
+            None => Some(left_out),
+        }
+    }
+}
+
+/// The deleted lines that show although their very words do so elsewhere too. They have come back in
+/// another place since.
+pub fn repeats(lines: &[Line]) -> Vec<(usize, MarkId)> {
+    let is_shown_word = |part: &&Part| part.shows && has_word(part.bytes);
+    let present = lines.iter().flatten().filter(is_shown_word).filter(|part| part.is_present);
+    let present = IdSet::new(present.map(Part::ids));
+    // Where each run of the deleted words so far ends, by its start.
+    let mut deleted: BTreeMap<CharId, CharId> = BTreeMap::new();
+    let mut found = Vec::new();
+    for (place, line) in lines.iter().enumerate() {
+        for part in line.iter().filter(is_shown_word).filter(|part| !part.is_present) {
+            let ids = part.ids();
+            let is_repeated = deleted.range(..ids.end).next_back().is_some_and(|(_, &end)| end > ids.start);
+            if is_repeated || present.has_any(ids.clone()) {
+                found.push((place, part.mark));
+            } else {
+                deleted.insert(ids.start, ids.end);
+            }
+        }
+    }
+    found
+}
+
+/// For each line, how many of the file's come before it.
+pub fn line_numbers(lines: &[Line]) -> Vec<usize> {
+    let mut numbers = Vec::new();
+    let mut count = 0;
+    for line in lines {
+        numbers.push(count);
+        count += line.iter().filter(|part| part.is_present && part.bytes.ends_with(b"\n")).count();
+    }
+    numbers
+}
+
+/// Of the lines that are `of_interest`, the closest to the offset `at` in what shows.
+pub fn line_near(lines: &[Line], at: usize, of_interest: impl Fn(&Part) -> bool) -> Option<usize> {
+    let mut start = 0;
+    let mut candidates = Vec::new();
+    for (place, line) in lines.iter().enumerate() {
+        if line.iter().any(&of_interest) {
+            candidates.push((at.abs_diff(start), place));
+        }
+        start += line.iter().filter(|part| part.shows).map(|part| part.bytes.len()).sum::<usize>();
+    }
+    candidates.into_iter().min().map(|(_, place)| place)
 }

@@ -22,6 +22,9 @@ impl Fs {
         if let Err(error) = self.workspace.note_activity(agent) {
             tracing::warn!("an agent's presence is not stored: {error}");
         }
+        if let Some(checkout) = origin.checkout {
+            self.workspace.note_checkout(origin.process, checkout);
+        }
         let caller = Caller { agent, process: origin.process, role: origin.role };
         if caller.role == Role::Git {
             self.workspace.note_git(caller.process);

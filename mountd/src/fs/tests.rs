@@ -24,7 +24,7 @@ struct OneAgent;
 impl Identity for OneAgent {
     fn identify(&mut self, thread: Thread, _: Launches) -> Option<Origin> {
         let process = ProcessId { pid: thread.0, started: 0 };
-        Some(Origin { process, role: Role::Tool, owner: Owner::Agent(AgentId::USER) })
+        Some(Origin { process, role: Role::Tool, owner: Owner::Agent(AgentId::USER), checkout: None })
     }
 
     fn forget(&mut self) {}

@@ -94,7 +94,8 @@ impl History {
             was_recovered: save.began < self.opened,
             announced: self.tool_calls.get(&agent).and_then(|calls| calls.announced(&file.path)),
         };
-        let base = situation.choose_base(&FilePast { history: self, file, save })?;
+        let mut base = situation.choose_base(&FilePast { history: self, file, save })?;
+        base.brought = self.checkouts.brought(save.writer.process, &file.path);
         tracing::debug!(
             path = ?file.path,
             writer = ?save.writer,

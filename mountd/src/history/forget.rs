@@ -35,7 +35,7 @@ impl History {
         self.store.atomically(|| {
             self.store.remove_seen(file.id)?;
             known.iter().try_for_each(|(agent, seen)| self.store.put_seen(file.id, *agent, seen))?;
-            let first = VersionRow { agent: AgentId::ORIGINAL, command: None, ..kept };
+            let first = VersionRow { agent: AgentId::ORIGINAL, command: None, brought: None, ..kept };
             self.store.begin_log_at(file.id, first, &summary)
         })
     }

@@ -3,6 +3,7 @@
 //! This never touches the project folder: `workspace` tells it what happened there.
 
 mod base;
+mod checkouts;
 mod commits;
 mod conflicts;
 pub mod content;
@@ -21,10 +22,12 @@ mod store;
 mod versions;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use crossbeam_channel::Sender;
 use foldhash::HashMap;
 
+use self::checkouts::Checkouts;
 use self::documents::Documents;
 pub use self::record::Recorded;
 pub use self::rehearsal::{Rehearsal, Rehearsed};
@@ -39,7 +42,7 @@ use crate::change::Notice;
 use crate::clock::Moment;
 use crate::error::Result;
 use crate::host::SharedHost;
-use crate::identity::{GitRun, ProcessId};
+use crate::identity::{Checkout, GitRun, ProcessId};
 use crate::knowledge::{Reads, ToolCalls};
 use crate::numbers::Revision;
 use crate::stored;
@@ -49,6 +52,7 @@ pub struct History {
     store: Store,
     roster: Roster,
     reads: Reads,
+    checkouts: Checkouts,
     documents: Documents,
     /// Of the agents whose hooks work.
     tool_calls: HashMap<AgentId, ToolCalls>,
@@ -73,6 +77,7 @@ impl History {
             store,
             roster,
             reads: Reads::new(host.clone()),
+            checkouts: Checkouts::default(),
             documents: Documents::new(host.clone()),
             tool_calls: HashMap::default(),
             gits: HashMap::default(),
@@ -122,6 +127,11 @@ impl History {
         self.roster.note_activity(&self.store, agent, self.host.now())
     }
 
+    /// What `process` saves is brought from a commit.
+    pub fn note_checkout(&mut self, process: ProcessId, checkout: Arc<Checkout>) {
+        self.checkouts.note(process, checkout, self.host.now());
+    }
+
     pub fn unload_idle_documents(&mut self, now: Moment) {
         self.documents.shrink(now);
     }
@@ -129,6 +139,7 @@ impl History {
     /// Drops old glances, and stores who is still here.
     pub fn tidy(&mut self, now: Moment) -> Result<()> {
         self.reads.prune(now);
+        self.checkouts.prune(now);
         self.roster.heartbeat(&self.store, now)
     }
 

@@ -49,14 +49,13 @@ impl Merged {
     ) -> Result<Self> {
         let version = base.version.clone();
         let saved = match &check {
-            Some(Check { grammar, author }) => document.save(
-                writer,
-                version,
-                text,
-                &Checker { grammar: &**grammar, author: author.as_str() },
-            )?,
-            None => document.save(writer, version, text, &Weaver)?,
+            Some(Check { grammar, author }) => {
+                let checker = Checker { grammar: &**grammar, author: author.as_str() };
+                document.save(base.author(writer), version, text, &checker)?
+            }
+            None => document.save(base.author(writer), version, text, &Weaver)?,
         };
+        let saved = Saved { writer, ..saved };
         let has_passed_check = check.is_some_and(|check| passes_check(&*check.grammar, &saved));
         Ok(Self { own_edits: OwnEdits::of(&saved, base), saved, has_passed_check })
     }
@@ -187,6 +186,7 @@ impl History {
             agent: save.writer.agent,
             form,
             command: command_of(save.writer),
+            brought: base.brought,
         };
         let blob = if form == Form::Text { None } else { save.content.bytes() };
         self.store.add_version(file.id, version, &saved.entry, blob, &reason_for(base, saved))

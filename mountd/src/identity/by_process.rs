@@ -1,5 +1,6 @@
 //! Tells callers apart by their ancestry: a process works for the nearest ancestor that is an agent.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
@@ -7,7 +8,7 @@ use foldhash::HashMap;
 use super::process::ProcessId;
 use super::program::Program;
 use super::vendor::Vendor;
-use super::{Identity, Launches, Origin, Owner, Role, Thread};
+use super::{Checkout, Identity, Launches, Origin, Owner, Role, Thread};
 use crate::platform::{self, Task};
 
 /// Nothing says when a task has ended, so the cache is emptied when it has this many.
@@ -80,12 +81,13 @@ impl ByProcess {
 
     fn origin_of_process(&mut self, task: &Task, launches: Launches, depth: usize) -> Origin {
         let process = task.id();
-        let program = Program::of(&platform::arguments(task.pid), &self.vendors);
+        let command_line = platform::arguments(task.pid);
+        let program = Program::of(&command_line, &self.vendors);
         if let Some(agent) = launches(process) {
             let role = if program.is_vendor() { Role::Cli } else { Role::Tool };
-            return Origin { process, role, owner: Owner::Agent(agent) };
+            return Origin { process, role, owner: Owner::Agent(agent), checkout: None };
         }
-        let of_the_user = Origin { process, role: Role::Tool, owner: Owner::User };
+        let of_the_user = Origin { process, role: Role::Tool, owner: Owner::User, checkout: None };
         // The daemon, and what it runs, do not work for the agent that happened to start it.
         if task.pid == std::process::id() {
             return of_the_user;
@@ -104,11 +106,16 @@ impl ByProcess {
             Program::Unknown if self.is_launched(task, launches) => Role::Cli,
             Program::Unknown | Program::Utility => Role::Tool,
         };
+        let checkout = match program {
+            Program::Git => Checkout::of_git(&command_line),
+            Program::Agentroom => Checkout::of_agentroom(&command_line),
+            _ => None,
+        };
         let owner = match (inherited, program) {
             (Owner::User, Program::Vendor(command)) => Owner::Newcomer { cli: process, command },
             (inherited, _) => inherited,
         };
-        Origin { process, role, owner }
+        Origin { process, role, owner, checkout: checkout.map(Arc::new) }
     }
 
     /// Whether this is the program that an `agentroom exec` was told to run.

@@ -2,12 +2,16 @@
 
 mod by_process;
 mod git_run;
+mod checkout;
 mod process;
 mod program;
 mod vendor;
 
+use std::sync::Arc;
+
 pub use self::by_process::ByProcess;
 pub use self::git_run::GitRun;
+pub use self::checkout::{Brought, Checkout};
 pub use self::process::ProcessId;
 pub use self::vendor::Vendor;
 use crate::agent::{AgentId, AgentName};
@@ -74,6 +78,8 @@ pub struct Origin {
     pub process: ProcessId,
     pub role: Role,
     pub owner: Owner,
+    /// Set if the process writes files as a commit has them.
+    pub checkout: Option<Arc<Checkout>>,
 }
 
 /// For whom a process works.

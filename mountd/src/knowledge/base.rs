@@ -4,17 +4,19 @@
 //! what the writer did have. So the choice starts from what the writer had for certain, and moves on
 //! only as far as there is evidence. `docs/semantics.md` has the same tables in words.
 
+use foldhash::HashSet;
+
 use super::hooks::Announced;
 use super::reads::{Access, Glance, REACTION_TIME};
 use super::view::{Seen, View, lacks_teammates_text};
 use super::weigh::{Comparison, Proof, Trust};
-use super::wiped::{MechanicalSave, without_wiped};
+use super::wiped::{MechanicalSave, Wiped, without_wiped};
 use crate::agent::AgentId;
 use crate::clock::Moment;
 use crate::error::Result;
 use crate::evidence::Evidence;
-use crate::identity::{Caller, Role};
-use crate::merge::Version;
+use crate::identity::{Brought, Caller, Role};
+use crate::merge::{Version, has_word, split_lines};
 use crate::numbers::Revision;
 
 /// A read that left no glance is looked for among this many versions, and fewer of a large file,
@@ -92,9 +94,18 @@ pub struct Base {
     pub typed_from: Option<Version>,
     /// What the writer had for certain, if the base was put together from that and other versions.
     pub pieced_from: Option<Version>,
+    /// The writer's own text that was wiped out. The base lacks it only so that it returns.
+    pub wiped: Vec<Vec<u8>>,
+    /// Set if the save brings its text from a commit.
+    pub brought: Option<Brought>,
 }
 
 impl Base {
+    /// Whose the new text is, in a save by `writer`.
+    pub fn author(&self, writer: AgentId) -> AgentId {
+        if self.brought.is_some() { AgentId::GIT } else { writer }
+    }
+
     fn certain(version: Version, evidence: Evidence) -> Self {
         Self {
             version,
@@ -104,6 +115,8 @@ impl Base {
             may_carry_more: false,
             typed_from: None,
             pieced_from: None,
+            wiped: Vec::new(),
+            brought: None,
         }
     }
 }
@@ -240,7 +253,7 @@ impl<'a> Situation<'a> {
         }
         // The usual case needs one comparison: the save holds all of the last read.
         let last_version = past.version(&last.view)?;
-        if !earlier.is_empty() {
+        if !earlier.is_empty() && !self.holds_passing_line(base, start, earlier, &last_version, past)? {
             let mut quick = base.clone();
             self.weigh(&mut quick, &last_version, Trust::Nothing);
             if quick.version.text.bytes() == last_version.text.bytes() {
@@ -253,6 +266,31 @@ impl<'a> Situation<'a> {
         }
         self.weigh(base, &last_version, self.trust(last, start));
         Ok(())
+    }
+
+    /// Whether the save has a line that the program read, and that came and went between the base and its
+    /// `last` read. Comparing only those two would take that line for the writer's own.
+    fn holds_passing_line(
+        &self,
+        base: &Base,
+        start: &Start,
+        earlier: &[&Glance],
+        last: &Version,
+        past: &impl Past,
+    ) -> Result<bool> {
+        if !start.are_own_reads {
+            return Ok(false);
+        }
+        let mut own: HashSet<&[u8]> = split_lines(self.new).filter(|line| has_word(line)).collect();
+        for line in split_lines(base.version.text.bytes()).chain(split_lines(last.text.bytes())) {
+            own.remove(line);
+        }
+        for read in earlier {
+            if split_lines(past.version(&read.view)?.text.bytes()).any(|line| own.contains(line)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// The file after this program's last save, if the user now saves again without what was kept
@@ -342,10 +380,12 @@ impl<'a> Situation<'a> {
 
     fn let_wiped_text_return(&self, base: &mut Base, past: &impl Past) -> Result<()> {
         let mechanical = || past.mechanical_saves_since(base.version.revision);
-        if let Some(version) = without_wiped(&base.version, &self.head.text, self.writer.agent, mechanical)?
+        let wiped = without_wiped(&base.version, &self.head.text, self.new, self.writer.agent, mechanical)?;
+        if let Some(Wiped { without, parts }) = wiped
             && past.has_writer_saved_recently()?
         {
-            base.version = version;
+            base.version = without;
+            base.wiped = parts;
         }
         Ok(())
     }

@@ -29,6 +29,13 @@ impl OwnEdits {
         } else {
             saved.script.iter().flat_map(|edit| own_part(saved, edit)).collect()
         };
+        // What a program only carries back into the file, its model knows already or not at all.
+        if base.typed_from.is_none() && !base.wiped.is_empty() {
+            let wiped: HashSet<&[u8]> =
+                base.wiped.iter().map(Vec::as_slice).filter(|part| !part.is_empty()).collect();
+            edits = edits.iter().flat_map(|edit| each_line(saved, edit)).collect();
+            edits.retain(|edit| !wiped.contains(&saved.written.bytes()[edit.new.clone()]));
+        }
         if base.may_carry_more {
             let news = News::of(saved);
             edits =

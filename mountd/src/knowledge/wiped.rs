@@ -7,7 +7,7 @@ use foldhash::HashSet;
 
 use crate::agent::AgentId;
 use crate::error::Result;
-use crate::merge::{Differ, Edit, Pieces, Run, Text, Version, has_word, removes_lines};
+use crate::merge::{Differ, Edit, Pieces, Run, Text, Version, has_word, removes_lines, words};
 
 /// The file before and after a save by git or `restore`.
 pub struct MechanicalSave {
@@ -15,7 +15,14 @@ pub struct MechanicalSave {
     pub after: Version,
 }
 
-/// `base` without the text of `author`'s that is no longer in `head`. A save that still has this text
+/// A base from which its writer's wiped text is taken out.
+pub struct Wiped {
+    pub without: Version,
+    /// Each is a line, or some words of one.
+    pub parts: Vec<Vec<u8>>,
+}
+
+/// `base` without the text of `author`'s that is no longer in `head`. If the save `new` still has this text, it
 /// then inserts it. `None` if all of it is there.
 ///
 /// This is worked out at the save, not when the text left. So text that has left and come back, as by
@@ -26,9 +33,10 @@ pub struct MechanicalSave {
 pub fn without_wiped(
     base: &Version,
     head: &Text,
+    new: &[u8],
     author: AgentId,
     mechanical: impl FnOnce() -> Result<Vec<MechanicalSave>>,
-) -> Result<Option<Version>> {
+) -> Result<Option<Wiped>> {
     let old = &*base.text;
     // Spaces and marks do not make a line its author's, or a formatter would own them all.
     let is_authors = |run: Run| run.id.author == author && has_word(&old.bytes()[run.range]);
@@ -44,11 +52,13 @@ pub fn without_wiped(
         let mut runs = within.flat_map(|gone| old.runs(gone.start.max(range.start)..gone.end.min(range.end)));
         runs.any(is_authors)
     };
-    // Only text from before the author's work can be what that work replaced.
+    // Only text from before the author's work can be what that work replaced. What git has
+    // brought may be upstream's rewording of it.
     let lost_runs = lost.iter().flat_map(|range| old.runs(range.clone()));
     let oldest_lost = lost_runs.map(|run| run.id).filter(|id| id.author == author).min();
-    let is_older =
-        |run: Run| !run.id.author.is_somebody() || (run.id.author == author && Some(run.id) < oldest_lost);
+    let is_older = |run: Run| {
+        run.id.author <= AgentId::MENDER || (run.id.author == author && Some(run.id) < oldest_lost)
+    };
     let mechanical = mechanical()?;
     let is_restored_for = |wiped: &Range<usize>, range: &Range<usize>| {
         let text = head.slice(range.clone());
@@ -74,13 +84,24 @@ pub fn without_wiped(
         }
         !has_word(&old.bytes()[start..line.end])
     };
+    // If the save keeps only the others' words of a line, it has edited what a teammate deleted.
+    let is_all_authors = |line: &Range<usize>| {
+        old.runs(line.clone()).all(|run| run.id.author == author || !has_word(&old.bytes()[run.range]))
+    };
+    let saved_words: HashSet<&[u8]> = words(new).map(|(_, word)| word).collect();
+    let is_saved_again = |line: &Range<usize>| {
+        let own = old.runs(line.clone()).filter(|run| run.id.author == author);
+        own.flat_map(|run| words(&old.bytes()[run.range])).any(|(_, word)| saved_words.contains(word))
+    };
 
     let mut wipes: Vec<Edit> = Vec::new();
     for edit in script {
         if removes_lines(&edit, old.bytes(), head.bytes()) {
             for index in lines.covering(edit.old) {
                 let line = lines.span(index..index + 1);
-                if was_authors(&line) && has_lost_all_words(&line) && !moved.contains(lines.items[index]) {
+                let is_wiped =
+                    was_authors(&line) && has_lost_all_words(&line) && !moved.contains(lines.items[index]);
+                if is_wiped && (is_saved_again(&line) || is_all_authors(&line)) {
                     wipes.push(Edit { old: line, new: edit.new.clone() });
                 }
             }
@@ -99,8 +120,9 @@ pub fn without_wiped(
             wipes.push(edit);
         }
     }
+    let parts = wipes.iter().map(|wipe| old.bytes()[wipe.old.clone()].to_vec()).collect();
     let text = old.spliced(wipes.into_iter().map(|edit| (edit.old, head.slice(edit.new))));
-    Ok(Some(Version { revision: base.revision, text: Arc::new(text) }))
+    Ok(Some(Wiped { without: Version { revision: base.revision, text: Arc::new(text) }, parts }))
 }
 
 /// Whether it was git or `restore` that last took `wiped` out of the file. If a teammate did, the text

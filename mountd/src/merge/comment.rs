@@ -127,6 +127,11 @@ fn author(signs: CommentSigns, line: &[u8]) -> Option<&[u8]> {
     if name.contains(&b' ') { None } else { Some(name) }
 }
 
+/// The lines of each comment that holds a version which was set aside.
+pub fn set_aside_in(text: &[u8]) -> Vec<Range<usize>> {
+    find(text).into_iter().map(|comment| comment.range).collect()
+}
+
 /// A file without the comments that hold versions which were set aside.
 pub fn without_set_aside(text: &[u8]) -> Vec<u8> {
     let cuts = find(text).into_iter().map(|comment| (comment.range, Text::default()));

@@ -65,17 +65,20 @@ pub mod tests;
 
 pub use checker::Checker;
 pub use collision::{Collision, Standing, Versions};
-pub use comment::{find as comments_in, without_set_aside};
+pub use comment::{find as comments_in, set_aside_in, without_set_aside};
 pub use diff::{Differ, distance};
 pub use document::Document;
 pub use edit::{Edit, Match, gaps};
 pub use exchange::Mender;
+pub use kinds::is_decorator;
+pub use layout::{gist, is_quote, is_same_but_for_layout};
 pub use lines::{
-    Pieces, has_word, indent, is_blank, is_word, line_end, split_lines, starts_line, whole_lines,
+    Pieces, has_word, indent, is_blank, is_word, line_end, next_line_start, split_lines, starts_line, whole_lines,
     without_line_end, words,
 };
 pub use log::{Entry, Outcome, Replay};
 pub use origins::Copied;
+pub use outline::{Block, blocks};
 pub use replica::BadUpdate;
 pub use reversal::{Fingerprint, Reversal};
 pub use saved::{Saved, Version};

@@ -11,7 +11,8 @@ use foldhash::HashMap;
 use foldhash::quality::RandomState;
 
 use super::edit::Edit;
-use super::lines::{Pieces, has_word, is_word, split_lines};
+use super::kinds::is_decorator;
+use super::lines::{Pieces, has_word, indent, is_blank, is_word, split_lines};
 use super::reversal::{Fingerprint, Reversal, Tie, put_back};
 use super::text::Text;
 
@@ -187,9 +188,25 @@ impl Removed {
         let down = equal_bytes(split_lines(below), split_lines(&new[line.start..open.end]));
         let found = block.slice(place.offset - up..place.offset + down);
         let letters = found.bytes().iter().filter(|&&byte| is_word(byte)).count();
-        let is_telling = found.len() == block.len() || found.len() == open.len() || letters >= least_letters;
+        let is_look_alike =
+            least_letters > 0 && lies_in_new_unit(new, open, line.start - up..line.start + down);
+        let is_telling = found.len() == block.len()
+            || found.len() == open.len()
+            || (letters >= least_letters && !is_look_alike);
         if down > 0 && is_telling { Some((line.start - up, found)) } else { None }
     }
+}
+
+/// Whether the lines `part` of `text` are only the head or the body of a unit among the lines `added`.
+/// A new method has many such lines in common with one that was deleted.
+fn lies_in_new_unit(text: &[u8], added: &Range<usize>, part: Range<usize>) -> bool {
+    let filled = |range: Range<usize>| split_lines(&text[range]).filter(|line| !is_blank(line));
+    let depth = filled(part.clone()).next().map_or(0, indent);
+    let ends_with_decorator = filled(part.clone()).next_back().is_some_and(is_decorator);
+    filled(added.start..part.start).any(|above| indent(above) < depth)
+        || filled(part.end..added.end)
+            .next()
+            .is_some_and(|below| ends_with_decorator || indent(below) > depth)
 }
 
 /// An edited line's old wording may be typed again elsewhere. What is left of the line keeps the ids.

@@ -70,6 +70,10 @@ impl World {
         }
         self.machine.repair();
         if matches!(trouble, Trouble::Crash(_)) {
+            if has_failed && step.action == Action::EditorSaves {
+                let buffer = self.actors[self.person()].minds[step.file].buffer.text();
+                self.files[step.file].oracle.forget_what_was_read(&buffer);
+            }
             self.restart()?;
         }
         if has_failed { self.clear_up(step) } else { Ok(()) }

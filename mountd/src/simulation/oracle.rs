@@ -151,6 +151,12 @@ impl Oracle {
         self.set_fates(&edits.removed, None, Fate::Gone);
     }
 
+    /// A crash has taken what the person's editor had read, and its save is recovered without that. A
+    /// line in its buffer that a teammate has removed may then pass for a new one.
+    pub fn forget_what_was_read(&mut self, buffer: &str) {
+        self.set_fates(words(buffer), Some(Fate::Gone), Fate::Open);
+    }
+
     pub fn hear(&mut self, change: &Change) {
         let findings = &change.findings;
         self.reports.writers.insert(change.agent.to_string());
@@ -208,6 +214,11 @@ impl Oracle {
             self.words
                 .entry(name.clone())
                 .and_modify(|word| word.authors.extend(reports.writers.iter().cloned()));
+        }
+        // A line that is moved and reworded at once is written anew. Its author is told then.
+        if self.has_moves {
+            let told = self.words.values_mut().filter(|word| !word.authors.is_disjoint(&reports.overwritten));
+            told.for_each(|word| word.authors.extend(reports.writers.iter().cloned()));
         }
         self.text = text.into();
         Ok(left)

@@ -1,6 +1,7 @@
 //! Agents come, report their tool calls, and go.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::Workspace;
 use super::sequence::Step;
@@ -8,7 +9,7 @@ use crate::agent::{AgentId, AgentName};
 use crate::clock::Moment;
 use crate::error::Result;
 use crate::history::Roster;
-use crate::identity::ProcessId;
+use crate::identity::{Checkout, ProcessId};
 use crate::knowledge::ToolStep;
 
 impl Workspace {
@@ -35,6 +36,11 @@ impl Workspace {
 
     pub fn note_activity(&mut self, agent: AgentId) -> Result<()> {
         self.history.note_activity(agent)
+    }
+
+    /// What `process` saves is brought from a commit.
+    pub fn note_checkout(&mut self, process: ProcessId, checkout: Arc<Checkout>) {
+        self.history.note_checkout(process, checkout);
     }
 
     /// Takes what a hook of `agent`'s CLI says about a tool call.

@@ -47,6 +47,7 @@ use crate::history::content::Content;
 use crate::history::{History, Store, Tracked};
 use crate::host::SharedHost;
 use crate::merge::Document;
+use crate::merge::grammar::Grammar;
 use crate::numbers::{ChangeNumber, Revision};
 pub use crate::rules::Class;
 use crate::rules::Rules;
@@ -107,6 +108,10 @@ impl Workspace {
 
     pub fn now(&self) -> Moment {
         self.host.now()
+    }
+
+    pub fn grammar(&self, file: &Path) -> Option<Box<dyn Grammar>> {
+        self.host.grammar(file)
     }
 
     pub fn folder(&self) -> &Folder {

@@ -155,5 +155,6 @@ CREATE INDEX versions_by_time ON versions (file, time, revision);
 CREATE INDEX changes_by_path ON changes (path);
 CREATE INDEX renames ON changes (number) WHERE action = 'rename';
 CREATE INDEX changes_by_agent ON changes (file, agent, time);
+ALTER TABLE versions ADD COLUMN brought INTEGER;
 COMMIT;
 PRAGMA user_version = 3;

@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 use crate::agent::{AgentId, AgentName};
 use crate::clock::Moment;
 use crate::error::{Error, Result};
+use crate::identity::Brought;
 use crate::merge::{CharId, Text};
 use crate::numbers::{ChangeNumber, Revision};
 use crate::stored;
@@ -43,6 +44,7 @@ macro_rules! integer_column {
 integer_column!(FileId, |file| file.0, FileId);
 integer_column!(Moment, |moment| moment.0, Moment);
 integer_column!(AgentId, |agent| agent.0.into(), |id| AgentId(id as u32));
+integer_column!(Brought, |brought| brought as i64, |n| if n == 0 { Brought::Update } else { Brought::Reset });
 integer_column!(Revision, |revision| clamped(revision.get()), |n| Revision::new(n.cast_unsigned()));
 integer_column!(ChangeNumber, |change| clamped(change.get()), |n| ChangeNumber::new(n.cast_unsigned()));
 

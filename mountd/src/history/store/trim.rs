@@ -74,9 +74,9 @@ impl Store {
         self.unlist_chunks_before(file, first.revision)?;
         let entry = entry_bytes(entry)?;
         let entry = self.put_part(file, first.revision, Part::Entry, &entry)?;
-        let row = (entry, first.agent, first.command, file, first.revision);
+        let row = (entry, first.agent, first.command, first.brought, file, first.revision);
         self.run(
-            "UPDATE versions SET entry = ?, agent = ?, command = ? WHERE file = ? AND revision = ?",
+            "UPDATE versions SET entry = ?, agent = ?, command = ?, brought = ? WHERE file = ? AND revision = ?",
             row,
         )?;
         self.sweep_chunks(file)?;

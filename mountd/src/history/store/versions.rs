@@ -10,11 +10,12 @@ use crate::agent::AgentId;
 use crate::clock::Moment;
 use crate::error::Result;
 use crate::history::content::Form;
+use crate::identity::Brought;
 use crate::merge::{Copied, Document, Entry, Fingerprint, Reversal, Text};
 use crate::numbers::{ChangeNumber, Revision};
 use crate::stored;
 
-pub const ROW: &str = "revision, change, time, agent, form, command";
+pub const ROW: &str = "revision, change, time, agent, form, command, brought";
 
 /// The facts about one version.
 #[derive(Clone, Copy)]
@@ -26,6 +27,15 @@ pub struct VersionRow {
     pub form: Form,
     /// The same for all that one run of git or `restore` wrote.
     pub command: Option<i64>,
+    /// Set if git brought it from a commit.
+    pub brought: Option<Brought>,
+}
+
+impl VersionRow {
+    /// Under whose number its new characters were written.
+    pub fn author(&self) -> AgentId {
+        if self.brought.is_some() { AgentId::GIT } else { self.agent }
+    }
 }
 
 pub fn version_row(row: &Row) -> Result<VersionRow> {
@@ -36,6 +46,7 @@ pub fn version_row(row: &Row) -> Result<VersionRow> {
         agent: row.get(3)?,
         form: Form::from_code(row.get(4)?)?,
         command: row.get(5)?,
+        brought: row.get(6)?,
     })
 }
 
@@ -86,14 +97,26 @@ impl Store {
         blob: Option<&[u8]>,
         reason: &Reason,
     ) -> Result<()> {
-        let VersionRow { revision, change, time, agent, form, command } = version;
+        let VersionRow { revision, change, time, agent, form, command, brought } = version;
         let entry = entry_bytes(entry)?;
         let entry = self.put_part(file, revision, Part::Entry, &entry)?;
         let blob = blob.map(|bytes| self.put_part(file, revision, Part::Blob, bytes)).transpose()?;
-        let row = (file, revision, change, time, agent, form as u8, command, entry, blob, reason.to_bytes()?);
+        let row = (
+            file,
+            revision,
+            change,
+            time,
+            agent,
+            form as u8,
+            command,
+            brought,
+            entry,
+            blob,
+            reason.to_bytes()?,
+        );
         let sql =
-            "INSERT INTO versions (file, revision, change, time, agent, form, command, entry, blob, reason)
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+            "INSERT INTO versions (file, revision, change, time, agent, form, command, brought, entry, blob, reason)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         self.run(sql, row)
     }
 
@@ -114,9 +137,12 @@ impl Store {
     /// The document as it stood at `revision`.
     pub fn replay(&self, file: FileId, revision: Revision) -> Result<Document> {
         let sql =
-            "SELECT revision, agent, entry FROM versions WHERE file = ? AND revision <= ? ORDER BY revision";
-        let mut statement = self.db.prepare_cached(sql)?;
-        let read = |row: &Row| -> Result<_> { Ok((row.get(0)?, row.get(1)?, self.entry(file, row)?)) };
+            format!("SELECT {ROW}, entry FROM versions WHERE file = ? AND revision <= ? ORDER BY revision");
+        let mut statement = self.db.prepare_cached(&sql)?;
+        let read = |row: &Row| -> Result<_> {
+            let version = version_row(row)?;
+            Ok((version.revision, version.author(), self.entry(file, row)?))
+        };
         Document::replay(statement.query_and_then((file, revision), read)?)
     }
 

@@ -200,3 +200,42 @@ fn a_reader_gets_the_last_version_while_a_file_is_made_anew() {
         assert_eq!(scene.text(), with("    connect()\n") + "main()\n");
     }
 }
+
+#[test]
+fn a_line_that_came_and_went_between_an_editors_reads_is_not_its_own() {
+    let mut scene = Scene::with("a\nz\n");
+    scene.read(scene.editor);
+    scene.save(scene.ann, "a\nann's try\nz\n");
+    scene.read(scene.editor);
+    scene.think();
+    scene.save(scene.ann, "a\nz\n");
+    scene.read(scene.editor);
+    scene.save(scene.editor, "first\na\nann's try\nz\n");
+    assert_eq!(scene.text(), "first\na\nz\n");
+}
+
+#[test]
+fn wiped_text_that_a_tool_brings_back_outlives_the_models_next_save() {
+    let mut scene = Scene::with("a\nz\n");
+    scene.save(scene.bob, "a\nbob's line\nz\n");
+    let tool = scene.start(scene.bob, Role::Tool);
+    scene.read(tool);
+    scene.cat(scene.ann);
+    scene.save(scene.ann, "a\nz\n");
+    scene.save(tool, "first\na\nbob's line\nz\n");
+    scene.save(scene.bob, "first\na\nbob's line\nz\nlast\n");
+    assert_eq!(scene.text(), "first\na\nbob's line\nz\nlast\n");
+}
+
+#[test]
+fn a_deleted_line_that_returns_without_its_authors_word_is_an_overlap() {
+    let mut scene = Scene::with("a\nsend(one, two)\nz\n");
+    scene.save(scene.bob, "a\nsend(one, two, three)\nz\n");
+    scene.cat(scene.ann);
+    scene.save(scene.ann, "a\nz\n");
+    scene.save(scene.bob, "a\nsend(one, two)\nz\n");
+    assert_eq!(
+        (scene.text().as_str(), scene.last_change().findings.overlaps.len()),
+        ("a\nsend(one, two)\nz\n", 1)
+    );
+}

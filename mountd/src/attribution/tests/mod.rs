@@ -1,9 +1,13 @@
 //! A file with only some agents' saves.
 
+mod layout;
+mod units;
+
 use super::blame::blame;
-use super::marked::{MarkedText, Save};
-use super::undo::{self, Undone};
-use super::{committed, patch};
+use super::committed::Committed;
+use super::marked::{MarkedText, Save, SetAside, Way};
+use super::patch;
+use super::undo::{Undoing, Undone};
 use crate::agent::AgentId;
 use crate::merge::tests::editor::{Editor, Words, seeds};
 use crate::merge::tests::{ALICE, BOB, CAROL, File, show};
@@ -25,17 +29,19 @@ impl Log {
 
     fn saves(&self) -> impl Iterator<Item = (Save, &Entry)> {
         self.file.log.iter().map(|&(revision, owner, ref entry)| {
-            (Save { revision, owner, is_mechanical: self.mechanical.contains(&revision) }, entry)
+            let way = if self.mechanical.contains(&revision) { Way::Mechanical } else { Way::Written };
+            (Save { revision, owner, way }, entry)
         })
     }
 
     fn marked(&self, start: Revision) -> MarkedText {
-        MarkedText::new(self.saves(), start).unwrap()
+        MarkedText::new(self.saves(), start, SetAside::Kept).unwrap()
     }
 
     fn undo(&self, is_undone: impl Fn(&Save) -> bool) -> Undone {
         let first = self.saves().map(|(save, _)| save).find(&is_undone);
-        undo::without(&self.marked(first.map_or(Revision::NONE, |save| save.revision.previous())), is_undone)
+        let marked = self.marked(first.map_or(Revision::NONE, |save| save.revision.previous()));
+        Undoing::new(&marked, &is_undone).finish()
     }
 
     fn then(self, agent: AgentId, text: &str) -> Self {
@@ -73,9 +79,9 @@ impl Log {
 
     /// The text to commit, or whom it depends on.
     fn share(&self, committed: &str, agent: AgentId) -> Result<String, Vec<AgentId>> {
-        let share =
-            committed::with_saves_of(&self.marked(Revision::NONE), committed.as_bytes(), &[agent], &[])
-                .ok_or(Vec::new())?;
+        let marked = self.marked(Revision::NONE);
+        let onto = Committed::new(&marked, committed.as_bytes(), &[], &|| None);
+        let share = onto.with_saves_of(&[agent]).ok_or(Vec::new())?;
         if share.builds_on.is_empty() { Ok(show(&share.text)) } else { Err(Vec::from_iter(share.builds_on)) }
     }
 }
@@ -130,7 +136,7 @@ fn what_a_teammate_built_on_stays_whole_and_is_committed_first() {
         ["x = old\n", "x = new\n", "x = newer\n", "x = newer\n"],
         ["a\nx = old\nz\n", "a\nx = new\nz\n", "a\nz\n", "a\nz\n"],
         ["a\nfoo\nz\n", "a\nlet y = 1\nz\n", "a\nlet y = 2\nz\n", "a\nlet y = 2\nz\n"],
-        ["a\n", "a\nif x {\n  one\n}\n", "a\nif x {\n  one\n  two\n}\n", "a\n  two\n"],
+        ["a\n", "a\nif x {\n  one\n}\n", "a\nif x {\n  one\n  two\n}\n", "a\nif x {\n  one\n  two\n}\n"],
     ] {
         let log = Log::new(base).then(ALICE, alice).then(BOB, both);
         assert_eq!([log.without(BOB), log.without(ALICE)], [alice, without_alice]);
@@ -324,7 +330,7 @@ fn an_undo_makes_up_no_word_and_doubles_none_unless_it_reports_lines_that_stay()
             let text = show(&undone.text);
             let is_written = Words::of(&text).iter().all(|word| written.count(word) > 0);
             assert!(is_written, "seed {seed}:\n{text}=====\n{}", held.join("-----\n"));
-            if undone.lines_left == 0 {
+            if undone.lines_left.is_empty() {
                 check_words(&text, &held, seed);
             }
         }

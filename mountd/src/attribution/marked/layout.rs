@@ -1,0 +1,125 @@
+//! A change of layout takes over nothing.
+//!
+//! It holds only where the text that it lays out does, so it keeps none of that from leaving. And an
+//! edit that cannot do without it takes it along, so it keeps none from being committed.
+
+use super::rest::Rest;
+use super::{MarkId, MarkedText, Piece, Save};
+use crate::merge::{Edit, has_word, is_blank, is_quote, is_same_but_for_layout, starts_line, whole_lines};
+
+/// For each of the ordered edits, whether it changes nothing but layout.
+pub fn layout_among(edits: &[Edit], old: &[u8], new: &[u8]) -> Vec<bool> {
+    let mut layout = Vec::new();
+    let mut edits = edits;
+    for hunk in whole_lines(edits, old, new) {
+        let (within, later) = edits.split_at(edits.partition_point(|edit| edit.old.end <= hunk.old.end));
+        edits = later;
+        let says_the_same = is_same_but_for_layout(&old[hunk.old], &new[hunk.new]);
+        for edit in within {
+            let removed = &old[edit.old.clone()];
+            let added = &new[edit.new.clone()];
+            // Beside new words, indentation puts lines into a block or takes them out of one.
+            let is_padding = is_blank(removed) && is_blank(added) && !starts_line(old, edit.old.start);
+            let is_requoting = is_quote(removed) && is_quote(added);
+            layout.push(
+                is_padding || is_requoting || (says_the_same && !has_word(removed) && !has_word(added)),
+            );
+        }
+    }
+    layout
+}
+
+impl MarkedText {
+    /// The text that an edit of layout belongs to. It lies between the pieces so far and `rest`.
+    pub(super) fn hosts_of_layout(
+        &self,
+        replaced: &[MarkId],
+        edit: &Edit,
+        is_inline: bool,
+        rest: &Rest,
+    ) -> Vec<MarkId> {
+        if !replaced.is_empty() {
+            return replaced.into();
+        }
+        let left = self.pieces.iter().rfind(|piece| self.is_present(piece)).map(|piece| piece.mark);
+        let mut right = rest.iter().filter(|piece| self.is_present(piece));
+        let old = self.current.bytes();
+        let is_indentation = is_inline
+            && starts_line(old, edit.old.start)
+            && left.is_none_or(|left| !self.mark(left).is_inline);
+        if is_indentation {
+            // It belongs to its line, and not to whatever has since been put at the start of that.
+            let is_of_line =
+                |piece: &&Piece| !self.mark(piece.mark).is_inline || self.bytes_of(piece).contains(&b'\n');
+            return Vec::from_iter(right.find(is_of_line).map(|piece| piece.mark));
+        }
+        let right = right.next().map(|piece| piece.mark);
+        if left == right {
+            return Vec::from_iter(left);
+        }
+        left.into_iter().chain(right).map(|host| self.first_in_place_of(host)).collect()
+    }
+
+    /// The padding around a word stays when the word is changed back.
+    fn first_in_place_of(&self, mut insertion: MarkId) -> MarkId {
+        while self.mark(insertion).is_inline
+            && let Some(&earlier) = self.mark(insertion).replaced.first()
+        {
+            insertion = earlier;
+        }
+        insertion
+    }
+
+    /// Makes `save` a twin of the layout of each line in which its edits rest on that layout.
+    pub(super) fn adopt_layout(&mut self, save: Save, first_new_mark: MarkId) {
+        if save.is_mechanical() || !self.marks[..first_new_mark.0].iter().any(|mark| mark.is_layout) {
+            return;
+        }
+        let mut adopted = Vec::new();
+        for line in self.unwrapped_lines() {
+            if self.rests_on_layout(line, first_new_mark) {
+                let marks = line.iter().flat_map(|piece| self.chain(piece.mark));
+                adopted.extend(marks.filter(|&mark| mark < first_new_mark && self.mark(mark).is_layout));
+            }
+        }
+        for mark in adopted {
+            let mark = &mut self.marks[mark.0];
+            if !mark.saves().any(|known| known.owner == save.owner) {
+                mark.twins.push(save);
+            }
+        }
+    }
+
+    /// The pieces of each line, as if no line had been wrapped or joined. One that holds a line's end
+    /// and the start of the next is in both.
+    fn unwrapped_lines(&self) -> Vec<&[Piece]> {
+        let mut lines = Vec::new();
+        let mut start = 0;
+        for (index, piece) in self.pieces.iter().enumerate() {
+            let bytes = self.bytes_of(piece);
+            if bytes.contains(&b'\n') && !self.is_wrapping(piece) {
+                lines.push(&self.pieces[start..=index]);
+                start = index + usize::from(bytes.ends_with(b"\n"));
+            }
+        }
+        lines.push(&self.pieces[start..]);
+        lines
+    }
+
+    /// Whether it is a line break that layout has put into a line, or taken out.
+    fn is_wrapping(&self, piece: &Piece) -> bool {
+        let is_within_line = |mark: MarkId| self.mark(mark).is_layout && self.mark(mark).is_inline;
+        self.bytes_of(piece).contains(&b'\n') && self.chain(piece.mark).any(is_within_line)
+    }
+
+    /// Whether the new edits in a line remove some of its layout, or were made after it was wrapped anew.
+    fn rests_on_layout(&self, line: &[Piece], first_new_mark: MarkId) -> bool {
+        let removes_layout = |piece: &Piece| {
+            let previous = self.mark(piece.mark).previous.map(|previous| self.mark(previous));
+            piece.mark >= first_new_mark && previous.is_some_and(|previous| previous.is_layout)
+        };
+        let has_new_words = |piece: &Piece| piece.mark >= first_new_mark && !self.mark(piece.mark).is_layout;
+        line.iter().any(removes_layout)
+            || (line.iter().any(has_new_words) && line.iter().any(|piece| self.is_wrapping(piece)))
+    }
+}
