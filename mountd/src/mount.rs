@@ -13,7 +13,7 @@ use rustix::process::{Resource, Rlimit};
 
 use crate::error::{Error, Result};
 use crate::fs::{Cached, Caching, Events, Fs, Kernel, LABEL_ATTRIBUTE, Setup, Uncached};
-use crate::fuse::{Adapter, Linger};
+use crate::fuse::{Adapter, Linger, save_due_aside};
 use crate::identity::{ByProcess, Vendor};
 use crate::platform;
 
@@ -122,16 +122,22 @@ fn keep_house(fs: &Weak<Mutex<Fs>>) {
     }
 }
 
-fn tick(fs: &Mutex<Fs>) -> Result<()> {
-    let mut ended = fs.lock().launches();
+fn tick(shared: &Arc<Mutex<Fs>>) -> Result<()> {
+    let mut ended = shared.lock().launches();
     // Looking a process up can wait for one that waits for the filesystem, so that is not held.
     ended.retain(|process| !process.is_running());
-    let mut fs = fs.lock();
+    let mut fs = shared.lock();
     if fs.is_closed() {
         return Ok(());
     }
+    let slow_saves = fs.begin_slow_due_saves();
     let ticked = fs.tick();
-    ticked.and(ended.into_iter().try_for_each(|process| fs.end_launch(process)))
+    let result = ticked.and(ended.into_iter().try_for_each(|process| fs.end_launch(process)));
+    drop(fs);
+    for (draft, slow) in slow_saves {
+        save_due_aside(shared, draft, slow);
+    }
+    result
 }
 
 /// The label of the mount in which `path` lies, or `None` if it lies in none.

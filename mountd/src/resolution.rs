@@ -14,7 +14,6 @@ use crate::filesystem::Filesystem;
 use crate::history::content::Content;
 use crate::history::{ConflictId, ConflictRow, FileId, Tracked};
 use crate::knowledge::View;
-use crate::merge::grammar::Grammars;
 use crate::merge::{Differ, Text, weave_texts};
 use crate::numbers::ChangeNumber;
 
@@ -133,14 +132,9 @@ impl Filesystem {
     }
 
     /// Puts one version in force, or both, as saves by their authors.
-    pub fn resolve(
-        &self,
-        which: ConflictsOf,
-        keep: InForce,
-        grammars: Option<&dyn Grammars>,
-    ) -> Result<Result<Resolution, Refusal>> {
+    pub fn resolve(&self, which: ConflictsOf, keep: InForce) -> Result<Result<Resolution, Refusal>> {
         for _ in 0..ATTEMPTS {
-            match self.try_to_resolve(which, keep, grammars)? {
+            match self.try_to_resolve(which, keep)? {
                 Err(Refusal::Busy) => std::thread::sleep(PAUSE),
                 outcome => return Ok(outcome),
             }
@@ -157,12 +151,7 @@ impl Filesystem {
         Ok(rows)
     }
 
-    fn try_to_resolve(
-        &self,
-        which: ConflictsOf,
-        keep: InForce,
-        grammars: Option<&dyn Grammars>,
-    ) -> Result<Result<Resolution, Refusal>> {
+    fn try_to_resolve(&self, which: ConflictsOf, keep: InForce) -> Result<Result<Resolution, Refusal>> {
         let Some(first) = self.open_rows(which)?.pop() else { return Ok(Err(Refusal::NotOpen)) };
         let current = match self.current(first.filing.file)? {
             Ok(current) => current,
@@ -171,7 +160,7 @@ impl Filesystem {
         // Read after the file, so that a save which settles them in between is noticed.
         let rows = self.open_rows(which)?;
         let path = current.file.path.clone();
-        let check = |old: &[u8], new: &[u8]| grammars?.of(&path)?.fault([old, old], new).ok()?;
+        let check = |old: &[u8], new: &[u8]| self.grammar(&path)?.fault([old, old], new).ok()?;
         let plan = match rows.iter().find(|row| row.filing.place.is_none()) {
             _ if rows.is_empty() => Err(Refusal::NotOpen),
             Some(row) => {

@@ -218,7 +218,8 @@ impl Step<'_> {
                 self.lines_left
             );
         }
-        line + &numbered_lines(self.left)
+        line.extend(numbered_lines(self.left).iter().map(|left| format!("\n  {left}")));
+        line
     }
 }
 

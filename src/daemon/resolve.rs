@@ -19,7 +19,7 @@ impl Daemon {
             Some(name) => disputed.side_of(name).map(|(side, name)| (side, Some(name)))?,
             None => (InForce::Both, None),
         };
-        let resolution = self.files.resolve(disputed.which, side, None)?;
+        let resolution = self.files.resolve(disputed.which, side)?;
         let resolution = resolution.map_err(|refusal| explain(&refusal, seq, side))?;
         self.room.lock().note_resolved(&me, &disputed, kept, resolution, before)
     }

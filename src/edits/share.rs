@@ -17,7 +17,7 @@ use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
 use crate::protocol::commits::{CommitQuestion, Past, Work};
 use crate::protocol::{Difference, Question};
-use crate::text::listed;
+use crate::text::{listed, numbered_lines};
 
 /// Keeps a question about very many paths within the longest request.
 const PATHS_AT_ONCE: usize = 1000;
@@ -188,7 +188,7 @@ impl<'a> Project<'a> {
 /// Why a share cannot be committed.
 fn refusal(path: &RoomPath, agents: &[AgentName], share: Option<Difference>) -> Failure {
     let who = listed(agents, 5);
-    let Some(Difference { builds_on, .. }) = share else {
+    let Some(Difference { builds_on, lines, .. }) = share else {
         let cause = format!(
             "HEAD differs from all that {path} has held where {who} edited it, so nothing was committed"
         );
@@ -202,4 +202,5 @@ fn refusal(path: &RoomPath, agents: &[AgentName], share: Option<Difference>) -> 
         ),
         format!("Commit that first, or all together by adding{options}."),
     )
+    .with_details(numbered_lines(&lines))
 }

@@ -9,7 +9,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 pub use self::limit::check_length;
-use crate::text::printable;
+use crate::text::{printable, printable_code};
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
@@ -17,6 +17,9 @@ pub type Result<T, E = Failure> = std::result::Result<T, E>;
 pub struct Failure {
     cause: String,
     fix: Option<String>,
+    /// What it is about, to be shown line by line below it.
+    #[serde(default)]
+    details: Vec<String>,
     exit_code: u8,
     #[serde(skip)]
     kind: Option<io::ErrorKind>,
@@ -29,7 +32,7 @@ impl Failure {
 
     /// Nothing that the user did, so there is no fix to name.
     pub fn internal(cause: impl Display) -> Self {
-        Self { cause: cause.to_string(), fix: None, exit_code: 1, kind: None }
+        Self { cause: cause.to_string(), fix: None, details: Vec::new(), exit_code: 1, kind: None }
     }
 
     pub fn cannot_write(path: &Path, error: impl Display) -> Self {
@@ -42,6 +45,10 @@ impl Failure {
     /// Says where it happened, such as at which line of a file.
     pub fn within(self, place: impl Display) -> Self {
         Self { cause: format!("{place}: {}", self.cause), ..self }
+    }
+
+    pub fn with_details(self, details: Vec<String>) -> Self {
+        Self { details, ..self }
     }
 
     pub fn with_exit_code(self, exit_code: u8) -> Self {
@@ -72,7 +79,7 @@ impl Display for Failure {
         if let Some(fix) = &self.fix {
             write!(f, " {}", printable(fix))?;
         }
-        Ok(())
+        self.details.iter().try_for_each(|line| write!(f, "\n  {}", printable_code(line.as_bytes())))
     }
 }
 

@@ -98,15 +98,15 @@ pub fn rounded(duration: Duration) -> String {
     }
 }
 
-/// The first of some lines of a file, each on a new line and behind its number.
-pub fn numbered_lines(lines: &[mountd::NumberedLine]) -> String {
+/// The first of some lines of a file, each behind its number.
+pub fn numbered_lines(lines: &[mountd::NumberedLine]) -> Vec<String> {
     const MOST_SHOWN: usize = 20;
-    let mut shown = String::new();
+    let mut shown = Vec::new();
     for mountd::NumberedLine { line, text } in lines.iter().take(MOST_SHOWN) {
-        shown += &format!("\n  line {line}: {}", printable_code(text.as_bytes()));
+        shown.push(format!("line {line}: {}", code_excerpt(text.as_bytes())));
     }
     if lines.len() > MOST_SHOWN {
-        shown += &format!("\n  and {} more", lines.len() - MOST_SHOWN);
+        shown.push(format!("and {} more", lines.len() - MOST_SHOWN));
     }
     shown
 }

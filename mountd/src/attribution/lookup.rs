@@ -27,7 +27,7 @@ impl Filesystem {
         self.with(|workspace| agents.into_iter().filter_map(|agent| workspace.roster().name(agent)).collect())
     }
 
-    pub(super) fn grammar(&self, path: &Path) -> Option<Box<dyn Grammar>> {
+    pub(crate) fn grammar(&self, path: &Path) -> Option<Box<dyn Grammar>> {
         self.with(|workspace| workspace.grammar(path))
     }
 

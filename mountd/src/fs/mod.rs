@@ -58,8 +58,8 @@ pub use self::outside::Events;
 use self::outside::Watches;
 pub use self::ownership::Account;
 use self::size_check::SizeCheck;
-use self::slow::SlowSave;
-pub use self::slow::{Awaited, LargeSave};
+use self::slow::Queues;
+pub use self::slow::{Awaited, QueueId, Request, SlowSave};
 pub use self::subject::Subject;
 use crate::error::Result;
 use crate::identity::{ByProcess, Caller, Identity, Thread, Vendor};
@@ -87,7 +87,7 @@ pub struct Fs {
     tolerant_writers: BTreeSet<DraftId>,
     /// By home node.
     size_checks: HashMap<NodeId, SizeCheck>,
-    slow_saves: Vec<SlowSave>,
+    queues: Queues,
     /// Lets a trace name the caller without looking it up.
     last_caller: Option<(Thread, Caller)>,
 }
@@ -118,7 +118,7 @@ impl Fs {
             diversions: Diversions::default(),
             tolerant_writers: BTreeSet::new(),
             size_checks: HashMap::default(),
-            slow_saves: Vec::new(),
+            queues: Queues::default(),
             last_caller: None,
         })
     }
@@ -172,7 +172,10 @@ impl Fs {
     /// Does what was only waiting for time to pass.
     pub fn tick(&mut self) -> Result<()> {
         self.diversions.drop_abandoned();
-        self.size_checks.retain(|_, check| !check.is_over());
+        // The check may be waiting for a merge.
+        if self.queues.is_empty() {
+            self.size_checks.retain(|_, check| !check.is_over());
+        }
         self.with_workspace(Workspace::tick)
     }
 }

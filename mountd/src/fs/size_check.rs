@@ -41,9 +41,9 @@ impl Fs {
 
     /// To be called after that rename.
     pub(super) fn expect_size_check(&mut self, link: &Link, path: &Path, check: SizeCheck) {
-        if let Some(home) = self.nodes.child(link)
-            && self.workspace.folder().metadata(path).is_ok_and(|meta| meta.len() != check.written)
-        {
+        let may_differ = self.workspace.is_deferred(path)
+            || self.workspace.folder().metadata(path).is_ok_and(|meta| meta.len() != check.written);
+        if may_differ && let Some(home) = self.nodes.child(link) {
             // The merge may have taken a while.
             self.size_checks.insert(home, SizeCheck { since: Instant::now(), ..check });
         }

@@ -38,6 +38,16 @@ impl Call {
         Self { is_heard: false, ..Self::new(name, request) }
     }
 
+    /// The same, for work that follows its answer.
+    pub fn answered(self) -> Self {
+        Self { is_heard: false, ..self }
+    }
+
+    /// Work that no program has asked for.
+    pub fn of_the_clock() -> Self {
+        Self { name: "tick", thread: Thread(0), level: Level::DEBUG, is_heard: false }
+    }
+
     pub fn thread(self) -> Thread {
         self.thread
     }

@@ -23,6 +23,7 @@ use rustix::fs::{Access, FallocateFlags, XattrFlags};
 use self::call::Call;
 use self::convert::{account, oflags};
 pub use self::linger::Linger;
+pub use self::order::save_due_aside;
 use self::reply::{AfterSync, Buffered, NoReply, Reply, Written};
 use crate::error::Result;
 use crate::fs::{
@@ -39,11 +40,13 @@ pub struct Adapter {
     fs: Arc<Mutex<Fs>>,
     allow_other: bool,
     linger: Arc<Linger>,
+    /// It serves a request that was in a queue, and so not on the main thread.
+    has_waited: bool,
 }
 
 impl Adapter {
     pub fn new(fs: Arc<Mutex<Fs>>, allow_other: bool, linger: Arc<Linger>) -> Self {
-        Self { fs, allow_other, linger }
+        Self { fs, allow_other, linger, has_waited: false }
     }
 
     /// The trace shows that the lock was asked for. The answer may come much later.
@@ -185,8 +188,10 @@ impl fuser::Filesystem for Adapter {
 
     fn unlink(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
         let call = Call::new("unlink", request);
-        let link = &convert::link(parent, name);
-        self.serve(call, Subject::Name(link), reply, |fs| fs.unlink(call.thread(), link));
+        let link = convert::link(parent, name);
+        self.in_turn(Awaited::Name(link.clone()), move |this| {
+            this.serve(call, Subject::Name(&link), reply, |fs| fs.unlink(call.thread(), &link));
+        });
     }
 
     fn rmdir(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
@@ -225,17 +230,18 @@ impl fuser::Filesystem for Adapter {
         let from = convert::link(parent, name);
         let to = convert::link(new_parent, new_name);
         let flags = rustix::fs::RenameFlags::from_bits_retain(flags.bits());
-        let large = self.begin_save(|fs| fs.begin_large_rename(&from, &to));
-        self.save(large, reply, move |fs| {
-            call.run(fs, Subject::Rename(&from, &to), |fs| fs.rename(call.thread(), &from, &to, flags))
+        let ends = [from, to];
+        self.in_turn(Awaited::Renamed(ends.clone()), move |this| {
+            this.serve_rename(call, &ends, reply, |fs| fs.rename(call.thread(), &ends[0], &ends[1], flags));
         });
     }
 
     fn link(&self, request: &Request, node: INodeNo, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
         let call = Call::new("link", request);
-        let link = &convert::link(parent, name);
-        self.serve(call, Subject::Name(link), reply, |fs| {
-            fs.make_hard_link(call.thread(), NodeId(node.0), link)
+        let link = convert::link(parent, name);
+        let node = NodeId(node.0);
+        self.in_turn(Awaited::Node(node), move |this| {
+            this.serve(call, Subject::Name(&link), reply, |fs| fs.make_hard_link(call.thread(), node, &link));
         });
     }
 
@@ -366,7 +372,7 @@ impl fuser::Filesystem for Adapter {
     fn release(
         &self,
         request: &Request,
-        _: INodeNo,
+        node: INodeNo,
         handle: FileHandle,
         _: OpenFlags,
         _: Option<fuser::LockOwner>,
@@ -375,16 +381,18 @@ impl fuser::Filesystem for Adapter {
     ) {
         let call = Call::unheard("release", request);
         let handle = HandleId(handle.0);
-        let large = self.begin_save(|fs| fs.begin_large_save(handle));
-        self.save(large, reply, move |fs| call.run(fs, Subject::Handle(handle), |fs| fs.release(handle)));
+        let run = move |fs: &mut Fs| call.run(fs, Subject::Handle(handle), |fs| fs.release(handle));
+        self.in_turn(Awaited::Node(NodeId(node.0)), move |this| {
+            this.save(|fs| fs.begin_slow_release(handle), reply, run);
+        });
     }
 
-    fn fsync(&self, request: &Request, _: INodeNo, handle: FileHandle, _: bool, reply: ReplyEmpty) {
+    fn fsync(&self, request: &Request, node: INodeNo, handle: FileHandle, _: bool, reply: ReplyEmpty) {
         let call = Call::new("fsync", request);
         let handle = HandleId(handle.0);
-        let large = self.begin_save(|fs| fs.begin_large_save(handle));
-        self.save(large, AfterSync { reply, call }, move |fs| {
-            call.run(fs, Subject::Handle(handle), |fs| fs.prepare_sync(handle))
+        let run = move |fs: &mut Fs| call.run(fs, Subject::Handle(handle), |fs| fs.prepare_sync(handle));
+        self.in_turn(Awaited::Node(NodeId(node.0)), move |this| {
+            this.save(|fs| fs.begin_slow_sync(handle), AfterSync { reply, call }, run);
         });
     }
 

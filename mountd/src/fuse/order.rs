@@ -2,16 +2,20 @@
 //!
 //! One thread takes them as the kernel queued them. The kernel reports a last close only after
 //! `close()` has returned, and it is this order that puts that report, and so the save, before
-//! whatever anybody does next. Only a large save is overtaken, by requests about other files.
+//! whatever anybody does next. Only a slow save is overtaken, by requests about other files.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
+
+use fuser::Errno;
+use parking_lot::Mutex;
 
 use super::Adapter;
 use super::call::Call;
 use super::reply::Reply;
 use crate::error::Result;
-use crate::fs::{Awaited, Fs, LargeSave, Subject};
+use crate::fs::{Awaited, Fs, Link, QueueId, Request, SlowSave, Subject};
+use crate::workspace::DraftId;
 
 type Job = Box<dyn FnOnce() + Send>;
 
@@ -51,48 +55,100 @@ impl Adapter {
         reply.send(result);
     }
 
-    /// Serves a request now, or after the large saves that it must see.
+    /// Serves a request now, or after the slow saves that it must see.
     pub(super) fn in_turn(&self, awaited: Awaited, serve: impl FnOnce(&Self) + Send + 'static) {
-        if let Some(save) = self.fs.lock().slow_save_of(&awaited) {
-            let this = self.clone();
-            return save.hold_back(Box::new(move || this.in_turn(awaited, serve)));
+        let queues = self.fs.lock().queues_before(&awaited);
+        if queues.is_empty() {
+            return serve(self);
         }
-        serve(self);
+        let this = Self { has_waited: true, ..self.clone() };
+        pass_queues(self.fs.clone(), queues, Box::new(move || serve(&this)));
     }
 
-    /// Asks whether the save that a request is about to make is large.
-    pub(super) fn begin_save(&self, begin: impl FnOnce(&mut Fs) -> Option<LargeSave>) -> Option<LargeSave> {
-        let mut fs = self.fs.lock();
-        if fs.is_closed() {
-            return None;
-        }
-        // Whatever goes wrong here goes wrong again in the request itself, which reports it.
-        let large = catch_unwind(AssertUnwindSafe(|| begin(&mut fs))).ok()?;
-        fs.show_saves();
-        large
-    }
-
-    /// Serves a request that may save: at once, or on a thread of its own if the save is large.
+    /// Serves a request that may save a draft: at once, or on a thread of its own if `begin` finds that slow.
     pub(super) fn save<T>(
         &self,
-        large: Option<LargeSave>,
+        begin: impl FnOnce(&mut Fs) -> Option<SlowSave>,
         reply: impl Reply<T> + Send + 'static,
-        run: impl FnOnce(&mut Fs) -> Result<T, fuser::Errno> + Send + 'static,
+        run: impl FnOnce(&mut Fs) -> Result<T, Errno> + Send + 'static,
+    ) {
+        let mut fs = self.fs.lock();
+        // Whatever goes wrong here goes wrong again in the request itself, which reports it.
+        let slow = if fs.is_closed() {
+            None
+        } else {
+            catch_unwind(AssertUnwindSafe(|| begin(&mut fs))).ok().flatten()
+        };
+        if let Some(slow) = slow {
+            fs.show_saves();
+            drop(fs);
+            return merge_aside(&self.fs, slow, run, |result| reply.send(result));
+        }
+        let _linger = self.linger.after_request();
+        let result = run(&mut fs);
+        drop(fs);
+        reply.send(result);
+    }
+
+    /// Answers a rename, and then makes its save if that is slow.
+    pub(super) fn serve_rename(
+        &self,
+        call: Call,
+        [from, to]: &[Link; 2],
+        reply: impl Reply<()>,
+        rename: impl FnOnce(&mut Fs) -> Result<()>,
     ) {
         let _linger = self.linger.after_request();
-        let Some(large) = large else {
-            let result = run(&mut self.fs.lock());
-            return reply.send(result);
-        };
-        let fs = self.fs.clone();
-        let job = move || {
-            let merged = large.merge();
-            let (result, waiting) = fs.lock().finish_large_save(merged, run);
-            reply.send(result);
-            for request in waiting {
-                request();
-            }
-        };
-        run_aside("merge", Box::new(job));
+        let run = |fs: &mut Fs| call.run(fs, Subject::Rename(from, to), rename);
+        let mut fs = self.fs.lock();
+        // The main thread may just have found no queue for the target, and must not get it unmerged.
+        let may_defer = !self.has_waited || fs.has_queue(to);
+        let (result, deferred) =
+            if may_defer { fs.rename_ahead_of_save(from, run) } else { (run(&mut fs), None) };
+        drop(fs);
+        reply.send(result);
+        if let Some((path, slow)) = deferred {
+            let save = move |fs: &mut Fs| {
+                call.answered().run(fs, Subject::Mount, |fs| fs.finish_deferred_save(&path))
+            };
+            merge_aside(&self.fs, slow, save, drop);
+        }
     }
+}
+
+fn pass_queues(fs: Arc<Mutex<Fs>>, mut queues: Vec<QueueId>, serve: Request) {
+    let Some(queue) = queues.pop() else { return serve() };
+    let shared = fs.clone();
+    let go_on = Box::new(move || pass_queues(shared, queues, serve));
+    let refused = fs.lock().queues().join(queue, go_on);
+    if let Some(go_on) = refused {
+        go_on();
+    }
+}
+
+/// Merges on a thread of its own, which then saves, answers, and serves the requests that waited.
+fn merge_aside<T>(
+    fs: &Arc<Mutex<Fs>>,
+    slow: SlowSave,
+    save: impl FnOnce(&mut Fs) -> T + Send + 'static,
+    answer: impl FnOnce(T) + Send + 'static,
+) {
+    let fs = fs.clone();
+    let job = move || {
+        let queue = slow.queue();
+        let merge = slow.merge();
+        let result = fs.lock().with_merge(merge, save);
+        answer(result);
+        loop {
+            let Some(request) = fs.lock().queues().next(queue) else { return };
+            request();
+        }
+    };
+    run_aside("merge", Box::new(job));
+}
+
+/// Makes the slow save of a draft that is still open, which no request asks for.
+pub fn save_due_aside(fs: &Arc<Mutex<Fs>>, draft: DraftId, slow: SlowSave) {
+    let save = move |fs: &mut Fs| fs.with_workspace(|workspace| workspace.save_if_still_due(draft));
+    merge_aside(fs, slow, move |fs| Call::of_the_clock().run(fs, Subject::Mount, save), drop);
 }

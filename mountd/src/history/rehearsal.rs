@@ -1,4 +1,4 @@
-//! Does the merge of a large save ahead, on a thread that holds no lock.
+//! Does the merge of a save ahead, on a thread that holds no lock.
 //!
 //! The save itself then runs as any other, and takes the result if nothing has changed meanwhile.
 //! So a rehearsal can only make a save quicker, never different.
@@ -11,7 +11,8 @@ use super::save::Save;
 use super::store::{FileId, Tracked};
 use crate::agent::AgentId;
 use crate::error::Result;
-use crate::knowledge::Base;
+use crate::identity::{Caller, Role};
+use crate::knowledge::{Base, Glance, View};
 use crate::merge::{Document, Version};
 
 pub struct Rehearsal {
@@ -59,9 +60,29 @@ impl Rehearsed {
 }
 
 impl History {
-    /// `None` while another save of the file is being rehearsed.
-    pub fn rehearse(&mut self, file: &Tracked, save: &Save) -> Result<Option<Rehearsal>> {
+    /// Whether `writer` may know the file only as it was earlier. It is much cheaper than choosing a base,
+    /// and a wrong answer only costs time.
+    pub fn may_be_behind(&mut self, file: &Tracked, writer: Caller) -> Result<bool> {
+        let now = self.host.now();
+        self.reads.note_saving(&file.path, writer.agent, now);
+        self.store_looks(now, |path| path == file.path)?;
+        let is_old = |view: &View| *view != View::At(file.head);
+        let glances = self.reads.glances(&file.path, writer.agent);
+        let own = || glances.iter().filter(|glance| glance.process == writer.process);
+        if own().any(|glance| is_old(&glance.view)) {
+            return Ok(true);
+        }
+        let starts_from_own_read = writer.role != Role::Cli && own().any(Glance::was_read);
+        Ok(!starts_from_own_read && is_old(&self.seen(file, writer.agent)?.view))
+    }
+
+    /// `None` for a small save that needs no merge, and while another save of the file is being rehearsed.
+    pub fn rehearse(&mut self, file: &Tracked, save: &Save, is_large: bool) -> Result<Option<Rehearsal>> {
         let footing = self.find_footing(file, save)?;
+        let head = self.documents.head(&self.store, file)?;
+        if !is_large && footing.base.version.text.bytes() == head.text.bytes() {
+            return Ok(None);
+        }
         let lasting =
             self.reads.glances_after_save(&file.path, save.writer, save.time, |view| Ok(view.clone()))?;
         let views = lasting.iter().map(|glance| &glance.view).chain([&footing.seen.view]);
@@ -91,8 +112,10 @@ impl History {
     }
 
     pub(super) fn take_rehearsed(&mut self, file: &Tracked, save: &Save, base: &Base) -> Option<Merged> {
-        let (document, merged) =
-            self.rehearsed.take_if(|rehearsed| rehearsed.fits(file, save, base))?.outcome?;
+        if !self.rehearsed.as_ref()?.fits(file, save, base) {
+            return None;
+        }
+        let (document, merged) = self.rehearsed.take()?.outcome?;
         self.documents.take_back(file.id, Some(document));
         Some(merged)
     }

@@ -1,8 +1,8 @@
 //! Who is calling: from the thread that made a request to the agent for which it works.
 
 mod by_process;
-mod git_run;
 mod checkout;
+mod git_run;
 mod process;
 mod program;
 mod vendor;
@@ -10,8 +10,8 @@ mod vendor;
 use std::sync::Arc;
 
 pub use self::by_process::ByProcess;
-pub use self::git_run::GitRun;
 pub use self::checkout::{Brought, Checkout};
+pub use self::git_run::GitRun;
 pub use self::process::ProcessId;
 pub use self::vendor::Vendor;
 use crate::agent::{AgentId, AgentName};

@@ -37,11 +37,6 @@ impl Edit {
     pub fn widened(&self, up: usize, down: usize) -> Self {
         Self { old: self.old.start - up..self.old.end + down, new: self.new.start - up..self.new.end + down }
     }
-
-    /// One edit from the start of this one to the end of `last`.
-    pub fn through(&self, last: &Self) -> Self {
-        Self { old: self.old.start..last.old.end, new: self.new.start..last.new.end }
-    }
 }
 
 pub fn shifted(range: &Range<usize>, by: usize) -> Range<usize> {

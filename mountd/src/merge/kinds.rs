@@ -13,6 +13,8 @@ const DEFINERS: &str = "def class function fn func fun struct enum trait impl in
 /// Words that begin a statement which looks like a signature or a key, and names nothing.
 const CONTROL: &str = "if else elif for foreach while until switch match case default when do try catch except \
     finally with using lock synchronized return new";
+/// Words that begin a statement of SQL, whose list of columns looks like parameters.
+const QUERIES: &str = "insert replace merge select update delete create alter grant call exec values";
 /// After one of these, nothing more of its block runs.
 const EXITS: &str = "return raise throw";
 
@@ -140,6 +142,7 @@ pub fn is_definition(line: &[u8]) -> bool {
 fn is_signature(line: &[u8], name: &[u8]) -> bool {
     let count = |mark| memchr::memchr_iter(mark, line).count();
     let has_parameters = line[name.len()..].starts_with(b"(") && count(b'(') == count(b')');
-    let is_typed = words(name).count() > 1 && name.iter().any(u8::is_ascii_lowercase);
+    let is_query = is_among(&first_word(name).0.to_ascii_lowercase(), QUERIES);
+    let is_typed = words(name).count() > 1 && name.iter().any(u8::is_ascii_lowercase) && !is_query;
     has_parameters && !name.contains(&b'.') && (last_mark(line) == Some(b'{') || is_typed)
 }

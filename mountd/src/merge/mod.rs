@@ -8,7 +8,7 @@
 //! | Give lines that moved or came back their old ids | `rewrite`, over `removed` and `reversal` |
 //! | Bring the writer's replica to the base, and edit it | `writer`, `epoch`, `replica` |
 //! | Exchange: the shared document takes the update | `document`, `exchange` |
-//! | A [`Mender`] repairs what both sides changed | `weaver`, over `moves`, `three_way`, `weave`, `group` and `join` |
+//! | A `Mender` repairs what both sides changed | `weaver`, over `moves`, `three_way`, `weave`, `group` and `join` |
 //! | With a grammar, it checks the result and sets aside what cannot hold | `checker`, over `suspects`, `chart` and `aside` |
 //! | Count words, to catch what the mender lost, doubled or brought back | `audit` |
 
@@ -69,12 +69,11 @@ pub use comment::{find as comments_in, set_aside_in, without_set_aside};
 pub use diff::{Differ, distance};
 pub use document::Document;
 pub use edit::{Edit, Match, gaps};
-pub use exchange::Mender;
 pub use kinds::is_decorator;
 pub use layout::{gist, is_quote, is_same_but_for_layout};
 pub use lines::{
-    Pieces, has_word, indent, is_blank, is_word, line_end, next_line_start, split_lines, starts_line, whole_lines,
-    without_line_end, words,
+    Pieces, has_word, indent, is_blank, is_word, line_end, next_line_start, split_lines, starts_line,
+    whole_lines, without_line_end, words,
 };
 pub use log::{Entry, Outcome, Replay};
 pub use origins::Copied;

@@ -44,20 +44,22 @@ pub enum Bytes<'a> {
 impl Workspace {
     /// Takes what is now on disk at `path` as a save, after `expect_file`.
     pub(super) fn arrived(&mut self, path: &Path, writer: Caller, basis: Basis) -> Result<()> {
+        self.arrived_since(path, writer, basis, self.host.now())
+    }
+
+    pub(super) fn arrived_since(
+        &mut self,
+        path: &Path,
+        writer: Caller,
+        basis: Basis,
+        began: Moment,
+    ) -> Result<()> {
         let (content, stamp) = &self.read_with_stamp(path)?;
         self.note_changed(path);
         let bytes = Bytes::OnDisk(*stamp);
         self.receive(
             path,
-            Arrival {
-                writer,
-                began: self.host.now(),
-                content,
-                basis,
-                bytes,
-                placing: Placing::default(),
-                intent: None,
-            },
+            Arrival { writer, began, content, basis, bytes, placing: Placing::default(), intent: None },
         )
     }
 

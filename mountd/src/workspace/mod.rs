@@ -37,6 +37,7 @@ use self::displaced::Displaced;
 pub use self::draft::{DraftId, Plan};
 use self::draft_files::DraftFiles;
 use self::drafts::Drafts;
+use self::rehearse::Deferred;
 use self::sequence::Sequence;
 use self::space::StateDisk;
 use crate::change::Notice;
@@ -63,6 +64,7 @@ pub struct Workspace {
     drafts: Drafts,
     draft_files: DraftFiles,
     sequences: HashMap<PathBuf, Sequence>,
+    deferred: Deferred,
     /// Files whose latest version could not be put in the project folder yet.
     unpublished: BTreeSet<PathBuf>,
     /// Files that may have changed behind the mount.
@@ -92,6 +94,7 @@ impl Workspace {
             history: History::open(&state.join(DATABASE), notices, host.clone())?,
             drafts: Drafts::default(),
             sequences: HashMap::default(),
+            deferred: Deferred::default(),
             unpublished: BTreeSet::new(),
             suspects: BTreeSet::new(),
             displaced: VecDeque::new(),

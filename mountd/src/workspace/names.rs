@@ -208,7 +208,7 @@ impl Workspace {
         self.note_renamed(from, to);
         self.watch_displaced(old);
         let writer = if let Leaving::Temporary(writer) = leaving { writer } else { by };
-        let arrived = if saves_target { self.arrived(to, writer, Basis::Inferred) } else { Ok(()) };
+        let arrived = if saves_target { self.arrived_by_rename(to, writer) } else { Ok(()) };
         if leaving == Leaving::Tracked { arrived } else { arrived.and(self.abandon(from)) }
     }
 
@@ -249,7 +249,7 @@ impl Workspace {
         self.drafts.rename(&[(a, b), (b, a)], |draft| draft.moves_with(by));
         self.note_renamed(a, b);
         targets.into_iter().try_for_each(|(path, source)| match source {
-            Leaving::Temporary(writer) => self.arrived(path, writer, Basis::Inferred),
+            Leaving::Temporary(writer) => self.arrived_by_rename(path, writer),
             Leaving::Tracked => self.arrived(path, by, Basis::Current),
         })
     }

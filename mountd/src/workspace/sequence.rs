@@ -123,6 +123,7 @@ impl Workspace {
     /// Prepares for `writer` to put a file at `path`: afterwards the sequence there is `Created`
     /// by its agent or `Replacing`, or else the history of the file is up to date.
     pub(super) fn expect_file(&mut self, path: &Path, writer: Caller) -> Result<()> {
+        self.finish_deferred(path)?;
         self.history.note_saving(path, writer.agent);
         self.settle_if_over(path)?;
         if self.continue_sequence(path, writer)? {

@@ -60,10 +60,11 @@ impl Workspace {
     pub(super) fn settle_due(&mut self, now: Moment) -> Result<()> {
         let is_burst = self.sequences.len() > BURST
             && self.sequences.values().any(|sequence| now.since(sequence.since) < BURST_GAP);
-        self.settle_some(MOST_PER_TICK, |_, sequence| {
+        let deferred = self.deferred_paths();
+        self.settle_some(MOST_PER_TICK, |path, sequence| {
             let patience =
                 if is_burst && sequence.step == Step::Created { LONGEST_BURST } else { SEQUENCE_TIME };
-            now.since(sequence.since) > patience
+            now.since(sequence.since) > patience && !deferred.iter().any(|merging| merging == path)
         })
     }
 
@@ -85,6 +86,7 @@ impl Workspace {
 
     /// Records what the steps at `path` add up to. If that fails, they stay to be tried again.
     pub(super) fn conclude(&mut self, path: &Path) -> Result<()> {
+        self.finish_deferred(path)?;
         let Some(sequence) = self.sequences.get(path) else { return Ok(()) };
         let Sequence { writer, since, .. } = *sequence;
         let intents = sequence.intents.clone();

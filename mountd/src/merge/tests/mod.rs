@@ -11,7 +11,8 @@ mod set_aside;
 pub mod toy;
 mod units;
 
-use super::{BadUpdate, Document, Entry, Mender, Saved, Version, Weaver};
+use super::exchange::Mender;
+use super::{BadUpdate, Document, Entry, Saved, Version, Weaver};
 use crate::agent::AgentId;
 use crate::numbers::Revision;
 
