@@ -121,13 +121,13 @@ pub struct Overlap {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub in_force: Option<InForce>,
     /// Who wrote the earlier version.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub earlier_by: Vec<AgentName>,
     /// The version that the file had or, of a long one, a part. It is empty for a deletion.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub earlier: String,
     /// Likewise for the version that was saved.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub later: String,
     /// Where the comment with the later version begins.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -99,20 +99,21 @@ fn a_broken_merge_is_told_to_both_and_listed_until_repaired() {
     bob.write(F, &format!("{BASE}const port = 2\n"));
     assert_eq!(
         room.logged("broken_merge", &["agent", "path", "line", "duplicate"]),
-        [format!("bob {F} 6 port")]
+        [format!("bob {F} 1 port")]
     );
     for agent in [&alice, &bob] {
-        assert_has(&news(agent), "line 6 defines \"port\" again");
+        assert_has(&news(agent), "would have defined \"port\" twice");
     }
     alice.sh(&format!("sed -i '1i // note' {F}; mv {F} moved.ts"));
     let open =
         || serde_json::from_str::<Value>(&room.cli(&["status", "--json"])).unwrap()["broken_merges"].clone();
     let before = open();
-    assert_eq!((&before[0]["path"], &before[0]["line"]), (&json!("moved.ts"), &json!(7)));
+    assert_eq!((&before[0]["path"], &before[0]["line"]), (&json!("moved.ts"), &json!(2)));
     room.stop(rustix::process::Signal::TERM);
     room.start();
     assert_eq!(open(), before);
     assert_has(&room.cli(&["status"]), "Broken merges: 1");
-    room.sh("sed -i '$d' moved.ts");
+    room.sh("sed -i '/^.. [a|]/d' moved.ts");
+    assert_eq!(room.text("moved.ts"), format!("// note\nconst port = 1\n{BASE}"));
     assert_eq!(open(), json!([]));
 }

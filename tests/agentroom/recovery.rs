@@ -82,7 +82,7 @@ fn a_crash_between_a_rename_and_its_merged_result_keeps_the_teammates_work() {
     // This holds the result back, so that the crash comes at the right moment.
     let obstacle = room.project.join(".agentroom-save");
     fs::create_dir(&obstacle).unwrap();
-    alice.try_call(json!(["write", F, ALICE, "rename"])).unwrap_err();
+    alice.write_as("rename", F, ALICE);
     room.stop(Signal::KILL);
     assert_eq!(fs::read_to_string(room.project.join(F)).unwrap(), ALICE);
     fs::remove_dir(obstacle).unwrap();

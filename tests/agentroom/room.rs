@@ -167,7 +167,9 @@ fn an_overlap_is_open_until_it_is_repaired() {
     );
     alice.sh(&format!("sed -i '1i // top' {F}; mv {F} main.ts"));
     assert_has(&bob.tool("room_state", json!({})).text, "main.ts, saved by bob, with alice at line 5");
-    alice.sh("sed -i /4000/d main.ts");
+    alice.sh("sed -i s/4000/4001/ main.ts");
+    assert_eq!(status(&room)["overlaps"].as_array().unwrap().len(), 1);
+    alice.sh("sed -i '/^.. [a|]/d' main.ts");
     assert_eq!(status(&room)["overlaps"], json!([]));
     assert_has(&bob.tool("room_state", json!({})).text, "saved lately: main.ts, server.ts");
 }

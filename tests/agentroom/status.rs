@@ -15,7 +15,7 @@ fn it_lists_an_overwrite_until_its_command_has_run() {
         &format!("! n.txt: bob removed uncommitted work by api: 1 written line.\n      {command}\n"),
     );
     room.sh(&command);
-    assert_eq!(room.text("n.txt"), "important\nother\n");
+    assert_eq!(room.text("n.txt"), "other\nimportant\n");
     assert_has(&room.cli(&["status"]), "Needs you: none");
 }
 

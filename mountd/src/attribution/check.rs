@@ -27,19 +27,27 @@ pub fn fault_in(text: &[u8], [earlier, working]: [&[u8]; 2], grammar: GrammarSou
 /// Neither says whose lines come first where both have added some. So the order does not count, but
 /// only under which line each one stands.
 pub fn add_up(base: &[u8], share: &[u8], rest: &[u8], working: &[u8]) -> bool {
-    if have_same_lines(&[share, rest], &[base, working]) {
+    if have_same_lines(&[share, rest], &[base, working], gist) {
         return true;
     }
     // Both have changed one line, or made one change.
     let [base, rest, share] = [base, rest, share].map(Text::unwritten);
     let (merged, _) = weave_texts(&Differ::new(), &base, &rest, &share);
-    have_same_lines(&[merged.bytes()], &[working])
+    have_same_lines(&[merged.bytes()], &[working], unordered_gist)
 }
 
-fn have_same_lines(left: &[&[u8]], right: &[&[u8]]) -> bool {
+/// Two additions to one line may be merged again in the other order.
+fn unordered_gist(line: &[u8]) -> Vec<u8> {
+    let gist = gist(line);
+    let mut marks = Vec::from_iter(gist.split_inclusive(|&byte| byte == b' '));
+    marks.sort_unstable();
+    marks.concat()
+}
+
+fn have_same_lines(left: &[&[u8]], right: &[&[u8]], gist: fn(&[u8]) -> Vec<u8>) -> bool {
     let mut surplus: HashMap<_, isize> = HashMap::default();
     for (texts, step) in [(left, 1), (right, -1)] {
-        for line in texts.iter().flat_map(|text| placed_lines(text)) {
+        for line in texts.iter().flat_map(|text| placed_lines(text, gist)) {
             *surplus.entry(line).or_default() += step;
         }
     }
@@ -47,7 +55,7 @@ fn have_same_lines(left: &[&[u8]], right: &[&[u8]]) -> bool {
 }
 
 /// What each line says, and what the line says that it is indented under.
-fn placed_lines(text: &[u8]) -> Vec<[Vec<u8>; 2]> {
+fn placed_lines(text: &[u8], gist: fn(&[u8]) -> Vec<u8>) -> Vec<[Vec<u8>; 2]> {
     let mut placed = Vec::new();
     let mut heads: Vec<&[u8]> = Vec::new();
     for line in split_lines(text).filter(|line| !is_blank(line)) {

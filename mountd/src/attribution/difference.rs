@@ -3,16 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
 use super::file_log::FileLog;
+use super::numbered::NumberedLine;
 use super::renames::{Rename, Renames};
 use crate::agent::{AgentId, AgentName};
 use crate::error::Result;
 use crate::filesystem::Filesystem;
 use crate::history::FileId;
 use crate::history::content::Content;
-use crate::merge::{split_lines, without_line_end};
 use crate::numbers::ChangeNumber;
 
 /// Two states of one path.
@@ -36,25 +34,6 @@ pub struct Difference {
     pub lines_left: usize,
     /// The lines of the file in which a share builds on others, or those of `after` that an undo leaves.
     pub lines: Vec<NumberedLine>,
-}
-
-/// A line of a file.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct NumberedLine {
-    /// Counted from 1.
-    pub line: usize,
-    /// Without its end.
-    pub text: String,
-}
-
-impl NumberedLine {
-    /// The lines of `text` with the given numbers, which are counted from 0.
-    pub(super) fn of(text: &[u8], numbers: impl IntoIterator<Item = usize>) -> Vec<Self> {
-        let lines: Vec<&[u8]> = split_lines(text).map(without_line_end).collect();
-        let text =
-            |number: usize| String::from_utf8_lossy(lines.get(number).copied().unwrap_or_default()).into();
-        numbers.into_iter().map(|number| Self { line: number + 1, text: text(number) }).collect()
-    }
 }
 
 impl Difference {

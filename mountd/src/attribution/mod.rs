@@ -18,6 +18,7 @@ mod hunks;
 mod ids;
 mod lookup;
 mod marked;
+mod numbered;
 mod of_file;
 mod patch;
 mod provenance;
@@ -34,8 +35,9 @@ mod versions;
 mod tests;
 
 pub use commits::Taken;
-pub use difference::{Difference, NumberedLine};
+pub use difference::Difference;
 pub use hunks::Hunk;
+pub use numbered::NumberedLine;
 pub use provenance::Provenance;
 pub use renames::{Rename, Renames};
 pub use restore::Undo;

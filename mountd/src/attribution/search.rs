@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use foldhash::HashMap;
+
 use super::marked::{MarkedText, Save};
 use super::selection::Selection;
 use super::share::Cutoffs;
 use crate::agent::AgentId;
-use crate::merge::{Pieces, distance};
+use crate::merge::{Pieces, distance, has_word, split_lines};
 use crate::numbers::Revision;
 
 /// Whether `committed` would be another text without the chosen saves.
@@ -20,7 +22,14 @@ pub fn has_any(marked: &MarkedText, committed: &[u8], is_chosen: impl Fn(&Save) 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Distance {
     Same,
-    Differs { lines: usize, tokens: usize },
+    Differs {
+        /// Uncommitted lines that it takes for committed. No later commit would take those.
+        overshoot: usize,
+        /// Lines that only one of them has at all. Look-alike units differ in just these.
+        distinct_lines: usize,
+        lines: usize,
+        tokens: usize,
+    },
 }
 
 pub struct Search<'a> {
@@ -28,11 +37,41 @@ pub struct Search<'a> {
     committed: &'a [u8],
     lines: Pieces<'a>,
     tokens: Pieces<'a>,
+    in_commit: LineCounts<'a>,
+    in_file: LineCounts<'a>,
+}
+
+/// How often a text has each line with words, at any indentation.
+struct LineCounts<'a>(HashMap<&'a [u8], usize>);
+
+impl<'a> LineCounts<'a> {
+    fn of(text: &'a [u8]) -> Self {
+        let mut counts = HashMap::default();
+        for line in split_lines(text).filter(|line| has_word(line)) {
+            *counts.entry(line.trim_ascii()).or_default() += 1;
+        }
+        Self(counts)
+    }
+
+    fn get(&self, line: &[u8]) -> usize {
+        self.0.get(line).copied().unwrap_or(0)
+    }
+
+    fn lacking_in(&self, other: &Self) -> impl Iterator<Item = &'a [u8]> {
+        self.0.keys().copied().filter(|line| other.get(line) == 0)
+    }
 }
 
 impl<'a> Search<'a> {
     pub fn new(marked: &'a MarkedText, committed: &'a [u8]) -> Self {
-        Self { marked, committed, lines: Pieces::lines(committed), tokens: Pieces::tokens(committed) }
+        Self {
+            marked,
+            committed,
+            lines: Pieces::lines(committed),
+            tokens: Pieces::tokens(committed),
+            in_commit: LineCounts::of(committed),
+            in_file: LineCounts::of(marked.current().bytes()),
+        }
     }
 
     pub fn text(&self, cutoffs: &Cutoffs) -> Vec<u8> {
@@ -126,7 +165,14 @@ impl<'a> Search<'a> {
         if text == self.committed {
             return Distance::Same;
         }
-        let lines = distance(&Pieces::lines(&text), &self.lines);
-        Distance::Differs { lines, tokens: distance(&Pieces::tokens(&text), &self.tokens) }
+        let in_text = LineCounts::of(&text);
+        let added = Vec::from_iter(in_text.lacking_in(&self.in_commit));
+        let removed = Vec::from_iter(self.in_commit.lacking_in(&in_text));
+        Distance::Differs {
+            overshoot: added.iter().filter(|line| self.in_file.get(line) > 0).count(),
+            distinct_lines: added.len() + removed.len(),
+            lines: distance(&Pieces::lines(&text), &self.lines),
+            tokens: distance(&Pieces::tokens(&text), &self.tokens),
+        }
     }
 }

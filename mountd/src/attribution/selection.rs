@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use foldhash::HashSet;
 
-use super::ids::IdSet;
 use super::marked::{Mark, MarkId, MarkedText, Save};
 use crate::merge::{CharId, has_word, is_word, split_lines};
 
@@ -42,6 +41,10 @@ pub type Line<'a> = Vec<Part<'a>>;
 impl Part<'_> {
     pub fn ids(&self) -> Range<CharId> {
         self.id..self.id.plus(self.bytes.len())
+    }
+
+    fn ends_line(&self) -> bool {
+        self.bytes.ends_with(b"\n")
     }
 
     /// Whether the selection differs from the file here.
@@ -124,7 +127,9 @@ impl<'a> Selection<'a> {
             let double = piece.double.filter(|double| standing.contains(double));
             let is_present = self.marked.is_present(piece);
             let shows = self.shows(piece.mark);
-            let ends_lines = (is_present && shows) || !self.marked.mark(piece.mark).is_inline;
+            let mark = self.marked.mark(piece.mark);
+            let replaces_line_end = mark.is_layout && line.last().is_some_and(Part::ends_line);
+            let ends_lines = (is_present && shows) || !mark.is_inline || replaces_line_end;
             let mut id = piece.id;
             for bytes in split_lines(self.marked.bytes_of(piece)) {
                 line.push(Part { bytes, id, mark: piece.mark, double, is_present, shows });
@@ -152,7 +157,9 @@ impl<'a> Selection<'a> {
         let mut missing = Vec::new();
         for part in line {
             let mark = self.marked.mark(part.mark);
-            if mark.is_layout || !(mark.is_inline || lines_need_it) || !builds(&mark.save) {
+            // As after a stash and its pop, neither of which is selected in full.
+            let is_back = self.is_whole(part.mark) && !self.acts(part.mark);
+            if is_back || mark.is_layout || !(mark.is_inline || lines_need_it) || !builds(&mark.save) {
                 continue;
             }
             if !mark.inserts {
@@ -162,12 +169,9 @@ impl<'a> Selection<'a> {
                 missing.extend(self.missing_surroundings(mark).into_iter().flatten());
             }
         }
-        // Words without their line would join the next one.
-        let lost_its_end = line.last().is_some_and(|end| end.bytes.ends_with(b"\n") && !end.shows);
-        let is_torn = lost_its_end && line.iter().any(|part| part.shows);
         let mut doubles = line.iter().filter_map(|part| part.double);
         let is_doubled = lines_need_it && doubles.any(|double| builds(&self.marked.mark(double).save));
-        if is_torn || is_doubled || self.fuses_words(line) {
+        if is_torn(line) || is_doubled || self.fuses_words(line) {
             missing.extend(line.iter().map(|part| part.mark).filter(|&mark| !self.is_whole(mark)));
         }
         missing
@@ -205,23 +209,31 @@ impl<'a> Selection<'a> {
     }
 }
 
+/// Whether words would be left without their line's end, and so join the next line.
+pub fn is_torn(line: &[Part]) -> bool {
+    line.last().is_some_and(Part::ends_line)
+        && line.iter().rfind(|part| part.shows).is_some_and(|last| !last.ends_line())
+}
+
 /// The deleted lines that show although their very words do so elsewhere too. They have come back in
-/// another place since.
-pub fn repeats(lines: &[Line]) -> Vec<(usize, MarkId)> {
+/// another place since. Two versions of a line that stood in the file together are no repeat.
+pub fn repeats(marked: &MarkedText, lines: &[Line]) -> Vec<(usize, MarkId)> {
     let is_shown_word = |part: &&Part| part.shows && has_word(part.bytes);
-    let present = lines.iter().flatten().filter(is_shown_word).filter(|part| part.is_present);
-    let present = IdSet::new(present.map(Part::ids));
-    // Where each run of the deleted words so far ends, by its start.
-    let mut deleted: BTreeMap<CharId, CharId> = BTreeMap::new();
+    // The words so far that stay, by their first id.
+    let mut staying: BTreeMap<CharId, &Part> = BTreeMap::new();
+    for part in lines.iter().flatten().filter(is_shown_word).filter(|part| part.is_present) {
+        staying.entry(part.id).or_insert(part);
+    }
     let mut found = Vec::new();
     for (place, line) in lines.iter().enumerate() {
         for part in line.iter().filter(is_shown_word).filter(|part| !part.is_present) {
-            let ids = part.ids();
-            let is_repeated = deleted.range(..ids.end).next_back().is_some_and(|(_, &end)| end > ids.start);
-            if is_repeated || present.has_any(ids.clone()) {
+            let last_stood = marked.mark(part.mark).save.revision.previous();
+            let earlier = staying.range(..part.ids().end).rev().map(|(_, other)| other);
+            let mut twins = earlier.take_while(|other| other.ids().end > part.id);
+            if twins.any(|twin| !marked.stood(twin.mark, last_stood)) {
                 found.push((place, part.mark));
             } else {
-                deleted.insert(ids.start, ids.end);
+                staying.entry(part.id).or_insert(part);
             }
         }
     }

@@ -75,5 +75,5 @@ impl Share {
 fn strays(marked: &MarkedText, lines: &[Line]) -> Vec<(usize, MarkId)> {
     let orphans =
         units::orphans(marked, lines).into_iter().map(|orphans| (orphans.lines.start, orphans.deletion));
-    orphans.chain(repeats(lines)).collect()
+    orphans.chain(repeats(marked, lines)).collect()
 }

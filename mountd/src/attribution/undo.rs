@@ -8,11 +8,10 @@ use foldhash::{HashMap, HashSet};
 use super::check::{self, GrammarSource};
 use super::ids::IdSet;
 use super::marked::{MarkId, MarkedText, Save};
-use super::selection::{Footing, Line, Part, Selection, line_near, repeats, text_of};
+use super::selection::{Footing, Line, Part, Selection, is_torn, line_near, repeats, text_of};
 use super::units;
 use crate::agent::AgentId;
 use crate::merge::{has_word, is_blank, words};
-use crate::numbers::Revision;
 
 pub struct Undone {
     pub text: Vec<u8>,
@@ -231,7 +230,7 @@ impl<'a> Undoing<'a> {
 
     /// A deleted line does not come back if it is back already, in another place.
     fn drop_repeats(&mut self) {
-        for (place, _) in repeats(&self.lines) {
+        for (place, _) in repeats(self.marked, &self.lines) {
             if self.lines[place].iter().any(|part| part.is_present) {
                 self.leave(place);
             } else {
@@ -243,12 +242,12 @@ impl<'a> Undoing<'a> {
     /// Checks the result by its words alone, whatever led to it. A line that would be torn, fuse two
     /// words or repeat a newer line stays as it is in the file.
     fn leave_faulty(&mut self) {
-        // When each word that stays was put in its place, or `None` for one that has several.
-        let mut staying: HashMap<&[u8], Option<Revision>> = HashMap::default();
+        // The save that put each word that stays in its place, or `None` for one that has several.
+        let mut staying: HashMap<&[u8], Option<Save>> = HashMap::default();
         for part in self.lines.iter().flatten().filter(|part| part.is_present && part.shows) {
-            let revision = self.marked.mark(part.mark).save.revision;
+            let save = self.marked.mark(part.mark).save;
             for (_, word) in words(part.bytes) {
-                staying.entry(word).and_modify(|only| *only = None).or_insert(Some(revision));
+                staying.entry(word).and_modify(|only| *only = None).or_insert(Some(save));
             }
         }
         for place in 0..self.lines.len() {
@@ -276,29 +275,28 @@ fn ids_of(lines: &[Line], counts: impl Fn(&Part) -> bool) -> IdSet {
     IdSet::new(lines.iter().flatten().filter(|part| has_word(part.bytes) && counts(part)).map(Part::ids))
 }
 
-fn is_torn(line: &[Part]) -> bool {
-    let ends_line = |part: &Part| part.bytes.ends_with(b"\n");
-    line.last().is_some_and(ends_line)
-        && line.iter().rfind(|part| part.shows).is_some_and(|last| !ends_line(last))
-}
-
-/// Whether most words of a returning line have come into the file since it left, and stand there
-/// once. It was then moved and reworded. A single word proves nothing: anybody may use it again.
-fn lives_on(marked: &MarkedText, line: &[Part], staying: &HashMap<&[u8], Option<Revision>>) -> bool {
+/// Whether most words of a returning line were written anew by a save that removed it, or by its own
+/// author, and stand there once. It was then moved and reworded. A single word proves nothing, nor does a
+/// teammate's look-alike.
+fn lives_on(marked: &MarkedText, line: &[Part], staying: &HashMap<&[u8], Option<Save>>) -> bool {
     let mut all = 0;
     let mut elsewhere = 0;
     let present = line.iter().filter(|part| part.is_present && part.shows);
     let in_line: HashSet<&[u8]> = present.flat_map(|part| words(part.bytes)).map(|(_, word)| word).collect();
     for part in line.iter().filter(|part| part.shows) {
-        let left_at = marked.mark(part.mark).save.revision;
+        let deletion = marked.mark(part.mark);
         for (_, word) in words(part.bytes) {
-            let came_since = matches!(staying.get(word), Some(&Some(revision)) if revision >= left_at);
+            all += 1;
+            let Some(Some(save)) = staying.get(word) else { continue };
+            if part.is_present || save.revision < deletion.save.revision {
+                continue;
+            }
             // Its author has typed it again.
-            if !part.is_present && came_since && in_line.contains(word) {
+            if in_line.contains(word) {
                 return true;
             }
-            all += 1;
-            elsewhere += usize::from(!part.is_present && came_since);
+            let is_by_remover = deletion.saves().any(|removal| removal.revision == save.revision);
+            elsewhere += usize::from(is_by_remover || save.owner == part.id.author);
         }
     }
     elsewhere > 1 && 2 * elsewhere > all

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::marked::{MarkId, MarkedText, Save};
 use super::selection::{Line, Part, text_of};
-use crate::merge::{Block, blocks, has_word, indent, is_blank, is_decorator};
+use crate::merge::{Block, blocks, gist, has_word, indent, is_blank, is_decorator};
 use crate::numbers::Revision;
 
 /// A unit whose first line is left out, although somebody has since built on it.
@@ -60,8 +60,10 @@ impl FileLine {
             self.born = Some(born);
             self.left_out = if part.shows { None } else { Some(part.mark) };
         }
+        // A list's next item brings the comma that ends this line.
+        let says_something = !gist(part.bytes).is_empty();
         let is_edit =
-            if part.is_present { part.shows && !is_blank(part.bytes) } else { mark.is_inline && !part.shows };
+            if part.is_present { part.shows && says_something } else { mark.is_inline && !part.shows };
         if is_edit {
             let saves = if part.is_present { origin.saves() } else { mark.saves() };
             self.built = self.built.max(saves.filter(|save| builds(save)).map(|save| save.revision).max());

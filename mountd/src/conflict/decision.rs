@@ -60,7 +60,8 @@ impl Dispute {
         let text = head.spliced(comment.iter().map(|comment| (comment.clone(), Text::default())));
         let site = self.site_in(&text, comment.map(|comment| comment.start));
         let is_as_it_stands = keep == self.in_force || (keep == InForce::Both && self.is_one_sided());
-        if is_as_it_stands && site.as_ref().is_none_or(|site| !site.is_wiped) {
+        let is_done = keep == InForce::Later && self.has_later_version(&text);
+        if is_done || (is_as_it_stands && site.as_ref().is_none_or(|site| !site.is_wiped)) {
             return Ok(Decision::plain(text.clone()));
         }
         let site = site.ok_or(Obstacle::NoPlace)?;
@@ -72,6 +73,12 @@ impl Dispute {
             decision.withdrawn = self.withdrawn(head);
         }
         Ok(decision)
+    }
+
+    /// Whether somebody has put it in force already, where the earlier version has no lines.
+    fn has_later_version(&self, text: &Text) -> bool {
+        let later = &self.versions.later;
+        self.comment.is_some() && self.standing.is_empty() && lines_in(text, later).is_some_and(|found| found.len() == later.len())
     }
 
     /// Whether the version that is not in force adds nothing to the other.

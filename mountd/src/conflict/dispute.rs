@@ -59,15 +59,16 @@ impl Dispute {
         added.flat_map(|range| earlier.runs(range)).map(|run| run.id.author).collect()
     }
 
-    /// Where its comment is in a later text. It is known by its characters, which outlast an edit
-    /// inside it, or else by its words, which outlast a rewrite of the file.
+    /// Where its comment is in a later text. It is known by its words, which outlast a rewrite of the file, and
+    /// by its characters, which outlast an edit inside it.
     pub fn comment_in(&self, text: &Text) -> Option<Range<usize>> {
         let own = self.comment.as_ref()?;
-        let all: Vec<_> = comments_in(text.bytes()).into_iter().map(|comment| comment.range).collect();
-        let by_characters = all.iter().find(|&range| has_any_of(&text.slice(range.clone()), own));
-        let by_words =
-            || all.iter().find(|&range| have_same_words(&text.bytes()[range.clone()], own.bytes()));
-        by_characters.or_else(by_words).cloned()
+        let likeness = |range: &Range<usize>| {
+            let comment = text.slice(range.clone());
+            [have_same_words(comment.bytes(), own.bytes()), has_any_of(&comment, own)]
+        };
+        let all = comments_in(text.bytes()).into_iter().map(|comment| comment.range);
+        all.rev().max_by_key(likeness).filter(|best| likeness(best).contains(&true))
     }
 
     /// Where the lines in force are in a later text.

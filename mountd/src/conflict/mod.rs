@@ -11,7 +11,7 @@ mod place;
 mod review;
 
 pub use self::decision::{Check, Obstacle};
-pub use self::dispute::Dispute;
+pub use self::dispute::{Dispute, have_same_words};
 pub use self::place::{Neighbours, line_number};
 pub use self::review::{Editor, Review};
 use crate::agent::AgentId;

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 
 use crate::agent::AgentId;
 use crate::error::Result;
-use crate::merge::{Differ, Edit, Pieces, Run, Text, Version, has_word, removes_lines, words};
+use crate::merge::{Differ, Edit, Pieces, Run, Side, Text, Version, has_word, heads, removes_lines, words};
 
 /// The file before and after a save by git or `restore`.
 pub struct MechanicalSave {
@@ -70,7 +70,7 @@ pub fn without_wiped(
             && left_mechanically(&old.slice(wiped.clone()), head, &mechanical)
     };
     let lines = Pieces::lines(old.bytes());
-    let script = Differ::new().script(old.bytes(), head.bytes());
+    let script = Side::new(&Differ::new(), old, head).edits;
     let added = script.iter().flat_map(|edit| Pieces::lines(&head.bytes()[edit.new.clone()]).items);
     let moved: HashSet<&[u8]> = added.filter(|line| has_word(line)).collect();
     let has_lost_all_words = |line: &Range<usize>| {
@@ -93,16 +93,27 @@ pub fn without_wiped(
         let own = old.runs(line.clone()).filter(|run| run.id.author == author);
         own.flat_map(|run| words(&old.bytes()[run.range])).any(|(_, word)| saved_words.contains(word))
     };
+    let is_gone = |line: &Range<usize>| {
+        was_authors(line) && has_lost_all_words(line) && (is_saved_again(line) || is_all_authors(line))
+    };
+    let is_wiped = |line: &Range<usize>| is_gone(line) && !moved.contains(&old.bytes()[line.clone()]);
+    // Its brackets and blank lines go with its words.
+    let is_authors_mark = |line: &Range<usize>| {
+        !has_word(&old.bytes()[line.clone()]) && old.runs(line.clone()).any(|run| run.id.author == author)
+    };
 
     let mut wipes: Vec<Edit> = Vec::new();
     for edit in script {
         if removes_lines(&edit, old.bytes(), head.bytes()) {
-            for index in lines.covering(edit.old) {
-                let line = lines.span(index..index + 1);
-                let is_wiped =
-                    was_authors(&line) && has_lost_all_words(&line) && !moved.contains(lines.items[index]);
-                if is_wiped && (is_saved_again(&line) || is_all_authors(&line)) {
-                    wipes.push(Edit { old: line, new: edit.new.clone() });
+            let numbers = lines.covering(edit.old);
+            let heads = heads(&lines.items[numbers.clone()]);
+            let removed = Vec::from_iter(numbers.map(|index| lines.range(index)));
+            let has_wiped = removed.iter().any(is_wiped);
+            for (line, head) in removed.iter().zip(heads) {
+                // The body of a wiped block has not moved into a teammate's look-alike.
+                let is_body = is_gone(line) && is_wiped(&removed[head]);
+                if is_wiped(line) || is_body || (has_wiped && is_authors_mark(line)) {
+                    wipes.push(Edit { old: line.clone(), new: edit.new.clone() });
                 }
             }
         } else if edit.old.is_empty() {

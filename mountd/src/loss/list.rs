@@ -111,7 +111,7 @@ impl Filesystem {
                 continue;
             }
             let head = planned.content(&path)?;
-            planned.put(&path, lost.put_back(&head, self.has_conflicts(&row)?))?;
+            planned.put(&path, lost.put_back(&head, &self.open_comments(&row)?))?;
             if let Some((to, returned)) = lost.rename() {
                 renames.push((PathBuf::from(to), returned.to_vec(), head));
             }

@@ -4,8 +4,9 @@ use foldhash::HashMap;
 use memchr::memmem;
 
 use crate::agent::AgentId;
+use crate::conflict::have_same_words;
 use crate::history::content::Content;
-use crate::merge::{Differ, Pieces, Text, has_word, split_lines, weave_texts, without_set_aside};
+use crate::merge::{Differ, Pieces, Text, blocks, comments_in, has_word, split_lines, weave_texts};
 use crate::stored::{Gone, Lost, LostEdit, Missing};
 
 // The victim is shown these, so they go into a model's context.
@@ -66,18 +67,20 @@ impl Lost {
         }
     }
 
-    /// A version that was set aside only comes back while the file `has_conflicts`.
-    pub(super) fn put_back(&self, head: &Content, has_conflicts: bool) -> Whole {
+    /// A version that was set aside only comes back if its comment is among those of the `open` conflicts.
+    pub(super) fn put_back(&self, head: &Content, open: &[Text]) -> Whole {
         let plain = |content| Whole { content, is_doubled: false };
         let (base, edits) = match self {
             Self::Edits { base, edits, .. } => (base, edits),
             Self::Content { content, .. } => return plain(content.clone().into()),
             Self::Deletion { .. } => return plain(Content::Absent),
         };
-        let mut wanted = with_edits(base, edits);
-        if !has_conflicts && without_set_aside(base) == *base {
-            wanted = without_set_aside(&wanted);
-        }
+        let wanted = Text::unwritten(&with_edits(base, edits));
+        let settled = comments_in(wanted.bytes()).into_iter().map(|comment| comment.range).filter(|range| {
+            let comment = &wanted.bytes()[range.clone()];
+            memmem::find(base, comment).is_none() && !open.iter().any(|open| have_same_words(open.bytes(), comment))
+        });
+        let wanted = wanted.spliced(settled.map(|range| (range, Text::default()))).bytes().to_vec();
         match head {
             Content::Text(head) if head != base => combined(base, &wanted, head),
             _ => plain(Content::Text(wanted)),
@@ -153,13 +156,26 @@ fn still_lost(base: &[u8], mut edits: Vec<LostEdit>, sequel: &Sequel) -> Vec<Los
         } else {
             added.iter().all(|line| in_text.get(line) >= in_wanted.get(line))
         };
-        let is_rewritten = sequel.speaks_for(&edit.authors)
-            && memmem::find(sequel.previous.text(), old).is_some()
-            && memmem::find(text, old).is_none()
-            && combined(base, &with_edits(base, [edit]), text).is_doubled;
-        !is_back && !is_rewritten
+        let is_redone = || {
+            let head = head_of_block(&edit.lines).filter(|head| added.contains(head));
+            head.is_some_and(|head| in_text.get(head) >= in_wanted.get(head))
+        };
+        let is_rewritten = || {
+            memmem::find(sequel.previous.text(), old).is_some()
+                && memmem::find(text, old).is_none()
+                && combined(base, &with_edits(base, [edit]), text).is_doubled
+        };
+        let is_given_up = sequel.speaks_for(&edit.authors) && (is_redone() || is_rewritten());
+        !is_back && !is_given_up
     });
     edits
+}
+
+/// `None` unless the lines are one block.
+fn head_of_block(lines: &[u8]) -> Option<&[u8]> {
+    let lines = Pieces::lines(lines).items;
+    let [block] = &blocks(&lines)[..] else { return None };
+    Some(lines[block.head])
 }
 
 /// How often a text has each line with words, whatever a formatter has done within it.

@@ -6,12 +6,13 @@
 //! | Step | Module |
 //! |---|---|
 //! | Gather what is known of the removal | `assess`, from the file's `past` |
-//! | Tell whose uncommitted edits it took, and which it only reworded | `work` |
+//! | Tell whose uncommitted edits it took, and which it only reworded | `work`, over `lines` |
 //! | Follow later versions, until all of it has been back once | `lost` |
 //! | Store what is missing now, so that the list is one query | `reckon` |
 //! | List it, or plan its return | `list` |
 
 mod assess;
+mod lines;
 mod list;
 mod lost;
 mod past;

@@ -5,7 +5,9 @@ use super::lost::Sequel;
 use super::past::Past;
 use crate::error::Result;
 use crate::filesystem::Filesystem;
-use crate::history::RemovalRow;
+use crate::conflict::Subject;
+use crate::history::{ConflictRow, RemovalRow};
+use crate::merge::Text;
 use crate::history::content::Content;
 use crate::numbers::Revision;
 use crate::stored::{Lost, Missing};
@@ -33,7 +35,7 @@ impl Filesystem {
         };
         let Some(mut lost) = lost else { return Ok(None) };
         let decisions = self.with(|workspace| workspace.store().settling_changes(row.file))?;
-        let has_conflicts = self.has_conflicts(row)?;
+        let open = self.open_comments(row)?;
         let mut head = past.content(past.version(checked)?)?;
         for revision in (checked.next().get()..=row.head.get()).map(Revision::new) {
             let Some(version) = past.version(revision)? else { continue };
@@ -41,15 +43,19 @@ impl Filesystem {
             let editor = if version.command.is_none() { Some(version.agent) } else { None };
             let is_decision = decisions.contains(&version.change);
             let sequel = Sequel { previous: &head, content: &content, editor, is_decision };
+            // That is the offered command, which ends the item whatever it has come to.
+            if editor.is_none() && content != head && lost.put_back(&head, &open).content == content {
+                return Ok(None);
+            }
             let Some(left) = lost.after(&sequel) else { return Ok(None) };
             // git and `restore` bring text back in ways that counting lines can miss.
-            if editor.is_none() && left.put_back(&content, has_conflicts).content == content {
+            if editor.is_none() && left.put_back(&content, &open).content == content {
                 return Ok(None);
             }
             lost = left;
             head = content;
         }
-        let whole: Content = lost.put_back(&head, has_conflicts).content;
+        let whole: Content = lost.put_back(&head, &open).content;
         if whole == head {
             return Ok(None);
         }
@@ -57,7 +63,12 @@ impl Filesystem {
         Ok(Some((lost, missing)))
     }
 
-    pub(super) fn has_conflicts(&self, row: &RemovalRow) -> Result<bool> {
-        Ok(!self.with(|workspace| workspace.store().conflicts_in(row.file, true))?.is_empty())
+    pub(super) fn open_comments(&self, row: &RemovalRow) -> Result<Vec<Text>> {
+        let open = self.with(|workspace| workspace.store().conflicts_in(row.file, true))?;
+        let comment = |row: ConflictRow| match row.conflict.subject {
+            Subject::Lines(dispute) => dispute.comment,
+            _ => None,
+        };
+        Ok(open.into_iter().filter_map(comment).collect())
     }
 }

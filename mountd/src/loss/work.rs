@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
+use super::lines::Lines;
 use crate::agent::AgentId;
 use crate::merge::{
-    CharId, Differ, Edit, Pieces, Text, adds_lines, has_word, is_blank, line_end, removes_lines, split_lines,
-    starts_line, weave_texts, whole_lines, without_line_end, words,
+    CharId, Differ, Edit, Pieces, Side, Text, adds_lines, has_word, is_blank, line_end, removes_lines,
+    split_lines, starts_line, weave_texts, whole_lines, without_line_end, words,
 };
 use crate::stored::LostEdit;
 
@@ -50,9 +51,13 @@ impl Changers {
         }
     }
 
+    fn of_very_line(&self, text: &Text, line: &Range<usize>) -> Option<AgentId> {
+        self.by_first_character.get(&first_id(text, line)?).copied()
+    }
+
     fn of(&self, text: &Text, line: &Range<usize>) -> Option<AgentId> {
-        let by_character = first_id(text, line).and_then(|id| self.by_first_character.get(&id));
-        by_character.or_else(|| self.by_text.get(text.bytes()[line.clone()].trim_ascii())).copied()
+        let by_text = || self.by_text.get(text.bytes()[line.clone()].trim_ascii()).copied();
+        self.of_very_line(text, line).or_else(by_text)
     }
 }
 
@@ -60,6 +65,17 @@ impl Changers {
 struct Step {
     edit: Edit,
     author: AgentId,
+    part: Part,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    Words,
+    Line,
+    /// A line of the block whose head is at this offset of the later text, which has it back.
+    OfDeletedBlock(usize),
+    /// The same for a block of the earlier text.
+    OfAddedBlock(usize),
 }
 
 /// The lines in which the earlier text differed from the committed one, without their line ends, which
@@ -142,7 +158,7 @@ impl Removal<'_> {
 
     /// From the later text to the earlier.
     fn script(&self) -> Vec<Edit> {
-        Differ::new().script(self.after.bytes(), self.before.bytes())
+        Side::new(&Differ::new(), self.after, self.before).edits
     }
 
     fn adds_lines(&self, edit: &Edit) -> bool {
@@ -170,19 +186,33 @@ impl Removal<'_> {
 
     fn lost_lines(&self, edit: &Edit, background: &Background, uncommitted: &Uncommitted) -> Vec<Step> {
         let bytes = self.before.bytes();
-        let lines = lines_of(bytes, edit.new.clone());
-        let author = |line: &Range<usize>| {
+        let ranges = lines_of(bytes, edit.new.clone());
+        let lines = Lines::new(&bytes[edit.new.clone()]);
+        let has_words = has_word(&bytes[edit.new.clone()]);
+        let author = |(number, line): (usize, &Range<usize>)| {
             let comment = background.set_aside.iter().find(|(comment, _)| comment.contains(&line.start));
-            let was_moved = has_word(&bytes[line.clone()])
-                && uncommitted.deleted.contains(without_line_end(&bytes[line.clone()]));
-            let mover = if was_moved { background.changers.of(self.before, line) } else { None };
-            comment.map(|&(_, author)| author).or(mover).or_else(|| self.author_of(line))
+            if comment.is_some() || (has_words && !has_word(&bytes[line.clone()])) {
+                return comment.map(|&(_, author)| author);
+            }
+            // A look-alike of a line that somebody deleted was not moved.
+            let was_moved = has_words && lines.has_head_among(number, &uncommitted.deleted);
+            let mover = if was_moved { background.changers.of_very_line(self.before, line) } else { None };
+            mover.or_else(|| self.author_of(line))
         };
-        let authors = shared_with_neighbours(lines.iter().map(author).collect());
+        let is_uncommitted = |number: usize| lines.is_among(number, &uncommitted.added);
+        let known: Vec<Option<AgentId>> =
+            ranges.iter().enumerate().map(|line| author(line).filter(|_| is_uncommitted(line.0))).collect();
+        let units = lines.units();
+        // Work inside a committed block needs that block.
+        let needed: HashSet<usize> = (units.iter().zip(&known))
+            .filter_map(|(unit, author)| unit.filter(|_| author.is_some_and(|it| self.is_victim(it))))
+            .collect();
+        let authors = lines.authors(known, |author| self.is_victim(author));
         let mut steps = Vec::new();
-        for (line, author) in lines.into_iter().zip(authors) {
-            if uncommitted.added.contains(without_line_end(&bytes[line.clone()])) {
-                steps.push(Step { edit: Edit { old: edit.old.clone(), new: line }, author });
+        for (number, (author, unit)) in authors.into_iter().zip(units).enumerate() {
+            if is_uncommitted(number) || unit.is_some_and(|head| needed.contains(&head)) {
+                let part = unit.map_or(Part::Line, |head| Part::OfAddedBlock(ranges[head].start));
+                steps.push(Step { edit: Edit { old: edit.old.clone(), new: ranges[number].clone() }, author, part });
             }
         }
         steps
@@ -200,7 +230,8 @@ impl Removal<'_> {
     /// The lines that are back although a teammate had deleted them.
     fn lost_deletions(&self, edit: &Edit, background: &Background, uncommitted: &Uncommitted) -> Vec<Step> {
         let bytes = self.after.bytes();
-        let lines = lines_of(bytes, edit.old.clone());
+        let ranges = lines_of(bytes, edit.old.clone());
+        let lines = Lines::new(&bytes[edit.old.clone()]);
         let has_words = has_word(&bytes[edit.old.clone()]);
         let deleter = |line: &Range<usize>| {
             // Everybody deletes blank lines and braces, so those go with the words beside them.
@@ -210,12 +241,17 @@ impl Removal<'_> {
                 background.changers.of(self.after, line)
             }
         };
-        let deleters = shared_with_neighbours(lines.iter().map(deleter).collect());
+        let own = lines.authors(ranges.iter().map(deleter).collect(), |_| false);
         let mut steps = Vec::new();
-        for (line, author) in lines.into_iter().zip(deleters) {
+        for (number, unit) in lines.units().into_iter().enumerate() {
+            let line = ranges[number].clone();
             let is_put_back = self.is_wipe || (has_words && !self.has_removers_words(&line));
-            if is_put_back && uncommitted.deleted.contains(without_line_end(&bytes[line.clone()])) {
-                steps.push(Step { edit: Edit { old: line, new: edit.new.clone() }, author });
+            if is_put_back && lines.is_among(number, &uncommitted.deleted) {
+                // Whoever deleted the head of a block has taken the rest along.
+                let author = [own[unit.unwrap_or(number)], own[number]].into_iter().find(|&it| self.is_victim(it));
+                let part = unit.map_or(Part::Line, |head| Part::OfDeletedBlock(ranges[head].start));
+                let edit = Edit { old: line, new: edit.new.clone() };
+                steps.extend(author.map(|author| Step { edit, author, part }));
             }
         }
         steps
@@ -240,7 +276,7 @@ impl Removal<'_> {
             return None;
         }
         let author = self.author_of(&edit.new).or_else(|| background.changers.of(self.after, is.first()?))?;
-        Some(Step { edit: edit.clone(), author })
+        Some(Step { edit: edit.clone(), author, part: Part::Words })
     }
 
     fn in_whole_lines(&self, steps: &[Step]) -> Vec<LostEdit> {
@@ -257,14 +293,22 @@ impl Removal<'_> {
         }
         wanted.extend(&base[done..]);
 
-        let mut steps = steps.iter().peekable();
+        let mut placed = steps.iter().zip(&edits).peekable();
         let mut lost = Vec::new();
-        for Edit { old, new } in whole_lines(&edits, base, &wanted) {
-            let within = std::iter::from_fn(|| steps.next_if(|step| step.edit.old.end <= old.end));
-            let mut authors: Vec<u32> = within.map(|step| step.author.0).collect();
-            authors.sort_unstable();
-            authors.dedup();
-            lost.push(LostEdit { start: old.start, end: old.end, lines: wanted[new].to_vec(), authors });
+        for hunk in whole_lines(&edits, base, &wanted) {
+            let within =
+                Vec::from_iter(std::iter::from_fn(|| placed.next_if(|(step, _)| step.edit.old.end <= hunk.old.end)));
+            let is_of_lines = within.iter().all(|(step, _)| step.part != Part::Words);
+            // Each block may come back by itself.
+            for chunk in within.chunk_by(|(above, _), (below, _)| !is_of_lines || above.part == below.part) {
+                let [(_, first), (_, last)] = [chunk[0], chunk[chunk.len() - 1]];
+                let own = Edit { old: first.old.start..last.old.end, new: first.new.start..last.new.end };
+                let Edit { old, new } = if is_of_lines { own } else { hunk.clone() };
+                let mut authors: Vec<u32> = chunk.iter().map(|(step, _)| step.author.0).collect();
+                authors.sort_unstable();
+                authors.dedup();
+                lost.push(LostEdit { start: old.start, end: old.end, lines: wanted[new].to_vec(), authors });
+            }
         }
         lost
     }
@@ -327,17 +371,6 @@ fn corrects(new: &[u8], old: &[u8]) -> bool {
     let longest = old.len().max(new.len());
     let differs_in_digits = old[start..old.len() - end].iter().any(u8::is_ascii_digit);
     new != old && longest >= SHORTEST && longest - start - end <= 2 && !differs_in_digits
-}
-
-/// Where an author is unknown, that of the line above, or else of the first line that has one.
-fn shared_with_neighbours(authors: Vec<Option<AgentId>>) -> Vec<AgentId> {
-    let mut last = authors.iter().flatten().next().copied().unwrap_or(AgentId::ORIGINAL);
-    let mut shared = Vec::new();
-    for author in authors {
-        last = author.unwrap_or(last);
-        shared.push(last);
-    }
-    shared
 }
 
 fn with_last_line_end(text: &Text) -> Text {

@@ -10,7 +10,8 @@ use super::grammar::CommentSigns;
 use super::kinds::last_mark;
 use super::layout::is_same_but_for_layout;
 use super::lines::{
-    BOM, end_of_lines, ends_line, is_blank, line_end, line_start, split_lines, without_line_end,
+    BOM, end_of_lines, ends_line, is_blank, line_end, line_start, next_line_start, split_lines,
+    without_line_end, words,
 };
 use super::text::{Splice, Text};
 
@@ -116,7 +117,8 @@ impl<'a> Annotator<'a> {
         let mut insertions = Vec::new();
         for (in_force, region) in placed {
             let (comments, end) = self.comments_on(&in_force);
-            outdated.extend(comments.iter().filter(|old| self.is_outdated(old)).map(|old| old.range.clone()));
+            let replaced = comments.iter().filter(|old| self.is_outdated(old, region));
+            outdated.extend(replaced.map(|old| old.range.clone()));
             let Some(mut collision) = self.collision(in_force, region) else { continue };
             if let (Standing::Earlier { comment }, Some(signs)) = (&mut collision.standing, self.signs) {
                 *comment = Some(end..end);
@@ -151,7 +153,7 @@ impl<'a> Annotator<'a> {
         let marks =
             lines.start..lines.start + chart.theirs.text.bytes()[lines.clone()].trim_ascii_end().len();
         if let Some(found) = hull(clipped(&self.from_theirs, marks).map(|kept| kept.new..kept.new_end())) {
-            return line_start(text, found.start)..end_of_lines(text, found.end);
+            return self.without_last_comments(line_start(text, found.start)..end_of_lines(text, found.end));
         }
         let first_line = if text.starts_with(BOM) { BOM.len() } else { 0 };
         let place = end_of_lines(
@@ -159,6 +161,15 @@ impl<'a> Annotator<'a> {
             last_before(&self.from_theirs, lines.start).map_or(first_line, |kept| kept.new_end()),
         );
         place..place
+    }
+
+    fn without_last_comments(&self, mut lines: Range<usize>) -> Range<usize> {
+        for Comment { range, .. } in self.comments.iter().rev() {
+            if range.start < lines.end && lines.end <= range.end {
+                lines = lines.start.min(range.start)..range.start;
+            }
+        }
+        lines
     }
 
     /// The comments in some lines and right after them, and where the last of either ends.
@@ -176,10 +187,15 @@ impl<'a> Annotator<'a> {
         (&self.comments[first..first + count], end)
     }
 
-    /// Whether it holds an older version of this writer's, who has saved a newer one without seeing it.
-    fn is_outdated(&self, comment: &Comment) -> bool {
+    /// Whether it holds this writer's older version of the region, who has saved a newer one without seeing it.
+    fn is_outdated(&self, comment: &Comment, region: &Region) -> bool {
+        let text = self.merged.slice(comment.range.clone());
+        let held = &text.bytes()[next_line_start(text.bytes(), 0)..];
+        let old = part(self.chart.base, &region.base);
+        let mut replaced = words(old.bytes());
         comment.author == self.author.as_bytes()
-            && self.chart.mine.index.hull_of(&self.merged.slice(comment.range.clone())).is_none()
+            && self.chart.mine.index.hull_of(&text).is_none()
+            && words(held).all(|(_, word)| replaced.any(|(_, old)| old == word))
     }
 
     /// `None` if the two versions turn out to be one.

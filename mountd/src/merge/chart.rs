@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::edit::{Match, clipped, hull, last_before};
+use super::diff::Differ;
+use super::edit::{Match, clipped, hull, last_before, untouched};
 use super::grammar::{Fault, Grammar, OutOfTime};
 use super::lines::{BOM, end_of_lines, is_word, line_start};
 use super::text::{Index, Text};
@@ -56,8 +57,12 @@ pub struct Sheet<'a> {
 }
 
 impl<'a> Sheet<'a> {
-    fn new(grammar: &dyn Grammar, base: &'a Text, text: &'a Text) -> Result<Self, OutOfTime> {
-        let from_base = base.align_loosely(text);
+    fn new(
+        grammar: &dyn Grammar,
+        base: &'a Text,
+        text: &'a Text,
+        from_base: Vec<Match>,
+    ) -> Result<Self, OutOfTime> {
         Ok(Self {
             units: Units::new(grammar.units(text.bytes())?),
             index: text.index(),
@@ -152,7 +157,13 @@ pub struct Chart<'a> {
 
 impl<'a> Chart<'a> {
     pub fn new(grammar: &dyn Grammar, Texts { base, theirs, mine }: Texts<'a>) -> Result<Self, OutOfTime> {
-        Ok(Self { base, theirs: Sheet::new(grammar, base, theirs)?, mine: Sheet::new(grammar, base, mine)? })
+        // What was set aside before has no ids, by which it could be found in mine.
+        let i_kept = untouched(&Differ::new().script(base.bytes(), mine.bytes()), base.len());
+        Ok(Self {
+            base,
+            theirs: Sheet::new(grammar, base, theirs, base.align_loosely(theirs))?,
+            mine: Sheet::new(grammar, base, mine, i_kept)?,
+        })
     }
 
     /// The least region around `seed` that is whole units on both sides.

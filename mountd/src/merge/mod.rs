@@ -4,7 +4,7 @@
 //!
 //! | Step | Modules |
 //! |---|---|
-//! | Compare the new text with its base | `script`, over `diff`, `slide` and `layout` |
+//! | Compare the new text with its base | `script`, over `diff`, `lineage`, `slide` and `layout` |
 //! | Give lines that moved or came back their old ids | `rewrite`, over `removed` and `reversal` |
 //! | Bring the writer's replica to the base, and edit it | `writer`, `epoch`, `replica` |
 //! | Exchange: the shared document takes the update | `document`, `exchange` |
@@ -33,6 +33,7 @@ mod join;
 mod join_tokens;
 mod kinds;
 mod layout;
+mod lineage;
 mod lines;
 mod log;
 mod margins;
@@ -77,7 +78,7 @@ pub use lines::{
 };
 pub use log::{Entry, Outcome, Replay};
 pub use origins::Copied;
-pub use outline::{Block, blocks};
+pub use outline::{Block, blocks, heads, parents};
 pub use replica::BadUpdate;
 pub use reversal::{Fingerprint, Reversal};
 pub use saved::{Saved, Version};

@@ -81,7 +81,8 @@ pub fn follow(differ: &Differ, passages: &mut [Passage], mover: Whose) {
     }
 }
 
-/// Where both sides moved the same lines to different places, takes them out of mine.
+/// Where both sides moved the same lines to different places, takes them out of mine. They leave the base too, or
+/// another diff might find that theirs has left them in place, and so that mine has deleted them.
 pub fn keep_earlier_place(differ: &Differ, passages: &mut [Passage]) {
     let old = Lines::new(passages.iter().map(|passage| &passage.base));
     let theirs = Lines::new(passages.iter().map(|passage| &passage.theirs));
@@ -96,6 +97,7 @@ pub fn keep_earlier_place(differ: &Differ, passages: &mut [Passage]) {
     my_blocks.sort_by_key(|block| block.old);
 
     let mut taken_out = vec![Vec::new(); passages.len()];
+    let mut left = vec![Vec::new(); passages.len()];
     let mut staying = vec![Vec::new(); passages.len()];
     for block in their_blocks {
         for shared in clipped(&my_blocks, block.old..block.old_end()) {
@@ -110,9 +112,15 @@ pub fn keep_earlier_place(differ: &Differ, passages: &mut [Passage]) {
             }
             let (target, bytes) = mine.locate(in_mine);
             taken_out[target].push((bytes, Text::default()));
+            let (source, bytes) = old.locate(shared.old..shared.old_end());
+            left[source].push((bytes, Text::default()));
             let (target, bytes) = theirs.locate(in_theirs);
             staying[target].push(passages[target].theirs.slice(bytes));
         }
+    }
+    for (passage, mut left) in passages.iter_mut().zip(left) {
+        left.sort_by_key(|(range, _)| range.start);
+        passage.base = passage.base.spliced(left);
     }
     for ((passage, taken_out), staying) in passages.iter_mut().zip(taken_out).zip(staying) {
         passage.splice(Whose::Mine, taken_out);

@@ -50,6 +50,29 @@ pub fn blocks(lines: &[&[u8]]) -> Vec<Block> {
     blocks
 }
 
+/// For each line, the head of its outermost block. A blank line goes with the block below it, or else the last.
+pub fn heads(lines: &[&[u8]]) -> Vec<usize> {
+    let mut heads = Vec::new();
+    for block in blocks(lines) {
+        heads.resize(block.lines.end, block.head);
+    }
+    heads.resize(lines.len(), heads.last().copied().unwrap_or(0));
+    heads
+}
+
+/// For each line, the one that it stands under or closes. A blank line has none.
+pub fn parents(lines: &[&[u8]]) -> Vec<Option<usize>> {
+    let mut open: Vec<usize> = Vec::new();
+    let mut parents = vec![None; lines.len()];
+    for (number, line) in lines.iter().enumerate().filter(|(_, line)| !is_blank(line)) {
+        let reach = indent(line) + usize::from(is_closer(line));
+        while open.pop_if(|outer| indent(lines[*outer]) >= reach).is_some() {}
+        parents[number] = open.last().copied();
+        open.push(number);
+    }
+    parents
+}
+
 /// The decorators and comments with which the lines begin.
 pub fn leads(lines: &[&[u8]]) -> Vec<Range<usize>> {
     let mut leads = Vec::new();

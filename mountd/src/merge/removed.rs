@@ -188,23 +188,23 @@ impl Removed {
         let down = equal_bytes(split_lines(below), split_lines(&new[line.start..open.end]));
         let found = block.slice(place.offset - up..place.offset + down);
         let letters = found.bytes().iter().filter(|&&byte| is_word(byte)).count();
-        let is_look_alike =
-            least_letters > 0 && lies_in_new_unit(new, open, line.start - up..line.start + down);
-        let is_telling = found.len() == block.len()
-            || found.len() == open.len()
-            || (letters >= least_letters && !is_look_alike);
+        let is_look_alike = least_letters > 0
+            && (lies_in_unit(new, open, line.start - up..line.start + down)
+                || lies_in_unit(block.bytes(), &block.whole(), place.offset - up..place.offset + down));
+        let is_enough = found.len() == open.len() || letters >= least_letters;
+        let is_telling = found.len() == block.len() || (is_enough && !is_look_alike);
         if down > 0 && is_telling { Some((line.start - up, found)) } else { None }
     }
 }
 
-/// Whether the lines `part` of `text` are only the head or the body of a unit among the lines `added`.
-/// A new method has many such lines in common with one that was deleted.
-fn lies_in_new_unit(text: &[u8], added: &Range<usize>, part: Range<usize>) -> bool {
+/// Whether the lines `part` of `text` are only the head or the body of a unit among the lines `changed`.
+/// Other methods have many such lines in common with one that was deleted.
+fn lies_in_unit(text: &[u8], changed: &Range<usize>, part: Range<usize>) -> bool {
     let filled = |range: Range<usize>| split_lines(&text[range]).filter(|line| !is_blank(line));
     let depth = filled(part.clone()).next().map_or(0, indent);
     let ends_with_decorator = filled(part.clone()).next_back().is_some_and(is_decorator);
-    filled(added.start..part.start).any(|above| indent(above) < depth)
-        || filled(part.end..added.end)
+    filled(changed.start..part.start).any(|above| indent(above) < depth)
+        || filled(part.end..changed.end)
             .next()
             .is_some_and(|below| ends_with_decorator || indent(below) > depth)
 }

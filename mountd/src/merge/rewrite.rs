@@ -29,7 +29,12 @@ impl<'a> Rewrite<'a> {
             let edits = gaps(&base.align(&new), base.len(), new.len());
             return Self { base, new, edits, they_kept };
         }
-        Self { base, new: removed.recognise(base, new, &hunks), edits: script.to_vec(), they_kept }
+        let mut new = removed.recognise(base, new, &hunks);
+        if base != head {
+            // A line that a teammate has only edited or laid out anew counts as removed, and still has its ids.
+            new = new.without_ids_of(&head.without_ids_of(base));
+        }
+        Self { base, new, edits: script.to_vec(), they_kept }
     }
 
     pub fn base(&self) -> &Text {

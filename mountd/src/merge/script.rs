@@ -6,6 +6,7 @@
 use super::diff::Differ;
 use super::edit::{Edit, Match, gaps, trim};
 use super::layout::{Restyled, restyled_start};
+use super::lineage::Comparison;
 use super::lines::{Pieces, is_blank, split_lines, starts_line, without_line_end};
 use super::slide;
 
@@ -33,8 +34,7 @@ impl Differ {
         let old_lines = Pieces::lines(old);
         let new_lines = Pieces::lines(new);
         let mut script = Vec::new();
-        let hunks = self.lines(&old_lines.items, &new_lines.items);
-        for hunk in slide::to_edges(self.budget(), &hunks, &old_lines.items, &new_lines.items) {
+        for hunk in self.hunks(&old_lines.items, &new_lines.items) {
             let block = hunk.in_bytes(&old_lines, &new_lines);
             let edits = self.refine(&old[block.old.clone()], &new[block.new.clone()]);
             script.extend(edits.iter().map(|edit| edit.shifted(block.old.start, block.new.start)));
@@ -42,8 +42,49 @@ impl Differ {
         script
     }
 
+    /// For lines that are known to have been deleted, and others that were added in their place. Of those, only
+    /// what stands under the same lines is taken for the same.
+    pub fn script_between_strangers(&self, old: &[u8], new: &[u8]) -> Vec<Edit> {
+        let old_lines = Pieces::lines(old);
+        let new_lines = Pieces::lines(new);
+        let comparison = Comparison::new(self, &old_lines.items, &new_lines.items);
+        let hunks = comparison.with_restyled(comparison.hunks());
+        hunks.iter().flat_map(|hunk| replace_lines(hunk.in_bytes(&old_lines, &new_lines))).collect()
+    }
+
+    /// The blocks of lines that differ.
+    fn hunks(&self, old: &[&[u8]], new: &[&[u8]]) -> Vec<Edit> {
+        let plain = slide::to_edges(self.budget(), &self.lines(old, new), old, new);
+        let keeps_count = |hunk: &Edit| hunk.old.len() == hunk.new.len();
+        let is_one_sided = matches!(&plain[..], [only] if only.old.is_empty() || only.new.is_empty());
+        if is_one_sided || plain.iter().all(keeps_count) || self.budget().is_spent() {
+            return plain;
+        }
+        let comparison = Comparison::new(self, old, new);
+        if !comparison.is_crossed_by(&plain) {
+            return plain;
+        }
+        comparison.with_restyled(slide::to_edges(self.budget(), &comparison.narrowed_hunks(), old, new))
+    }
+
     /// The edits within a block of lines that was replaced.
     fn refine(&self, old: &[u8], new: &[u8]) -> Vec<Edit> {
+        let mut edits = Vec::new();
+        let mut rest = Edit { old: 0..old.len(), new: 0..new.len() };
+        // A formatter makes one block of all lines, and that must not pass for one that was wrapped.
+        while let Some((done, found)) = self.restyle(&old[rest.old.clone()], &new[rest.new.clone()]) {
+            edits.extend(found.iter().map(|edit| edit.shifted(rest.old.start, rest.new.start)));
+            rest.old.start += done.old.end;
+            rest.new.start += done.new.end;
+        }
+        let found = self.reword(&old[rest.old.clone()], &new[rest.new.clone()]);
+        edits.extend(found.iter().map(|edit| edit.shifted(rest.old.start, rest.new.start)));
+        let edits = attach_commas(edits, old, new);
+        // Seen backwards, a removal is an insertion.
+        inverted(&attach_commas(inverted(&edits), new, old))
+    }
+
+    fn reword(&self, old: &[u8], new: &[u8]) -> Vec<Edit> {
         if old.is_empty() || new.is_empty() || self.budget().is_spent() {
             return replace_lines(Edit { old: 0..old.len(), new: 0..new.len() }).collect();
         }
@@ -52,10 +93,7 @@ impl Differ {
         if is_rewrapped(old, old_lines.len(), new, new_lines.len()) {
             return self.token_edits(old, new);
         }
-        let edits = self.line_by_line(old, &old_lines, new, &new_lines);
-        let edits = attach_commas(edits, old, new);
-        // Seen backwards, a removal is an insertion.
-        inverted(&attach_commas(inverted(&edits), new, old))
+        self.line_by_line(old, &old_lines, new, &new_lines)
     }
 
     /// Goes through a block, and takes each line as laid out anew, as edited, or else as replaced.

@@ -46,7 +46,7 @@ struct Slider<'a> {
 impl Slider<'_> {
     fn place(&self, insertion: &Edit) -> Vec<Edit> {
         if self.tears(insertion) == 0 {
-            return vec![insertion.clone()];
+            return vec![self.with_blank_lines_above(insertion, self.up)];
         }
         let lines = self.lines;
         let added = insertion.new.clone();
@@ -56,7 +56,18 @@ impl Slider<'_> {
         let places = (-(up as isize)..=down as isize).map(|by| (by.unsigned_abs(), moved(insertion, by)));
         let best = places.min_by_key(|(distance, place)| (self.tears(place), *distance));
         let best = best.map_or_else(|| insertion.clone(), |(_, place)| place);
-        self.around_tail(&lowest, self.down - down, self.tears(&best)).unwrap_or_else(|| vec![best])
+        let room = self.up + best.old.start - insertion.old.start;
+        self.around_tail(&lowest, self.down - down, self.tears(&best))
+            .unwrap_or_else(|| vec![self.with_blank_lines_above(&best, room)])
+    }
+
+    /// A block can bring the blank lines above it or those below. If two diffs chose differently, taking one
+    /// block out again would leave too many on one side of its neighbour, and none on the other.
+    fn with_blank_lines_above(&self, insertion: &Edit, room: usize) -> Edit {
+        let above = self.lines[..insertion.new.start].iter().rev().take(room);
+        let added = self.lines[insertion.new.clone()].iter().rev();
+        let up = above.zip(added).take_while(|(above, added)| above == added && is_blank(added)).count();
+        moved(insertion, -(up as isize))
     }
 
     fn tears(&self, insertion: &Edit) -> usize {

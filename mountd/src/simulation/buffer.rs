@@ -19,8 +19,18 @@ pub struct Edits {
     pub moved: Vec<String>,
 }
 
+/// Without the marking lines and the signs of the comments that hold what was set aside.
 pub fn words(text: &str) -> impl Iterator<Item = String> {
-    text.split_whitespace().map(String::from)
+    let written = text.lines().filter(|line| !is_marking(line)).flat_map(str::split_whitespace);
+    written.filter(|word| !["#", "|"].contains(word)).map(String::from)
+}
+
+pub fn is_comment(line: &str) -> bool {
+    line.trim_start().starts_with('#')
+}
+
+fn is_marking(line: &str) -> bool {
+    line.trim_start().starts_with("# agentroom:")
 }
 
 fn new_word(rng: &mut Rng) -> String {
@@ -57,8 +67,20 @@ impl Buffer {
         &self.0
     }
 
+    /// Nobody writes into the middle of a comment.
     pub fn insert(&mut self, index: usize, line: &str) {
-        self.0.insert(index.min(self.0.len()), line.into());
+        self.0.insert(self.end_of_comment(index.min(self.0.len())), line.into());
+    }
+
+    fn end_of_comment(&self, index: usize) -> usize {
+        index + self.0[index..].iter().take_while(|line| is_comment(line) && !is_marking(line)).count()
+    }
+
+    fn remove_comment(&mut self, index: usize, edits: &mut Edits) {
+        let start = self.0[..=index].iter().rposition(|line| is_marking(line)).unwrap_or(index);
+        let end = self.end_of_comment(index + 1);
+        let comment: Vec<String> = self.0.drain(start..end).collect();
+        words(&comment.join("\n")).for_each(|word| edits.remove(word));
     }
 
     pub fn remove(&mut self, index: usize) -> String {
@@ -88,6 +110,7 @@ impl Buffer {
             }
             let index = rng.usize(..self.0.len());
             match rng.u8(..12) {
+                _ if is_comment(&self.0[index]) => self.remove_comment(index, &mut edits),
                 0..3 => words(&self.0.remove(index)).for_each(|word| edits.remove(word)),
                 3..6 => self.reword(index, rng, &mut edits),
                 6 | 7 if may_move => {

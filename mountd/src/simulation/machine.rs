@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io;
+use std::path::Path;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -9,6 +10,8 @@ use parking_lot::Mutex;
 use crate::clock::Moment;
 use crate::host::Host;
 use crate::identity::ProcessId;
+use crate::merge::grammar::{CommentSigns, Grammar};
+use crate::merge::tests::toy::Toy;
 
 /// In the year 2100, so that every real file was born before it.
 const START: Moment = Moment(4_102_444_800_000_000_000);
@@ -31,6 +34,7 @@ struct State {
     incident: Option<(u32, Incident)>,
     is_troubled: bool,
     has_failed: bool,
+    has_grammar: bool,
 }
 
 pub struct Machine(Mutex<State>);
@@ -44,8 +48,14 @@ impl Machine {
             incident: None,
             is_troubled: false,
             has_failed: false,
+            has_grammar: false,
         };
         Self(Mutex::new(state))
+    }
+
+    /// From now on, every file is in a language that has comments.
+    pub fn learn_grammar(&self) {
+        self.0.lock().has_grammar = true;
     }
 
     pub fn pass(&self, time: Duration) {
@@ -106,6 +116,10 @@ impl Host for Machine {
 
     fn is_running(&self, process: ProcessId) -> bool {
         self.0.lock().running.contains(&process.pid)
+    }
+
+    fn grammar(&self, _: &Path) -> Option<Box<dyn Grammar>> {
+        if self.0.lock().has_grammar { Some(Box::new(Toy(Some(CommentSigns::Hash)))) } else { None }
     }
 
     fn admit_write(&self) -> io::Result<()> {

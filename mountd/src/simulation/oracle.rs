@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use super::buffer::{Edits, words};
+use super::buffer::{Edits, is_comment, words};
 use crate::change::Change;
 
 pub const ORDINARY_DISK: &str = "promise 1: one agent alone has an ordinary disk";
@@ -56,7 +56,7 @@ struct Word {
     /// False for one that the file began with.
     is_agents: bool,
     fate: Fate,
-    /// A reported overlap left it in two versions of its line, which now have their own fates.
+    /// A reported overlap left it in two versions of its line or in a comment, which have their own fates.
     was_doubled: bool,
     /// Who has saved without it. If that was not taken as a removal then, it may be later.
     removers: BTreeSet<String>,
@@ -161,7 +161,8 @@ impl Oracle {
         let findings = &change.findings;
         self.reports.writers.insert(change.agent.to_string());
         self.reports.overwritten.extend(findings.overwritten.iter().map(ToString::to_string));
-        self.reports.has_warning |= !findings.overlaps.is_empty() || !findings.kept_against.is_empty();
+        self.reports.has_warning |= !findings.overlaps.is_empty() || !findings.broken.is_empty();
+        self.reports.has_warning |= !findings.kept_against.is_empty();
     }
 
     /// Holds any text to promise 4: the file's, a commit's, or the result of an undo.
@@ -182,9 +183,11 @@ impl Oracle {
         for name in words(text) {
             *counts.entry(name).or_default() += 1;
         }
+        let set_aside = BTreeSet::from_iter(text.lines().filter(|line| is_comment(line)).flat_map(words));
         for (name, word) in &mut self.words {
             let count = counts.get(name).copied().unwrap_or(0);
-            word.was_doubled |= count > 1 && (self.reports.has_warning || self.has_moves);
+            word.was_doubled |=
+                (count > 1 || set_aside.contains(name)) && (self.reports.has_warning || self.has_moves);
             let may_return = self.reports.has_warning || self.has_moves || word.was_doubled;
             match word.fate {
                 Fate::Stays if count == 0 => return Err(breach(NO_LOSS, name, text)),

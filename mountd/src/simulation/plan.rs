@@ -12,6 +12,8 @@ pub struct Plan {
     pub agents: usize,
     /// Whether writers also move lines. The oracle then asks less.
     pub has_moves: bool,
+    /// Whether the files are code, in which the later side of an overlap is set aside.
+    pub has_grammar: bool,
     pub steps: Vec<Step>,
 }
 
@@ -115,7 +117,12 @@ impl Plan {
             seed: rng.u64(..),
             trouble: Trouble::random(&mut rng),
         };
-        Self { agents, has_moves: seed % 4 == 3, steps: (0..steps).map(step).collect() }
+        Self {
+            agents,
+            has_moves: seed % 4 == 3,
+            has_grammar: seed % 3 == 1,
+            steps: (0..steps).map(step).collect(),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use rustix::fs::RenameFlags;
 
-use super::buffer::{Buffer, Edits, new_line, words};
+use super::buffer::{Buffer, Edits, is_comment, new_line, words};
 use super::oracle::{Breach, ORDINARY_DISK, Verdict};
 use super::programs::{Program, Style, WHOLE_FILE_STYLES};
 use super::world::{EditorState, Pending, THINK, World};
@@ -163,6 +163,9 @@ impl World {
             (0..found.lines().len()).filter(|&index| found.lines().get(index) == buffer.lines().get(known));
         // If the tool does not find its line, the model reads the file.
         let (Some(place), None) = (places.next(), places.next()) else { return self.cat(agent, file) };
+        if is_comment(&found.lines()[place]) {
+            return Ok(());
+        }
         let edits = if rng.bool() {
             let line = new_line(rng);
             found.insert(place + 1, &line);

@@ -105,6 +105,9 @@ impl World {
             heard: 0,
             story: Vec::new(),
         };
+        if plan.has_grammar {
+            world.machine.learn_grammar();
+        }
         fs::create_dir_all(world.on_disk(Path::new(&world.folder))).unwrap();
         let mut rng = Rng::with_seed(0);
         for index in 0..FILES {

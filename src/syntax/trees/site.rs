@@ -62,7 +62,8 @@ pub fn walk(rules: &Rules, tree: &Tree, text: &str) -> Result<Outline, OutOfTime
         let node = cursor.node();
         if node.is_error() || node.is_missing() {
             site.outline.errors.push(first_error(node));
-        } else if node.is_named() {
+        }
+        if node.is_named() && !node.is_missing() {
             site.visit(node, rules);
             if cursor.goto_first_child() {
                 site.descend()?;
@@ -137,7 +138,12 @@ impl<'t> Site<'t> {
         };
         self.is_unit = self.parent.has_units && !node.is_extra();
         self.is_decorator = false;
-        (rules.visit)(self);
+        if node.is_error() {
+            // The parser has found its feet again within it, and what it read there still counts.
+            self.share_scope();
+        } else {
+            (rules.visit)(self);
+        }
         if self.is_decorator {
             self.parent.decorators.push(node);
         } else if !node.is_extra() {

@@ -24,7 +24,11 @@ struct Answer {
 
 #[test]
 fn the_sdk_lists_and_calls_every_tool() {
-    let room = Room::with(&[("a.txt", "a\n")]);
+    let room = Room::with(&[("a.txt", "a\n"), ("port", "port 1\n")]);
+    let [bob, carol] = room.join(["bob", "carol"]);
+    bob.write("port", "port 2\n");
+    carol.write("port", "port 3\n");
+    let overlap = &room.events("overlap")[0]["seq"];
     room.cli(&["say", "welcome"]);
     room.sh("agentroom task post Theirs --id theirs; agentroom task claim theirs; echo b > a.txt
         agentroom task update theirs in_progress; agentroom task update theirs review");
@@ -39,6 +43,7 @@ fn the_sdk_lists_and_calls_every_tool() {
         ("room_wait", json!({"timeout_seconds": 0.1}), "Timed out"),
         ("room_changes", json!({}), "Nothing has changed"),
         ("room_release", json!({"path": "a.txt"}), "a.txt"),
+        ("room_resolve", json!({"seq": overlap, "keep": "carol"}), "carol's version is in force"),
         ("task_post", json!({"title": "Mine", "id": "mine"}), "mine"),
         ("task_list", json!({}), "Theirs"),
         ("task_claim", json!({"id": "mine"}), "alice"),

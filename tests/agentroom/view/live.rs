@@ -25,7 +25,7 @@ fn an_overlap_appears_with_its_diff_and_goes_when_its_command_has_run() {
     agents[0].tool("room_broadcast", json!({"status": "blocked"}));
     assert_has(&browser.see("[aria-label=alice]:has-text('blocked'):has-text('the port')"), "settings.sh");
     overlap(&agents);
-    assert_has(&browser.see(".need[data-is=overlap] tr[data-sign='+']:has-text('PORT=8080')"), "bob");
+    browser.see(".need[data-is=overlap] tr[data-sign='+']:has-text('# | PORT=8080')");
     browser.see(".tree a[title='alice: 1 save\\A bob: 1 save']");
 
     room.sh(&browser.see(".need .command code"));
@@ -52,9 +52,8 @@ fn overwrites_broken_merges_and_stuck_tasks_come_with_commands_that_work() {
 
     let ((_view, url), browser) = (serve(&room), Browser::start());
     browser.open(&url);
-    browser.press("[data-is=overwrite] summary", "Enter");
     browser.see("[data-is=overwrite] tr[data-sign='-']:has-text('by alice')");
-    for kind in ["broken_merge", "overwrite", "stuck"] {
+    for kind in ["overwrite", "broken_merge", "stuck"] {
         room.sh(&browser.see(&format!(".need[data-is={kind}][open] .command code")));
         browser.miss(&format!(".need[data-is={kind}]"));
     }

@@ -15,7 +15,7 @@ fn it_shows_each_change_and_ends_with_the_room() {
     assert_has(&watch.line_with("holds settings.sh"), "alice");
     overlap(&agents);
     watch.line_with("! settings.sh: The save by bob overlaps with alice");
-    watch.line_with("agentroom restore --undo");
+    watch.line_with("agentroom resolve");
     agents[1].tool("room_broadcast", json!({"message": "wipe\x1b[2J\nforged"}));
     assert_has(&watch.line_with("wipe"), r#""wipe\u{1b}[2J\nforged""#);
 

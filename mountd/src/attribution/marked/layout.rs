@@ -3,12 +3,16 @@
 //! It holds only where the text that it lays out does, so it keeps none of that from leaving. And an
 //! edit that cannot do without it takes it along, so it keeps none from being committed.
 
+use memchr::memchr_iter;
+
 use super::rest::Rest;
 use super::{MarkId, MarkedText, Piece, Save};
-use crate::merge::{Edit, has_word, is_blank, is_quote, is_same_but_for_layout, starts_line, whole_lines};
+use crate::merge::{
+    Edit, has_word, indent, is_blank, is_quote, is_same_but_for_layout, split_lines, starts_line, whole_lines,
+};
 
-/// For each of the ordered edits, whether it changes nothing but layout.
-pub fn layout_among(edits: &[Edit], old: &[u8], new: &[u8]) -> Vec<bool> {
+/// The ordered edits, each with whether it changes nothing but layout.
+pub fn with_layout(edits: &[Edit], old: &[u8], new: &[u8]) -> Vec<(Edit, bool)> {
     let mut layout = Vec::new();
     let mut edits = edits;
     for hunk in whole_lines(edits, old, new) {
@@ -21,12 +25,30 @@ pub fn layout_among(edits: &[Edit], old: &[u8], new: &[u8]) -> Vec<bool> {
             // Beside new words, indentation puts lines into a block or takes them out of one.
             let is_padding = is_blank(removed) && is_blank(added) && !starts_line(old, edit.old.start);
             let is_requoting = is_quote(removed) && is_quote(added);
-            layout.push(
-                is_padding || is_requoting || (says_the_same && !has_word(removed) && !has_word(added)),
-            );
+            if is_padding || is_requoting || (says_the_same && !has_word(removed) && !has_word(added)) {
+                layout.extend(line_by_line(edit, old, new).into_iter().map(|part| (part, true)));
+            } else {
+                layout.push((edit.clone(), false));
+            }
         }
     }
     layout
+}
+
+/// Cuts an edit after each line end that it replaces by one. The next line may be a teammate's.
+fn line_by_line(edit: &Edit, old: &[u8], new: &[u8]) -> Vec<Edit> {
+    let old_ends = memchr_iter(b'\n', &old[edit.old.clone()]).map(|at| edit.old.start + at + 1);
+    let new_ends = memchr_iter(b'\n', &new[edit.new.clone()]).map(|at| edit.new.start + at + 1);
+    let mut parts = Vec::new();
+    let mut rest = edit.clone();
+    for (old_end, new_end) in old_ends.zip(new_ends) {
+        parts.push(Edit { old: rest.old.start..old_end, new: rest.new.start..new_end });
+        rest.old.start = old_end;
+        rest.new.start = new_end;
+    }
+    parts.push(rest);
+    parts.retain(|part| !part.is_empty());
+    parts
 }
 
 impl MarkedText {
@@ -75,7 +97,7 @@ impl MarkedText {
         if save.is_mechanical() || !self.marks[..first_new_mark.0].iter().any(|mark| mark.is_layout) {
             return;
         }
-        let mut adopted = Vec::new();
+        let mut adopted = self.margins_around_new_lines(first_new_mark);
         for line in self.unwrapped_lines() {
             if self.rests_on_layout(line, first_new_mark) {
                 let marks = line.iter().flat_map(|piece| self.chain(piece.mark));
@@ -88,6 +110,35 @@ impl MarkedText {
                 mark.twins.push(save);
             }
         }
+    }
+
+    /// Indentation is of one piece. So a new line rests on every change of it, up to the next line that has none.
+    fn margins_around_new_lines(&self, first_new_mark: MarkId) -> Vec<MarkId> {
+        let mut adopted = Vec::new();
+        let mut margins = Vec::new();
+        let mut has_new_line = false;
+        let mut is_at_line_start = true;
+        for piece in &self.pieces {
+            let bytes = self.bytes_of(piece);
+            if is_at_line_start && indent(bytes) == bytes.len() {
+                let marks = self.chain(piece.mark);
+                margins.extend(marks.filter(|&mark| mark < first_new_mark && self.mark(mark).is_layout));
+            }
+            if !self.is_present(piece) {
+                continue;
+            }
+            for line in split_lines(bytes) {
+                if is_at_line_start && indent(line) > 0 {
+                    has_new_line |= piece.mark >= first_new_mark && !self.mark(piece.mark).is_inline;
+                } else if is_at_line_start && !is_blank(line) {
+                    adopted.extend(margins.drain(..).filter(|_| has_new_line));
+                    has_new_line = false;
+                }
+                is_at_line_start = line.ends_with(b"\n");
+            }
+        }
+        adopted.extend(margins.into_iter().filter(|_| has_new_line));
+        adopted
     }
 
     /// The pieces of each line, as if no line had been wrapped or joined. One that holds a line's end

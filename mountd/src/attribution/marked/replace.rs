@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::layout::layout_among;
+use super::layout::with_layout;
 use super::rest::Rest;
 use super::spacing::Spacing;
 use super::{Mark, MarkId, MarkedText, Piece, Save, Way};
@@ -16,11 +16,11 @@ impl MarkedText {
         // What git and `restore` write is no new work: it has to find its old pieces again as they are.
         let is_written = save.way == Way::Written;
         let edits = if is_written { self.with_own_spacing(&found, after.bytes()) } else { found.clone() };
-        let layout = layout_among(&edits, self.current.bytes(), after.bytes());
+        let steps = with_layout(&edits, self.current.bytes(), after.bytes());
 
         let mut rest = self.take_pieces();
         let mut done = 0;
-        for (edit, is_layout) in edits.iter().zip(layout) {
+        for &(ref edit, is_layout) in &steps {
             self.keep(edit.old.start - done, &mut rest);
             let is_inline = !are_whole_lines(&self.current, &edit.old) || !are_whole_lines(after, &edit.new);
             let mark = Mark {

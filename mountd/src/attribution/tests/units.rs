@@ -75,8 +75,8 @@ fn a_unit_that_both_added_belongs_whole_to_both() {
     let carols = format!("top\n{}{}", unit("hers"), unit("old"));
     let same = format!("{carols}{}", unit("same"));
     let log =
-        Log::new(&base).then(CAROL, &carols).then(ALICE, &same).saved(BOB, 1, !GIT, &format!("{same}end\n"));
-    assert_eq!(log.share(&base, BOB), Ok(format!("{base}{}end\n", unit("same"))));
+        Log::new(&base).then(CAROL, &carols).then(ALICE, &same).saved(BOB, 1, !GIT, &format!("{same}last\n"));
+    assert_eq!(log.share(&base, BOB), Ok(format!("{base}{}last\n", unit("same"))));
 }
 
 #[test]

@@ -1,0 +1,117 @@
+//! Tells look-alike lines apart by the lines that they stand under.
+//!
+//! A diff goes for the most equal lines. So it gives the body of a method that was edited or laid out anew to a
+//! new neighbour with the same body, and a teammate's edit of the one would land in the other.
+
+use std::hash::{BuildHasher, Hasher};
+use std::ops::Range;
+
+use foldhash::quality::FixedState;
+
+use super::diff::Differ;
+use super::edit::{Edit, untouched};
+use super::kinds::is_closer;
+use super::lines::{indent, is_blank};
+
+/// What it takes to work out the key of a line.
+const STEPS_PER_LINE: usize = 16;
+
+/// For each line, a hash of what it and the lines around it say, whatever their layout. A blank line has that
+/// of the next one that is not.
+struct Lineage(Vec<[u8; 8]>);
+
+impl Lineage {
+    fn of(lines: &[&[u8]]) -> Self {
+        // The lines that are open, each with its indentation.
+        let mut heads: Vec<(usize, u64)> = Vec::new();
+        let mut keys = Vec::with_capacity(lines.len());
+        for (number, line) in lines.iter().enumerate().filter(|(_, line)| !is_blank(line)) {
+            let depth = indent(line);
+            let is_closing = is_closer(line);
+            heads.truncate(heads.partition_point(|&(outer, _)| outer < depth + usize::from(is_closing)));
+            let key = key_of(heads.last().map_or(0, |&(_, head)| head), line);
+            keys.resize(number, (!key).to_le_bytes());
+            keys.push(key.to_le_bytes());
+            heads.push((depth, key));
+        }
+        keys.resize(lines.len(), [0; 8]);
+        Self(keys)
+    }
+
+    fn keys(&self) -> Vec<&[u8]> {
+        self.0.iter().map(|key| &key[..]).collect()
+    }
+}
+
+fn key_of(head: u64, line: &[u8]) -> u64 {
+    let line = line.trim_ascii_end();
+    let line = line.strip_suffix(b",").or(line.strip_suffix(b";")).unwrap_or(line);
+    let mut hasher = FixedState::with_seed(head).build_hasher();
+    for &byte in line.iter().filter(|byte| !byte.is_ascii_whitespace()) {
+        hasher.write_u8(if byte == b'\'' { b'"' } else { byte });
+    }
+    hasher.finish()
+}
+
+/// Two lists of lines that are compared by lineage.
+pub struct Comparison<'a> {
+    differ: &'a Differ,
+    old: &'a [&'a [u8]],
+    new: &'a [&'a [u8]],
+    lineages: [Lineage; 2],
+}
+
+impl<'a> Comparison<'a> {
+    pub fn new(differ: &'a Differ, old: &'a [&'a [u8]], new: &'a [&'a [u8]]) -> Self {
+        differ.budget().spend(STEPS_PER_LINE * (old.len() + new.len()));
+        Self { differ, old, new, lineages: [old, new].map(Lineage::of) }
+    }
+
+    /// Whether these hunks leave a line under other lines than it stood under.
+    pub fn is_crossed_by(&self, hunks: &[Edit]) -> bool {
+        let [Lineage(old), Lineage(new)] = &self.lineages;
+        let mut pairs = pairs_outside(hunks, self.old.len());
+        pairs.any(|(from, to)| old[from] != new[to] && !is_blank(self.old[from]))
+    }
+
+    /// The hunks between lines of one lineage. Those may differ in layout.
+    pub fn hunks(&self) -> Vec<Edit> {
+        let [old, new] = self.lineages.each_ref().map(Lineage::keys);
+        self.differ.tokens(&old, &new)
+    }
+
+    /// The same, less the lines within them that are equal: a block may have got another name.
+    pub fn narrowed_hunks(&self) -> Vec<Edit> {
+        let mut narrowed = Vec::new();
+        for hunk in self.hunks() {
+            let within = self.differ.lines(&self.old[hunk.old.clone()], &self.new[hunk.new.clone()]);
+            narrowed.extend(within.iter().map(|found| found.shifted(hunk.old.start, hunk.new.start)));
+        }
+        narrowed
+    }
+
+    /// `hunks`, and one for each run of the lines between them whose layout differs.
+    pub fn with_restyled(&self, mut hunks: Vec<Edit>) -> Vec<Edit> {
+        let differing =
+            pairs_outside(&hunks, self.old.len()).filter(|&(from, to)| self.old[from] != self.new[to]);
+        let mut restyled: Vec<Edit> = Vec::new();
+        for (from, to) in differing {
+            match restyled.last_mut() {
+                Some(last) if last.old.end == from && last.new.end == to => *last = last.widened(0, 1),
+                _ => restyled.push(Edit { old: one(from), new: one(to) }),
+            }
+        }
+        hunks.extend(restyled);
+        hunks.sort_by_key(|hunk| (hunk.old.start, hunk.new.start));
+        hunks
+    }
+}
+
+fn one(line: usize) -> Range<usize> {
+    line..line + 1
+}
+
+/// The numbers of each old line that no hunk has, and of the new line that it is.
+fn pairs_outside(hunks: &[Edit], old_len: usize) -> impl Iterator<Item = (usize, usize)> + use<> {
+    untouched(hunks, old_len).into_iter().flat_map(|kept| (kept.old..kept.old_end()).zip(kept.new..))
+}
