@@ -174,7 +174,8 @@ fn file_lines(room: &Room, me: &AgentName, about_files: &AboutFiles) -> Result<V
     for ((topic, path), event) in all {
         let is_also = |other| about_files.contains_key(&(other, path.clone()));
         if *topic == Topic::Changed {
-            let is_told_otherwise = [Topic::Overwrite, Topic::Kept, Topic::Merged].into_iter().any(is_also);
+            let is_told_otherwise =
+                [Topic::Overwrite, Topic::Kept, Topic::Merged, Topic::LockFile].into_iter().any(is_also);
             if is_told_otherwise || !minds(room, me, path)? {
                 continue;
             }

@@ -18,6 +18,8 @@ pub enum Topic {
     /// A merge against what the writer may have meant. A later, plain merge must not hide it.
     Kept,
     Merged,
+    /// For the teammate, as the writer hears of it with its merge.
+    LockFile,
     Trespass,
     Changed,
     Renamed,
@@ -37,6 +39,7 @@ impl Topic {
             Self::Overwrite => "text removed from",
             Self::Kept => "teammates' changes kept in",
             Self::Merged => "merged",
+            Self::LockFile => "lock files to regenerate for",
             Self::Trespass => "written despite a claim",
             Self::Changed => "changed by teammates",
             Self::Renamed => "renamed",
@@ -57,6 +60,7 @@ pub fn topic(event: &Event, me: &AgentName, joined: Seq) -> Option<Topic> {
         Kind::Overwrite { author, git: None, .. } if is_mine || author == me => Topic::Overwrite,
         Kind::Merge { kept_against, .. } if is_mine && !kept_against.is_empty() => Topic::Kept,
         Kind::Merge { .. } if is_mine => Topic::Merged,
+        Kind::Merge { with, regenerate: Some(_), .. } if with.contains(me) => Topic::LockFile,
         Kind::Violation { holder: Some(holder) } if is_mine || holder == me => Topic::Trespass,
         Kind::Write | Kind::Delete if !is_mine && *seq > joined => Topic::Changed,
         Kind::Rename { .. } if !is_mine && *seq > joined => Topic::Renamed,
@@ -68,6 +72,7 @@ pub fn topic(event: &Event, me: &AgentName, joined: Seq) -> Option<Topic> {
 pub fn sentence(event: &Event, path: &RoomPath, me: &AgentName) -> String {
     let Event { agent, kind, .. } = event;
     let detail = kind.detail();
+    let advice = regenerating_advice(kind);
     match kind {
         Kind::BrokenMerge { .. } | Kind::Overlap { .. } => conflict_news(event, path, me),
         Kind::Resolve { .. } => resolution_news(event, path, me).unwrap_or_default(),
@@ -77,13 +82,16 @@ pub fn sentence(event: &Event, path: &RoomPath, me: &AgentName) -> String {
                 "{agent} changed or removed text that you wrote in {path}. `{restore}` takes that change back."
             )
         }
+        Kind::Merge { .. } if agent != me => {
+            format!("{agent}'s save of {path} was merged with yours.{advice}")
+        }
         Kind::Merge { kept_against, .. } if !kept_against.is_empty() => format!(
             "Your save of {path} succeeded, but lacked changes by {}, and those were kept. If you meant to remove \
-             them, read the file and then save it again without them.",
+             them, read the file and then save it again without them.{advice}",
             listed(kept_against, 5)
         ),
         Kind::Merge { .. } => format!(
-            "Your save of {path} succeeded and was merged {detail}. Read it before you remove anything."
+            "Your save of {path} succeeded and was merged {detail}. Read it before you remove anything.{advice}"
         ),
         Kind::Violation { .. } if agent == me => format!("You changed {path}, which is {detail}."),
         Kind::Violation { .. } => format!("{agent} changed {path}, which you have claimed."),
@@ -92,4 +100,9 @@ pub fn sentence(event: &Event, path: &RoomPath, me: &AgentName) -> String {
         Kind::Delete => format!("{agent} deleted {path}."),
         _ => format!("{agent} has changed {path} since you read it. Read it before you remove anything."),
     }
+}
+
+fn regenerating_advice(kind: &Kind) -> String {
+    let Kind::Merge { regenerate: Some(command), .. } = kind else { return String::new() };
+    format!(" If both changed dependencies, run `{command}` in its folder, so that the lock file fits.")
 }

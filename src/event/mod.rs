@@ -70,6 +70,9 @@ pub enum Kind {
         /// Only with those: the event after which they made the changes.
         #[serde(skip_serializing_if = "Option::is_none")]
         base: Option<Seq>,
+        /// For a lock file or its manifest, the command that makes the two agree.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        regenerate: Option<String>,
     },
     /// Either `places` in the file, or the file itself, which `removed_by` had deleted or moved.
     Overlap {

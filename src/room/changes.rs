@@ -92,7 +92,8 @@ impl Room {
         let mut kinds = Vec::new();
         if !merged_with.is_empty() {
             let base = if kept_against.is_empty() { None } else { self.base_of(change) };
-            kinds.push(Kind::Merge { with: merged_with.clone(), kept_against, base });
+            let regenerate = self.regenerating_command(path);
+            kinds.push(Kind::Merge { with: merged_with.clone(), kept_against, base, regenerate });
         }
         if !overlaps.is_empty() || removed_by.is_some() {
             let with = removed_by.clone().map_or(merged_with.clone(), |remover| vec![remover]);

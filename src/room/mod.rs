@@ -15,6 +15,7 @@ mod dismissals;
 mod faults;
 mod files;
 mod kept;
+mod lock_files;
 mod log;
 mod losses;
 mod past;

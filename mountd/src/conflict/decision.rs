@@ -78,7 +78,9 @@ impl Dispute {
     /// Whether somebody has put it in force already, where the earlier version has no lines.
     fn has_later_version(&self, text: &Text) -> bool {
         let later = &self.versions.later;
-        self.comment.is_some() && self.standing.is_empty() && lines_in(text, later).is_some_and(|found| found.len() == later.len())
+        self.comment.is_some()
+            && self.standing.is_empty()
+            && lines_in(text, later).is_some_and(|found| found.len() == later.len())
     }
 
     /// Whether the version that is not in force adds nothing to the other.

@@ -28,14 +28,21 @@ impl<'a> Lines<'a> {
 
     /// For each line, the head of its block if that has several lines.
     pub fn units(&self) -> Vec<Option<usize>> {
-        let long: HashSet<usize> =
-            blocks(&self.items).iter().filter(|block| block.lines.len() > 1).map(|block| block.head).collect();
+        let long: HashSet<usize> = blocks(&self.items)
+            .iter()
+            .filter(|block| block.lines.len() > 1)
+            .map(|block| block.head)
+            .collect();
         self.heads.iter().map(|head| long.get(head).copied()).collect()
     }
 
     /// An author for every line, given those that are known. A victim's line brings the lines that it stands
     /// under, and those bring their brackets.
-    pub fn authors(&self, mut known: Vec<Option<AgentId>>, is_victim: impl Fn(AgentId) -> bool) -> Vec<AgentId> {
+    pub fn authors(
+        &self,
+        mut known: Vec<Option<AgentId>>,
+        is_victim: impl Fn(AgentId) -> bool,
+    ) -> Vec<AgentId> {
         let parents = parents(&self.items);
         for (line, parent) in parents.iter().enumerate().rev() {
             if let Some(parent) = *parent

@@ -78,7 +78,8 @@ impl Lost {
         let wanted = Text::unwritten(&with_edits(base, edits));
         let settled = comments_in(wanted.bytes()).into_iter().map(|comment| comment.range).filter(|range| {
             let comment = &wanted.bytes()[range.clone()];
-            memmem::find(base, comment).is_none() && !open.iter().any(|open| have_same_words(open.bytes(), comment))
+            memmem::find(base, comment).is_none()
+                && !open.iter().any(|open| have_same_words(open.bytes(), comment))
         });
         let wanted = wanted.spliced(settled.map(|range| (range, Text::default()))).bytes().to_vec();
         match head {

@@ -3,12 +3,12 @@
 use super::assess::{Commits, assess};
 use super::lost::Sequel;
 use super::past::Past;
+use crate::conflict::Subject;
 use crate::error::Result;
 use crate::filesystem::Filesystem;
-use crate::conflict::Subject;
+use crate::history::content::Content;
 use crate::history::{ConflictRow, RemovalRow};
 use crate::merge::Text;
-use crate::history::content::Content;
 use crate::numbers::Revision;
 use crate::stored::{Lost, Missing};
 

@@ -212,7 +212,11 @@ impl Removal<'_> {
         for (number, (author, unit)) in authors.into_iter().zip(units).enumerate() {
             if is_uncommitted(number) || unit.is_some_and(|head| needed.contains(&head)) {
                 let part = unit.map_or(Part::Line, |head| Part::OfAddedBlock(ranges[head].start));
-                steps.push(Step { edit: Edit { old: edit.old.clone(), new: ranges[number].clone() }, author, part });
+                steps.push(Step {
+                    edit: Edit { old: edit.old.clone(), new: ranges[number].clone() },
+                    author,
+                    part,
+                });
             }
         }
         steps
@@ -248,7 +252,8 @@ impl Removal<'_> {
             let is_put_back = self.is_wipe || (has_words && !self.has_removers_words(&line));
             if is_put_back && lines.is_among(number, &uncommitted.deleted) {
                 // Whoever deleted the head of a block has taken the rest along.
-                let author = [own[unit.unwrap_or(number)], own[number]].into_iter().find(|&it| self.is_victim(it));
+                let author =
+                    [own[unit.unwrap_or(number)], own[number]].into_iter().find(|&it| self.is_victim(it));
                 let part = unit.map_or(Part::Line, |head| Part::OfDeletedBlock(ranges[head].start));
                 let edit = Edit { old: line, new: edit.new.clone() };
                 steps.extend(author.map(|author| Step { edit, author, part }));
@@ -296,8 +301,9 @@ impl Removal<'_> {
         let mut placed = steps.iter().zip(&edits).peekable();
         let mut lost = Vec::new();
         for hunk in whole_lines(&edits, base, &wanted) {
-            let within =
-                Vec::from_iter(std::iter::from_fn(|| placed.next_if(|(step, _)| step.edit.old.end <= hunk.old.end)));
+            let within = Vec::from_iter(std::iter::from_fn(|| {
+                placed.next_if(|(step, _)| step.edit.old.end <= hunk.old.end)
+            }));
             let is_of_lines = within.iter().all(|(step, _)| step.part != Part::Words);
             // Each block may come back by itself.
             for chunk in within.chunk_by(|(above, _), (below, _)| !is_of_lines || above.part == below.part) {

@@ -112,12 +112,19 @@ pub fn find(text: &[u8]) -> Vec<Comment<'_>> {
         else {
             continue;
         };
-        let is_barred =
-            |line: &&&[u8]| signs.content(line).is_some_and(|content| content.starts_with(&[BAR]));
-        let barred = lines.items[first + 1..].iter().take_while(is_barred).count();
+        let barred = lines.items[first + 1..].iter().take_while(|line| is_barred(signs, line)).count();
         comments.push(Comment { range: lines.span(first..first + 1 + barred), author });
     }
     comments
+}
+
+fn is_barred(signs: CommentSigns, line: &[u8]) -> bool {
+    signs.content(line).is_some_and(|content| content.starts_with(&[BAR]))
+}
+
+/// Whether it looks like a line of a version that was set aside.
+pub fn holds_version(line: &[u8]) -> bool {
+    ALL_SIGNS.into_iter().any(|signs| is_barred(signs, line))
 }
 
 /// Whom a marking line names.

@@ -91,10 +91,14 @@ impl Group {
     }
 
     /// Whether one side added these lines in the middle of lines that the other removed.
-    pub fn is_orphaned(&self, above: &Group, below: &Group) -> bool {
+    pub fn is_orphaned(&self, base: &Text, above: &Group, below: &Group) -> bool {
         let [added] = &self.replacements[..] else { return false };
         let is_removed_by_other = |group: &Group| {
-            group.replacements.iter().all(|one| one.kind == Kind::RemovesLine && one.whose != added.whose)
+            !is_blank(&base.bytes()[group.lines()])
+                && group
+                    .replacements
+                    .iter()
+                    .all(|one| one.kind == Kind::RemovesLine && one.whose != added.whose)
         };
         added.kind == Kind::AddsLines
             && above.lines.end == below.lines.start

@@ -62,7 +62,14 @@ impl Joiner<'_> {
         let their_lines = Pieces::lines(theirs.bytes());
         let my_lines = Pieces::lines(mine.bytes());
         let is_whole = |lines: &Pieces| Edges::of(&lines.items).is_some_and(|edges| edges.are_whole());
-        if self.budget.is_spent() || self.depth > DEEPEST || !is_whole(&their_lines) || !is_whole(&my_lines) {
+        let may_go_on = !self.budget.is_spent() && self.depth <= DEEPEST;
+        if may_go_on && let Some(head) = shared_opening(&their_lines.items, &my_lines.items) {
+            let [their_rest, my_rest] = [theirs, mine].map(|text| text.slice(head.len()..text.len()));
+            let mut woven = Woven::plain(theirs.slice(0..head.len()));
+            woven.append(Self { depth: self.depth + 1, ..self }.join(&their_rest, &my_rest));
+            return woven;
+        }
+        if !may_go_on || !is_whole(&their_lines) || !is_whole(&my_lines) {
             return Woven::plain(one_after_the_other([theirs, mine], [&their_lines.items, &my_lines.items]));
         }
         let theirs = Source { text: theirs, lines: &their_lines, blocks: Blocks::new(&their_lines.items) };
@@ -89,7 +96,7 @@ impl Joiner<'_> {
             parts.extend((next..gap.old.start).map(their_part));
             next = gap.old.start;
             for my_block in gap.new.filter(|&n| !is_paired[n]) {
-                while next < gap.old.end && theirs.rank(next) <= mine.rank(my_block) {
+                while next < gap.old.end && self.rank(theirs, next) <= self.rank(mine, my_block) {
                     parts.push(their_part(next));
                     next += 1;
                 }
@@ -98,6 +105,11 @@ impl Joiner<'_> {
         }
         parts.extend((next..theirs.len()).map(their_part));
         parts
+    }
+
+    /// Lines that adjoin those above them come before lines that are set off from those.
+    fn rank(self, source: &Source, block: usize) -> impl Ord + use<> {
+        (source.rank(block), self.place == Place::Gap && is_blank(source.lines.items[0]))
     }
 
     fn unite(self, theirs: &Source, mine: &Source, pair: Pair) -> Part {
@@ -233,6 +245,17 @@ fn with_comma(item: &Text) -> Text {
         return item.clone();
     }
     item.spliced([(end..end, Text::unwritten(b","))])
+}
+
+/// The line with which both begin a block that the lines below them end: each has wrapped those in it.
+fn shared_opening<'a>(theirs: &[&'a [u8]], mine: &[&[u8]]) -> Option<&'a [u8]> {
+    let opens = |lines: &[&[u8]]| Edges::of(lines).is_some_and(|edges| edges.opens && !edges.closes);
+    let head = *theirs.first()?;
+    let stays_open = |lines: &[&[u8]]| {
+        opens(lines) && lines[1..].iter().all(|line| is_blank(line) || indent(line) > indent(head))
+    };
+    let is_shared = mine.first() == Some(&head) && opens(&[head]) && stays_open(theirs) && stays_open(mine);
+    if is_shared { Some(head) } else { None }
 }
 
 /// For lines that are no whole blocks: the longer run if it holds the other, or else both.

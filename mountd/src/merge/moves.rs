@@ -48,7 +48,8 @@ pub fn follow(differ: &Differ, passages: &mut [Passage], mover: Whose) {
     let editor = mover.other();
     let old = Lines::new(passages.iter().map(|passage| &passage.base));
     let moved = Lines::new(passages.iter().map(|passage| passage.side(mover)));
-    let mut blocks = moved_blocks(&old.items, &moved.items, &old.hunks_to(differ, &moved));
+    let movers_hunks = old.hunks_to(differ, &moved);
+    let mut blocks = moved_blocks(&old.items, &moved.items, &movers_hunks);
     if blocks.is_empty() {
         return;
     }
@@ -65,7 +66,13 @@ pub fn follow(differ: &Differ, passages: &mut [Passage], mover: Whose) {
     let mut taken_back = vec![Vec::new(); passages.len()];
     for hunk in hunks {
         let Some(block) = blocks.iter().find(|block| lies_in(&hunk, block, &old, &edited)) else { continue };
-        if old.lacks_line_end(&hunk.old) || edited.lacks_line_end(&hunk.new) {
+        // Where both made one edit, the old wording has been copied and not moved.
+        let alike = movers_hunks.binary_search_by_key(&hunk.old.start, |made| made.old.start);
+        let is_shared = alike.is_ok_and(|index| {
+            let Edit { old, new } = &movers_hunks[index];
+            *old == hunk.old && !new.is_empty() && moved.items[new.clone()] == edited.items[hunk.new.clone()]
+        });
+        if is_shared || old.lacks_line_end(&hunk.old) || edited.lacks_line_end(&hunk.new) {
             continue;
         }
         let start = block.new + hunk.old.start - block.old;
@@ -81,8 +88,8 @@ pub fn follow(differ: &Differ, passages: &mut [Passage], mover: Whose) {
     }
 }
 
-/// Where both sides moved the same lines to different places, takes them out of mine. They leave the base too, or
-/// another diff might find that theirs has left them in place, and so that mine has deleted them.
+/// Where both sides moved the same lines to different places, takes them out of mine. Wherever both moved them, they leave
+/// the base, or another diff might find them kept or edited by one side, and deleted by the other.
 pub fn keep_earlier_place(differ: &Differ, passages: &mut [Passage]) {
     let old = Lines::new(passages.iter().map(|passage| &passage.base));
     let theirs = Lines::new(passages.iter().map(|passage| &passage.theirs));
@@ -107,13 +114,16 @@ pub fn keep_earlier_place(differ: &Differ, passages: &mut [Passage]) {
             let my_place = place_of(in_mine.start, &my_hunks);
             let is_one_place = their_place.start <= my_place.end && my_place.start <= their_place.end;
             let has_words = mine.items[in_mine.clone()].iter().any(|line| has_word(line));
-            if is_one_place || !has_words || !mine.are_whole(&in_mine) {
+            if !has_words || !mine.are_whole(&in_mine) {
+                continue;
+            }
+            let (source, bytes) = old.locate(shared.old..shared.old_end());
+            left[source].push((bytes, Text::default()));
+            if is_one_place {
                 continue;
             }
             let (target, bytes) = mine.locate(in_mine);
             taken_out[target].push((bytes, Text::default()));
-            let (source, bytes) = old.locate(shared.old..shared.old_end());
-            left[source].push((bytes, Text::default()));
             let (target, bytes) = theirs.locate(in_theirs);
             staying[target].push(passages[target].theirs.slice(bytes));
         }

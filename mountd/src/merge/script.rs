@@ -3,6 +3,7 @@
 //! A minimal character diff would reuse stray letters of unrelated lines, and a concurrent edit
 //! would turn those into words that nobody wrote.
 
+use super::comment::holds_version;
 use super::diff::Differ;
 use super::edit::{Edit, Match, gaps, trim};
 use super::layout::{Restyled, restyled_start};
@@ -223,6 +224,10 @@ impl Differ {
 
     fn sorted_marks<'a>(&self, line: &'a [u8]) -> Vec<&'a [u8]> {
         self.budget().spend(STEPS_PER_BYTE * line.len());
+        // Whoever puts such a line in force writes it. Its words in the comment are nobody's.
+        if holds_version(line) {
+            return vec![line];
+        }
         let mut marks = marks(line);
         marks.sort_unstable();
         marks

@@ -66,8 +66,10 @@ impl Slider<'_> {
     fn with_blank_lines_above(&self, insertion: &Edit, room: usize) -> Edit {
         let above = self.lines[..insertion.new.start].iter().rev().take(room);
         let added = self.lines[insertion.new.clone()].iter().rev();
-        let up = above.zip(added).take_while(|(above, added)| above == added && is_blank(added)).count();
-        moved(insertion, -(up as isize))
+        let blanks = added.take_while(|line| is_blank(line));
+        let up = common_len(above, blanks.clone());
+        // With some on either side, it could not be told how many belong between two such blocks.
+        if up == blanks.count() { moved(insertion, -(up as isize)) } else { insertion.clone() }
     }
 
     fn tears(&self, insertion: &Edit) -> usize {

@@ -63,7 +63,7 @@ pub fn weave(
             loom.keep_both(neighbours);
         } else {
             for index in first..first + neighbours.len() {
-                loom.keep_blend(&groups[index], is_orphaned(&groups, index));
+                loom.keep_blend(&groups[index], is_orphaned(base, &groups, index));
             }
         }
         first += neighbours.len();
@@ -87,9 +87,9 @@ fn dispute_whole_blocks(groups: &mut [Blended], base: &Text, deleter: &Side, edi
     }
 }
 
-fn is_orphaned(groups: &[Blended], index: usize) -> bool {
+fn is_orphaned(base: &Text, groups: &[Blended], index: usize) -> bool {
     match (groups[..index].last(), groups.get(index + 1)) {
-        (Some(above), Some(below)) => groups[index].group.is_orphaned(&above.group, &below.group),
+        (Some(above), Some(below)) => groups[index].group.is_orphaned(base, &above.group, &below.group),
         _ => false,
     }
 }
@@ -144,6 +144,10 @@ impl Loom<'_> {
         let start = dispute[0].group.lines().start;
         self.pass_to(start..start + versions.base.len());
         let Versions { base, earlier, later } = &versions;
+        // Each has put its lines in the place of a blank one.
+        if is_blank(base.bytes()) {
+            return self.woven.append(join::lines(self.differ.budget(), earlier, later, Place::Gap));
+        }
         let only_cut = |whose| dispute.iter().all(|one| one.group.is_only_cut_by(whose));
         let both = match [Whose::Theirs, Whose::Mine].map(only_cut) {
             [true, false] => later.clone(),

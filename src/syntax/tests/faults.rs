@@ -216,7 +216,7 @@ fn nothing_is_wrong_if_a_side_does_not_parse() {
 
 #[test]
 fn a_macro_that_the_grammar_refuses_does_not_end_the_check() {
-    let with = |text: &str| Dress::Plain.put_on(&format!("int g(void) {{ EACH(a, int *) }}\n{text}"));
+    let with = |text: &str| Dress::Plain.put_on(&format!("API EXPORT int CALL g(void);\n{text}"));
     let sides = [with("int f() { return 1; }\n"), with("int f() { return 2; }\n")];
     let merged = with("int f() { return 1; }\nint f() { return 2; }\n");
     assert!(crate::syntax::line_of_fault("a.c".as_ref(), &sides[0], None).is_some());

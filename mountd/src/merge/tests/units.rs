@@ -180,3 +180,37 @@ fn a_line_among_wrapped_lines_is_wrapped_too_and_one_beside_them_is_an_overlap()
     check(&base, [&wrapped("", "", ""), &plain("", "", new)], &[&wrapped("", "", new)], true);
     check(&base, [&wrapped("", "", ""), &plain(new, "", "")], &[&wrapped(new, "", "")], true);
 }
+
+#[test]
+fn an_item_stays_with_its_list_above_a_new_section() {
+    let with = |text: &str| format!("- one\n{text}\n\nOld\n---\n");
+    let section = "\n\nNew\n---\n\n- other\n";
+    check(&with(""), [&with(section), &with("- two\n")], &[&with(&format!("- two\n{section}"))], false);
+}
+
+#[test]
+fn lines_that_both_wrap_in_one_block_get_it_once() {
+    let with = |names: &str| format!("module app\n\nrequire (\n{names}\tx.example/c v1\n)\n");
+    let [a, b] = ["\tx.example/a v1\n", "\tx.example/b v1\n"];
+    let wanted = [with(&format!("{a}{b}")), with(&format!("{b}{a}"))];
+    check("module app\n\nrequire x.example/c v1\n", [&with(a), &with(b)], &[&wanted[0], &wanted[1]], false);
+}
+
+#[test]
+fn a_copy_of_a_line_that_both_edited_is_no_move() {
+    let copied = "run fast now\nx\ny\nrun now fast\nz\n";
+    check("run now fast\nx\ny\nz\n", ["run fast now\nx\ny\nz\n", copied], &[copied], false);
+}
+
+#[test]
+fn lines_in_the_place_of_a_blank_one_do_not_overlap() {
+    let with = |text: &str| format!("f(\n  a,\n{text})\n");
+    let wanted = [with("  b,\n  c,\n"), with("  c,\n  b,\n")];
+    check(&with("\n"), [&with("  b,\n"), &with("  c,\n")], &[&wanted[0], &wanted[1]], false);
+}
+
+#[test]
+fn a_line_that_both_moved_is_not_what_one_put_in_its_place() {
+    let wanted = "self.reuse = 1\na\nb\nself.last = 2\nc\n";
+    check("a\nb\nself.reuse = 1\nc\n", [wanted, "self.reuse = 1\na\nb\nc\n"], &[wanted], false);
+}
