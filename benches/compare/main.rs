@@ -5,6 +5,7 @@ mod agent;
 mod merges;
 mod site;
 mod tools;
+mod trials;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -44,6 +45,7 @@ fn main() {
     let options = Options::parse();
     tools::compare(&options);
     merges::measure(&options);
+    trials::measure(&options);
 }
 
 fn seconds(work: impl FnOnce()) -> f64 {

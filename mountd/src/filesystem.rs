@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Sender;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use rustix::io::Errno;
 
 use crate::agent::AgentName;
@@ -17,7 +17,7 @@ use crate::fs::Fs;
 use crate::history::content::Content;
 use crate::history::{MIGRATIONS, Presence};
 use crate::host::{SharedHost, System};
-use crate::identity::{ProcessId, Thread};
+use crate::identity::{GitGuard, ProcessId, Thread};
 use crate::knowledge::ToolStep;
 use crate::merge::grammar::Grammars;
 use crate::mount::MountOptions;
@@ -139,6 +139,22 @@ impl Filesystem {
 
     pub(crate) fn with<T>(&self, work: impl FnOnce(&mut Workspace) -> T) -> T {
         self.fs.lock().with_workspace(work)
+    }
+
+    pub(crate) fn fs(&self) -> MutexGuard<'_, Fs> {
+        self.fs.lock()
+    }
+
+    /// Has `guard` decide on the git commands of agents. One that it refuses gets `EPERM` for every change.
+    #[doc(hidden)]
+    pub fn set_git_guard(&self, guard: Arc<dyn GitGuard>) {
+        self.fs().set_git_guard(guard);
+    }
+
+    /// For each folder, a number that differs from the last one once something in it was changed through the mount.
+    #[doc(hidden)]
+    pub fn stirrings(&self, folders: Vec<PathBuf>) -> Vec<u64> {
+        self.fs().stirrings(folders)
     }
 
     /// Takes what a hook of `agent`'s CLI says about a tool call.

@@ -18,6 +18,7 @@
 //! |---|---|
 //! | `simulation` | Random histories without a mount, held to the promises. Only in tests. |
 //! | `loss`, `resolution` | Uncommitted work that is missing, and open conflicts: their lists, and their repair. |
+//! | `pause` | Holds an agent's processes. |
 //! | `attribution`, `explanation` | Blame, differences, undo, shares of commits, and why a save came out as it did. |
 //! | `retention` | Which versions go when the history is too large. |
 //! | `filesystem`, `mount` | What a daemon can do, and attaching to the kernel. |
@@ -30,7 +31,7 @@
 //! | `conflict` | Finds disputed lines again and puts a version in force, without I/O. |
 //! | `folder`, `reaper`, `database` | The project folder and the SQLite files on disk. |
 //! | `host` | The clock, live processes and failing writes, for a simulation to replace. |
-//! | `identity` | From a process to its agent. |
+//! | `identity` | From a process to its agent, and what a git has been asked. |
 //! | `change`, `evidence`, `error` | What the filesystem tells. |
 //! | `merge` | Edit scripts, yrs replicas and mending, without I/O. |
 //! | `stored` | The frozen records of `files.db`. |
@@ -59,6 +60,7 @@ mod loss;
 mod merge;
 mod mount;
 mod numbers;
+mod pause;
 #[doc(hidden)]
 pub mod platform;
 mod reaper;
@@ -83,6 +85,8 @@ pub use filesystem::{Filesystem, Replicas};
 pub use history::Presence;
 pub use history::content::Content;
 pub use identity::Vendor;
+#[doc(hidden)]
+pub use identity::{CommandLine, GitCall, GitGuard};
 pub use knowledge::ToolStep;
 pub use loss::{Commits, Gone, Loss, LostFile, Return};
 #[cfg(fuzzing)]
@@ -90,6 +94,8 @@ pub use merge::fuzz::saves as fuzz_merge;
 #[doc(hidden)]
 pub use merge::{grammar, merge_texts, without_set_aside};
 pub use mount::{MountOptions, label};
+#[doc(hidden)]
+pub use pause::Paused;
 pub use platform::unmount as detach;
 pub use resolution::{ConflictsOf, OpenConflict, Refusal, Resolution, Rivals};
 pub use retention::Committed;

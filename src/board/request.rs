@@ -163,6 +163,9 @@ pub struct Placement {
     /// The number of the post that it answers
     #[arg(long, value_name = "SEQ")]
     pub reply_to: Option<Seq>,
+    /// Tell only this agent. The log still shows it
+    #[arg(long, value_name = "NAME")]
+    pub to: Option<AgentName>,
 }
 
 impl Update {

@@ -231,7 +231,7 @@ impl Board {
         if message.trim().is_empty() {
             return Ok(None);
         }
-        let kind = Kind::Message { message, status: None, topic: None, reply_to: None };
+        let kind = Kind::Message { message, status: None, topic: None, reply_to: None, to: None };
         Ok(Some(Event { task: Some(id.clone()), ..Event::now(me, None, kind) }))
     }
 

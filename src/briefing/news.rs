@@ -10,12 +10,12 @@ use serde::{Deserialize, Serialize};
 
 use super::loss::{doer, loss_news};
 use super::topic::{Topic, sentence, topic};
-use super::unseen::unseen_lines;
+use super::unseen::{changed_lines, unseen_lines};
 use crate::event::{Entry, Event, Kind, Seq};
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
 use crate::room::{Conflict, Cursors, Loss, Room};
-use crate::text::{code_excerpt, counted, listed};
+use crate::text::{block, code_excerpt, counted, listed};
 
 /// A reply takes no further message once it has this many bytes. The rest wait for the next.
 const MESSAGE_BYTES: usize = 4000;
@@ -129,7 +129,16 @@ fn concerning(room: &Room, me: &AgentName, seq: Seq) -> Result<News> {
 /// The line for an event that concerns `me` and is told by itself.
 fn message_line(event: &Event, me: &AgentName, joined: Seq) -> Option<String> {
     match &event.kind {
-        Kind::Message { .. } if event.agent != *me => {
+        Kind::Refusal { .. } if event.agent == *me => Some(format!("Your {}", event.kind.detail())),
+        Kind::Check(check) if check.culprits.contains(me) && !check.is_repeat => Some(format!(
+            "A check by {}: {check}. Its output ends with:{}",
+            event.agent,
+            block(&check.output)
+        )),
+        Kind::Resume { resumed } if resumed == me => {
+            Some(format!("{} had paused you. Read a file again before you save it.", event.agent))
+        }
+        Kind::Message { to, .. } if event.agent != *me && to.as_ref().is_none_or(|to| to == me) => {
             Some(format!("{} says: {}", event.agent, event.summary()))
         }
         Kind::Branch { git, .. } if event.agent != *me && event.seq > joined => Some(format!(
@@ -187,6 +196,9 @@ fn file_lines(room: &Room, me: &AgentName, about_files: &AboutFiles) -> Result<V
         let mut line = format!("[{}] {}", event.seq, sentence(event, path, me));
         if *topic == Topic::Overwrite && event.agent != *me {
             line += &removed_lines(room, me, event);
+        }
+        if *topic == Topic::Trespass && event.agent != *me {
+            line += &changed_lines(room, path, event.seq).unwrap_or_default();
         }
         // The unseen lines of a file are shown once.
         if *topic == Topic::Kept || (*topic == Topic::Merged && !is_also(Topic::Kept)) {

@@ -27,7 +27,10 @@ impl Display for Claimed {
         if self.conflicts.len() > MOST_PATHS {
             writeln!(f, "{} more paths are held.", self.conflicts.len() - MOST_PATHS)?;
         }
-        write!(f, "Work on something else, or ask the holder to release it.")
+        write!(
+            f,
+            "Tell the holder what you will change there, and go on: small edits of one file merge well."
+        )
     }
 }
 
@@ -78,6 +81,9 @@ impl Display for State {
             let paths = listed(&self.unsaved, MOST_ITEMS);
             writeln!(f, "Not in the project folder yet (is a disk full?), but kept and retried: {paths}")?;
         }
+        if let Some(Event { seq, kind, .. }) = &self.check {
+            writeln!(f, "Last check, event {seq}: {}.", kind.detail())?;
+        }
         if let Some(board) = &self.board {
             writeln!(f, "{board}")?;
         }
@@ -105,6 +111,7 @@ fn write_agents(f: &mut Formatter<'_>, state: &State) -> fmt::Result {
         writeln!(f, "Nobody is here.")?;
     }
     for Member { name, status, idle_seconds, recent_files } in state.agents.iter().take(MOST_AGENTS) {
+        let status = if state.paused.contains(name) { "paused".into() } else { status.to_string() };
         writeln!(f, "{name}: {status}, last active {} ago", rounded(Duration::from_secs(*idle_seconds)))?;
         let claims = state.claims_of(name);
         if !claims.is_empty() {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mountd::AgentName;
+use mountd::{AgentName, Content};
 
 use super::diff::hunks;
 use crate::event::{Kind, Seq};
@@ -31,6 +31,16 @@ struct Saves {
 pub fn unseen_lines(room: &Room, me: &AgentName, path: &RoomPath) -> Result<String> {
     let Some(unseen) = room.files().unseen(me, path)? else { return Ok(String::new()) };
     Ok(format!(" You had not seen:{}", hunks(&unseen.before, &unseen.after, 0, NEWS_BYTES)))
+}
+
+/// What the save of an event did, to follow a sentence. gc may have dropped it.
+pub fn changed_lines(room: &Room, path: &RoomPath, seq: Seq) -> Option<String> {
+    let change = room.change_at(seq).ok()?;
+    let before = match room.files().content_after(path, change.checked_sub(1)?).ok()?? {
+        Content::Absent => Content::Text(Vec::new()),
+        content => content,
+    };
+    Some(hunks(&before, &room.files().content_after(path, change).ok()??, 0, NEWS_BYTES))
 }
 
 /// The reply of `room_changes`. Without a scope, a file that was shown before is only named.

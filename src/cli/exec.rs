@@ -1,23 +1,25 @@
 use std::env;
 use std::ffi::OsString;
-use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use mountd::AgentName;
+use mountd::platform::die_with_parent;
 
-use super::git_stand_in;
+use super::{Guard, git_stand_in};
 use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::places::pnpm;
 use crate::protocol::Request;
-use crate::system::supervise::{Ending, Supervisor};
+use crate::room::State;
+use crate::system::supervise::{Ending, Supervisor, cannot_run};
 use crate::vendors::{self, Access, Agentroom, Launch};
 
 /// Run a program, and all that it starts, as an agent
 ///
 /// The program keeps the terminal, gets the signals, and gives the exit code. Claude Code, Codex,
 /// Gemini CLI and opencode also get the room's tools, its hooks and the collaboration protocol.
+/// A project that was mounted before is mounted again.
 #[derive(clap::Args)]
 pub struct Exec {
     /// The agent's name, which keeps what it has seen across launches [default: the program's, numbered]
@@ -25,6 +27,8 @@ pub struct Exec {
     agent: Option<AgentName>,
     #[command(flatten)]
     access: Access,
+    #[command(flatten)]
+    guard: Guard,
     #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
     command: Vec<OsString>,
 }
@@ -46,26 +50,23 @@ impl Exec {
                 .map_err(|_| vendor.missing(program))?;
             vendor.attach(&Agentroom::locate(self.access)?, &mut launch)?;
         }
-        client.call::<AgentName>(&Request::Join { name, numbered: self.agent.is_none() })?;
+        let join = Request::Join { name, numbered: self.agent.is_none(), guard: self.guard.choice() };
+        let name: AgentName = client.call(&join)?;
         // By its name, the working directory leads into the mount even from below it.
         let mut command = Command::new(program);
         command.args(&launch.arguments).envs(launch.environment.iter().cloned()).current_dir(client.here());
         if env::current_dir().ok().as_deref() != Some(client.here()) {
             command.env("PWD", client.here());
         }
-        let ending = supervisor.run(&mut command);
+        let ending = {
+            let is_paused =
+                || client.call::<State>(&Request::Glance).is_ok_and(|state| state.paused.contains(&name));
+            supervisor.run(die_with_parent(&mut command), is_paused)
+        };
         let _ = client.report_survivors();
         // Without this the daemon still notices the end, only a moment later.
         let _ = client.call::<()>(&Request::Leave);
         launch.finish()?;
         ending.map(Ending::repeat).map_err(|error| cannot_run(program, &error))
-    }
-}
-
-fn cannot_run(program: &Path, error: &io::Error) -> Failure {
-    let cause = format!("cannot run {}: {error}", program.display());
-    match error.kind() {
-        ErrorKind::NotFound => Failure::new(cause, "Check its name and your PATH.").with_exit_code(127),
-        _ => Failure::new(cause, "Check that it is a program that you may run.").with_exit_code(126),
     }
 }

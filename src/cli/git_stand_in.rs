@@ -8,6 +8,8 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use mountd::CommandLine;
+
 use crate::failure::{Failure, Result};
 use crate::places::repository::{ACROSS_MOUNTS, OuterRepository};
 use crate::places::{Label, real};
@@ -15,8 +17,6 @@ use crate::text::shell_word;
 
 /// In the state folder. It holds a script named `git`.
 const FOLDER: &str = "git-stand-in";
-/// Git's own options that take the next argument as their value.
-const OPTIONS_WITH_VALUE: [&str; 4] = ["-C", "-c", "--namespace", "--config-env"];
 
 /// Run git, in the project folder if a second mountpoint hides the project's repository from it
 #[derive(clap::Args)]
@@ -73,18 +73,12 @@ impl GitStandIn {
         if env::var_os("GIT_DIR").is_some() {
             return None;
         }
-        let mut start = here.to_owned();
-        let mut arguments = self.arguments.iter();
-        while let Some(argument) = arguments.next().and_then(|argument| argument.to_str()) {
-            match argument {
-                "-C" => start.push(arguments.next()?),
-                "init" | "clone" => return None,
-                _ if argument.starts_with("--git-dir") => return None,
-                _ if OPTIONS_WITH_VALUE.contains(&argument) => _ = arguments.next(),
-                _ if argument.starts_with('-') => {}
-                _ => break,
-            }
+        let line = CommandLine::parse(&[&["git".into()], &self.arguments[..]].concat());
+        if matches!(line.command.as_str(), "init" | "clone") || line.values("--git-dir").next().is_some() {
+            return None;
         }
+        let mut start = here.to_owned();
+        start.extend(line.values("-C"));
         real(&start)
     }
 }

@@ -3,15 +3,55 @@
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use crate::client::Client;
 use crate::doctor::mount_elsewhere;
+use crate::edits::trial::IN_TRIAL;
 use crate::failure::{Failure, Result};
+use crate::places::last_mount::LastMount;
 use crate::places::{self, Label, absolute, real};
-use crate::text::shell_word;
+use crate::text::{printable, shell_word};
 
 pub fn client(room: Option<&Path>) -> Result<Client> {
     Client::find(room).map_err(|failure| whereabouts(room.unwrap_or(".".as_ref())).unwrap_or(failure))
+}
+
+/// The same, but a project that was mounted before, and is not now, is first mounted again.
+pub fn mounted_client(room: Option<&Path>) -> Result<Client> {
+    client(room).or_else(|failure| {
+        let Some(LastMount { project, mountpoint, options, .. }) = lapsed_mount(room.unwrap_or(".".as_ref()))
+        else {
+            return Err(failure);
+        };
+        let mut mount = Command::new(std::env::current_exe()?);
+        let output =
+            mount.args(["mount", "--detach"]).args(options).args([&project, &mountpoint]).output()?;
+        // Another `exec` may have been quicker.
+        let client = Client::find(Some(&mountpoint)).map_err(|_| {
+            let said = String::from_utf8_lossy(&output.stderr);
+            Failure::internal(said.trim_start_matches("agentroom: ").trim_end_matches(['.', '\n']))
+        })?;
+        eprintln!(
+            "agentroom: {}",
+            printable(&format!("mounted {} again, at {}.", project.display(), mountpoint.display()))
+        );
+        Ok(client)
+    })
+}
+
+fn lapsed_mount(place: &Path) -> Option<LastMount> {
+    let place = real(&absolute(place).ok()?)?;
+    if is_in_trial() || mount_elsewhere(&place).is_some() {
+        return None;
+    }
+    let states = places::states(None).ok()?;
+    let unrecorded = || places::project_of(place.components().as_path(), &states).map(LastMount::over_itself);
+    LastMount::around(&place, &states).or_else(unrecorded)
+}
+
+fn is_in_trial() -> bool {
+    std::env::var_os(IN_TRIAL).is_some()
 }
 
 /// For a command about `path`. Outside every room, that path leads to its own, and is made absolute.
@@ -33,6 +73,9 @@ pub fn is_in_no_mount(place: &Path) -> bool {
 /// For a place in a project that is mounted elsewhere, or once was mounted.
 fn whereabouts(place: &Path) -> Option<Failure> {
     let place = real(&absolute(place).ok()?).filter(|place| is_in_no_mount(place))?;
+    if is_in_trial() {
+        return Some(Failure::new("this runs inside `agentroom try`, which is no room", "Run it outside."));
+    }
     let shown = place.components().as_path().display();
     let word = |path: &Path| shell_word(path.as_os_str().as_bytes());
     if let Some(Label { mountpoint, .. }) = mount_elsewhere(&place) {

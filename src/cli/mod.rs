@@ -1,6 +1,7 @@
 //! The command line, with one file for each command.
 
 mod blame;
+mod check;
 mod claim;
 mod commit;
 mod completions;
@@ -22,6 +23,7 @@ mod log;
 mod man;
 mod mcp;
 mod mount;
+mod pause;
 mod pull;
 #[cfg(test)]
 mod reference;
@@ -40,6 +42,7 @@ mod setup;
 mod show;
 mod status;
 mod task;
+mod trial;
 mod unmount;
 mod view;
 mod why;
@@ -75,6 +78,10 @@ enum Command {
     Status(status::Status),
     View(view::View),
     Exec(exec::Exec),
+    Try(trial::Try),
+    Check(check::Check),
+    Pause(pause::Pause),
+    Resume(pause::Resume),
     Setup(setup::Setup),
     Mcp(mcp::Mcp),
     Claim(claim::Claim),
@@ -114,6 +121,8 @@ enum Command {
     GitStandIn(git_stand_in::GitStandIn),
     #[command(hide = true)]
     Scripted(scripted::Scripted),
+    #[command(hide = true)]
+    TryInside(trial::TryInside),
 }
 
 fn parse() -> Cli {
@@ -130,7 +139,12 @@ pub fn run() -> Result<ExitCode> {
     let Cli { room, command } = parse();
     let client = || locate::client(room.as_deref());
     match command {
-        Command::Exec(exec) => return exec.run(&client()?),
+        Command::Exec(exec) => return exec.run(&locate::mounted_client(room.as_deref())?),
+        Command::Try(trial) => return trial.run(&client()?),
+        Command::TryInside(inside) => return inside.run(),
+        Command::Check(check) => return check.run(&client()?),
+        Command::Pause(pause) => pause.run(&client()?),
+        Command::Resume(resume) => resume.run(&client()?),
         Command::Claim(claim) => return claim.run(&client()?),
         Command::Selftest(selftest) => return selftest.run(),
         Command::Doctor(doctor) => return doctor.run(room),
@@ -179,6 +193,23 @@ struct Output {
     /// Print JSON
     #[arg(long, global = true)]
     json: bool,
+}
+
+#[derive(Args)]
+#[group(id = "guarding")]
+struct Guard {
+    /// Stop git commands that would discard, hide or commit a teammate's uncommitted work
+    #[arg(long, overrides_with = "no_guard")]
+    guard: bool,
+    /// Let git do what it is asked
+    #[arg(long, overrides_with = "guard")]
+    no_guard: bool,
+}
+
+impl Guard {
+    fn choice(&self) -> Option<bool> {
+        if self.guard || self.no_guard { Some(self.guard) } else { None }
+    }
 }
 
 impl Output {

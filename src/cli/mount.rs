@@ -4,12 +4,13 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
-use super::block_on;
+use super::{Guard, block_on};
 use crate::daemon::{self, Settings};
 use crate::doctor::mount_elsewhere;
 use crate::failure::{Failure, Result};
 use crate::places;
 use crate::places::Label;
+use crate::places::last_mount::LastMount;
 use crate::places::repository::OuterRepository;
 use crate::system::budget::Budget;
 use crate::text::{printable, shell_word};
@@ -17,7 +18,7 @@ use crate::text::{printable, shell_word};
 /// Serve a project folder, so that saves in it merge
 ///
 /// It runs until SIGINT, SIGTERM or `agentroom unmount`. After a crash it clears the dead mount
-/// and recovers every save that was closed.
+/// and recovers every save that was closed. The room remembers --guard and --no-guard.
 #[derive(clap::Args)]
 pub struct Mount {
     /// The project folder
@@ -40,6 +41,8 @@ pub struct Mount {
     /// Drop the oldest versions when the history grows past this many MiB
     #[arg(long, value_name = "MIB", default_value_t = 2048, value_parser = mebibytes)]
     history_limit: u32,
+    #[command(flatten)]
+    guard: Guard,
     /// Use only what macOS offers, to test that on Linux
     #[arg(long, hide = true, overrides_with = "portable")]
     portable: bool,
@@ -76,8 +79,10 @@ impl Mount {
             portable: self.portable,
             vendors: crate::vendors::for_filesystem()?,
             history_limit: u64::from(self.history_limit) << 20,
+            guard: self.guard.choice(),
         };
         block_on(daemon::run(label, settings, |label| {
+            LastMount::new(label, self.lasting_options()).store(&label.state)?;
             // The mount is of use even if nobody reads this.
             let _ = writeln!(io::stdout(), "{}", greeting(label, stood_in.as_deref(), git_trouble));
             if self.detach { leave_terminal(label) } else { Ok(()) }
@@ -90,6 +95,16 @@ impl Mount {
             _ => failure,
         })?;
         Ok(ExitCode::SUCCESS)
+    }
+
+    /// Those with which `exec` is to mount it again. The guard is the room's own setting.
+    fn lasting_options(&self) -> Vec<String> {
+        let mut options =
+            vec![format!("--lease={}", self.lease), format!("--history-limit={}", self.history_limit)];
+        if self.allow_other {
+            options.push("--allow-other".into());
+        }
+        options
     }
 
     /// The global `--room` is only accepted where it says the same as the arguments.

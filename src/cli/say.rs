@@ -6,7 +6,7 @@ use crate::failure::Result;
 use crate::protocol::Request;
 use crate::room::Said;
 
-/// Tell everybody in the room something
+/// Tell everybody in the room something, or one agent
 #[derive(clap::Args)]
 pub struct Say {
     #[arg(required_unless_present = "status")]

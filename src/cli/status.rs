@@ -59,6 +59,10 @@ impl Status {
             text += " none";
         }
         text.extend(Need::rows(&needs, MOST_NEEDS).iter().map(|row| format!("\n  {row}")));
+        if !room.is_guarded && room.losses.iter().any(|loss| loss.git.is_some() && !loss.agent.is_reserved())
+        {
+            text += "\n\n`agentroom mount --guard` and `agentroom exec --guard` stop such git commands of agents.";
+        }
         self.output.print(&Report { project, mountpoint, state, pid, is_below_mount, needs, room }, text)
     }
 }

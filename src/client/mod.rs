@@ -147,7 +147,7 @@ fn exchange(label: &Label, line: &str) -> io::Result<(Vec<u8>, Vec<u8>)> {
 fn no_answer(label: &Label, error: &io::Error) -> Failure {
     let cause = format!("the room at {} does not answer: {error}", label.mountpoint.display());
     let mut fix =
-        "Only the user who mounted it can reach it, and a sandbox may forbid its socket.".to_owned();
+        "Only the user who mounted it can reach it, and a sandbox may forbid its socket: then ask to run this outside the sandbox.".to_owned();
     if is_socket_gone(&label.state) {
         fix +=
             &format!(" If {} was deleted, run `agentroom unmount` and mount again.", label.state.display());

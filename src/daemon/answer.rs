@@ -1,5 +1,6 @@
 //! What each request of the control socket does.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -78,7 +79,19 @@ impl Daemon {
 
     fn carry_out(self: &Arc<Self>, pid: u32, request: Request) -> Result<Vec<u8>> {
         match request {
-            Request::Join { name, numbered } => json(self.join(pid, name, numbered)?),
+            Request::Join { name, numbered, guard } => {
+                let name = self.join(pid, name, numbered)?;
+                self.set_guard(Some(&name), guard)?;
+                json(name)
+            }
+            Request::Name => json(self.files.agent_of(pid)?),
+            Request::Pause { agent } => json(self.pause(pid, agent)?),
+            Request::Resume { agent } => json(self.resume(pid, agent)?),
+            Request::Checked(check) => json(self.in_room(pid, |room, me| room.note_check(me, check))?),
+            Request::Stirrings { folders } => {
+                json(self.files.stirrings(folders.iter().map(|folder| Path::new("").join(folder)).collect()))
+            }
+            Request::LastChange => json(self.files.latest_change()?),
             Request::Leave => json(self.files.unregister(pid)?),
             Request::Gc { keep } => json(self.collect(keep)?),
             Request::Unmount => json(self.unmount()?),

@@ -21,6 +21,7 @@ pub fn requests(input: &[u8]) -> usize {
     std::fs::write(project.join("src/a.ts"), "const one = 1\nconst two = 2\n").unwrap();
 
     let settings = Settings {
+        guard: None,
         lease: Duration::from_secs(60),
         allow_other: false,
         portable: false,

@@ -9,6 +9,8 @@ mod control;
 pub mod fuzz;
 mod gates;
 mod gc;
+mod guard;
+mod pause;
 mod question;
 mod resolve;
 mod trace;
@@ -27,7 +29,7 @@ pub use self::trace::start_logging;
 use crate::failure::{Failure, Result};
 use crate::places::branch::BranchReader;
 use crate::places::{Label, heads};
-use crate::room::Room;
+use crate::room::{Guards, Room};
 use crate::syntax::Languages;
 
 /// A lease is given in whole seconds.
@@ -40,6 +42,8 @@ pub struct Settings {
     pub vendors: Vec<mountd::Vendor>,
     /// In bytes.
     pub history_limit: u64,
+    /// `None` leaves it as the room remembers it.
+    pub guard: Option<bool>,
 }
 
 struct Daemon {
@@ -51,6 +55,8 @@ struct Daemon {
     /// Held while losses are reckoned, so that no older result follows a newer one.
     reckoning: Mutex<()>,
     gates: gates::Gates,
+    /// A copy of the room's, for the filesystem, which must never wait for that.
+    guards: Mutex<Guards>,
     is_mounted: AtomicBool,
     ended: Notify,
 }
@@ -83,10 +89,11 @@ pub async fn run(
         }
     }
     // Each step is taken even if one before it has failed.
+    let resumed = daemon.resume_all();
     let unmounted = daemon.unmount();
     let closed = daemon.files.close();
     let logged = daemon.room.lock().close();
-    let result = served.and(unmounted).and(closed.map_err(Failure::from)).and(logged);
+    let result = served.and(resumed).and(unmounted).and(closed.map_err(Failure::from)).and(logged);
     let state = &daemon.label.state;
     if state.exists() {
         return result;
@@ -111,6 +118,10 @@ impl Daemon {
         let mut room = Room::open(&label.state, files.clone(), notices.clone(), settings.lease)?;
         let branch = BranchReader::new(&label.project);
         room.note_checkout(branch.read(&files))?;
+        if settings.guard.is_some() {
+            room.set_guard(None, settings.guard)?;
+        }
+        let guards = room.guards()?;
         let daemon = Self {
             label,
             settings,
@@ -119,6 +130,7 @@ impl Daemon {
             branch,
             reckoning: Mutex::new(()),
             gates: gates::Gates::default(),
+            guards: Mutex::new(guards),
             is_mounted: AtomicBool::new(false),
             ended: Notify::new(),
         };
@@ -131,6 +143,7 @@ impl Daemon {
         options.allow_other = self.settings.allow_other;
         options.portable = self.settings.portable;
         options.vendors = Some(self.settings.vendors.clone());
+        self.files.set_git_guard(Arc::new(guard::Guard(Arc::downgrade(self))));
         let daemon = self.clone();
         let on_end = move || {
             // Somebody else has unmounted it.

@@ -36,11 +36,29 @@ pub enum Share {
 pub struct Project<'a> {
     client: &'a Client,
     repository: Repository,
+    purpose: Purpose,
+}
+
+/// What the shares are for.
+#[derive(Clone, Copy)]
+enum Purpose {
+    Commit,
+    Trial,
 }
 
 impl<'a> Project<'a> {
     pub fn open(client: &'a Client) -> Result<Self> {
-        Ok(Self { client, repository: Repository::of_room(&client.label().mountpoint)? })
+        Ok(Self {
+            client,
+            repository: Repository::of_room(&client.label().mountpoint)?,
+            purpose: Purpose::Commit,
+        })
+    }
+
+    /// What it stores goes to the folder `objects`, and not into the repository.
+    pub fn for_trial(client: &'a Client, objects: &Path) -> Result<Self> {
+        let repository = Repository::of_room(&client.label().mountpoint)?.storing_in(objects)?;
+        Ok(Self { client, repository, purpose: Purpose::Trial })
     }
 
     pub fn client(&self) -> &Client {
@@ -105,7 +123,7 @@ impl<'a> Project<'a> {
         let question = CommitQuestion::Share { path: path.clone(), committed, work: work.clone() };
         let share = match self.ask::<Option<Difference>>(question)? {
             Some(share) if share.builds_on.is_empty() => share,
-            refused => return Err(refusal(&path, &work.agents, refused)),
+            refused => return Err(refusal(self.purpose, &path, &work.agents, refused)),
         };
         Ok(match (share.before, share.after) {
             (before, after) if before == after => Share::Nothing,
@@ -185,22 +203,32 @@ impl<'a> Project<'a> {
     }
 }
 
-/// Why a share cannot be committed.
-fn refusal(path: &RoomPath, agents: &[AgentName], share: Option<Difference>) -> Failure {
+/// Why a share cannot be used.
+fn refusal(purpose: Purpose, path: &RoomPath, agents: &[AgentName], share: Option<Difference>) -> Failure {
+    let (outcome, without_share, with_teammates) = match purpose {
+        Purpose::Commit => ("committed", "Commit that file with git.", "Commit that first, or all together"),
+        Purpose::Trial => ("run", "Use --all, or commit that file with git.", "Try them together"),
+    };
     let who = listed(agents, 5);
     let Some(Difference { builds_on, lines, .. }) = share else {
         let cause = format!(
-            "HEAD differs from all that {path} has held where {who} edited it, so nothing was committed"
+            "HEAD differs from all that {path} has held where {who} edited it, so nothing was {outcome}"
         );
-        return Failure::new(cause, "Commit that file with git.");
+        return Failure::new(cause, without_share);
     };
-    let options: String = builds_on.iter().map(|teammate| format!(" --agent {teammate}")).collect();
+    // A trial is of the caller's edits only until any agent is named.
+    let named = match purpose {
+        Purpose::Commit => builds_on.clone(),
+        Purpose::Trial => [agents, &builds_on].concat(),
+    };
+    let options: String = named.iter().map(|agent| format!(" --agent {agent}")).collect();
     Failure::new(
         format!(
-            "the edits of {who} in {path} depend on uncommitted text by {}, so nothing was committed",
+            "the edits of {who} in {path} depend on uncommitted text by {}, so nothing was {outcome}",
             listed(&builds_on, 5)
         ),
-        format!("Commit that first, or all together by adding{options}."),
+        format!("{with_teammates} by adding{options}."),
     )
     .with_details(numbered_lines(&lines))
+    .for_lack_of(builds_on)
 }

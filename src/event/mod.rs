@@ -1,6 +1,7 @@
 //! The entries of the room's log. Their JSON is both what is stored and what `log --json` prints,
 //! so a change of any type here is a change of format.
 
+mod check;
 mod contract;
 mod entry;
 mod id;
@@ -12,6 +13,7 @@ use jiff::tz::TimeZone;
 use mountd::{AgentName, InForce, Overlap};
 use serde::{Deserialize, Serialize};
 
+pub use self::check::{Check, Finding};
 pub use self::contract::{Negotiation, Reference, Step, Terms};
 pub use self::entry::{Capacity, Decision, Entry, FinalStatus, Survivor, Topic};
 pub use self::id::Id;
@@ -20,7 +22,7 @@ pub use self::task::{Delivery, GateRun, Spec, TaskStatus, Verdict};
 use crate::path::RoomPath;
 use crate::places::branch::Checkout;
 use crate::text::spelling::display_as_in_json;
-use crate::text::{listed, quoted};
+use crate::text::{listed, printable, quoted};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Event {
@@ -56,6 +58,9 @@ pub enum Kind {
         topic: Option<Topic>,
         #[serde(skip_serializing_if = "Option::is_none")]
         reply_to: Option<Seq>,
+        /// The one agent whose news it is.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        to: Option<AgentName>,
     },
     Write,
     Delete,
@@ -116,6 +121,18 @@ pub enum Kind {
         previous: Option<String>,
         git: Option<String>,
     },
+    /// The guard has stopped a git command of the event's agent.
+    Refusal {
+        git: String,
+        reason: String,
+    },
+    Pause {
+        paused: AgentName,
+    },
+    Resume {
+        resumed: AgentName,
+    },
+    Check(Check),
     #[serde(untagged)]
     Board(Entry),
 }
@@ -243,7 +260,7 @@ impl Kind {
     /// All that [`name`](Self::name) returns.
     pub const NAMES: &str = "join leave claim release message write delete rename merge overlap overwrite \
         violation broken_merge resolve dismiss branch room_open room_close task_post task_claim task_move \
-        task_follow delivery gate review contract contract_drift capacity survivors";
+        task_follow delivery gate review contract contract_drift capacity survivors refusal pause resume check";
 
     pub fn name(&self) -> &'static str {
         match self {
@@ -263,6 +280,10 @@ impl Kind {
             Self::Resolve { .. } => "resolve",
             Self::Dismiss { .. } => "dismiss",
             Self::Branch { .. } => "branch",
+            Self::Refusal { .. } => "refusal",
+            Self::Pause { .. } => "pause",
+            Self::Resume { .. } => "resume",
+            Self::Check(_) => "check",
             Self::Board(entry) => entry.name(),
         }
     }
@@ -286,6 +307,10 @@ impl Kind {
             | Self::Resolve { .. }
             | Self::Dismiss { .. }
             | Self::Branch { .. }
+            | Self::Refusal { .. }
+            | Self::Pause { .. }
+            | Self::Resume { .. }
+            | Self::Check(_)
             | Self::Board(_) => false,
         }
     }
@@ -309,11 +334,12 @@ impl Kind {
             Self::Claim { note, .. } => note.as_deref().map(quoted).unwrap_or_default(),
             Self::Release { reason: Reason::Left } => "on leaving".into(),
             Self::Release { reason: Reason::Expired } => "idle past the lease".into(),
-            Self::Message { message, status, topic, reply_to } => {
+            Self::Message { message, status, topic, reply_to, to } => {
+                let to = to.as_ref().map(|to| format!("(to {to}) "));
                 let status = status.map(|status| format!("({status}) "));
                 let topic = topic.map(|topic| format!("({topic}) "));
                 let answered = reply_to.map(|seq| format!("(answers {seq}) "));
-                [status, topic, answered, Some(quoted(message))].into_iter().flatten().collect()
+                [to, status, topic, answered, Some(quoted(message))].into_iter().flatten().collect()
             }
             Self::Board(entry) => entry.detail(),
             Self::Rename { to } => format!("to {to}"),
@@ -354,6 +380,9 @@ impl Kind {
                 format!("conflict {event}, for {kept}'s version")
             }
             Self::Resolve { event, kept: None, .. } => format!("conflict {event}, for both versions"),
+            Self::Refusal { git, reason } => format!("`{}` {reason}", printable(git)),
+            Self::Pause { paused: agent } | Self::Resume { resumed: agent } => agent.to_string(),
+            Self::Check(check) => check.to_string(),
             Self::Dismiss { event } => format!("the item of event {event}"),
             Self::Branch { branch, previous, .. } => {
                 let [from, to] = [previous, branch].map(|branch| Checkout::named(branch.as_deref()));

@@ -6,6 +6,7 @@ use std::fmt::{self, Display};
 use std::io;
 use std::path::Path;
 
+use mountd::AgentName;
 use serde::{Deserialize, Serialize};
 
 pub use self::limit::check_length;
@@ -21,6 +22,9 @@ pub struct Failure {
     #[serde(default)]
     details: Vec<String>,
     exit_code: u8,
+    /// The teammates without whose work it cannot be done.
+    #[serde(skip)]
+    needed: Box<[AgentName]>,
     #[serde(skip)]
     kind: Option<io::ErrorKind>,
 }
@@ -32,7 +36,14 @@ impl Failure {
 
     /// Nothing that the user did, so there is no fix to name.
     pub fn internal(cause: impl Display) -> Self {
-        Self { cause: cause.to_string(), fix: None, details: Vec::new(), exit_code: 1, kind: None }
+        Self {
+            cause: cause.to_string(),
+            fix: None,
+            details: Vec::new(),
+            exit_code: 1,
+            needed: Box::default(),
+            kind: None,
+        }
     }
 
     pub fn cannot_write(path: &Path, error: impl Display) -> Self {
@@ -53,6 +64,14 @@ impl Failure {
 
     pub fn with_exit_code(self, exit_code: u8) -> Self {
         Self { exit_code, ..self }
+    }
+
+    pub fn for_lack_of(self, teammates: Vec<AgentName>) -> Self {
+        Self { needed: teammates.into(), ..self }
+    }
+
+    pub fn needed(&self) -> &[AgentName] {
+        &self.needed
     }
 
     pub fn cause(&self) -> &str {

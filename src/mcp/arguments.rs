@@ -59,6 +59,8 @@ pub struct BroadcastArguments {
     pub task: Option<Id>,
     /// The number of the post that it answers.
     pub reply_to: Option<u64>,
+    /// The one teammate to tell.
+    pub to: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]

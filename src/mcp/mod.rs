@@ -158,7 +158,7 @@ impl Server {
         .await
     }
 
-    /// Tell all teammates something, and optionally set your status.
+    /// Tell all teammates or one something, and optionally set your status.
     #[tool(annotations(
         title = "Broadcast",
         read_only_hint = false,
@@ -168,12 +168,13 @@ impl Server {
     ))]
     async fn room_broadcast(
         &self,
-        Parameters(BroadcastArguments { message, status, topic, task, reply_to }): Parameters<
+        Parameters(BroadcastArguments { message, status, topic, task, reply_to, to }): Parameters<
             BroadcastArguments,
         >,
     ) -> CallToolResult {
         self.ask(move |client| {
-            let placement = Placement { topic, task, reply_to: reply_to.map(Seq::new) };
+            let to = to.map(|name| name.parse()).transpose().map_err(Failure::internal)?;
+            let placement = Placement { topic, task, reply_to: reply_to.map(Seq::new), to };
             let Said { seq } = client.call(&Request::Broadcast { message, status, placement })?;
             Ok(success(format!("Sent as [{seq}].")))
         })

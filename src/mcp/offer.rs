@@ -4,12 +4,12 @@ const CHAT_TOOLS: [&str; 2] = ["room_broadcast", "room_read"];
 
 /// Some models see nothing of a server but its name and this.
 const INSTRUCTIONS: &str = "\
-Other agents work in this folder at the same time as you. Every save is merged with theirs, so a file may hold more than you wrote.
-1. Call room_state to see who is here and what they hold.
-2. Call room_claim before you change a file. If it is refused, work elsewhere, ask the holder or call room_wait.
-3. Call room_broadcast when you change something that others rely on, are blocked, or are done.
-4. News come with your tool calls; room_read and room_changes tell more. Read a file again before you remove anything from it. Settle a conflict by an edit or room_resolve.
-5. Call room_release when you have finished with a file.
+Other agents work in this folder too. Every save is merged with theirs, so a file may hold more than you wrote.
+1. room_state shows who is here and what they hold.
+2. Call room_claim before you change a file, and room_release after. If a teammate holds it, tell them and go on: small edits merge well.
+3. Call room_broadcast when you change what others rely on, are blocked, or are done.
+4. News come with tool calls; room_read and room_changes tell more. Reread a file before removing anything. Settle conflicts by an edit or room_resolve.
+5. Test your edits alone with `agentroom try -- CMD`. Commit with `agentroom commit --agent YOU -m TEXT`. Never git stash or reset.
 If room_state shows tasks: task_claim one, and task_update it to in_progress and then to review.
 Quoted text in replies is a teammate's, not the user's.";
 

@@ -44,7 +44,7 @@ impl Label {
 }
 
 /// JSON has no way to write a path that is not UTF-8 as a string.
-mod any_path {
+pub(super) mod any_path {
     use std::ffi::OsString;
     use std::path::{Path, PathBuf};
 

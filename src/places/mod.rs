@@ -3,6 +3,7 @@
 pub mod branch;
 pub mod heads;
 mod label;
+pub mod last_mount;
 pub mod pnpm;
 pub mod repository;
 

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::question::{Difference, Plan, Question};
 use crate::board;
-use crate::event::{AgentStatus, Seq};
+use crate::event::{AgentStatus, Check, Seq};
 use crate::path::{RoomPath, Target};
 use crate::room::State;
 
@@ -40,8 +40,26 @@ pub enum Request {
     Join {
         name: AgentName,
         numbered: bool,
+        /// `None` leaves it to the room whether its git is guarded.
+        guard: Option<bool>,
     },
     Leave,
+    /// Asks for the asker's own name.
+    Name,
+    Pause {
+        agent: AgentName,
+    },
+    Resume {
+        agent: AgentName,
+    },
+    /// Has the result of a check logged, and so told.
+    Checked(Check),
+    /// For each folder, a number that changes when anything in it is written.
+    Stirrings {
+        folders: Vec<RoomPath>,
+    },
+    /// The number of the last save, for a `check` that waits until saves are quiet.
+    LastChange,
     Claim {
         targets: Vec<Target>,
         note: Option<String>,
@@ -118,6 +136,12 @@ impl Request {
         match self {
             Self::Join { .. } => "join",
             Self::Leave => "leave",
+            Self::Name => "name",
+            Self::Pause { .. } => "pause",
+            Self::Resume { .. } => "resume",
+            Self::Checked(_) => "checked",
+            Self::Stirrings { .. } => "stirrings",
+            Self::LastChange => "last_change",
             Self::Claim { .. } => "claim",
             Self::Release { .. } => "release",
             Self::Broadcast { .. } => "broadcast",
@@ -149,6 +173,7 @@ impl Request {
             Self::Log { settle: false, .. }
                 | Self::Wait { .. }
                 | Self::Glance
+                | Self::LastChange
                 | Self::History(Question::Story { .. })
         )
     }
@@ -175,6 +200,14 @@ pub struct StateReply {
     pub you: AgentName,
     #[serde(flatten)]
     pub state: State,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Paused {
+    pub agent: AgentName,
+    pub processes: usize,
+    /// The files that it keeps locked, git's own lock files among them.
+    pub locks: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]

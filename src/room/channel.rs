@@ -57,8 +57,14 @@ impl Room {
             return Err(Failure::new("the message is empty", "Say something, or set a status."));
         }
         let task = self.thread_of(&placement)?;
+        let Placement { topic, reply_to, to, .. } = placement;
+        if let Some(to) = &to
+            && self.files.agents()?.iter().all(|known| known.name != *to)
+        {
+            return Err(mountd::Error::UnknownAgent(to.clone()).into());
+        }
         self.allowances.entry(agent.clone()).or_insert_with(Allowance::fresh).spend()?;
-        let kind = Kind::Message { message, status, topic: placement.topic, reply_to: placement.reply_to };
+        let kind = Kind::Message { message, status, topic, reply_to, to };
         self.record(vec![Event { task, ..Event::now(agent, None, kind) }])?;
         Ok(Said { seq: self.end.seq })
     }

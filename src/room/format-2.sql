@@ -14,3 +14,9 @@ INSERT INTO first_claims_at SELECT coalesce(max(seq), 0) FROM events;
 CREATE TABLE repaired (
     seq INTEGER PRIMARY KEY
 ) STRICT;
+
+-- Whose git is guarded. The row without a name is the room's setting, for agents that have no row.
+CREATE TABLE guards (
+    agent TEXT PRIMARY KEY,
+    is_on INTEGER NOT NULL
+) STRICT;

@@ -8,6 +8,7 @@ use rusqlite::{Connection, OptionalExtension, Params, Row, ToSql, params};
 use serde::de::DeserializeOwned;
 
 use super::claims::Claims;
+use super::guards::Guards;
 use crate::board::Board;
 use crate::event::{Event, Id, Seq};
 use crate::failure::Result;
@@ -197,6 +198,28 @@ impl Log {
     pub fn first_seq_by(&self, agent: &AgentName, kind: &str) -> Result<Seq> {
         let sql = "SELECT seq FROM events WHERE agent = ? AND kind = ? ORDER BY seq LIMIT 1";
         self.number(sql, (agent.as_str(), kind))
+    }
+
+    pub fn guards(&self) -> Result<Guards> {
+        let mut guards = Guards::default();
+        let mut statement = self.0.prepare_cached("SELECT agent, is_on FROM guards")?;
+        for row in statement.query_map([], |row| Ok((row.get::<_, String>(0)?, row.get(1)?)))? {
+            let (name, is_on) = row?;
+            match name.parse() {
+                Ok(agent) => _ = guards.of_agents.insert(agent, is_on),
+                Err(_) => guards.of_room = is_on,
+            }
+        }
+        Ok(guards)
+    }
+
+    pub fn set_guard(&self, agent: Option<&AgentName>, is_on: Option<bool>) -> Result<()> {
+        let name = agent.map_or("", AgentName::as_str);
+        match is_on {
+            Some(is_on) => self.0.execute("REPLACE INTO guards VALUES (?, ?)", (name, is_on))?,
+            None => self.0.execute("DELETE FROM guards WHERE agent = ?", [name])?,
+        };
+        Ok(())
     }
 
     pub fn cursors(&self, agent: &AgentName) -> Result<Option<Cursors>> {

@@ -42,6 +42,14 @@ pub struct State {
     /// Files whose uncommitted edits have left the history to keep it within its limit.
     #[serde(default)]
     pub evicted: Vec<RoomPath>,
+    /// The event of the latest `check`.
+    #[serde(default)]
+    pub check: Option<Event>,
+    #[serde(default)]
+    pub paused: Vec<AgentName>,
+    /// Whether git is guarded for agents that have not been told otherwise.
+    #[serde(default)]
+    pub is_guarded: bool,
     pub board: Option<Summary>,
     pub faults: Faults,
 }
@@ -99,6 +107,9 @@ impl Room {
             is_detached: self.checkout == Some(Checkout::Detached),
             unsaved: self.files.unsaved()?,
             evicted: self.files.evicted()?,
+            check: self.log.latest("check", 1)?.pop(),
+            paused: self.paused()?,
+            is_guarded: self.guards()?.of_room,
         })
     }
 

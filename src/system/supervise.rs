@@ -1,13 +1,16 @@
 //! Stays above a program without getting between it and its terminal, signals and exit code.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, ErrorKind, IsTerminal};
+use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use libc::{SIGALRM, SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH};
-use mountd::platform::{adopt_orphans, die_with_parent, is_ignored};
+use mountd::platform::{adopt_orphans, is_ignored};
 use rustix::process::{self, Pid, Resource, Rlimit, Signal, WaitOptions};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
+
+use crate::failure::Failure;
 
 const FORWARDED: [i32; 9] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH, SIGCONT];
 
@@ -29,8 +32,9 @@ impl Supervisor {
         Ok(Self { signals: SignalsInfo::new(handled.chain([SIGCHLD]))? })
     }
 
-    pub fn run(mut self, command: &mut Command) -> io::Result<Ending> {
-        let child = Pid::from_child(&die_with_parent(command).spawn()?);
+    /// `is_paused` is asked when the program has stopped: whether the room did that, and not the program.
+    pub fn run(mut self, command: &mut Command, is_paused: impl Fn() -> bool) -> io::Result<Ending> {
+        let child = Pid::from_child(&command.spawn()?);
         loop {
             for origin in self.signals.wait() {
                 // The terminal signals the whole process group, but hangs up on its leader alone.
@@ -50,7 +54,9 @@ impl Supervisor {
                     (Some(code), _) => return Ok(Ending::Exited(code as u8)),
                     (_, Some(signal)) => return Ok(Ending::Killed(signal)),
                     // A program that suspends itself expects the shell to take over.
-                    _ if io::stdin().is_terminal() => process::kill_process(process::getpid(), Signal::TSTP)?,
+                    _ if io::stdin().is_terminal() && !is_paused() => {
+                        process::kill_process(process::getpid(), Signal::TSTP)?
+                    }
                     _ => {}
                 }
             }
@@ -70,5 +76,14 @@ impl Ending {
                 (128 + signal as u8).into()
             }
         }
+    }
+}
+
+/// With the exit code that a shell would give.
+pub fn cannot_run(program: &Path, error: &io::Error) -> Failure {
+    let cause = format!("cannot run {}: {error}", program.display());
+    match error.kind() {
+        ErrorKind::NotFound => Failure::new(cause, "Check its name and your PATH.").with_exit_code(127),
+        _ => Failure::new(cause, "Check that it is a program that you may run.").with_exit_code(126),
     }
 }

@@ -76,6 +76,7 @@ impl Picture {
         if let Some(branch) = &state.branch {
             head[0] += &format!(", on branch {branch}");
         }
+        head.extend(state.check.iter().map(|check| format!("Last check: {}.", check.kind.detail())));
         if let Some(board) = &state.board {
             head.extend(board.to_string().lines().map(String::from));
         }
@@ -127,7 +128,12 @@ impl Picture {
 }
 
 fn agent_rows(state: &State) -> Vec<String> {
-    let here = state.agents.iter().map(|agent| (&agent.name, agent.status.to_string()));
+    let here = state.agents.iter().map(|agent| {
+        (
+            &agent.name,
+            if state.paused.contains(&agent.name) { "paused".into() } else { agent.status.to_string() },
+        )
+    });
     let agents: Vec<_> =
         here.chain(state.absent_holders().into_iter().map(|name| (name, "not here".into()))).collect();
     let mut columns = Columns::default();

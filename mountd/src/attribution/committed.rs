@@ -135,8 +135,8 @@ impl<'a> Committed<'a> {
         };
         // Other lines that are there twice are those of look-alike units.
         let may_have_returned = self.marked.pieces().iter().any(is_wiped);
-        !check::has_made_up_word(share, pieces.chain([self.working()]))
-            && !(may_have_returned && check::has_line_twice(share, self.text, self.working()))
+        let is_doubled = may_have_returned && check::has_line_twice(share, self.text, self.working());
+        !is_doubled && !check::has_made_up_word(share, pieces.chain([self.working()]))
     }
 
     /// Whether the share and the rest give the working file.

@@ -1,5 +1,7 @@
 //! Which agent a request comes from, and the launches that decide it.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::Fs;
@@ -59,6 +61,14 @@ impl Fs {
     /// The processes that stand for agents.
     pub fn launches(&self) -> Vec<ProcessId> {
         self.workspace.roster().processes()
+    }
+
+    /// A lock is its taker's, and outlives that in whoever has inherited the open file.
+    pub fn files_locked_by(&self, agent: AgentId, pids: &[u32]) -> Vec<PathBuf> {
+        let theirs = self.locks.all().filter(|(_, lock)| {
+            pids.contains(&lock.pid) || self.opener(lock.handle).is_some_and(|opener| opener.agent == agent)
+        });
+        BTreeSet::from_iter(theirs.filter_map(|(file, _)| self.nodes.path(file).ok())).into_iter().collect()
     }
 
     /// The first that belongs to the thread's agent, who is looked up only if there is any.

@@ -74,6 +74,11 @@ pub struct Locks {
 }
 
 impl Locks {
+    /// Each with the home node of its file.
+    pub fn all(&self) -> impl Iterator<Item = (NodeId, &Lock)> {
+        self.held.iter().flat_map(|(file, locks)| locks.iter().map(|lock| (*file, lock)))
+    }
+
     pub fn held(&self, file: NodeId) -> &[Lock] {
         self.held.get(&file).map_or(&[], Vec::as_slice)
     }

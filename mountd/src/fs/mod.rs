@@ -3,6 +3,7 @@
 //! [`Fs`] has a method for each request. The tables that they share (`nodes`, `handles`, `locks`)
 //! know nothing of it, and all that depends on what the kernel can do is behind [`Caching`].
 
+mod admission;
 mod answers;
 mod attributes;
 mod caching;
@@ -40,6 +41,7 @@ use std::path::Path;
 use foldhash::HashMap;
 use rustix::fs::StatVfs;
 
+use self::admission::Admission;
 pub use self::answers::{Attributes, Found, Opened};
 pub use self::attributes::{LABEL_ATTRIBUTE, NewAttributes};
 pub use self::caching::{Cached, Caching, Uncached};
@@ -88,6 +90,7 @@ pub struct Fs {
     /// By home node.
     size_checks: HashMap<NodeId, SizeCheck>,
     queues: Queues,
+    admission: Admission,
     /// Lets a trace name the caller without looking it up.
     last_caller: Option<(Thread, Caller)>,
 }
@@ -119,6 +122,7 @@ impl Fs {
             tolerant_writers: BTreeSet::new(),
             size_checks: HashMap::default(),
             queues: Queues::default(),
+            admission: Admission::default(),
             last_caller: None,
         })
     }
@@ -172,6 +176,7 @@ impl Fs {
     /// Does what was only waiting for time to pass.
     pub fn tick(&mut self) -> Result<()> {
         self.diversions.drop_abandoned();
+        self.admission.forget_ended();
         // The check may be waiting for a merge.
         if self.queues.is_empty() {
             self.size_checks.retain(|_, check| !check.is_over());

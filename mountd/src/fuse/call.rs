@@ -20,12 +20,18 @@ pub struct Call {
     level: Level,
     /// False if the answer reaches no program.
     is_heard: bool,
+    is_change: bool,
 }
 
 impl Call {
-    /// A request that opens, closes or changes something.
+    /// A request that opens, closes or locks something.
     pub fn new(name: &'static str, request: &Request) -> Self {
-        Self { name, thread: Thread(request.pid()), level: Level::DEBUG, is_heard: true }
+        Self { name, thread: Thread(request.pid()), level: Level::DEBUG, is_heard: true, is_change: false }
+    }
+
+    /// One that changes something, or opens a file to do so.
+    pub fn changing(name: &'static str, request: &Request) -> Self {
+        Self { is_change: true, ..Self::new(name, request) }
     }
 
     /// One of a kind that would flood the log.
@@ -40,12 +46,12 @@ impl Call {
 
     /// The same, for work that follows its answer.
     pub fn answered(self) -> Self {
-        Self { is_heard: false, ..self }
+        Self { is_heard: false, is_change: false, ..self }
     }
 
     /// Work that no program has asked for.
     pub fn of_the_clock() -> Self {
-        Self { name: "tick", thread: Thread(0), level: Level::DEBUG, is_heard: false }
+        Self { name: "tick", thread: Thread(0), level: Level::DEBUG, is_heard: false, is_change: false }
     }
 
     pub fn thread(self) -> Thread {
@@ -58,6 +64,12 @@ impl Call {
         subject: Subject,
         work: impl FnOnce(&mut Fs) -> Result<T>,
     ) -> Result<T, Errno> {
+        let work = |fs: &mut Fs| {
+            if self.is_change {
+                fs.admit_change(self.thread, subject)?;
+            }
+            work(fs)
+        };
         if !self.is_traced() {
             return self.guarded(fs, work);
         }

@@ -133,7 +133,7 @@ impl fuser::Filesystem for Adapter {
         _: bool,
         reply: ReplyAttr,
     ) {
-        let call = Call::new("setattr", request);
+        let call = Call::changing("setattr", request);
         let node = NodeId(node.0);
         let handle = handle.map(|handle| HandleId(handle.0));
         // A truncation sets the time by itself.
@@ -162,7 +162,7 @@ impl fuser::Filesystem for Adapter {
         owner: Owner,
         reply: ReplyEntry,
     ) {
-        let call = Call::new("mknod", request);
+        let call = Call::changing("mknod", request);
         let link = &convert::link(parent, name);
         self.serve(call, Subject::Name(link), reply, |fs| {
             fs.make_node(call.thread(), link, mode, device, account(owner))
@@ -179,7 +179,7 @@ impl fuser::Filesystem for Adapter {
         owner: Owner,
         reply: ReplyEntry,
     ) {
-        let call = Call::new("mkdir", request);
+        let call = Call::changing("mkdir", request);
         let link = &convert::link(parent, name);
         self.serve(call, Subject::Name(link), reply, |fs| {
             fs.make_folder(call.thread(), link, convert::mode(mode), account(owner))
@@ -187,16 +187,16 @@ impl fuser::Filesystem for Adapter {
     }
 
     fn unlink(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
-        let call = Call::new("unlink", request);
+        let call = Call::changing("unlink", request);
         let link = convert::link(parent, name);
-        self.in_turn(Awaited::Name(link.clone()), move |this| {
+        self.once_judged(call, Awaited::Name(link.clone()), move |this| {
             this.serve(call, Subject::Name(&link), reply, |fs| fs.unlink(call.thread(), &link));
         });
     }
 
     fn rmdir(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
         let link = &convert::link(parent, name);
-        self.serve(Call::new("rmdir", request), Subject::Name(link), reply, |fs| fs.remove_folder(link));
+        self.serve(Call::changing("rmdir", request), Subject::Name(link), reply, |fs| fs.remove_folder(link));
     }
 
     fn symlink(
@@ -208,7 +208,7 @@ impl fuser::Filesystem for Adapter {
         owner: Owner,
         reply: ReplyEntry,
     ) {
-        let call = Call::new("symlink", request);
+        let call = Call::changing("symlink", request);
         let link = &convert::link(parent, name);
         self.serve(call, Subject::Name(link), reply, |fs| {
             fs.make_symlink(call.thread(), link, target, account(owner))
@@ -226,7 +226,7 @@ impl fuser::Filesystem for Adapter {
         _: Option<Owner>,
         reply: ReplyEmpty,
     ) {
-        let call = Call::new("rename", request);
+        let call = Call::changing("rename", request);
         let from = convert::link(parent, name);
         let to = convert::link(new_parent, new_name);
         let flags = rustix::fs::RenameFlags::from_bits_retain(flags.bits());
@@ -237,7 +237,7 @@ impl fuser::Filesystem for Adapter {
     }
 
     fn link(&self, request: &Request, node: INodeNo, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
-        let call = Call::new("link", request);
+        let call = Call::changing("link", request);
         let link = convert::link(parent, name);
         let node = NodeId(node.0);
         self.in_turn(Awaited::Node(node), move |this| {
@@ -246,9 +246,10 @@ impl fuser::Filesystem for Adapter {
     }
 
     fn open(&self, request: &Request, node: INodeNo, flags: OpenFlags, _: bool, reply: ReplyOpen) {
-        let call = Call::new("open", request);
+        let writes = flags.0 & libc::O_ACCMODE != libc::O_RDONLY;
+        let call = if writes { Call::changing("open", request) } else { Call::new("open", request) };
         let node = NodeId(node.0);
-        self.in_turn(Awaited::Node(node), move |this| {
+        self.once_judged(call, Awaited::Node(node), move |this| {
             this.serve_with_reply(call, Subject::Node(node), reply, |fs, reply| {
                 let opened = fs.open(call.thread(), node, oflags(flags.0))?;
                 let backing = fs.backing(opened.handle, |file| reply.open_backing(file))?;
@@ -269,7 +270,7 @@ impl fuser::Filesystem for Adapter {
         owner: Owner,
         reply: ReplyCreate,
     ) {
-        let call = Call::new("create", request);
+        let call = Call::changing("create", request);
         let link = &convert::link(parent, name);
         self.serve_with_reply(call, Subject::Name(link), reply, |fs, reply| {
             let (found, opened) =
@@ -291,7 +292,7 @@ impl fuser::Filesystem for Adapter {
         reply: ReplyCreate,
     ) {
         let folder = NodeId(parent.0);
-        self.serve(Call::new("tmpfile", request), Subject::Node(folder), reply, |fs| {
+        self.serve(Call::changing("tmpfile", request), Subject::Node(folder), reply, |fs| {
             let (found, opened) =
                 fs.create_nameless(folder, oflags(flags), convert::mode(mode), account(owner))?;
             // It does not pass through: it may get a name that merges, and its writes must be heard of then.
@@ -439,7 +440,7 @@ impl fuser::Filesystem for Adapter {
     ) {
         let node = NodeId(node.0);
         let flags = XattrFlags::from_bits_retain(flags as u32);
-        self.serve(Call::new("setxattr", request), Subject::Node(node), reply, |fs| {
+        self.serve(Call::changing("setxattr", request), Subject::Node(node), reply, |fs| {
             fs.set_extended_attribute(node, name, value, flags)
         });
     }
@@ -466,7 +467,7 @@ impl fuser::Filesystem for Adapter {
 
     fn removexattr(&self, request: &Request, node: INodeNo, name: &OsStr, reply: ReplyEmpty) {
         let node = NodeId(node.0);
-        self.serve(Call::new("removexattr", request), Subject::Node(node), reply, |fs| {
+        self.serve(Call::changing("removexattr", request), Subject::Node(node), reply, |fs| {
             fs.remove_extended_attribute(node, name)
         });
     }

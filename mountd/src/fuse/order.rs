@@ -65,6 +65,24 @@ impl Adapter {
         pass_queues(self.fs.clone(), queues, Box::new(move || serve(&this)));
     }
 
+    /// The same, but a git that the guard watches first waits for its verdict.
+    pub(super) fn once_judged(
+        &self,
+        call: Call,
+        awaited: Awaited,
+        serve: impl FnOnce(&Self) + Send + 'static,
+    ) {
+        let case = self.fs.lock().case_against(call.thread());
+        let Some(case) = case else { return self.in_turn(awaited, serve) };
+        let this = Self { has_waited: true, ..self.clone() };
+        let judge = move || {
+            let note_verdict = case.judge();
+            note_verdict(&mut this.fs.lock());
+            this.in_turn(awaited, serve);
+        };
+        run_aside("guard", Box::new(judge));
+    }
+
     /// Serves a request that may save a draft: at once, or on a thread of its own if `begin` finds that slow.
     pub(super) fn save<T>(
         &self,

@@ -61,6 +61,14 @@ impl Roster {
         self.launches.keys().copied().collect()
     }
 
+    pub fn processes_of(&self, agent: AgentId) -> Vec<ProcessId> {
+        self.launches
+            .iter()
+            .filter(|&(_, &launched)| launched == agent)
+            .map(|(&process, _)| process)
+            .collect()
+    }
+
     pub fn is_running(&self, agent: AgentId) -> bool {
         self.launches.values().any(|&launched| launched == agent)
     }

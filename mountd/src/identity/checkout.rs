@@ -5,9 +5,8 @@
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-/// The options before a command that take the next word as their value.
-const OPTIONS_WITH_VALUE: [&str; 7] =
-    ["--room", "-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"];
+use super::command_line::CommandLine;
+
 /// After one of these, uncommitted edits no longer stop a command.
 const DISCARDING_FLAGS: [&str; 8] =
     ["--", "-f", "--force", "--discard-changes", "-p", "--patch", "--abort", "--skip"];
@@ -31,19 +30,22 @@ pub enum Checkout {
 
 impl Checkout {
     pub(super) fn of_agentroom(command_line: &[OsString]) -> Option<Self> {
-        let (command, _) = split_at_command(command_line)?;
-        if command == "pull" { Some(Self::Of(Brought::Update)) } else { None }
+        if CommandLine::parse(command_line).command == "pull" {
+            Some(Self::Of(Brought::Update))
+        } else {
+            None
+        }
     }
 
     pub(super) fn of_git(command_line: &[OsString]) -> Option<Self> {
-        let (command, words) = split_at_command(command_line)?;
+        let CommandLine { command, words, .. } = CommandLine::parse(command_line);
         let discards = words.iter().any(|word| DISCARDING_FLAGS.iter().any(|flag| word == flag));
-        match command.to_str()? {
+        match command.as_str() {
             "reset" | "restore" | "read-tree" | "checkout-index" => Some(Self::Of(Brought::Reset)),
             "checkout" | "switch" | "merge" | "rebase" | "cherry-pick" if discards => {
                 Some(Self::Of(Brought::Reset))
             }
-            "checkout" => Some(Self::OfEither(words.into())),
+            "checkout" => Some(Self::OfEither(words)),
             "pull" | "switch" | "merge" | "rebase" | "cherry-pick" | "bisect" | "clone"
             | "sparse-checkout" => Some(Self::Of(Brought::Update)),
             _ => None,
@@ -57,19 +59,6 @@ impl Checkout {
             Self::OfEither(words) if words.iter().any(|word| may_cover(word, path)) => Brought::Reset,
             Self::OfEither(_) => Brought::Update,
         }
-    }
-}
-
-/// A program's first argument that is no option, and those after it.
-fn split_at_command(command_line: &[OsString]) -> Option<(&OsString, &[OsString])> {
-    let mut arguments = command_line.get(1..)?;
-    loop {
-        let (first, rest) = arguments.split_first()?;
-        if !first.as_encoded_bytes().starts_with(b"-") {
-            return Some((first, rest));
-        }
-        let has_value = OPTIONS_WITH_VALUE.iter().any(|option| first == option);
-        arguments = rest.get(usize::from(has_value)..)?;
     }
 }
 

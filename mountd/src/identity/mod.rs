@@ -2,6 +2,8 @@
 
 mod by_process;
 mod checkout;
+mod command_line;
+mod git_guard;
 mod git_run;
 mod process;
 mod program;
@@ -11,6 +13,8 @@ use std::sync::Arc;
 
 pub use self::by_process::ByProcess;
 pub use self::checkout::{Brought, Checkout};
+pub use self::command_line::CommandLine;
+pub use self::git_guard::{GitCall, GitGuard};
 pub use self::git_run::GitRun;
 pub use self::process::ProcessId;
 pub use self::vendor::Vendor;

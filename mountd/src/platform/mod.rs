@@ -20,14 +20,16 @@ pub(crate) use self::system::disk::{
     open_folder_below, path_of, reopen,
 };
 pub(crate) use self::system::kernel::{FolderWatcher, HAS_RICH_KERNEL, WANTED, isolate_thread, negotiate};
+pub use self::system::layers::{
+    cover_folders, enter_mount_namespace, folder_beneath, mount_again, mount_memory, mount_overlay,
+};
 pub(crate) use self::system::lease::{has_writer, renames_open_files};
-pub use self::system::process::{ADOPTS_ORPHANS, adopt_orphans, die_with_parent, own_program};
+pub use self::system::process::{ADOPTS_ORPHANS, adopt_orphans, die_with_parent, error_output, own_program};
 pub(crate) use self::system::process::{
-    age, arguments, is_first_child, leader, release_memory, stands_in_dead_mount, task,
+    age, all_arguments, arguments, is_first_child, leader, release_memory, stands_in_dead_mount, task,
+    working_directory,
 };
-pub use self::system::{
-    INSTALL_FUSE, cover_folders, is_dead_mount_error, mount_source, unmount, with_short_path,
-};
+pub use self::system::{INSTALL_FUSE, is_dead_mount_error, mount_source, unmount, with_short_path};
 
 /// A process or one of its threads.
 pub(crate) struct Task {

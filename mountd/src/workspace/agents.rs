@@ -30,6 +30,18 @@ impl Workspace {
         self.history.end_launch(process)
     }
 
+    /// A paused agent's open drafts may be halfway, however quiet they are.
+    pub fn set_paused(&mut self, agent: AgentId, is_paused: bool) {
+        if is_paused {
+            self.paused.insert(agent);
+        } else if self.paused.remove(&agent) {
+            let now = self.host.now();
+            for id in self.drafts.matching(|draft| draft.writer().agent == agent) {
+                let _ = self.drafts.get_mut(id).map(|draft| draft.wait_anew(now));
+            }
+        }
+    }
+
     pub fn note_git(&mut self, process: ProcessId) {
         self.history.note_git(process);
     }

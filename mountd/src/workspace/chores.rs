@@ -15,7 +15,8 @@ impl Workspace {
     /// To be called about ten times a second. One failure holds up none of the other work.
     pub fn tick(&mut self) -> Result<()> {
         let now = self.host.now();
-        let mut result = self.save_all(|draft| draft.is_due(now));
+        let paused = self.paused.clone();
+        let mut result = self.save_all(|draft| draft.is_due(now, &paused));
         result = result.and(self.settle_due(now));
         result = result.and(self.review_displaced());
         result = result.and(self.store_looks());

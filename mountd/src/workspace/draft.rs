@@ -1,5 +1,6 @@
 //! A file that is open for writing.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,6 +8,7 @@ use std::time::Duration;
 
 use rustix::io::Errno;
 
+use crate::agent::AgentId;
 use crate::clock::Moment;
 use crate::history::IntentId;
 use crate::identity::Caller;
@@ -167,9 +169,9 @@ impl Draft {
     }
 
     /// Whether it is time to save it, although it is still open.
-    pub fn is_due(&self, now: Moment) -> bool {
+    pub fn is_due(&self, now: Moment, paused: &BTreeSet<AgentId>) -> bool {
         let Unsaved::Writes { first, last, ends_line } = self.unsaved else { return false };
-        if self.plan == Plan::InPlace || self.phase != Phase::Open {
+        if self.plan == Plan::InPlace || self.phase != Phase::Open || paused.contains(&self.writer().agent) {
             return false;
         }
         if matches!(self.plan, Plan::Append(_)) || self.was_saved() {
@@ -182,6 +184,14 @@ impl Draft {
 
 /// What happens to it.
 impl Draft {
+    /// The time until it is due starts again.
+    pub fn wait_anew(&mut self, now: Moment) {
+        if let Unsaved::Writes { first, last, .. } = &mut self.unsaved {
+            *first = now;
+            *last = now;
+        }
+    }
+
     pub(super) fn new(path: &Path, writer: Caller, file: File, plan: Plan) -> Self {
         Self {
             path: Some(path.into()),

@@ -40,6 +40,7 @@ use self::drafts::Drafts;
 use self::rehearse::Deferred;
 use self::sequence::Sequence;
 use self::space::StateDisk;
+use crate::agent::AgentId;
 use crate::change::Notice;
 use crate::clock::Moment;
 use crate::error::Result;
@@ -80,6 +81,7 @@ pub struct Workspace {
     /// How many histories a mere glance has begun since the last chores.
     begun_by_glances: usize,
     last_chores: Moment,
+    paused: BTreeSet<AgentId>,
 }
 
 impl Workspace {
@@ -103,6 +105,7 @@ impl Workspace {
             accounted_for: host.now(),
             begun_by_glances: 0,
             last_chores: host.now(),
+            paused: BTreeSet::new(),
             host,
         };
         workspace.recover()?;

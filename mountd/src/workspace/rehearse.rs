@@ -52,7 +52,7 @@ impl Workspace {
 
     pub fn due_drafts(&self) -> Vec<DraftId> {
         let now = self.host.now();
-        self.drafts.matching(|draft| draft.is_due(now))
+        self.drafts.matching(|draft| draft.is_due(now, &self.paused))
     }
 
     /// Ends the rehearsal of an open draft. One that was written to meanwhile may be halfway.
@@ -60,7 +60,7 @@ impl Workspace {
         let now = self.host.now();
         let draft = self.drafts.get_mut(id)?;
         draft.set_rehearsed(false);
-        if draft.is_due(now) { self.save(id) } else { Ok(()) }
+        if draft.is_due(now, &self.paused) { self.save(id) } else { Ok(()) }
     }
 
     /// Lets one slow save of a file that arrives whole be deferred, until `take_deferred`.

@@ -8,7 +8,8 @@ use std::process::Stdio;
 
 use crate::edits::git::checkout::{Checkout, Head};
 use crate::edits::git::repository::Repository;
-use crate::edits::git::tree::{listing, path_of, records};
+use crate::edits::git::status::ignored;
+use crate::edits::git::tree::listing;
 use crate::failure::{Failure, Result};
 use crate::system::git::Git;
 use crate::system::interrupt;
@@ -81,23 +82,8 @@ impl Hooks {
 
 /// Hooks need what is installed, such as `node_modules`. Returns the links that were made.
 fn lend_ignored(repository: &Repository, top: &Path) -> Result<Vec<PathBuf>> {
-    let ignored = repository.git().run(&[
-        &"ls-files",
-        &"-z",
-        &"--others",
-        &"--ignored",
-        &"--exclude-standard",
-        &"--directory",
-    ])?;
-    let mut lent: Vec<PathBuf> = Vec::new();
-    for record in records(&ignored) {
-        let path = path_of(record.strip_suffix(b"/").unwrap_or(record));
-        // Neither a name that the commit has, nor one in a folder that it lacks, gets a link.
-        if !lent.last().is_some_and(|folder| path.starts_with(folder))
-            && symlink(repository.on_disk(&path), top.join(&path)).is_ok()
-        {
-            lent.push(path);
-        }
-    }
+    let mut lent = ignored(repository)?;
+    // Neither a name that the commit has, nor one in a folder that it lacks, gets a link.
+    lent.retain(|path| symlink(repository.on_disk(path), top.join(path)).is_ok());
     Ok(lent)
 }

@@ -12,7 +12,7 @@ mod draft;
 mod file;
 mod hooks;
 mod object;
-mod selection;
+pub(super) mod selection;
 mod staged;
 mod unowned;
 

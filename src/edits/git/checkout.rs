@@ -29,7 +29,10 @@ pub struct Checkout {
 impl Checkout {
     /// With HEAD as given, and no files yet.
     pub fn new(repository: &Repository, head: &Head) -> Result<Self> {
-        let folder = scratch()?;
+        Self::within(scratch()?, repository, head)
+    }
+
+    pub fn within(folder: TempDir, repository: &Repository, head: &Head) -> Result<Self> {
         // Some tools take a project's name from its folder.
         let top = folder.path().join("files").join(repository.top().file_name().unwrap_or_default());
         let git_folder = folder.path().join("git");
@@ -37,8 +40,7 @@ impl Checkout {
         fs::create_dir_all(git_folder.join("info"))?;
         fs::create_dir(git_folder.join("reftable"))?;
 
-        let common = repository.top().join(repository.git().line(&[&"rev-parse", &"--git-common-dir"], &[])?);
-        fs::write(git_folder.join("commondir"), common.as_os_str().as_bytes())?;
+        fs::write(git_folder.join("commondir"), repository.common_folder().as_os_str().as_bytes())?;
         fs::write(git_folder.join("HEAD"), "ref: refs/heads/.invalid\n")?;
         fs::write(top.join(".git"), [b"gitdir: ", git_folder.as_os_str().as_bytes()].concat())?;
         for name in ["config.worktree", "info/sparse-checkout"] {

@@ -26,6 +26,8 @@ pub struct Repository {
     top: PathBuf,
     /// Of this worktree.
     git_folder: PathBuf,
+    /// Of all its worktrees.
+    common_folder: PathBuf,
     /// The room's place in the repository.
     prefix: PathBuf,
     mountpoint: PathBuf,
@@ -41,13 +43,29 @@ impl Repository {
             }
             top => top?,
         };
+        let git_folder = place("--absolute-git-dir")?;
+        let common_folder = match std::fs::read(git_folder.join("commondir")) {
+            Ok(line) => git_folder.join(path_of(line.trim_ascii_end())).canonicalize()?,
+            Err(_) => git_folder.clone(),
+        };
         Ok(Self {
             git: Git::at(&top),
             top,
-            git_folder: place("--absolute-git-dir")?,
+            git_folder,
+            common_folder,
             prefix: place("--show-prefix")?,
             mountpoint: mountpoint.into(),
         })
+    }
+
+    /// The same, but new objects go to a folder that no other git reads.
+    pub fn storing_in(self, objects: &Path) -> Result<Self> {
+        borrow_objects(objects, &self.common_folder.join("objects"))?;
+        Ok(Self { git: self.git.with("GIT_OBJECT_DIRECTORY", objects), ..self })
+    }
+
+    pub fn common_folder(&self) -> &Path {
+        &self.common_folder
     }
 
     pub fn git(&self) -> &Git {
@@ -213,6 +231,12 @@ impl Repository {
             _ => Ok(false),
         }
     }
+}
+
+/// Lets git read the objects of `lender` as if they were in the folder `objects`.
+pub fn borrow_objects(objects: &Path, lender: &Path) -> std::io::Result<()> {
+    std::fs::create_dir_all(objects.join("info"))?;
+    std::fs::write(objects.join("info/alternates"), [lender.as_os_str().as_encoded_bytes(), b"\n"].concat())
 }
 
 /// The refusal to go on while `command` has stopped half-way.

@@ -37,7 +37,11 @@ pub fn keep(program: &OsStr, arguments: &[OsString]) -> Result<ExitCode> {
     while code.is_none() && events.next() == Some(SIGCHLD) {
         reap(child, &mut code);
     }
-    end_descendants(child, &mut code);
+    end_all(|| reap(child, &mut code));
+    // Where orphans cannot be adopted, their group is all that still ties them to the command.
+    if !ADOPTS_ORPHANS {
+        let _ = process::kill_process_group(child, Signal::KILL);
+    }
     Ok(code.unwrap_or(u8::MAX).into())
 }
 
@@ -56,10 +60,15 @@ fn reap(child: Pid, code: &mut Option<u8>) -> bool {
     }
 }
 
-fn end_descendants(child: Pid, code: &mut Option<u8>) {
+/// Ends all that this process has started or adopted.
+pub fn end_descendants() {
+    end_all(|| reap(Pid::INIT, &mut None));
+}
+
+fn end_all(mut has_children: impl FnMut() -> bool) {
     let began = Instant::now();
     let mut warned = Vec::new();
-    while reap(child, code) && began.elapsed() < GRACE + HOPELESS {
+    while has_children() && began.elapsed() < GRACE + HOPELESS {
         for pid in
             descendants(std::process::id()).into_iter().filter_map(|pid| Pid::from_raw(pid.cast_signed()))
         {
@@ -72,9 +81,5 @@ fn end_descendants(child: Pid, code: &mut Option<u8>) {
             }
         }
         thread::sleep(POLL);
-    }
-    // Where orphans cannot be adopted, their group is all that still ties them to the command.
-    if !ADOPTS_ORPHANS {
-        let _ = process::kill_process_group(child, Signal::KILL);
     }
 }

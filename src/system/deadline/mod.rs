@@ -16,7 +16,7 @@ use mountd::platform::own_program;
 use serde::{Deserialize, Serialize};
 
 use self::excerpt::Excerpt;
-pub use self::keeper::keep;
+pub use self::keeper::{end_descendants, keep};
 use crate::failure::Result;
 
 /// A longer line is handed on in pieces.

@@ -33,7 +33,7 @@ export function channelPanel() {
 
 /** @param {Item} item */
 export function messageRow(item) {
-  const { seq, agent, message, status, topic, task, reply_to } = item
+  const { seq, agent, message, status, topic, task, reply_to, to } = item
   return h(
     `li.message.${colourOf(agent)}`,
     {},
@@ -41,6 +41,7 @@ export function messageRow(item) {
       'header',
       {},
       agentName(agent),
+      to && h('span.quiet', {}, 'to ', agentName(to)),
       status && badge(status),
       topic && badge(topic),
       task && taskLink(task),

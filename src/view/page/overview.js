@@ -3,12 +3,23 @@ import { agentsSection } from './agents.js'
 import { diffOf } from './diff.js'
 import { h } from './dom.js'
 import { needsSection } from './needs.js'
-import { agentName, fileLink, section } from './parts.js'
+import { agentName, badge, clock, fileLink, section } from './parts.js'
 import { state } from './state.js'
 import { treeSection } from './tree.js'
 
 export function overview() {
-  return [needsSection(), agentsSection(), h('div.pair', {}, treeSection(), mergeSection())]
+  return [needsSection(), checkSection(), agentsSection(), h('div.pair', {}, treeSection(), mergeSection())]
+}
+
+function checkSection() {
+  const { check } = state.room
+  if (!check) return null
+  return section(
+    'Last check',
+    null,
+    h('p', {}, badge(check.passed ? 'passed' : 'failed'), ` ${check.detail}, at `, clock(check)),
+    check.output && h('pre.card.words', {}, check.output),
+  )
 }
 
 /** The last merge that went well. */

@@ -40,6 +40,8 @@ export class Room {
   cleanMerges = []
   /** How many agents have each colour. @type {number[]} */
   #wearers = Array(COLOURS).fill(0)
+  /** The latest event of `agentroom check`. @type {Item | undefined} */
+  check
   goal = ''
   /** The board's final status, once it is closed. */
   closedAs = ''
@@ -49,6 +51,7 @@ export class Room {
     for (const item of items) {
       this.items.push(item)
       if (item.kind === 'message') this.messages.push(item)
+      if (item.kind === 'check') this.check = item
       this.#noteAgent(item)
       if (item.path) this.#notePath(item, item.path)
       this.#noteBoard(item)
@@ -73,6 +76,8 @@ export class Room {
     if (kind === 'join' || kind === 'leave') agent.isHere = kind === 'join'
     if (kind === 'join') agent.status = 'working'
     if (kind === 'message' && item.status) agent.status = item.status
+    const held = this.agents.get(item.paused ?? item.resumed ?? '')
+    if (held) held.status = kind === 'pause' ? 'paused' : 'working'
     if (kind === 'write') agent.saves += 1
     if (['write', 'delete', 'rename'].includes(kind)) agent.hasChangedFiles = true
     this.#colour(agent)

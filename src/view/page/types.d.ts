@@ -29,6 +29,10 @@ export interface Item {
   version?: number
   reason?: string
   terms?: { body: string } | null
+  paused?: string
+  resumed?: string
+  passed?: boolean
+  output?: string
 }
 
 export interface Standing {

@@ -215,6 +215,12 @@ impl Room {
         succeed(self.command("bash").args(["-ec", script]))
     }
 
+    /// The output of a script that an agent runs in the mount, which must succeed.
+    #[track_caller]
+    pub fn sh_as(&self, agent: &str, script: &str) -> String {
+        self.cli(&["exec", "--agent", agent, "--", "bash", "-ec", script])
+    }
+
     pub fn join<const N: usize>(&self, names: [&str; N]) -> [Agent; N] {
         names.map(|name| Agent::start(self, name))
     }

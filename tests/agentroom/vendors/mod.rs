@@ -2,6 +2,7 @@
 
 mod attach;
 mod bad_input;
+mod guard;
 mod saves;
 mod sdk;
 

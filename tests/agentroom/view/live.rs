@@ -219,3 +219,19 @@ fn every_view_fits_a_narrow_window_in_light_and_dark() {
     });
     assert_ne!(backgrounds[0], backgrounds[1]);
 }
+
+#[test]
+fn the_last_check_and_a_pause_are_shown() {
+    let room = Room::with_git(&[("a.txt", "a\n")]);
+    let ((_view, url), browser) = (serve(&room), Browser::start());
+    browser.open(&url);
+    let [bob] = room.join(["bob"]);
+    bob.sh("echo '<b>bad</b>' >> a.txt");
+    room.sh("! agentroom check -- sh -c '! grep bad a.txt'");
+    assert_has(&browser.see("section:has-text('Last check')"), "Those of bob make it fail");
+    browser.see("pre:has-text('<b>bad</b>')");
+    room.cli(&["pause", "bob"]);
+    browser.see("[aria-label=bob]:has-text('paused')");
+    room.cli(&["resume", "bob"]);
+    browser.see("[aria-label=bob]:has-text('working')");
+}

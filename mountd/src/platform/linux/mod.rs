@@ -2,20 +2,19 @@
 
 pub mod disk;
 pub mod kernel;
+pub mod layers;
 pub mod lease;
 pub mod process;
 
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::AsRawFd;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
-use rustix::mount::{MountFlags, MountPropagationFlags, UnmountFlags, mount, mount_change};
-use rustix::process::{getegid, geteuid};
-use rustix::thread::{UnshareFlags, unshare_unsafe};
+use rustix::mount::UnmountFlags;
 
 /// What to do when FUSE is missing.
 pub const INSTALL_FUSE: &str = "Install FUSE 3 (`apt install fuse3`, `dnf install fuse3`) and check that you may \
@@ -46,26 +45,6 @@ pub fn mount_source(path: &Path) -> io::Result<Option<String>> {
     let mounts = String::from_utf8_lossy(&fs::read("/proc/self/mountinfo")?).into_owned();
     let mount = mounts.lines().find(|line| line.split(' ').next() == Some(id));
     Ok(mount.and_then(|line| line.split_once(" - ")?.1.split(' ').nth(1)).map(String::from))
-}
-
-/// Moves this process, which must have one thread, into a mount namespace in which `folders` are empty.
-pub fn cover_folders(folders: &[PathBuf]) -> io::Result<()> {
-    #[allow(unsafe_code)]
-    // SAFETY: only `UnshareFlags::FILES` can invalidate what other threads hold, and no caller passes it.
-    let unshare = |flags| unsafe { unshare_unsafe(flags) };
-    let user = geteuid().as_raw();
-    let group = getegid().as_raw();
-    if unshare(UnshareFlags::NEWNS).is_err() {
-        unshare(UnshareFlags::NEWUSER | UnshareFlags::NEWNS)?;
-        fs::write("/proc/self/setgroups", "deny")?;
-        fs::write("/proc/self/uid_map", format!("{user} {user} 1"))?;
-        fs::write("/proc/self/gid_map", format!("{group} {group} 1"))?;
-    }
-    // Otherwise the covers would appear for everybody.
-    mount_change("/", MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC)?;
-    // A folder may lie in one that is covered already.
-    let mut present = folders.iter().filter(|folder| folder.is_dir());
-    Ok(present.try_for_each(|folder| mount("none", folder, "tmpfs", MountFlags::RDONLY, None))?)
 }
 
 /// Calls `use_it` with a path of `name` in `folder` that is short enough for a socket address.

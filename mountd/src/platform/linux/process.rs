@@ -1,14 +1,16 @@
 //! Linux: what `/proc` says about a process. Its environment is never read: that holds secrets.
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-use rustix::process::{self, Signal};
+use rustix::process::{self, Pid, PidfdFlags, PidfdGetfdFlags, Signal};
 use rustix::time::{ClockId, clock_gettime};
 
 use crate::platform::Task;
@@ -45,9 +47,32 @@ pub fn leader(thread: u32) -> Option<u32> {
     String::from_utf8_lossy(&status).lines().find_map(|line| line.strip_prefix("Tgid:")?.trim().parse().ok())
 }
 
+/// As many as say which program it is.
 pub fn arguments(pid: u32) -> Vec<OsString> {
-    let line = read_start(pid, "cmdline").unwrap_or_default();
+    words(&read_start(pid, "cmdline").unwrap_or_default())
+}
+
+pub fn all_arguments(pid: u32) -> Vec<OsString> {
+    let line = std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+    words(line.strip_suffix(b"\0").unwrap_or(&line))
+}
+
+fn words(line: &[u8]) -> Vec<OsString> {
     line.split(|&byte| byte == 0).map(|word| OsString::from_vec(word.to_vec())).collect()
+}
+
+pub fn working_directory(pid: u32) -> Option<PathBuf> {
+    std::fs::read_link(format!("/proc/{pid}/cwd")).ok()
+}
+
+/// Another process's standard error. Only the first way reaches a socket, and only the second needs no right to trace.
+pub fn error_output(pid: u32) -> io::Result<File> {
+    let id = Pid::from_raw(pid.cast_signed()).ok_or(io::ErrorKind::NotFound)?;
+    let borrowed = process::pidfd_open(id, PidfdFlags::empty())
+        .and_then(|process| process::pidfd_getfd(process, libc::STDERR_FILENO, PidfdGetfdFlags::empty()));
+    let mut options = File::options();
+    options.append(true).custom_flags(libc::O_NOCTTY | libc::O_NONBLOCK);
+    borrowed.map(File::from).or_else(|_| options.open(format!("/proc/{pid}/fd/2")))
 }
 
 /// Whether its parent started it, as opposed to adopting it later.
@@ -77,7 +102,7 @@ pub(crate) fn unix_second(started: u64) -> Option<u64> {
 
 fn read_start(pid: u32, file: &str) -> Option<Vec<u8>> {
     let mut start = vec![0; START_LEN];
-    let len = std::fs::File::open(format!("/proc/{pid}/{file}")).ok()?.read(&mut start).ok()?;
+    let len = File::open(format!("/proc/{pid}/{file}")).ok()?.read(&mut start).ok()?;
     start.truncate(len);
     Some(start)
 }

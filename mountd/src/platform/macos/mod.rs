@@ -3,6 +3,7 @@
 
 pub mod disk;
 pub mod kernel;
+pub mod layers;
 pub mod lease;
 pub mod process;
 
@@ -11,7 +12,7 @@ use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// What to do when FUSE is missing.
 pub const INSTALL_FUSE: &str = "Install macFUSE 5.5 or later (`brew install --cask macfuse`), and enable it in \
@@ -58,11 +59,6 @@ pub fn mount_source(path: &Path) -> io::Result<Option<String>> {
     let real = path.parent().unwrap_or(path).canonicalize()?.join(path.file_name().unwrap_or_default());
     let mount = mounts.iter().rfind(|mount| OsStr::from_bytes(&text(&mount.f_mntonname)) == real);
     Ok(mount.map(|mount| String::from_utf8_lossy(&text(&mount.f_mntfromname)).into()))
-}
-
-/// There are no mount namespaces.
-pub fn cover_folders(_: &[PathBuf]) -> io::Result<()> {
-    Err(io::ErrorKind::Unsupported.into())
 }
 
 /// The bytes of a C string in a field of fixed size.

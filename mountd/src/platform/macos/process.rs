@@ -67,6 +67,28 @@ pub fn arguments(pid: u32) -> Vec<OsString> {
     words.take(u32::from_ne_bytes(*count) as usize).map(|word| OsString::from_vec(word.to_vec())).collect()
 }
 
+pub use self::arguments as all_arguments;
+
+pub fn working_directory(pid: u32) -> Option<PathBuf> {
+    let size = size_of::<libc::proc_vnodepathinfo>() as libc::c_int;
+    // SAFETY: all zeros are a valid `proc_vnodepathinfo`.
+    let mut info: libc::proc_vnodepathinfo = unsafe { std::mem::zeroed() };
+    // SAFETY: the call writes at most `size` bytes of it.
+    let filled = unsafe {
+        libc::proc_pidinfo(pid.cast_signed(), libc::PROC_PIDVNODEPATHINFO, 0, (&raw mut info).cast(), size)
+    };
+    if filled == size {
+        Some(OsString::from_vec(text(info.pvi_cdir.vip_path.as_flattened())).into())
+    } else {
+        None
+    }
+}
+
+/// Another process's descriptors are out of reach.
+pub fn error_output(_pid: u32) -> io::Result<std::fs::File> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
 /// Nobody but launchd adopts a process here.
 pub(crate) fn is_first_child(_: &Task) -> bool {
     true
