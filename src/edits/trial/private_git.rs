@@ -11,8 +11,8 @@ use crate::system::git::Git;
 
 const COMMON: [&str; 7] = ["config", "packed-refs", "refs", "reftable", "shallow", "info", "hooks"];
 const OF_WORKTREE: [&str; 3] = ["HEAD", "config.worktree", "info/sparse-checkout"];
-/// An overlay gives a file another device, number and time of change than the index has noted.
-const SETTINGS: &str = "\n[core]\n\tcheckStat = minimal\n\ttrustCtime = false\n\tfsmonitor = false\n\tbare = false\n\
+/// Nothing that git starts is to outlive the trial, or to speak for the room's files.
+const SETTINGS: &str = "\n[core]\n\tcheckStat = default\n\tfsmonitor = false\n\tbare = false\n\
     [gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n";
 
 /// Makes `folder` one that lacks only the objects.

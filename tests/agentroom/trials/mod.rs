@@ -18,7 +18,7 @@ const FILES: [(&str, &str); 4] = [
 
 fn shows_head_and_own_edits(room: Room) {
     room.sh("mkdir node_modules; echo dep > node_modules/dep; echo secret > .env");
-    room.sh_as("alice", "sed -i s/10/5/ shop.py; rm -r old; echo new > 'n, e:w'; chmod +x test.py");
+    room.sh_as("alice", "sed -i s/10/50/ shop.py; rm -r old; echo new > 'n, e:w'; chmod +x test.py");
     room.sh_as("bob", "echo 'def half(' >> shop.py; echo x > bobs.txt");
     let script =
         "python3 test.py; pwd; cat .env node_modules/dep; ls; git status --short; git branch --show-current";
