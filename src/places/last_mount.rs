@@ -1,6 +1,8 @@
 //! How a project was last mounted, so that `exec` can do so again.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -35,7 +37,11 @@ impl LastMount {
 
     pub fn store(&self, state: &Path) -> Result<()> {
         let file = state.join(FILE);
-        fs::write(&file, serde_json::to_vec(self)?).map_err(|error| Failure::cannot_write(&file, error))
+        let json = serde_json::to_vec(self)?;
+        let opened = File::options().write(true).create(true).truncate(true).mode(0o600).open(&file);
+        opened
+            .and_then(|mut opened| opened.write_all(&json))
+            .map_err(|error| Failure::cannot_write(&file, error))
     }
 
     /// Among the state folders in `states`, that of the innermost project or mountpoint at or above `place`.

@@ -62,7 +62,8 @@ impl Cramped {
     }
 
     fn free(&self) {
-        fs::remove_file(self.disk.join("filler")).unwrap();
+        // Removing it would free nothing while another test's child, between fork and exec, has it open.
+        File::create(self.disk.join("filler")).unwrap();
     }
 
     #[track_caller]

@@ -25,11 +25,13 @@ impl Lineage {
         // The lines that are open, each with its indentation.
         let mut heads: Vec<(usize, u64)> = Vec::new();
         let mut keys = Vec::with_capacity(lines.len());
-        for (number, line) in lines.iter().enumerate().filter(|(_, line)| !is_blank(line)) {
+        let mut filled = lines.iter().enumerate().filter(|(_, line)| !is_blank(line)).peekable();
+        while let Some((number, line)) = filled.next() {
             let depth = indent(line);
+            let has_body = filled.peek().is_some_and(|(_, next)| indent(next) > depth);
             let is_closing = is_closer(line);
             heads.truncate(heads.partition_point(|&(outer, _)| outer < depth + usize::from(is_closing)));
-            let key = key_of(heads.last().map_or(0, |&(_, head)| head), line);
+            let key = key_of(heads.last().map_or(0, |&(_, head)| head), line, has_body);
             keys.resize(number, (!key).to_le_bytes());
             keys.push(key.to_le_bytes());
             heads.push((depth, key));
@@ -43,10 +45,12 @@ impl Lineage {
     }
 }
 
-fn key_of(head: u64, line: &[u8]) -> u64 {
+/// A line with a body is not the one that only quotes it, or the body would be taken for deleted.
+fn key_of(head: u64, line: &[u8], has_body: bool) -> u64 {
     let line = line.trim_ascii_end();
     let line = line.strip_suffix(b",").or(line.strip_suffix(b";")).unwrap_or(line);
     let mut hasher = FixedState::with_seed(head).build_hasher();
+    hasher.write_u8(u8::from(has_body));
     for &byte in line.iter().filter(|byte| !byte.is_ascii_whitespace()) {
         hasher.write_u8(if byte == b'\'' { b'"' } else { byte });
     }

@@ -1,12 +1,13 @@
-//! Brings together the insertions that two sides both made, where their diffs placed them apart.
+//! Brings together the insertions that two sides made in one place, where their diffs placed them apart.
 
 use super::edit::Edit;
-use super::lines::share_a_line;
+use super::lines::{indent, is_blank, share_a_line, split_lines};
 use super::script::adds_lines;
 use super::side::Side;
 
 /// Among repeated lines an insertion fits in several places. Moves it to where the other side
-/// inserted some of the same lines, so that those are recognised as one change.
+/// inserted some of the same lines, so that those are recognised as one change, or to lines that it
+/// would else cut off from their block.
 pub fn slide_towards(base: &[u8], side: &mut Side, other: &Side) {
     let text = side.text.bytes();
     let other_text = other.text.bytes();
@@ -25,13 +26,25 @@ pub fn slide_towards(base: &[u8], side: &mut Side, other: &Side) {
             if (floor..ceiling).contains(&rival.old.start)
                 && adds_lines(rival, base, other_text)
                 && let Some(slid) = slid_to(rival.old.start, &edit, base, text)
-                && share_a_line(&text[slid.new.clone()], &other_text[rival.new.clone()])
             {
-                side.edits[index] = slid;
-                break;
+                let lines = &text[slid.new.clone()];
+                let rivals_lines = &other_text[rival.new.clone()];
+                let above_rival = base.get(edit.old.start..rival.old.start);
+                if share_a_line(lines, rivals_lines)
+                    || above_rival.is_some_and(|between| cuts_off(lines, between, rivals_lines))
+                {
+                    side.edits[index] = slid;
+                    break;
+                }
             }
         }
     }
+}
+
+/// Whether `upper` ends the block that `lower` was meant to extend, so that they must change places.
+pub fn cuts_off(upper: &[u8], between: &[u8], lower: &[u8]) -> bool {
+    let depths = |text| split_lines(text).filter(|line| !is_blank(line)).map(indent);
+    is_blank(between) && depths(lower).next().is_some_and(|inner| depths(upper).any(|outer| outer < inner))
 }
 
 /// An insertion at `to` that gives the same text as `insertion`, if there is one.

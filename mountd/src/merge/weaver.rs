@@ -5,6 +5,7 @@ use super::diff::Differ;
 use super::exchange::{Exchange, Mender, Repair, Stretch, stretches};
 use super::lines::{BOM, indent, is_blank, share_a_line, split_lines};
 use super::moves::{self, Passage};
+use super::repeats::cuts_off;
 use super::side::Whose;
 use super::text::Text;
 use super::three_way::{join_files, weave_texts};
@@ -104,10 +105,9 @@ impl Texts<'_> {
     fn join_related(self, stretches: &[Stretch]) -> Vec<Stretch> {
         let mut joined: Vec<Stretch> = Vec::new();
         for (n, next) in stretches.iter().enumerate() {
+            let adjoins = |above| self.are_indented_as_one(above, next) || self.cuts_off(above, next);
             match joined.last_mut() {
-                Some(last)
-                    if self.may_repeat(last, next) || self.are_indented_as_one(&stretches[n - 1], next) =>
-                {
+                Some(last) if self.may_repeat(last, next) || adjoins(&stretches[n - 1]) => {
                     *last = last.through(next);
                 }
                 _ => joined.push(next.clone()),
@@ -122,6 +122,15 @@ impl Texts<'_> {
             share_a_line(&self.theirs.bytes()[theirs.theirs.clone()], &self.mine.bytes()[mine.mine.clone()])
         };
         next.base.start - last.base.start <= NEARBY && (share(last, next) || share(next, last))
+    }
+
+    /// Whether one side's lines in `last` would part the other's in `next` from their block.
+    fn cuts_off(self, last: &Stretch, next: &Stretch) -> bool {
+        let between = &self.base.bytes()[last.base.end..next.base.start];
+        let theirs = |stretch: &Stretch| &self.theirs.bytes()[stretch.theirs.clone()];
+        let mine = |stretch: &Stretch| &self.mine.bytes()[stretch.mine.clone()];
+        (last.they_changed && next.i_changed && cuts_off(theirs(last), between, mine(next)))
+            || (last.i_changed && next.they_changed && cuts_off(mine(last), between, theirs(next)))
     }
 
     /// Whether only blank lines lie between them, and a side has indented lines of one anew.

@@ -86,6 +86,8 @@ impl Checkout {
     /// Gives the index and the files what a commit or tree holds.
     pub fn fill(&self, tree: &str) -> Result<()> {
         let in_parallel = "checkout.workers=0";
-        self.git.run(&[&"-c", &in_parallel, &"read-tree", &"-u", &"--reset", &"--no-recurse-submodules", &tree]).map(drop)
+        self.git
+            .run(&[&"-c", &in_parallel, &"read-tree", &"-u", &"--reset", &"--no-recurse-submodules", &tree])
+            .map(drop)
     }
 }

@@ -34,7 +34,7 @@ fn its_replay_has_a_merge_a_violation_a_repaired_overlap_and_a_finished_board() 
     assert_has(&browser.see(".notice"), "The agents are scripts");
     browser.see(".calm");
     browser.click(".tree a:has-text('settings.sh')");
-    assert_has(&browser.see("tr[data-sign='-']"), "PAGE_SIZE=50");
+    assert_has(&browser.see("tr[data-sign='-']:has-text('PAGE_SIZE')"), "# | PAGE_SIZE=50");
 
     browser.click("nav a:has-text('timeline')");
     for mark in ["merge", "violation", "conflict", "claim", "message"] {

@@ -43,6 +43,10 @@ INSERT INTO first_claims_at VALUES(0);
 CREATE TABLE repaired (
     seq INTEGER PRIMARY KEY
 ) STRICT;
+CREATE TABLE guards (
+    agent TEXT PRIMARY KEY,
+    is_on INTEGER NOT NULL
+) STRICT;
 CREATE INDEX events_by_kind ON events (kind, seq);
 CREATE INDEX events_by_agent ON events (agent, kind, seq);
 CREATE INDEX events_by_path ON events (path, kind, seq);

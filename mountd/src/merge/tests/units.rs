@@ -200,6 +200,19 @@ fn lines_that_both_wrap_in_one_block_get_it_once() {
 fn a_copy_of_a_line_that_both_edited_is_no_move() {
     let copied = "run fast now\nx\ny\nrun now fast\nz\n";
     check("run now fast\nx\ny\nz\n", ["run fast now\nx\ny\nz\n", copied], &[copied], false);
+
+    let [old, new] = ["run now fast", "run fast now"].map(|line| format!("shell:\n  {line}\n    x\n    y\n"));
+    let quoted = format!("{new}\nshell:\n  run now fast\n  run fast now\n");
+    check(&old, [&new, &quoted], &[&quoted], false);
+}
+
+#[test]
+fn a_new_definition_does_not_part_a_new_member_from_its_block() {
+    let file =
+        |member: &str, more: &str| format!("class A:\n    a = 1\n\n{member}\n{more}class B:\n    b = 1\n");
+    let member = "    c = 1\n";
+    let function = "def f():\n    return 1\n\n\n";
+    check(&file("", ""), [&file(member, ""), &file("", function)], &[&file(member, function)], false);
 }
 
 #[test]
