@@ -18,7 +18,8 @@ use crate::identity::Thread;
 /// Bounds the memory of a burst. Past this many, watchers hear only of the writes themselves.
 const MOST_WAITING_TOUCHES: usize = 10_000;
 /// Watchers hear of a burst of saves once it pauses this long, so that telling them does not slow it down.
-const BURST_GAP: Duration = Duration::from_millis(10);
+/// One that heard of the write may have read the old text, and chokidar then drops all news of the file for 50 ms.
+const BURST_GAP: Duration = Duration::from_millis(60);
 /// Watchers hear of a burst that never pauses this often.
 const LONGEST_BURST: Duration = Duration::from_secs(2);
 
