@@ -91,8 +91,9 @@ impl Diversions {
         is_repetition.then_some((diversion.purpose, diversion.refused.flags))
     }
 
-    pub fn note_offered(&mut self, thread: Thread, node: NodeId, file: Option<File>) {
+    pub fn note_offered(&mut self, thread: Thread, node: NodeId, purpose: Purpose, file: Option<File>) {
         if let Some(diversion) = self.0.get_mut(&thread) {
+            diversion.purpose = purpose;
             diversion.progress = Progress::Offered(node, file);
         }
     }

@@ -5,6 +5,7 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::time::Instant;
 
 use rustix::fs::{self, AtFlags, Dir, FileType, Mode, OFlags, RenameFlags};
 
@@ -195,6 +196,10 @@ impl Fs {
         let check = self.size_check_after(caller, &source, &target);
         self.workspace.rename(&source, &target, flags, caller)?;
         self.note_renamed(from, to, flags, &source, &target);
+        let is_backup = !is_folder && self.is_plain(&target);
+        if let Some(inode) = file.and_then(|id| self.nodes.inode_mut(id).ok()) {
+            inode.backup_of = is_backup.then(|| (from.clone(), Instant::now()));
+        }
         if let Some(check) = check {
             self.expect_size_check(to, &target, check);
         }

@@ -61,6 +61,8 @@ pub struct Inode {
     pub links: Vec<Link>,
     /// Its last name, once it has none.
     pub former: Option<Link>,
+    /// The merging name that it left for a plain one, as the backup of a save does, and when.
+    pub backup_of: Option<(Link, Instant)>,
     /// Whether it was synced while it had no name, which counts for the name that it gets.
     pub was_synced_nameless: bool,
     pub children: HashMap<OsString, NodeId>,
@@ -268,6 +270,7 @@ impl Nodes {
             stamp: meta.into(),
             links: Vec::new(),
             former: None,
+            backup_of: None,
             was_synced_nameless: false,
             children: HashMap::default(),
             stand_ins: Vec::new(),

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use rustix::fs::OFlags;
+use rustix::fs::{OFlags, RenameFlags};
 use rustix::io::Errno;
 use tempfile::TempDir;
 
@@ -89,6 +89,12 @@ impl Rig {
         self.fs.show_saves();
     }
 
+    fn make_backup(&mut self) -> Link {
+        let backup = Link::new(ROOT, "f~".as_ref());
+        self.fs.rename(SECOND, &self.link, &backup, RenameFlags::empty()).unwrap();
+        backup
+    }
+
     fn put_on_disk(&self, text: &str) {
         std::fs::write(self.project.path().join(&self.link.name), text).unwrap();
     }
@@ -132,6 +138,34 @@ fn an_open_of_a_plain_file_arrives_although_it_is_deleted_twice() {
     let node = rig.lookup(FIRST).unwrap();
     rig.fs.unlink(SECOND, &rig.link).unwrap();
     rig.open(FIRST, node, APPEND);
+}
+
+#[test]
+fn an_open_does_not_follow_its_file_into_a_backup() {
+    let mut rig = Rig::new("f");
+    let node = rig.begin_open(FIRST, APPEND);
+    let backup = rig.make_backup();
+    rig.put_on_disk("old\n");
+    let handle = rig.open(FIRST, node, APPEND);
+    rig.append_and_close(FIRST, handle, "new\n");
+    rig.fs.unlink(SECOND, &backup).unwrap();
+    assert_eq!(rig.on_disk(), "old\nnew\n");
+}
+
+#[test]
+fn an_open_that_may_have_meant_a_backup_goes_by_the_name_that_it_looks_up() {
+    for name in ["f", "f~"] {
+        let mut rig = Rig::new("f");
+        let old = rig.lookup(FIRST).unwrap();
+        rig.make_backup();
+        rig.put_on_disk("old\n");
+        rig.assert_refused(FIRST, old, APPEND);
+        rig.link.name = name.into();
+        let node = rig.lookup(FIRST).unwrap();
+        let handle = rig.open(FIRST, node, APPEND);
+        rig.append_and_close(FIRST, handle, "new\n");
+        assert_eq!(rig.on_disk(), "old\nnew\n");
+    }
 }
 
 /// A rewrite that was taken for the repetition would be made in place, and not merged.

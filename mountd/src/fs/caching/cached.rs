@@ -7,7 +7,7 @@
 
 use std::fs::File;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rustix::fs::{Dir, OFlags};
@@ -30,6 +30,8 @@ use crate::workspace::DraftId;
 const WATCHED_LIFE: Duration = Duration::from_secs(60 * 60);
 /// For a folder that cannot be watched, this is how long a change from outside can go unseen.
 const UNWATCHED_LIFE: Duration = Duration::from_secs(1);
+/// An open is taken to arrive within this time of the kernel's finding its name.
+const LONGEST_OPEN: Duration = Duration::from_secs(5);
 
 pub struct Cached;
 
@@ -73,6 +75,8 @@ impl Caching for Cached {
         else {
             return current_node(fs, thread, file.home);
         };
+        // The open may have meant a backup itself.
+        let purpose = if fs.is_plain(file.path) { Purpose::InPlace } else { purpose };
         let node = match purpose {
             Purpose::Drafting(writer) => reserve_for_writer(fs, file.home, writer.agent)?,
             Purpose::Reading if fs.node_written_in_place(file.home).is_none() => {
@@ -85,7 +89,7 @@ impl Caching for Cached {
             Purpose::InPlace => fs.open_on_disk(file.path, flags - OFlags::TRUNC).ok(),
             Purpose::Reading | Purpose::Drafting(_) => None,
         };
-        fs.diversions.note_offered(thread, node, held);
+        fs.diversions.note_offered(thread, node, purpose, held);
         Ok(node)
     }
 
@@ -122,8 +126,12 @@ impl Caching for Cached {
             return fs.reopen_nameless(id, flags);
         }
         let (path, is_plain) = fs.path_to_open(id)?;
-        let open = Open { thread, node: id, path: &path, flags, is_plain, is_gone, attempt };
-        if is_writing(flags) && !is_plain {
+        let mut open = Open { thread, node: id, path: &path, flags, is_plain, is_gone, attempt };
+        let original = path_before_backup(fs, id, attempt);
+        if is_plain && let Some(original) = &original {
+            open = Open { path: original, is_plain: false, is_gone: true, ..open };
+        }
+        if is_writing(flags) && !open.is_plain {
             open.for_writing(fs)
         } else if let Some(Reservation::Reader(version)) = reservation
             && !is_writing(flags)
@@ -166,6 +174,16 @@ impl Caching for Cached {
     fn handle_for_write(&self, _: &mut Fs, _: Thread, id: HandleId) -> Result<HandleId> {
         Ok(id)
     }
+}
+
+/// The path that an open may have meant, if a teammate's save has just made a backup of the file. What went to
+/// the backup would be deleted with it. A first attempt is repeated, and its lookup tells which name was meant.
+fn path_before_backup(fs: &Fs, id: NodeId, attempt: Attempt) -> Option<PathBuf> {
+    if matches!(attempt, Attempt::OnSameNode | Attempt::AfterLookup(Purpose::InPlace)) {
+        return None;
+    }
+    let (link, since) = fs.nodes.inode(id).ok()?.backup_of.as_ref()?;
+    if since.elapsed() < LONGEST_OPEN { fs.nodes.path_of(link).ok() } else { None }
 }
 
 /// The draft that a node shows, if another writer can join it.
