@@ -91,9 +91,11 @@ impl Workspace {
         let is_known_to_be_current =
             !self.is_unsettled(path) && file.is_none_or(|file| file.stamp == Some(stamp));
         let is_current = is_known_to_be_current || self.stamp(path)? == Some(stamp);
-        match self.revision_on_disk(path, file)? {
-            Some(revision) if is_current => self.history.note_open(path, reader, revision, access),
-            _ => self.doubt_glances(path, reader.agent),
+        // A teammate's save may have taken the file from its path since the kernel found it there.
+        let recorded = file.filter(|file| file.stamp == Some(stamp)).map(|file| file.published);
+        match self.revision_on_disk(path, file)?.filter(|_| is_current).or(recorded) {
+            Some(revision) => self.history.note_open(path, reader, revision, access),
+            None => self.doubt_glances(path, reader.agent),
         }
         Ok(())
     }
