@@ -55,29 +55,36 @@ struct Diversion {
     refused: Asked,
     /// The lookup finds the same file under any name, or else another that has replaced it.
     home: NodeId,
-    name: OsString,
+    /// More than one if the file has just been renamed, since the open may have meant either.
+    names: Vec<OsString>,
     purpose: Purpose,
     progress: Progress,
     since: Instant,
+}
+
+impl Diversion {
+    fn has_name(&self, name: &OsStr) -> bool {
+        self.names.iter().any(|known| known == name)
+    }
 }
 
 #[derive(Default)]
 pub struct Diversions(HashMap<Thread, Diversion>);
 
 impl Diversions {
-    pub fn begin(&mut self, refused: Asked, home: NodeId, path: &Path, purpose: Purpose) {
-        let name = path.file_name().unwrap_or_default().into();
+    pub fn begin(&mut self, refused: Asked, home: NodeId, paths: &[&Path], purpose: Purpose) {
+        let names = paths.iter().filter_map(|path| path.file_name()).map(OsString::from).collect();
         let since = Instant::now();
         self.0.insert(
             refused.thread,
-            Diversion { refused, home, name, purpose, progress: Progress::Refused, since },
+            Diversion { refused, home, names, purpose, progress: Progress::Refused, since },
         );
     }
 
     /// A lookup that finds nothing ends no diversion: the kernel may ask twice, and find a new file.
     pub fn note_lookup(&mut self, thread: Thread, name: &OsStr) {
         if let Some(diversion) = self.0.get_mut(&thread)
-            && diversion.name == name
+            && diversion.has_name(name)
             && matches!(diversion.progress, Progress::Refused)
         {
             diversion.progress = Progress::LookingUp;
@@ -87,7 +94,7 @@ impl Diversions {
     /// What a file is looked up for and with which flags, if that is the repetition of an open.
     pub fn purpose_of_lookup(&self, thread: Thread, home: NodeId, name: &OsStr) -> Option<(Purpose, OFlags)> {
         let diversion = self.0.get(&thread)?;
-        let is_repetition = diversion.home == home || diversion.name == name;
+        let is_repetition = diversion.home == home || diversion.has_name(name);
         is_repetition.then_some((diversion.purpose, diversion.refused.flags))
     }
 
