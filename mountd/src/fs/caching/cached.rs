@@ -80,7 +80,7 @@ impl Caching for Cached {
         let node = match purpose {
             Purpose::Drafting(writer) => reserve_for_writer(fs, file.home, writer.agent)?,
             Purpose::Reading if fs.node_written_in_place(file.home).is_none() => {
-                reserve_for_reader(fs, thread, file.home, file.path)?
+                reserve_for_reader(fs, file.home, file.path)?
             }
             Purpose::Reading | Purpose::InPlace => current_node(fs, thread, file.home)?,
         };
@@ -208,12 +208,9 @@ fn reserve_for_writer(fs: &mut Fs, home: NodeId, agent: AgentId) -> Result<NodeI
     Ok(id)
 }
 
-/// The version is opened here, so that no save can come between its size and its bytes. The read is noted
-/// here too: after such a save, nobody could tell which version it was.
-fn reserve_for_reader(fs: &mut Fs, thread: Thread, home: NodeId, path: &Path) -> Result<NodeId> {
+/// The version is opened here, so that no save can come between its size and its bytes.
+fn reserve_for_reader(fs: &mut Fs, home: NodeId, path: &Path) -> Result<NodeId> {
     let version = fs.workspace.folder().open_to_read(path)?;
-    let reader = fs.caller(thread);
-    fs.workspace.note_read(path, reader, (&version.metadata()?).into());
     let id = fs.nodes.add_stand_in(home)?;
     fs.nodes.node_mut(id)?.reservation = Some(Reservation::Reader(version));
     Ok(id)
