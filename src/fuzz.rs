@@ -19,8 +19,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 fn hook(payload: &[u8]) -> usize {
     let report = |vendor| {
         let hook = Hook::parse(vendor, payload).ok()?;
-        let steps = hook.steps(|path| path.strip_prefix("/room").ok().map(RoomPath::new)).ok()?;
-        let request = serde_json::to_vec(&Request::Hook { steps, takes_news: hook.takes_news() }).unwrap();
+        let request = hook.request(true, |path| path.strip_prefix("/room").ok().map(RoomPath::new)).ok()?;
+        let request = serde_json::to_vec(&request).unwrap();
         Some(serde_json::from_slice::<Request>(&request).expect("the daemon can read what a hook sends"))
     };
     vendors::ALL.into_iter().filter_map(report).count()

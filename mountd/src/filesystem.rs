@@ -17,15 +17,15 @@ use crate::fs::Fs;
 use crate::history::content::Content;
 use crate::history::{MIGRATIONS, Presence};
 use crate::host::{SharedHost, System};
-use crate::identity::{GitGuard, ProcessId, Thread};
-use crate::knowledge::ToolStep;
+use crate::identity::{GitGuard, ProcessId};
+use crate::knowledge::{Conversation, ToolStep, ToolUse};
 use crate::merge::grammar::Grammars;
 use crate::mount::MountOptions;
 use crate::numbers::ChangeNumber;
 use crate::workspace::{DATABASE, Workspace};
 
 /// How long writers get to close their files when the mount ends.
-const GRACE: Duration = Duration::from_secs(2);
+pub(crate) const GRACE: Duration = Duration::from_secs(2);
 /// How long a daemon that is ending gets to let go of its folders.
 const HANDOVER: Duration = Duration::from_millis(500);
 /// Even when asked to settle, a running process gets this long for the next step of its save.
@@ -141,6 +141,10 @@ impl Filesystem {
         self.fs.lock().with_workspace(work)
     }
 
+    pub(crate) fn shared(&self) -> &Arc<Mutex<Fs>> {
+        &self.fs
+    }
+
     pub(crate) fn fs(&self) -> MutexGuard<'_, Fs> {
         self.fs.lock()
     }
@@ -159,21 +163,17 @@ impl Filesystem {
 
     /// Takes what a hook of `agent`'s CLI says about a tool call.
     pub fn take_steps(&self, agent: &AgentName, steps: &[ToolStep<impl AsRef<Path>>]) -> Result<()> {
-        let agent = self.id_of(agent)?;
-        self.with(|workspace| steps.iter().try_for_each(|step| workspace.take_step(agent, step)))
+        self.take_steps_of(agent, &ToolUse::default(), steps).map(drop)
     }
 
     /// Whether `agent` has looked at the file or saved it within the given time.
     pub fn is_working_on(&self, agent: &AgentName, path: &Path, within: Duration) -> Result<bool> {
-        let agent = self.id_of(agent)?;
-        self.with(|workspace| workspace.history().is_working_on(path, agent, within))
+        self.is_working_on_in(agent, &Conversation::MAIN, path, within)
     }
 
     /// The agent for which a process works.
     pub fn agent_of(&self, pid: u32) -> Result<AgentName> {
-        let agent = self.fs.lock().caller(Thread(pid)).agent;
-        let name = self.with(|workspace| workspace.roster().name(agent));
-        name.ok_or_else(|| Error::History("an agent has no name".into()))
+        self.agent_in_session(pid, None)
     }
 
     /// Makes a process and all its descendants the agent `name`, until it ends.
@@ -202,7 +202,7 @@ impl Filesystem {
 
     /// All agents that have ever been in this room.
     pub fn agents(&self) -> Vec<Presence> {
-        self.with(|workspace| workspace.roster().presences())
+        self.with(|workspace| workspace.history().presences())
     }
 
     /// The changes from the given number on.

@@ -18,7 +18,8 @@
 //! |---|---|
 //! | `simulation` | Random histories without a mount, held to the promises. Only in tests. |
 //! | `loss`, `resolution` | Uncommitted work that is missing, and open conflicts: their lists, and their repair. |
-//! | `pause` | Holds an agent's processes. |
+//! | `agents`, `pause` | Who is asking, and holding an agent's processes. |
+//! | `seat`, `label` | Further mountpoints, and how a program finds its own. |
 //! | `attribution`, `explanation` | Blame, differences, undo, shares of commits, and why a save came out as it did. |
 //! | `retention` | Which versions go when the history is too large. |
 //! | `filesystem`, `mount` | What a daemon can do, and attaching to the kernel. |
@@ -40,6 +41,7 @@
 #![warn(missing_docs)]
 
 mod agent;
+mod agents;
 mod attribution;
 mod change;
 mod clock;
@@ -56,6 +58,7 @@ mod history;
 mod host;
 mod identity;
 mod knowledge;
+mod label;
 mod loss;
 mod merge;
 mod mount;
@@ -67,6 +70,7 @@ mod reaper;
 mod resolution;
 mod retention;
 mod rules;
+mod seat;
 #[cfg(test)]
 mod simulation;
 mod stored;
@@ -82,20 +86,29 @@ pub use error::Error;
 pub use evidence::Evidence;
 pub use explanation::{Explanation, Lines};
 pub use filesystem::{Filesystem, Replicas};
+#[doc(hidden)]
+pub use fuse::Backend;
 pub use history::Presence;
 pub use history::content::Content;
 pub use identity::Vendor;
 #[doc(hidden)]
 pub use identity::{CommandLine, GitCall, GitGuard};
 pub use knowledge::ToolStep;
+#[doc(hidden)]
+pub use knowledge::{Conversation, Speaker, ToolUse};
+pub use label::label;
+#[doc(hidden)]
+pub use label::{ask_seat, top_of_mount};
 pub use loss::{Commits, Gone, Loss, LostFile, Return};
 #[cfg(fuzzing)]
 pub use merge::fuzz::saves as fuzz_merge;
 #[doc(hidden)]
 pub use merge::{grammar, merge_texts, without_set_aside};
-pub use mount::{MountOptions, label};
+pub use mount::MountOptions;
 #[doc(hidden)]
 pub use pause::Paused;
 pub use platform::unmount as detach;
 pub use resolution::{ConflictsOf, OpenConflict, Refusal, Resolution, Rivals};
 pub use retention::Committed;
+#[doc(hidden)]
+pub use seat::Seat;

@@ -12,8 +12,8 @@ use parking_lot::Mutex;
 use rustix::process::{Resource, Rlimit};
 
 use crate::error::{Error, Result};
-use crate::fs::{Cached, Caching, Events, Fs, Kernel, LABEL_ATTRIBUTE, Setup, Uncached};
-use crate::fuse::{Adapter, Linger, save_due_aside};
+use crate::fs::{Cached, Caching, DoorId, Events, Fs, Kernel, MAIN, Setup, Uncached};
+use crate::fuse::{Adapter, Backend, Desk, Linger, save_due_aside};
 use crate::identity::{ByProcess, Vendor};
 use crate::platform;
 
@@ -28,7 +28,7 @@ const PAUSE_AFTER_EVENTS: Duration = Duration::from_millis(10);
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct MountOptions {
-    /// What [`label`] returns for any path in the mount.
+    /// What [`label`](crate::label) returns for any path in the mount.
     pub label: Vec<u8>,
     /// Lets other users in, and has the kernel check permissions.
     pub allow_other: bool,
@@ -37,6 +37,9 @@ pub struct MountOptions {
     /// The CLIs that become agents by themselves. `None` stands for Claude Code, Codex, Gemini CLI
     /// and opencode.
     pub vendors: Option<Vec<Vendor>>,
+    /// For tests on Linux.
+    #[doc(hidden)]
+    pub imitated: Option<Backend>,
 }
 
 pub fn mount(
@@ -46,28 +49,45 @@ pub fn mount(
     on_end: impl FnOnce() + Send + 'static,
 ) -> Result<()> {
     prepare_process()?;
-    let caching: &dyn Caching =
-        if platform::HAS_RICH_KERNEL && !options.portable { &Cached } else { &Uncached };
-    let vendors = options.vendors.unwrap_or_else(Vendor::defaults);
+    let is_rich = platform::HAS_RICH_KERNEL && !options.portable && options.imitated.is_none();
+    let caching: &dyn Caching = if is_rich { &Cached } else { &Uncached };
+    let vendors = options.vendors.clone().unwrap_or_else(Vendor::defaults);
     let identity = Box::new(ByProcess::new(vendors.clone()));
-    fs.lock().set_up(Setup { caching, identity, vendors, label: options.label });
+    fs.lock().set_up(Setup { caching, identity, vendors, mountpoint: mountpoint.into() });
     fs.lock().with_workspace(|workspace| workspace.add_mountpoint(mountpoint))?;
 
-    let linger = Arc::new(Linger::default());
-    let adapter = Adapter::new(fs.clone(), options.allow_other, linger.clone());
-    let session = Session::new(adapter, mountpoint, &config(options.allow_other)).map_err(Error::Fuse)?;
-    if caching.keeps_anything() {
-        let kernel = Kernel::connect(session.notifier(), mountpoint).map_err(Error::Fuse)?;
-        fs.lock().connect(kernel);
-        // On one core, polling would only keep the program from making its next request.
-        if thread::available_parallelism().is_ok_and(|cores| cores.get() > 1) {
-            linger.connect(session.as_fd().try_clone_to_owned()?);
+    let connect = |session: &Session<Adapter>, linger: &Linger| {
+        if caching.keeps_anything() {
+            fs.lock().connect(Kernel::connect(session.notifier(), mountpoint)?);
+            // On one core, polling would only keep the program from making its next request.
+            if thread::available_parallelism().is_ok_and(|cores| cores.get() > 1) {
+                linger.connect(session.as_fd().try_clone_to_owned()?);
+            }
         }
-    }
-    let kept = Arc::downgrade(fs);
-    thread::Builder::new().name("housekeeping".into()).spawn(move || keep_house(&kept))?;
+        let kept = Arc::downgrade(fs);
+        thread::Builder::new().name("housekeeping".into()).spawn(move || keep_house(&kept)).map(drop)
+    };
+    attach(fs, MAIN, mountpoint, Desk::new(options.label.clone(), None), &options, connect, on_end)
+}
+
+/// Mounts one door of the filesystem. `connect` runs before its first request.
+pub fn attach(
+    fs: &Arc<Mutex<Fs>>,
+    door: DoorId,
+    mountpoint: &Path,
+    desk: Desk,
+    options: &MountOptions,
+    connect: impl FnOnce(&Session<Adapter>, &Linger) -> io::Result<()>,
+    on_end: impl FnOnce() + Send + 'static,
+) -> Result<()> {
+    let linger = Arc::new(Linger::default());
+    let adapter = Adapter::new(fs.clone(), door, desk, options.allow_other, options.imitated, linger.clone());
+    let session = Session::new(adapter, mountpoint, &config(options.allow_other)).map_err(Error::Fuse)?;
+    connect(&session, &linger).map_err(Error::Fuse)?;
+    // On macOS, only this waits until the mount is there.
+    let session = session.spawn().map_err(Error::Fuse)?;
     thread::Builder::new().name("fuse".into()).spawn(|| {
-        if let Err(error) = session.run() {
+        if let Err(error) = session.join() {
             tracing::error!("the connection to the kernel failed: {error}");
         }
         on_end();
@@ -87,6 +107,9 @@ fn config(allow_other: bool) -> Config {
     let mut config = Config::default();
     config.mount_options =
         vec![MountOption::FSName("agentroom".into()), MountOption::Subtype("agentroom".into())];
+    config
+        .mount_options
+        .extend(platform::MOUNT_OPTIONS.iter().map(|&option| MountOption::CUSTOM(option.into())));
     if allow_other {
         config.acl = SessionACL::All;
         config.mount_options.push(MountOption::DefaultPermissions);
@@ -138,16 +161,4 @@ fn tick(shared: &Arc<Mutex<Fs>>) -> Result<()> {
         save_due_aside(shared, draft, slow);
     }
     result
-}
-
-/// The label of the mount in which `path` lies, or `None` if it lies in none.
-///
-/// When this returns, the mount has taken every save whose `close()` returned before the call.
-/// A mount whose daemon has died gives [`io::ErrorKind::NotConnected`].
-pub fn label(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    match xattr::get_deref(path, LABEL_ATTRIBUTE) {
-        Err(error) if error.kind() == io::ErrorKind::Unsupported => Ok(None),
-        Err(error) if platform::is_dead_mount_error(&error) => Err(io::ErrorKind::NotConnected.into()),
-        other => other,
-    }
 }

@@ -30,6 +30,9 @@ pub enum Fault {
     GateFailed {
         task: Id,
     },
+    GateHeld {
+        task: Id,
+    },
     Unreviewed {
         task: Id,
         seconds: u64,
@@ -84,6 +87,7 @@ fn fault(task: &Task, overdue: Option<u64>, is_here: impl Fn(&AgentName) -> bool
         Some(round) if round.gate.as_ref().is_some_and(|run| !run.has_passed()) => {
             Some(Fault::GateFailed { task: id })
         }
+        Some(_) if task.awaits_approval() => Some(Fault::GateHeld { task: id }),
         Some(_) if !task.awaits_gate() => Some(Fault::Unreviewed { task: id, seconds: overdue? }),
         None if task.status.is_active() && !is_here(&owner) => Some(Fault::OwnerGone { task: id, owner }),
         None if task.status == TaskStatus::Claimed && is_untouched => {
@@ -100,6 +104,7 @@ impl Fault {
             | Self::OwnerGone { task, .. }
             | Self::EmptyDelivery { task }
             | Self::GateFailed { task }
+            | Self::GateHeld { task }
             | Self::Unreviewed { task, .. }
             | Self::Blocked { task, .. } => Some(task),
             Self::Survivors { .. } => None,
@@ -116,6 +121,10 @@ impl Fault {
             Self::EmptyDelivery { task } | Self::GateFailed { task } | Self::Unreviewed { task, .. } => {
                 ("Look at the delivery, and have it reviewed:", show(task))
             }
+            Self::GateHeld { task } => (
+                "Read the command in the task. To run it as yourself:",
+                format!("agentroom task approve {task}"),
+            ),
             Self::Blocked { stalled, .. } => ("See what holds it up:", show(stalled)),
             Self::Survivors { pids, .. } => {
                 let pids: String = pids.iter().map(|pid| format!(" {pid}")).collect();
@@ -135,6 +144,10 @@ impl fmt::Display for Fault {
             Self::OwnerGone { task, owner } => write!(f, "task {task} is held by {owner}, who is gone"),
             Self::EmptyDelivery { task } => write!(f, "task {task} was delivered with no changes"),
             Self::GateFailed { task } => write!(f, "task {task} is in review, but has failed its gate"),
+            Self::GateHeld { task } => write!(
+                f,
+                "the gate of task {task} is a model's and cannot be confined here, so it waits for your approval"
+            ),
             Self::Unreviewed { task, seconds } => {
                 write!(f, "task {task} has waited {} for a review", time(seconds))
             }

@@ -37,6 +37,10 @@ pub enum Request {
         id: Id,
         reason: String,
     },
+    /// Lets a task's gate run unconfined.
+    Approve {
+        id: Id,
+    },
     Review(Review),
     Negotiate(Proposal),
     Contract(Reference),

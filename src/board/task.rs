@@ -59,6 +59,9 @@ pub struct Round {
     /// The task's saves by then.
     pub saves: u64,
     pub gate: Option<GateRun>,
+    /// Its gate could not be confined.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_held: bool,
     pub review: Option<Review>,
 }
 
@@ -125,7 +128,14 @@ impl Task {
                 self.authors.extend(self.owner.clone());
                 let delivered = stamp.clone();
                 let delivery = delivery.clone();
-                self.rounds.push(Round { delivered, delivery, saves: self.saves, gate: None, review: None });
+                self.rounds.push(Round {
+                    delivered,
+                    delivery,
+                    saves: self.saves,
+                    gate: None,
+                    is_held: false,
+                    review: None,
+                });
                 self.enter(TaskStatus::Review, stamp);
             }
             Entry::Gate { round, run, .. } => {
@@ -133,6 +143,12 @@ impl Task {
                     round.gate = Some(run.clone());
                 }
             }
+            Entry::GateHold { round, .. } => {
+                if let Some(round) = round.checked_sub(1).and_then(|index| self.rounds.get_mut(index)) {
+                    round.is_held = true;
+                }
+            }
+            Entry::GateApproval => self.spec.is_confined = false,
             Entry::Review { verdict, findings, .. } => {
                 if let Some(round) = self.rounds.last_mut() {
                     let findings = findings.clone();
@@ -173,6 +189,10 @@ impl Task {
 
     pub fn awaits_gate(&self) -> bool {
         self.spec.gate.is_some() && self.delivered().is_some_and(|round| round.gate.is_none())
+    }
+
+    pub fn awaits_approval(&self) -> bool {
+        self.spec.is_confined && self.awaits_gate() && self.delivered().is_some_and(|round| round.is_held)
     }
 
     pub fn reviewed_rounds(&self) -> impl DoubleEndedIterator<Item = (&Round, &Review)> {

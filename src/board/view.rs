@@ -256,6 +256,13 @@ fn rounds(f: &mut Formatter<'_>, task: &Task, most: usize) -> fmt::Result {
         match gate {
             Some(run) if run.has_passed() => write!(f, "\nThe gate passed.")?,
             Some(run) => write!(f, "\nThe gate {run}.{}", quote(&run.output))?,
+            None if number == count && task.awaits_approval() => {
+                write!(
+                    f,
+                    "\nThe gate cannot be confined here, and waits for the user's `agentroom task approve {}`.",
+                    task.id
+                )?;
+            }
             None if number == count && task.awaits_gate() => write!(f, "\nThe gate is running.")?,
             None => {}
         }

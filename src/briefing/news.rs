@@ -14,7 +14,7 @@ use super::unseen::{changed_lines, unseen_lines};
 use crate::event::{Entry, Event, Kind, Seq};
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
-use crate::room::{Conflict, Cursors, Loss, Room};
+use crate::room::{Conflict, Cursors, Loss, Reader, Room};
 use crate::text::{block, code_excerpt, counted, listed};
 
 /// A reply takes no further message once it has this many bytes. The rest wait for the next.
@@ -58,11 +58,11 @@ impl fmt::Display for News {
 }
 
 /// What concerns the agent and has not been told yet.
-pub fn tell(room: &mut Room, me: &AgentName) -> Result<Option<String>> {
-    let cursors = room.cursors(me)?;
-    let News { mut lines, cursor, has_more } = concerning(room, me, cursors.told)?;
+pub fn tell(room: &mut Room, reader: &Reader) -> Result<Option<String>> {
+    let cursors = room.cursors(reader)?;
+    let News { mut lines, cursor, has_more } = concerning(room, reader, cursors.told)?;
     if cursor != cursors.told {
-        room.set_cursors(me, Cursors { told: cursor, ..cursors })?;
+        room.set_cursors(reader, Cursors { told: cursor, ..cursors })?;
     }
     if has_more {
         lines.push("There is more: call room_read.".into());
@@ -74,19 +74,23 @@ pub fn tell(room: &mut Room, me: &AgentName) -> Result<Option<String>> {
 }
 
 /// The same and a summary of all else, after `cursor` or after the agent's last read.
-pub fn read(room: &mut Room, me: &AgentName, cursor: Option<Seq>) -> Result<News> {
+pub fn read(room: &mut Room, reader: &Reader, cursor: Option<Seq>) -> Result<News> {
+    let me = &reader.agent;
     if let Some(cursor) = cursor
         && cursor > room.last_seq()
     {
         let cause = format!("the cursor {cursor} lies past the last event, {}", room.last_seq());
         return Err(Failure::new(cause, "Leave it out."));
     }
-    let stored = room.cursors(me)?;
-    let mut news = concerning(room, me, cursor.unwrap_or(stored.told))?;
+    let stored = room.cursors(reader)?;
+    let mut news = concerning(room, reader, cursor.unwrap_or(stored.told))?;
     let summed_up = cursor.unwrap_or(stored.read).max(room.last_join(me)?);
     news.lines.extend(summaries(room, me, summed_up, news.cursor)?);
     // Reading from an earlier cursor must not make old events new again.
-    room.set_cursors(me, Cursors { told: news.cursor.max(stored.told), read: news.cursor.max(stored.read) })?;
+    room.set_cursors(
+        reader,
+        Cursors { told: news.cursor.max(stored.told), read: news.cursor.max(stored.read) },
+    )?;
     Ok(news)
 }
 
@@ -94,7 +98,8 @@ pub fn read(room: &mut Room, me: &AgentName, cursor: Option<Seq>) -> Result<News
 type AboutFiles = BTreeMap<(Topic, RoomPath), Vec<Event>>;
 
 /// As much as fits into one reply of what concerns `me` after `seq`: messages, then files.
-fn concerning(room: &Room, me: &AgentName, seq: Seq) -> Result<News> {
+fn concerning(room: &Room, reader: &Reader, seq: Seq) -> Result<News> {
+    let me = &reader.agent;
     let joined = room.last_join(me)?;
     let mut lines = Vec::new();
     let mut bytes = 0;
@@ -122,7 +127,7 @@ fn concerning(room: &Room, me: &AgentName, seq: Seq) -> Result<News> {
     if cursor > seq {
         lines.extend(loss_lines(room.losses_between(seq, cursor)?, me, &mut about_files));
     }
-    lines.extend(file_lines(room, me, &about_files)?);
+    lines.extend(file_lines(room, reader, &about_files)?);
     Ok(News { lines, cursor, has_more: cursor < room.last_seq() })
 }
 
@@ -175,7 +180,8 @@ fn loss_lines(losses: Vec<Loss>, me: &AgentName, about_files: &mut AboutFiles) -
     lines
 }
 
-fn file_lines(room: &Room, me: &AgentName, about_files: &AboutFiles) -> Result<Vec<String>> {
+fn file_lines(room: &Room, reader: &Reader, about_files: &AboutFiles) -> Result<Vec<String>> {
+    let me = &reader.agent;
     let mut lines = Vec::new();
     let mut bytes = 0;
     let mut only_named = BTreeMap::<Topic, Vec<&RoomPath>>::new();
@@ -185,7 +191,7 @@ fn file_lines(room: &Room, me: &AgentName, about_files: &AboutFiles) -> Result<V
         if *topic == Topic::Changed {
             let is_told_otherwise =
                 [Topic::Overwrite, Topic::Kept, Topic::Merged, Topic::LockFile].into_iter().any(is_also);
-            if is_told_otherwise || !minds(room, me, path)? {
+            if is_told_otherwise || !minds(room, reader, path)? {
                 continue;
             }
         }
@@ -202,7 +208,7 @@ fn file_lines(room: &Room, me: &AgentName, about_files: &AboutFiles) -> Result<V
         }
         // The unseen lines of a file are shown once.
         if *topic == Topic::Kept || (*topic == Topic::Merged && !is_also(Topic::Kept)) {
-            line += &unseen_lines(room, me, path)?;
+            line += &unseen_lines(room, reader, path)?;
         }
         bytes += line.len();
         lines.push(line);
@@ -222,9 +228,10 @@ fn removed_lines(room: &Room, me: &AgentName, overwrite: &Event) -> String {
 }
 
 /// Whether the agent holds a file or is at work on it, and has not seen all that it holds now.
-fn minds(room: &Room, me: &AgentName, path: &RoomPath) -> Result<bool> {
-    let is_involved = room.holds(me, path) || room.files().is_working_on(me, path, RECENTLY)?;
-    Ok(is_involved && room.files().unseen(me, path)?.is_some())
+fn minds(room: &Room, reader: &Reader, path: &RoomPath) -> Result<bool> {
+    let me = &reader.agent;
+    let is_involved = room.holds(me, path) || room.files().is_working_on(reader, path, RECENTLY)?;
+    Ok(is_involved && room.files().unseen(reader, path)?.is_some())
 }
 
 /// A line for each teammate and each kind of its routine work.

@@ -110,7 +110,7 @@ fn write_agents(f: &mut Formatter<'_>, state: &State) -> fmt::Result {
     if state.agents.is_empty() {
         writeln!(f, "Nobody is here.")?;
     }
-    for Member { name, status, idle_seconds, recent_files } in state.agents.iter().take(MOST_AGENTS) {
+    for Member { name, status, idle_seconds, recent_files, .. } in state.agents.iter().take(MOST_AGENTS) {
         let status = if state.paused.contains(name) { "paused".into() } else { status.to_string() };
         writeln!(f, "{name}: {status}, last active {} ago", rounded(Duration::from_secs(*idle_seconds)))?;
         let claims = state.claims_of(name);

@@ -3,7 +3,7 @@
 use mountd::AgentName;
 
 use super::conflict::{conflict_news, resolution_news};
-use crate::event::{Event, Kind, Reason, Seq};
+use crate::event::{Event, Kind, Reason, Seq, removal_command};
 use crate::path::RoomPath;
 use crate::text::listed;
 
@@ -85,6 +85,23 @@ pub fn sentence(event: &Event, path: &RoomPath, me: &AgentName) -> String {
         Kind::Merge { .. } if agent != me => {
             format!("{agent}'s save of {path} was merged with yours.{advice}")
         }
+        Kind::Merge { kept_against, base: Some(base), .. }
+            if kept_against.iter().any(|other| other != me) =>
+        {
+            format!(
+                "Your save of {path} succeeded, but lacked changes by {}, and those were kept. If you meant to remove \
+             them, read the file and then save it again without them, or run `{}`.{advice}",
+                listed(kept_against, 5),
+                removal_command(
+                    &Vec::from_iter(kept_against.iter().filter(|other| *other != me).cloned()),
+                    *base,
+                    path
+                )
+            )
+        }
+        Kind::Merge { with, .. } if with.contains(me) => format!(
+            "Saves of {path} by you and your subagents were merged. Read it before you remove anything.{advice}"
+        ),
         Kind::Merge { kept_against, .. } if !kept_against.is_empty() => format!(
             "Your save of {path} succeeded, but lacked changes by {}, and those were kept. If you meant to remove \
              them, read the file and then save it again without them.{advice}",

@@ -8,7 +8,7 @@ use super::diff::hunks;
 use crate::event::{Kind, Seq};
 use crate::failure::Result;
 use crate::path::RoomPath;
-use crate::room::Room;
+use crate::room::{Reader, Room};
 use crate::text::listed;
 
 /// News come unasked, so they get the least space.
@@ -28,7 +28,7 @@ struct Saves {
 }
 
 /// The lines that the agent has not seen, to follow a sentence.
-pub fn unseen_lines(room: &Room, me: &AgentName, path: &RoomPath) -> Result<String> {
+pub fn unseen_lines(room: &Room, me: &Reader, path: &RoomPath) -> Result<String> {
     let Some(unseen) = room.files().unseen(me, path)? else { return Ok(String::new()) };
     Ok(format!(" You had not seen:{}", hunks(&unseen.before, &unseen.after, 0, NEWS_BYTES)))
 }
@@ -44,11 +44,11 @@ pub fn changed_lines(room: &Room, path: &RoomPath, seq: Seq) -> Option<String> {
 }
 
 /// The reply of `room_changes`. Without a scope, a file that was shown before is only named.
-pub fn unseen_changes(room: &mut Room, me: &AgentName, scope: Option<RoomPath>) -> Result<String> {
+pub fn unseen_changes(room: &mut Room, me: &Reader, scope: Option<RoomPath>) -> Result<String> {
     let renames = room.files().renames()?;
     let mut diffs = String::new();
     let mut named = Vec::new();
-    for (path, saves) in saves_by_teammates(room, me)? {
+    for (path, saves) in saves_by_teammates(room, &me.agent)? {
         let path = room.name_now(&renames, &path, saves.last)?;
         if scope.as_ref().is_some_and(|scope| !path.is_within(scope)) {
             continue;

@@ -1,6 +1,6 @@
 use std::env;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use mountd::AgentName;
@@ -9,7 +9,7 @@ use mountd::platform::die_with_parent;
 use super::{Guard, git_stand_in};
 use crate::client::Client;
 use crate::failure::{Failure, Result};
-use crate::places::pnpm;
+use crate::places::{Label, Place, pnpm};
 use crate::protocol::Request;
 use crate::room::State;
 use crate::system::supervise::{Ending, Supervisor, cannot_run};
@@ -18,13 +18,17 @@ use crate::vendors::{self, Access, Agentroom, Launch};
 /// Run a program, and all that it starts, as an agent
 ///
 /// The program keeps the terminal, gets the signals, and gives the exit code. Claude Code, Codex,
-/// Gemini CLI and opencode also get the room's tools, its hooks and the collaboration protocol.
+/// Gemini CLI, opencode, Copilot CLI and Qwen Code also get the room's tools, its hooks and the
+/// collaboration protocol.
 /// A project that was mounted before is mounted again.
 #[derive(clap::Args)]
 pub struct Exec {
     /// The agent's name, which keeps what it has seen across launches [default: the program's, numbered]
     #[arg(long, value_name = "NAME")]
     agent: Option<AgentName>,
+    /// Start it in a seat of its own, as is always done on macOS
+    #[arg(long)]
+    seat: bool,
     #[command(flatten)]
     access: Access,
     #[command(flatten)]
@@ -42,8 +46,6 @@ impl Exec {
         let supervisor = Supervisor::new()?;
         let vendor = vendors::of_program(program);
         let mut launch = Launch::new(&self.command[1..]);
-        launch.environment.extend(git_stand_in::variable_for(client.label())?);
-        launch.environment.extend(pnpm::store_variables(client.here()));
         if let Some(vendor) = vendor {
             // Before anything is prepared, and before teammates hear of an agent that never came.
             which::which_in(program, env::var_os("PATH"), client.here())
@@ -52,11 +54,17 @@ impl Exec {
         }
         let join = Request::Join { name, numbered: self.agent.is_none(), guard: self.guard.choice() };
         let name: AgentName = client.call(&join)?;
+        let label = client.label();
+        let is_seated = (self.seat || label.needs_seats) && label.seat.is_none();
+        let (label, here) =
+            if is_seated { take_seat(client, &name)? } else { (label.clone(), client.here().into()) };
+        launch.environment.extend(git_stand_in::variable_for(&label)?);
+        launch.environment.extend(pnpm::store_variables(&here));
         // By its name, the working directory leads into the mount even from below it.
         let mut command = Command::new(program);
-        command.args(&launch.arguments).envs(launch.environment.iter().cloned()).current_dir(client.here());
-        if env::current_dir().ok().as_deref() != Some(client.here()) {
-            command.env("PWD", client.here());
+        command.args(&launch.arguments).envs(launch.environment.iter().cloned()).current_dir(&here);
+        if env::current_dir().ok().as_ref() != Some(&here) {
+            command.env("PWD", &here);
         }
         let ending = {
             let is_paused =
@@ -69,4 +77,15 @@ impl Exec {
         launch.finish()?;
         ending.map(Ending::repeat).map_err(|error| cannot_run(program, &error))
     }
+}
+
+/// The seat's label, and the working directory's place in it.
+fn take_seat(client: &Client, agent: &AgentName) -> Result<(Label, PathBuf)> {
+    let Place(folder) = client.call(&Request::Seat { agent: agent.clone(), folder: None })?;
+    let here = match client.here().strip_prefix(&client.label().mountpoint) {
+        Ok(inside) => folder.join(inside).components().collect(),
+        // A task's worktree is no part of the mount.
+        Err(_) => client.here().into(),
+    };
+    Ok((client.label().of_seat(agent, &folder), here))
 }

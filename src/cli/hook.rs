@@ -1,14 +1,15 @@
 use std::io::{self, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
+use super::locate::is_in_no_mount;
 use crate::client::Client;
 use crate::delivery::workplace;
 use crate::failure::{Failure, Result};
-use crate::protocol::Request;
+use crate::places::beneath;
 use crate::vendors::{self, Vendor};
 
 /// A stuck room holds up a tool call for no longer than this.
@@ -41,19 +42,22 @@ impl Hook {
         let mut payload = Vec::new();
         io::stdin().read_to_end(&mut payload)?;
         let hook = vendors::Hook::parse(self.vendor, &payload)?;
-        // A hook from `agentroom setup` runs in every project.
+        // Copilot starts a plugin's hooks in the plugin's folder.
         let here = std::env::current_dir()?;
-        let is_roomless = mountd::label(&here).is_ok_and(|label| label.is_none());
-        if room.is_none() && is_roomless && workplace::mount_of(&here).is_none() {
-            return Ok(());
-        }
-        let client = Client::find(room.as_deref())?;
-        let steps = hook.steps(|path| client.resolve(path).ok())?;
-        let takes_news = hook.takes_news() && !self.no_news;
-        let news: Option<String> = client.call(&Request::Hook { steps, takes_news })?;
+        let is_in_room = |place: &&Path| {
+            (place.try_exists().unwrap_or(true) && !is_in_no_mount(place))
+                || workplace::mount_of(place).is_some()
+        };
+        let Some(place) = room.as_deref().or([&here, hook.folder()].into_iter().find(is_in_room)) else {
+            // A hook from `agentroom setup` runs in every project.
+            return beneath::warning_at(&here).map_or(Ok(()), Err);
+        };
+        let client = Client::find(Some(place))?;
+        let request = hook.request(!self.no_news, |path| client.resolve(path).ok())?;
+        let news: Option<String> = client.call(&request)?;
         if let Some(news) = news {
             writeln!(io::stdout(), "{}", hook.answer(&news))?;
         }
-        Ok(())
+        hook.check_ids()
     }
 }

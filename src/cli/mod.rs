@@ -6,6 +6,7 @@ mod claim;
 mod commit;
 mod completions;
 mod conceal;
+mod confine;
 mod contract;
 mod demo;
 mod diff;
@@ -37,6 +38,7 @@ mod run;
 mod say;
 mod score;
 mod scripted;
+mod seat;
 mod selftest;
 mod setup;
 mod show;
@@ -78,6 +80,7 @@ enum Command {
     Status(status::Status),
     View(view::View),
     Exec(exec::Exec),
+    Seat(seat::Seat),
     Try(trial::Try),
     Check(check::Check),
     Pause(pause::Pause),
@@ -118,6 +121,8 @@ enum Command {
     #[command(hide = true)]
     Conceal(conceal::Conceal),
     #[command(hide = true)]
+    Confine(confine::Confine),
+    #[command(hide = true)]
     GitStandIn(git_stand_in::GitStandIn),
     #[command(hide = true)]
     Scripted(scripted::Scripted),
@@ -140,6 +145,8 @@ pub fn run() -> Result<ExitCode> {
     let client = || locate::client(room.as_deref());
     match command {
         Command::Exec(exec) => return exec.run(&locate::mounted_client(room.as_deref())?),
+        Command::Seat(seat) => seat.run(&client()?),
+        Command::Confine(confine) => return confine.run(),
         Command::Try(trial) => return trial.run(&client()?),
         Command::TryInside(inside) => return inside.run(),
         Command::Check(check) => return check.run(&client()?),

@@ -43,9 +43,30 @@ pub struct Mount {
     history_limit: u32,
     #[command(flatten)]
     guard: Guard,
-    /// Use only what macOS offers, to test that on Linux
+    /// Run the gates that models post as you, unconfined
+    #[arg(long)]
+    trust_gates: bool,
+    /// Do without the kernel's caches, as macOS must
     #[arg(long, hide = true, overrides_with = "portable")]
     portable: bool,
+    /// Take away all that a backend of macOS lacks, to test that on Linux
+    #[arg(long, hide = true, value_name = "BACKEND")]
+    like: Option<Backend>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Backend {
+    Macfuse,
+    Nfs,
+}
+
+impl From<Backend> for mountd::Backend {
+    fn from(backend: Backend) -> Self {
+        match backend {
+            Backend::Macfuse => Self::MacFuse,
+            Backend::Nfs => Self::Nfs,
+        }
+    }
 }
 
 /// Set for the process that `--detach` starts.
@@ -77,6 +98,8 @@ impl Mount {
             lease: self.lease.duration(),
             allow_other: self.allow_other,
             portable: self.portable,
+            imitated: self.like.map(Into::into),
+            trusts_gates: self.trust_gates,
             vendors: crate::vendors::for_filesystem()?,
             history_limit: u64::from(self.history_limit) << 20,
             guard: self.guard.choice(),
@@ -97,7 +120,8 @@ impl Mount {
         Ok(ExitCode::SUCCESS)
     }
 
-    /// Those with which `exec` is to mount it again. The guard is the room's own setting.
+    /// Those with which `exec` is to mount it again. The guard is the room's own setting, and trust in gates
+    /// is given anew each time, since a model may run `exec`.
     fn lasting_options(&self) -> Vec<String> {
         let mut options =
             vec![format!("--lease={}", self.lease), format!("--history-limit={}", self.history_limit)];

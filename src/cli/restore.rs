@@ -108,7 +108,7 @@ impl Restore {
                 self.output.print(&report, report.text(true))?;
                 return if self.output.json { Ok(()) } else { print_bytes(&patch(&plan.differences)?) };
             }
-            if plan.apply(top)? {
+            if plan.apply_as_restore(client)? {
                 report.undo =
                     plan.undoing_event(client)?.map(|seq| format!("agentroom restore --undo {seq}"));
                 return self.output.print(&report, report.text(false));

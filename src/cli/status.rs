@@ -6,7 +6,7 @@ use super::{Output, locate};
 use crate::failure::Result;
 use crate::places::Label;
 use crate::protocol::{Request, StateReply};
-use crate::room::State;
+use crate::room::{SeatState, State};
 use crate::text::printable;
 use crate::view::Need;
 
@@ -51,8 +51,12 @@ impl Status {
         let [project, mountpoint, state] =
             [project, mountpoint, state].map(|path| path.display().to_string());
         let heading = printable(&format!("{project} is mounted at {mountpoint} (pid {pid})."));
+        let seat = |seat: &SeatState| {
+            format!("\n{}", printable(&format!("{} has a seat at {}.", seat.agent, seat.folder)))
+        };
+        let seats: String = room.seats.iter().map(seat).collect();
         let mut text =
-            format!("{heading}\nIts history is in {}.\n\n{room:#}\n\nNeeds you:", printable(&state));
+            format!("{heading}\nIts history is in {}.{seats}\n\n{room:#}\n\nNeeds you:", printable(&state));
         if is_below_mount {
             text += "\n  ! This shell stands below the mount, so its saves do not merge.\n      cd \"$PWD\"";
         } else if needs.is_empty() {

@@ -54,6 +54,8 @@ enum Action {
         #[arg(long)]
         reason: Option<String>,
     },
+    /// Let a gate that a model has posted run as you, unconfined
+    Approve { id: Id },
     /// Copy the files of a task's last delivery into a new folder
     Checkout { id: Id, dir: PathBuf },
 }
@@ -84,12 +86,19 @@ impl Task {
                         format!("the gate of task {} {run}", progress.0.id),
                         "Move it to in_progress, repair it, and deliver it again.",
                     )),
+                    None if check && progress.0.awaits_approval() => Err(Failure::new(
+                        format!("the gate of task {} has not run", progress.0.id),
+                        "It waits for the user's approval.",
+                    )),
                     _ => Ok(()),
                 }
             }
             Action::Withdraw { id, reason } => {
                 let request = Request::Withdraw { id, reason: reason.unwrap_or_default() };
                 self.output.show(&client.ask_board::<Progress>(request)?)
+            }
+            Action::Approve { id } => {
+                self.output.show(&client.ask_board::<Progress>(Request::Approve { id })?)
             }
             Action::Checkout { id, dir } => {
                 let delivery = check_out(client, id, &dir)?;

@@ -8,7 +8,8 @@ use super::locate::is_in_no_mount;
 use crate::client::Client;
 use crate::doctor::mount_elsewhere;
 use crate::failure::{Failure, Result};
-use crate::places::{Label, absolute, clear_dead_mount};
+use crate::places::beneath::Beneath;
+use crate::places::{Label, Place, absolute, clear_dead_mount};
 use crate::protocol::{Request, is_socket_gone};
 use crate::room::State;
 use crate::text::{listed, printable};
@@ -17,13 +18,13 @@ use crate::text::{listed, printable};
 const PATIENCE: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_millis(20);
 
-/// End a mount
+/// End a mount, or one of its seats
 ///
 /// Files that are still being written get two seconds to be closed, and are then saved as they are.
 /// Agents that are still running are cut off, and named.
 #[derive(clap::Args)]
 pub struct Unmount {
-    /// Any path in the mount or its project [default: the working directory]
+    /// Any path in the mount, its project or a seat [default: the working directory]
     path: Option<PathBuf>,
 }
 
@@ -32,12 +33,25 @@ impl Unmount {
         let place = absolute(&self.path.or(room).unwrap_or(".".into()))?;
         // Standing in the mount would keep the kernel from letting go of it.
         std::env::set_current_dir("/")?;
-        let report = match clear_dead_mount(&place)? {
-            Some(dead) => format!(
+        let dead = clear_dead_mount(&place)?;
+        let left = if is_in_no_mount(dead.as_ref().unwrap_or(&place)) {
+            Beneath::left_at(dead.as_ref().unwrap_or(&place))
+        } else {
+            None
+        };
+        let report = match (dead, left) {
+            (_, Some(beneath)) => {
+                beneath.restore()?;
+                format!(
+                    "Removed the seat at {}, which had outlived its room. The next mount recovers its last saves.",
+                    place.display()
+                )
+            }
+            (Some(dead), None) => format!(
                 "Removed the dead mount at {}. The next mount recovers its last saves.",
                 dead.display()
             ),
-            None => unmount(&find(&place)?)?,
+            (None, None) => unmount(&find(&place)?)?,
         };
         Ok(writeln!(std::io::stdout(), "{}", printable(&report))?)
     }
@@ -56,7 +70,20 @@ fn find(place: &Path) -> Result<Client> {
     })
 }
 
+fn unseat(client: &Client) -> Result<String> {
+    let folder = &client.label().mountpoint;
+    let request = Request::Unseat { folder: Place(folder.clone()) };
+    // Where the socket is out of reach, the seat itself says why it refuses.
+    let has_strays: bool = client.past_seat().call(&request).or_else(|_| client.call(&request))?;
+    let strays =
+        if has_strays { " The files there were written beneath it, and are not in the project." } else { "" };
+    Ok(format!("Ended the seat at {}.{strays}", folder.display()))
+}
+
 fn unmount(client: &Client) -> Result<String> {
+    if client.label().seat.is_some() {
+        return unseat(client);
+    }
     if is_socket_gone(&client.label().state) {
         return end_without_socket(client.label());
     }

@@ -37,7 +37,17 @@ impl Client {
         let paths = self.patterns(&paths)?;
         Ok(NewTask {
             id,
-            spec: Spec { title, description, kind, depends_on, paths, contracts, gate, gate_seconds },
+            spec: Spec {
+                title,
+                description,
+                kind,
+                depends_on,
+                paths,
+                contracts,
+                gate,
+                gate_seconds,
+                is_confined: false,
+            },
         })
     }
 
@@ -45,7 +55,7 @@ impl Client {
     pub fn update_task(&self, update: Update, patience: Duration) -> Result<Progress> {
         let started = Instant::now();
         let Progress(mut task) = self.ask_board(Request::Update(update))?;
-        while task.awaits_gate() && started.elapsed() < patience {
+        while task.awaits_gate() && !task.awaits_approval() && started.elapsed() < patience {
             std::thread::sleep(POLL);
             let view: TaskView = self.ask_board(Request::Show { id: task.id, after: Some(Seq::END) })?;
             task = view.task;

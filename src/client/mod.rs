@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use crate::delivery::workplace;
 use crate::failure::{Failure, Result};
 use crate::path::{RoomPath, Target};
-use crate::places::{Label, absolute, real};
+use crate::places::{Label, absolute, beneath, real};
 use crate::protocol::{LONGEST_REQUEST, Question, Request, is_socket_gone, with_socket_path};
 
 /// Linux's `PATH_MAX`.
@@ -31,13 +31,19 @@ impl Client {
     /// Asks the mount, and not the environment: Codex clears that for MCP servers.
     pub fn find(room: Option<&Path>) -> Result<Self> {
         let place = absolute(room.unwrap_or(".".as_ref()))?;
-        let label = read_label(&workplace::mount_of(&place).unwrap_or(place))?;
+        let place = workplace::mount_of(&place).unwrap_or(place);
+        let label = read_label(&place)?.seen_from(&place);
         let is_inside = |here: &PathBuf| {
             here.starts_with(&label.mountpoint)
                 || workplace::mount_of(here).as_ref() == Some(&label.mountpoint)
         };
         let here = std::env::current_dir().ok().filter(is_inside);
         Ok(Self { here: here.unwrap_or_else(|| label.mountpoint.clone()), label })
+    }
+
+    /// For the user's own requests about a seat, which its agent may not make.
+    pub fn past_seat(&self) -> Self {
+        Self { label: self.label.clone().without_seat(), here: self.here.clone() }
     }
 
     pub fn label(&self) -> &Label {
@@ -75,7 +81,11 @@ impl Client {
         }
         // Asking the mount again also waits for every save that was closed before this call.
         let label = read_label(&self.label.mountpoint)?;
-        let (reply, bytes) = exchange(&label, &line).map_err(|error| no_answer(&label, &error))?;
+        let answer = match self.label.seat {
+            Some(_) => mountd::ask_seat(&self.label.mountpoint, line.as_bytes()),
+            None => ask_socket(&label, &line),
+        };
+        let (reply, bytes) = answer.and_then(split_answer).map_err(|error| no_answer(&label, &error))?;
         Ok((serde_json::from_slice::<Result<T>>(&reply)??, bytes))
     }
 
@@ -132,13 +142,17 @@ impl Client {
     }
 }
 
-/// Sends a line. Returns the first line of the answer, and the rest.
-fn exchange(label: &Label, line: &str) -> io::Result<(Vec<u8>, Vec<u8>)> {
+fn ask_socket(label: &Label, line: &str) -> io::Result<Vec<u8>> {
     let mut stream = with_socket_path(&label.state, |path| UnixStream::connect(path))?;
     stream.set_read_timeout(Some(PATIENCE))?;
     stream.write_all(line.as_bytes())?;
     let mut answer = Vec::new();
     stream.read_to_end(&mut answer)?;
+    Ok(answer)
+}
+
+/// Its first line, and the rest.
+fn split_answer(mut answer: Vec<u8>) -> io::Result<(Vec<u8>, Vec<u8>)> {
     let end = answer.iter().position(|&byte| byte == b'\n').ok_or(io::ErrorKind::UnexpectedEof)?;
     let rest = answer.split_off(end + 1);
     Ok((answer, rest))
@@ -159,13 +173,15 @@ fn read_label(place: &Path) -> Result<Label> {
     let shown = place.display();
     match mountd::label(place) {
         Ok(Some(label)) => Ok(serde_json::from_slice(&label)?),
-        Ok(None) => Err(Failure::new(
-            format!("{shown} is not in a room"),
-            "Start one with `agentroom mount` and change to its mountpoint, or pass --room MOUNTPOINT.",
-        )),
+        Ok(None) => Err(beneath::warning_at(place).unwrap_or_else(|| {
+            Failure::new(
+                format!("{shown} is not in a room"),
+                "Start one with `agentroom mount` and change to its mountpoint, or pass --room MOUNTPOINT.",
+            )
+        })),
         Err(error) if error.kind() == io::ErrorKind::NotConnected => Err(Failure::new(
             format!("the mount at {shown} has lost its daemon"),
-            "Run the same `agentroom mount` again: it recovers every closed save.",
+            "Run the same `agentroom mount` again: it recovers every closed save, and brings seats back.",
         )),
         Err(error) => {
             Err(Failure::new(format!("cannot read {shown}: {error}"), "Give the path of a mounted room."))

@@ -9,13 +9,14 @@ use parking_lot::MutexGuard;
 use serde::Serialize;
 
 use super::Daemon;
+use super::asker::Asker;
 use crate::briefing::{self, Awaited};
 use crate::failure::{Failure, Result};
 use crate::protocol::{ReplicasReply, Request, StateReply};
-use crate::room::Room;
+use crate::room::{Reader, Room, State};
 
 /// The first line of every answer.
-pub fn as_line(reply: Result<impl Serialize>) -> serde_json::Result<Vec<u8>> {
+fn as_line(reply: Result<impl Serialize>) -> serde_json::Result<Vec<u8>> {
     let mut line = serde_json::to_vec(&reply)?;
     line.push(b'\n');
     Ok(line)
@@ -31,8 +32,28 @@ fn bytes(bytes: &[u8]) -> Result<Vec<u8>> {
 }
 
 impl Daemon {
+    /// All that is to be sent back for a line, and whether that has ended the mount.
+    pub(super) fn answer_line(self: &Arc<Self>, mut asker: Asker, line: &[u8]) -> (Vec<u8>, bool) {
+        let request = serde_json::from_slice(line).map_err(|error| {
+            Failure::new(
+                format!("the daemon cannot read the request: {error}"),
+                "After an upgrade, unmount and mount again.",
+            )
+        });
+        if let Ok(Request::Hook { session, .. }) = &request {
+            asker.session.clone_from(session);
+        }
+        let is_unmount = matches!(request, Ok(Request::Unmount));
+        match request.and_then(|request| self.answer(&asker, request)) {
+            Ok(answer) => (answer, is_unmount),
+            Err(failure) => (as_line(Err::<(), _>(failure)).unwrap_or_default(), false),
+        }
+    }
+
     /// All that is to be sent back for a request that is granted.
-    pub(super) fn answer(self: &Arc<Self>, pid: u32, request: Request) -> Result<Vec<u8>> {
+    pub(super) fn answer(self: &Arc<Self>, asker: &Asker, request: Request) -> Result<Vec<u8>> {
+        asker.check_rights(&request)?;
+        let pid = asker.pid;
         let started = Instant::now();
         let name = request.name();
         let is_poll = request.is_poll();
@@ -41,7 +62,7 @@ impl Daemon {
             tracing::error!("a save is not in the history yet: {error}");
         }
         self.look_at_git(request.needs_losses());
-        let answer = self.carry_out(pid, request);
+        let answer = self.carry_out(asker, request);
         let took = started.elapsed();
         match &answer {
             Err(failure) => tracing::debug!(request = name, pid, ?took, "refused: {failure}"),
@@ -63,8 +84,8 @@ impl Daemon {
     }
 
     /// Who asks, and the room once it has caught up. This renews the asker's lease.
-    pub(super) fn enter(&self, pid: u32) -> Result<(AgentName, MutexGuard<'_, Room>)> {
-        let agent = self.files.agent_of(pid)?;
+    pub(super) fn enter(&self, asker: &Asker) -> Result<(AgentName, MutexGuard<'_, Room>)> {
+        let agent = self.name_of(asker)?;
         let mut room = self.room.lock();
         room.catch_up()?;
         room.expire_claims()?;
@@ -72,27 +93,46 @@ impl Daemon {
         Ok((agent, room))
     }
 
-    fn in_room<T>(&self, pid: u32, work: impl FnOnce(&mut Room, &AgentName) -> Result<T>) -> Result<T> {
-        let (me, mut room) = self.enter(pid)?;
+    fn in_room<T>(&self, asker: &Asker, work: impl FnOnce(&mut Room, &AgentName) -> Result<T>) -> Result<T> {
+        let (me, mut room) = self.enter(asker)?;
         work(&mut room, &me)
     }
 
-    fn carry_out(self: &Arc<Self>, pid: u32, request: Request) -> Result<Vec<u8>> {
+    /// The same, for the conversation that is calling a tool of the room.
+    fn for_reader<T>(&self, asker: &Asker, work: impl FnOnce(&mut Room, &Reader) -> Result<T>) -> Result<T> {
+        let (agent, mut room) = self.enter(asker)?;
+        let conversation = self.files.consulting(&agent)?;
+        work(&mut room, &Reader { agent, conversation })
+    }
+
+    fn state(&self, state: State) -> State {
+        State { seats: self.seat_states(), ..state }
+    }
+
+    fn carry_out(self: &Arc<Self>, asker: &Asker, request: Request) -> Result<Vec<u8>> {
         match request {
             Request::Join { name, numbered, guard } => {
-                let name = self.join(pid, name, numbered)?;
-                self.set_guard(Some(&name), guard)?;
+                let name = self.join(asker, name, numbered)?;
+                if asker.seat.is_none() || guard.is_some() {
+                    self.set_guard(Some(&name), guard)?;
+                }
                 json(name)
             }
-            Request::Name => json(self.files.agent_of(pid)?),
-            Request::Pause { agent } => json(self.pause(pid, agent)?),
-            Request::Resume { agent } => json(self.resume(pid, agent)?),
-            Request::Checked(check) => json(self.in_room(pid, |room, me| room.note_check(me, check))?),
+            Request::Name => json(self.name_of(asker)?),
+            Request::Pause { agent } => json(self.pause(asker, agent)?),
+            Request::Resume { agent } => json(self.resume(asker, agent)?),
+            Request::Checked(check) => json(self.in_room(asker, |room, me| room.note_check(me, check))?),
             Request::Stirrings { folders } => {
                 json(self.files.stirrings(folders.iter().map(|folder| Path::new("").join(folder)).collect()))
             }
             Request::LastChange => json(self.files.latest_change()?),
-            Request::Leave => json(self.files.unregister(pid)?),
+            Request::Leave => json(self.leave(asker)?),
+            Request::Seat { agent, folder } => json(self.seat(asker, agent, folder)?),
+            Request::Unseat { folder } => json(self.unseat(&folder.0)?),
+            Request::Restoring { paths } => {
+                let paths = paths.iter().map(|path| Path::new("").join(path)).collect();
+                json(self.files.expect_restore(&self.name_of(asker)?, paths)?)
+            }
             Request::Gc { keep } => json(self.collect(keep)?),
             Request::Unmount => json(self.unmount()?),
             Request::Replicas { path } => {
@@ -100,35 +140,54 @@ impl Daemon {
                 json(ReplicasReply { count: replicas.count, converged: replicas.converged })
             }
             Request::Claim { targets, note } => {
-                json(self.in_room(pid, |room, me| room.claim(me, targets, note))?)
+                json(self.in_room(asker, |room, me| room.claim(me, targets, note))?)
             }
-            Request::Release { targets } => json(self.in_room(pid, |room, me| room.release(me, targets))?),
+            Request::Release { targets } => json(self.in_room(asker, |room, me| room.release(me, targets))?),
             Request::Broadcast { message, status, placement } => {
-                json(self.in_room(pid, |room, me| room.broadcast(me, message, status, placement))?)
+                json(self.in_room(asker, |room, me| room.broadcast(me, message, status, placement))?)
             }
-            Request::Board(request) => json(self.answer_board(pid, request)?),
-            Request::Read { cursor } => json(self.in_room(pid, |room, me| briefing::read(room, me, cursor))?),
-            Request::Hook { steps, takes_news } => {
-                self.files.take_steps(&self.files.agent_of(pid)?, &steps)?;
-                json(if takes_news { self.in_room(pid, briefing::tell)? } else { None })
+            Request::Board(request) => json(self.answer_board(asker, request)?),
+            Request::Read { cursor } => {
+                json(self.for_reader(asker, |room, me| briefing::read(room, me, cursor))?)
             }
-            Request::Wait { targets } => json(self.in_room(pid, |room, me| {
-                Ok(Awaited { held: room.conflicts(me, targets)?, news: briefing::tell(room, me)? })
+            Request::Hook { tool_use: None, steps, takes_news, .. } if steps.is_empty() => {
+                json(if takes_news {
+                    self.for_reader(asker, briefing::tell)?
+                } else {
+                    self.name_of(asker).map(|_| None)?
+                })
+            }
+            Request::Hook { steps, takes_news, tool_use, .. } => {
+                let agent = self.name_of(asker)?;
+                let conversation = self.files.take_steps_of(&agent, &tool_use.unwrap_or_default(), &steps)?;
+                let me = Reader { agent, conversation };
+                json(if takes_news {
+                    self.in_room(asker, |room, _| briefing::tell(room, &me))?
+                } else {
+                    None
+                })
+            }
+            Request::Wait { targets } => json(self.for_reader(asker, |room, me| {
+                Ok(Awaited { held: room.conflicts(&me.agent, targets)?, news: briefing::tell(room, me)? })
             })?),
             Request::Changes { path } => {
-                json(self.in_room(pid, |room, me| briefing::unseen_changes(room, me, path))?)
+                json(self.for_reader(asker, |room, me| briefing::unseen_changes(room, me, path))?)
             }
-            Request::History(question) => bytes(&self.answer_question(pid, question)?),
+            Request::History(question) => bytes(&self.answer_question(asker, question)?),
             Request::State => {
-                json(self.in_room(pid, |room, me| Ok(StateReply { you: me.clone(), state: room.state()? }))?)
+                let (you, state) = self.in_room(asker, |room, me| Ok((me.clone(), room.state()?)))?;
+                json(StateReply { you, state: self.state(state) })
             }
-            Request::Resolve { seq, keep } => json(self.resolve(pid, seq, keep.as_deref())?),
-            Request::Rivals { seq } => json(self.rivals(pid, seq)?),
-            Request::Dismiss { seq } => json(self.in_room(pid, |room, me| {
+            Request::Resolve { seq, keep } => json(self.resolve(asker, seq, keep.as_deref())?),
+            Request::Rivals { seq } => json(self.rivals(asker, seq)?),
+            Request::Dismiss { seq } => json(self.in_room(asker, |room, me| {
                 room.dismiss(me, seq, |change| Ok(self.files.dismiss_loss(change)?))
             })?),
-            Request::Why { seq } => json(self.in_room(pid, |room, _| room.why(seq))?),
-            Request::Glance => json(self.room.lock().state()?),
+            Request::Why { seq } => json(self.in_room(asker, |room, _| room.why(seq))?),
+            Request::Glance => {
+                let state = self.room.lock().state()?;
+                json(self.state(state))
+            }
             Request::Log { path, after, .. } => {
                 let mut room = self.room.lock();
                 room.catch_up()?;
@@ -137,23 +196,39 @@ impl Daemon {
                 json(page)
             }
             Request::Show { path, at } => {
-                let content = self.in_room(pid, |room, _| room.file_at(&path, at))?;
+                let content = self.in_room(asker, |room, _| room.file_at(&path, at))?;
                 bytes(content.bytes().unwrap_or_default())
             }
         }
     }
 
-    fn join(&self, pid: u32, name: AgentName, is_stem: bool) -> Result<AgentName> {
-        if name.is_reserved() {
-            return Err(Failure::new(
-                format!("the name {name} is reserved"),
-                "Choose another name for the agent.",
-            ));
+    fn join(&self, asker: &Asker, name: AgentName, is_stem: bool) -> Result<AgentName> {
+        if let Some(agent) = &asker.seat {
+            return Ok(agent.clone());
         }
+        check_not_reserved(&name)?;
         if is_stem {
-            return Ok(self.files.register_numbered(pid, &name)?);
+            return Ok(self.files.register_numbered(asker.pid, &name)?);
         }
-        self.files.register(pid, &name)?;
+        self.files.register(asker.pid, &name)?;
         Ok(name)
     }
+
+    fn leave(&self, asker: &Asker) -> Result<()> {
+        if asker.seat.is_some() {
+            return Ok(());
+        }
+        self.end_unused_seats(Some(asker.pid))?;
+        Ok(self.files.unregister(asker.pid)?)
+    }
+}
+
+pub fn check_not_reserved(name: &AgentName) -> Result<()> {
+    if name.is_reserved() {
+        return Err(Failure::new(
+            format!("the name {name} is reserved"),
+            "Choose another name for the agent.",
+        ));
+    }
+    Ok(())
 }

@@ -8,6 +8,7 @@ use parking_lot::MutexGuard;
 use serde_json::{Value, to_value};
 
 use super::Daemon;
+use super::asker::Asker;
 use crate::board::Board;
 use crate::board::request::{Claim, Request, Review, Update};
 use crate::board::view::Progress;
@@ -20,8 +21,10 @@ use crate::memory::Memory;
 use crate::room::Room;
 
 impl Daemon {
-    pub(super) fn answer_board(self: &Arc<Self>, pid: u32, request: Request) -> Result<Value> {
-        let (me, mut room) = self.enter(pid)?;
+    pub(super) fn answer_board(self: &Arc<Self>, asker: &Asker, request: Request) -> Result<Value> {
+        let is_untrusted =
+            matches!(request, Request::Post(_) | Request::Approve { .. }) && self.is_untrusted(asker);
+        let (me, mut room) = self.enter(asker)?;
         let may_open = matches!(request, Request::Open { .. } | Request::Post(_) | Request::Negotiate(_));
         let opens = may_open && room.open_board().is_err();
         if opens {
@@ -48,7 +51,24 @@ impl Daemon {
                 self.remember(&room)?;
                 to_value(room.any_board()?.summary())
             }
-            Request::Post(new_tasks) => to_value(room.post_tasks(&me, new_tasks)?),
+            Request::Post(mut new_tasks) => {
+                for task in &mut new_tasks {
+                    task.spec.is_confined = is_untrusted && task.spec.gate.is_some();
+                }
+                to_value(room.post_tasks(&me, new_tasks)?)
+            }
+            Request::Approve { .. } if is_untrusted || !me.is_user() => {
+                return Err(Failure::new(
+                    "only the user can approve a gate",
+                    "Ask them to run this in a shell of their own.",
+                ));
+            }
+            Request::Approve { id } => {
+                let progress = room.move_task(&id, |_| Ok([Entry::GateApproval.by(&me, Some(&id))]))?;
+                drop(room);
+                self.start_gates();
+                return Ok(to_value(progress)?);
+            }
             Request::Negotiate(proposal) => {
                 let name = proposal.contract.name.clone();
                 room.decide_or_open(&me, format!("Agree on {name}"), |board| {

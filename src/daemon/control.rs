@@ -11,9 +11,8 @@ use tokio::net::{UnixListener, UnixStream};
 use tokio::time::timeout;
 
 use super::Daemon;
-use super::answer::as_line;
-use crate::failure::Failure;
-use crate::protocol::{LONGEST_REQUEST, Request, with_socket_path};
+use super::asker::Asker;
+use crate::protocol::{LONGEST_REQUEST, with_socket_path};
 
 /// How long a peer gets to send its request, and again to take the answer.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -53,20 +52,12 @@ async fn converse(mut stream: UnixStream, daemon: Arc<Daemon>) -> io::Result<()>
         BufReader::new((&mut stream).take(LONGEST_REQUEST as u64)).read_until(b'\n', &mut line),
     )
     .await??;
-    let request = serde_json::from_slice(&line).map_err(|error| {
-        Failure::new(
-            format!("the daemon cannot read the request: {error}"),
-            "After an upgrade, unmount and mount again.",
-        )
-    });
-    let ends_daemon = matches!(request, Ok(Request::Unmount));
-    let pid = peer.pid().unwrap_or(0) as u32;
+    let asker = Asker::process(peer.pid().unwrap_or(0) as u32);
     let answering = daemon.clone();
-    let answer = tokio::task::spawn_blocking(move || answering.answer(pid, request?)).await?;
-    let is_granted = answer.is_ok();
-    let answer = answer.or_else(|failure| as_line(Err::<(), _>(failure)))?;
+    let (answer, has_unmounted) =
+        tokio::task::spawn_blocking(move || answering.answer_line(asker, &line)).await?;
     let sent = timeout(PATIENCE, stream.write_all(&answer)).await;
-    if ends_daemon && is_granted {
+    if has_unmounted {
         daemon.ended.notify_one();
         // The peer waits for the connection to close, which it does when the process ends.
         std::mem::forget(stream);

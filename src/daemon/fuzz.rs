@@ -25,16 +25,18 @@ pub fn requests(input: &[u8]) -> usize {
         lease: Duration::from_secs(60),
         allow_other: false,
         portable: false,
+        imitated: None,
+        trusts_gates: false,
         vendors: Vec::new(),
         history_limit: 1 << 30,
     };
-    let pid = std::process::id();
+    let asker = super::asker::Asker::process(std::process::id());
     let (daemon, _) =
         Daemon::open(Label::of_this_process(project.clone(), project, state), settings).unwrap();
 
-    let granted = requests.into_iter().filter_map(|request| daemon.answer(pid, request).ok()).count();
+    let granted = requests.into_iter().filter_map(|request| daemon.answer(&asker, request).ok()).count();
     for request in [Request::State, Request::Log { path: None, after: Seq::START, settle: true }] {
-        daemon.answer(pid, request).expect("no request spoils the room");
+        daemon.answer(&asker, request).expect("no request spoils the room");
     }
     granted
 }

@@ -1,15 +1,17 @@
 //! Runs the gates that are due, each on a thread of its own.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
 use super::Daemon;
 use crate::board::Task;
-use crate::delivery::gate;
+use crate::delivery::gate::{self, Unconfinable};
 use crate::event::{Entry, Seq};
 use crate::failure::Result;
+use crate::places::Label;
 use crate::room::Room;
 
 /// A gate is a build or a test suite, and the agents need the machine too.
@@ -30,6 +32,7 @@ impl Daemon {
                 break;
             }
             if let Some(delivery) = due_gate(task)
+                && (self.settings.trusts_gates || !task.awaits_approval())
                 && running.insert(delivery)
                 && let Err(error) = self.spawn_gate(task.clone(), delivery)
             {
@@ -54,6 +57,11 @@ impl Daemon {
         std::thread::Builder::new().name("gate".into()).spawn(gate).map(drop)
     }
 
+    fn hidden_from_gates(&self) -> Vec<PathBuf> {
+        let Label { project, mountpoint, state, .. } = &self.label;
+        vec![project.clone(), mountpoint.clone(), state.parent().unwrap_or(state).into()]
+    }
+
     fn run_gate(&self, task: &Task) -> Result<()> {
         let Some(round) = task.delivered() else { return Ok(()) };
         // The owner may withdraw the delivery, or a reviewer return it, while the gate runs.
@@ -61,10 +69,18 @@ impl Daemon {
             room.open_board()
                 .is_ok_and(|board| board.tasks.get(&task.id).and_then(due_gate) == due_gate(task))
         };
-        let run = gate::run(&self.label.state, &task.spec, &round.delivery, || is_due(&self.room.lock()));
+        let is_confined = task.spec.is_confined && !self.settings.trusts_gates;
+        let hidden = is_confined.then(|| self.hidden_from_gates());
+        let ran = gate::run(&self.label.state, &task.spec, &round.delivery, hidden.as_deref(), || {
+            is_due(&self.room.lock())
+        });
         let Some(owner) = &task.owner else { return Ok(()) };
         let mut room = self.room.lock();
-        let entry = Entry::Gate { round: task.rounds.len(), run };
+        let round = task.rounds.len();
+        let entry = match ran {
+            Ok(run) => Entry::Gate { round, run },
+            Err(Unconfinable(reason)) => Entry::GateHold { round, reason },
+        };
         if is_due(&room) { room.decide(|_| Ok([entry.by(owner, Some(&task.id))])) } else { Ok(()) }
     }
 }

@@ -1,6 +1,7 @@
 //! Wires the filesystem, the room and the control socket together.
 
 mod answer;
+mod asker;
 mod board;
 mod commit_question;
 mod commits;
@@ -13,6 +14,7 @@ mod guard;
 mod pause;
 mod question;
 mod resolve;
+mod seats;
 mod trace;
 
 use std::sync::Arc;
@@ -39,6 +41,8 @@ pub struct Settings {
     pub lease: Duration,
     pub allow_other: bool,
     pub portable: bool,
+    pub imitated: Option<mountd::Backend>,
+    pub trusts_gates: bool,
     pub vendors: Vec<mountd::Vendor>,
     /// In bytes.
     pub history_limit: u64,
@@ -55,6 +59,7 @@ struct Daemon {
     /// Held while losses are reckoned, so that no older result follows a newer one.
     reckoning: Mutex<()>,
     gates: gates::Gates,
+    seats: seats::Seats,
     /// A copy of the room's, for the filesystem, which must never wait for that.
     guards: Mutex<Guards>,
     is_mounted: AtomicBool,
@@ -63,20 +68,26 @@ struct Daemon {
 
 /// Serves the room until it is unmounted or the process is told to end.
 pub async fn run(
-    label: Label,
+    mut label: Label,
     settings: Settings,
     on_mounted: impl FnOnce(&Label) -> Result<()>,
 ) -> Result<()> {
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
     let mut hangup = signal(SignalKind::hangup())?;
+    label.needs_seats |= settings.imitated.is_some();
     let (daemon, notices) = Daemon::open(label, settings)?;
     let listener = control::listen(&daemon.label.state)?;
     let fed = daemon.clone();
     std::thread::Builder::new().name("room".into()).spawn(move || fed.feed_room(&notices))?;
+    let tidied = daemon.clone();
+    std::thread::Builder::new().name("seats".into()).spawn(move || tidied.end_seats_of_killed_programs())?;
     let trimmed = daemon.clone();
     std::thread::Builder::new().name("gc".into()).spawn(move || trimmed.keep_within_limit())?;
     daemon.mount()?;
+    if let Err(failure) = daemon.resume_seats() {
+        tracing::error!("the seats of the last mount are not back: {failure}");
+    }
     daemon.resume_board();
     let served = on_mounted(&daemon.label);
     if served.is_ok() {
@@ -130,6 +141,7 @@ impl Daemon {
             branch,
             reckoning: Mutex::new(()),
             gates: gates::Gates::default(),
+            seats: seats::Seats::default(),
             guards: Mutex::new(guards),
             is_mounted: AtomicBool::new(false),
             ended: Notify::new(),
@@ -137,12 +149,18 @@ impl Daemon {
         Ok((Arc::new(daemon), notices))
     }
 
-    fn mount(self: &Arc<Self>) -> Result<()> {
+    fn mount_options(&self, label: &Label) -> Result<MountOptions> {
         let mut options = MountOptions::default();
-        options.label = serde_json::to_vec(&self.label)?;
+        options.label = serde_json::to_vec(label)?;
+        options.imitated = self.settings.imitated;
         options.allow_other = self.settings.allow_other;
         options.portable = self.settings.portable;
         options.vendors = Some(self.settings.vendors.clone());
+        Ok(options)
+    }
+
+    fn mount(self: &Arc<Self>) -> Result<()> {
+        let options = self.mount_options(&self.label)?;
         self.files.set_git_guard(Arc::new(guard::Guard(Arc::downgrade(self))));
         let daemon = self.clone();
         let on_end = move || {
@@ -177,6 +195,9 @@ impl Daemon {
 
     /// At most once: afterwards the mountpoint may be another daemon's.
     fn unmount(&self) -> Result<()> {
+        if let Err(failure) = self.end_all_seats() {
+            tracing::error!("a seat is left behind: {failure}");
+        }
         if self.is_mounted.swap(false, Ordering::SeqCst) {
             self.files
                 .unmount(&self.label.mountpoint)

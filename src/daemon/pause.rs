@@ -3,6 +3,7 @@
 use mountd::AgentName;
 
 use super::Daemon;
+use super::asker::Asker;
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
 use crate::places::repository::git_for;
@@ -12,11 +13,15 @@ use crate::protocol::Paused;
 const GIT_LOCKS: [&str; 2] = ["index.lock", "HEAD.lock"];
 
 impl Daemon {
-    pub(super) fn pause(&self, pid: u32, agent: AgentName) -> Result<Paused> {
-        let (me, mut room) = self.enter(pid)?;
+    pub(super) fn pause(&self, asker: &Asker, agent: AgentName) -> Result<Paused> {
+        let (me, mut room) = self.enter(asker)?;
         self.check_running(&agent)?;
         if me == agent {
             return Err(Failure::new("an agent cannot pause itself", "Run this in a shell of your own."));
+        }
+        if !self.files.has_processes(&agent)? {
+            let cause = format!("{agent} was not started by `exec`, so its processes are not known");
+            return Err(Failure::new(cause, "Pause its container or its program yourself."));
         }
         // Beforehand, as its `exec` asks why its program has stopped.
         room.note_pause(&me, agent.clone())?;
@@ -29,10 +34,10 @@ impl Daemon {
         Ok(Paused { agent, processes: paused.processes, locks })
     }
 
-    pub(super) fn resume(&self, pid: u32, agent: AgentName) -> Result<()> {
+    pub(super) fn resume(&self, asker: &Asker, agent: AgentName) -> Result<()> {
         self.check_running(&agent)?;
         self.files.resume(&agent)?;
-        let (me, mut room) = self.enter(pid)?;
+        let (me, mut room) = self.enter(asker)?;
         if room.paused()?.contains(&agent) { room.note_resume(&me, agent) } else { Ok(()) }
     }
 

@@ -5,6 +5,7 @@
 use mountd::{AgentName, Content, Filesystem, Undo};
 use serde::Serialize;
 
+use super::asker::Asker;
 use super::{Daemon, commit_question};
 use crate::event::Seq;
 use crate::failure::{Failure, Result};
@@ -17,9 +18,9 @@ fn pack(answer: impl Serialize) -> Result<Vec<u8>> {
 }
 
 impl Daemon {
-    pub(super) fn answer_question(&self, pid: u32, question: Question) -> Result<Vec<u8>> {
+    pub(super) fn answer_question(&self, asker: &Asker, question: Question) -> Result<Vec<u8>> {
         let files = &self.files;
-        let room = || self.enter(pid).map(|(_, room)| room);
+        let room = || self.enter(asker).map(|(_, room)| room);
         match question {
             Question::Blame { path } => pack(blame(files, &path)?),
             Question::Story { save } => pack(Story::read(files, room, save)?),

@@ -3,6 +3,7 @@
 use mountd::{InForce, Refusal};
 
 use super::Daemon;
+use super::asker::Asker;
 use crate::event::Seq;
 use crate::failure::{Failure, Result};
 use crate::protocol::{Rivals, Version};
@@ -10,8 +11,8 @@ use crate::room::Resolved;
 
 impl Daemon {
     /// Without a name, both versions are kept.
-    pub(super) fn resolve(&self, pid: u32, seq: Seq, keep: Option<&str>) -> Result<Resolved> {
-        let (me, room) = self.enter(pid)?;
+    pub(super) fn resolve(&self, asker: &Asker, seq: Seq, keep: Option<&str>) -> Result<Resolved> {
+        let (me, room) = self.enter(asker)?;
         let disputed = room.disputed(seq)?;
         let before = room.last_seq();
         drop(room);
@@ -24,8 +25,8 @@ impl Daemon {
         self.room.lock().note_resolved(&me, &disputed, kept, resolution, before)
     }
 
-    pub(super) fn rivals(&self, pid: u32, seq: Seq) -> Result<Vec<Rivals>> {
-        let disputed = self.enter(pid)?.1.disputed(seq)?;
+    pub(super) fn rivals(&self, asker: &Asker, seq: Seq) -> Result<Vec<Rivals>> {
+        let disputed = self.enter(asker)?.1.disputed(seq)?;
         let later = &disputed.events[0].agent;
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let both = |rivals: mountd::Rivals| Rivals {

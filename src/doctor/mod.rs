@@ -120,7 +120,9 @@ pub fn mount_elsewhere(place: &Path) -> Option<Label> {
     drop(done);
     let labels = std::iter::from_fn(|| labels.recv_timeout(Duration::from_secs(1)).ok());
     let mut labels = labels.filter_map(|label| serde_json::from_slice::<Label>(&label.ok()??).ok());
-    labels.find(|label| label.project != label.mountpoint && place.starts_with(&label.project))
+    labels.find(|label| {
+        label.seat.is_none() && label.project != label.mountpoint && place.starts_with(&label.project)
+    })
 }
 
 fn silent(topic: &'static str, place: &Path) -> Finding {

@@ -10,9 +10,10 @@ use std::path::Path;
 use mountd::Content;
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
+use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
-use crate::protocol::{Difference, Plan};
+use crate::protocol::{Difference, Plan, Request};
 
 /// Makes `path` hold `content`. A new file gets `mode`.
 pub fn put(path: &Path, content: &Content, mode: u32) -> io::Result<()> {
@@ -65,7 +66,15 @@ impl Plan {
     }
 
     /// Returns false, with nothing changed, if a teammate has saved one of the files since the plan was made.
-    pub fn apply(&self, top: &Path) -> Result<bool> {
+    pub fn apply_as_restore(&self, client: &Client) -> Result<bool> {
+        let renamed = self.renames.iter().map(|(_, to)| to);
+        let paths = self.differences.iter().map(|it| &it.path).chain(renamed).cloned().collect();
+        client.call::<()>(&Request::Restoring { paths })?;
+        let applied = self.apply(&client.label().mountpoint);
+        client.call::<()>(&Request::Restoring { paths: Vec::new() }).and(applied)
+    }
+
+    fn apply(&self, top: &Path) -> Result<bool> {
         // These reads are the bases of the saves, so what a teammate saves from here on is merged.
         let is_current = |Difference { path, before, .. }: &Difference| match before {
             Content::Text(text) => fs::read(top.join(path)).is_ok_and(|now| now == *text),

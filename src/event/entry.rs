@@ -44,6 +44,13 @@ pub enum Entry {
         round: usize,
         run: GateRun,
     },
+    /// The gate of this round must be confined, and the system cannot do that.
+    GateHold {
+        round: usize,
+        reason: String,
+    },
+    /// The user lets the task's gate run as it is.
+    GateApproval,
     Review {
         owner: Option<AgentName>,
         verdict: Verdict,
@@ -127,6 +134,8 @@ impl Entry {
             Self::TaskFollow { .. } => "task_follow",
             Self::Delivery(_) => "delivery",
             Self::Gate { .. } => "gate",
+            Self::GateHold { .. } => "gate_hold",
+            Self::GateApproval => "gate_approval",
             Self::Review { .. } => "review",
             Self::Contract(_) => "contract",
             Self::ContractDrift { .. } => "contract_drift",
@@ -146,6 +155,8 @@ impl Entry {
             Self::TaskFollow { contracts } => listed(contracts, 5),
             Self::Delivery(delivery) => format!("revision {}", short(&delivery.revision)),
             Self::Gate { run, .. } => run.to_string(),
+            Self::GateHold { reason, .. } => format!("waits for the user's approval, since {reason}"),
+            Self::GateApproval => String::new(),
             Self::Review { verdict, findings, .. } => format!("{verdict} {}", brief(findings)),
             Self::Contract(Negotiation { step, contract, version, reason, .. }) => {
                 format!("{step} {contract}@{version} {}", brief(reason))
@@ -173,7 +184,9 @@ impl Entry {
             Self::ContractDrift { owners, .. } if agent == me || owners.contains(me) => {
                 format!("Contract drift: {agent} changed {}, {detail}.", path.as_ref()?)
             }
-            Self::Gate { .. } if agent == me => format!("The gate of task {task} {detail}."),
+            Self::Gate { .. } | Self::GateHold { .. } if agent == me => {
+                format!("The gate of task {task} {detail}.")
+            }
             _ if agent == me => return None,
             Self::BoardClose { .. } => format!("{agent} closed the board: {detail}"),
             Self::TaskMove { owner, status, .. } if status.is_free() || is_my_task(owner) => {

@@ -260,7 +260,8 @@ impl Kind {
     /// All that [`name`](Self::name) returns.
     pub const NAMES: &str = "join leave claim release message write delete rename merge overlap overwrite \
         violation broken_merge resolve dismiss branch room_open room_close task_post task_claim task_move \
-        task_follow delivery gate review contract contract_drift capacity survivors refusal pause resume check";
+        task_follow delivery gate review contract contract_drift capacity survivors refusal pause resume check \
+        gate_hold gate_approval";
 
     pub fn name(&self) -> &'static str {
         match self {

@@ -73,6 +73,9 @@ pub struct Spec {
     pub contracts: Vec<Reference>,
     pub gate: Option<String>,
     pub gate_seconds: Option<u32>,
+    /// Its gate is a model's, which the user has not approved.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_confined: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -136,7 +136,7 @@ impl From<mountd::Error> for Failure {
             }
             TooNew { .. } => "Upgrade agentroom, or pass another --state folder.",
             InUse(_) => "It is mounted already: use that mount, or run `agentroom unmount` in it first.",
-            Fuse(_) => mountd::platform::INSTALL_FUSE,
+            Fuse(cause) => mountd::platform::advice_on_refusal(cause),
             Forgotten => "Give a later event.",
             UnknownAgent(_) => "`agentroom log` shows the names.",
             Store(_) => "Check that the disk of the state folder has room, and that you may write to it.",

@@ -237,7 +237,17 @@ impl<'a> Source<'a> {
             let TaskTable { id, title, description, kind, contracts, gate, gate_seconds, .. } = task;
             let depends_on = task.depends_on.into_iter().map(Spanned::into_inner).collect();
             let paths = self.patterns(task.paths)?;
-            let spec = Spec { title, description, kind, depends_on, paths, contracts, gate, gate_seconds };
+            let spec = Spec {
+                title,
+                description,
+                kind,
+                depends_on,
+                paths,
+                contracts,
+                gate,
+                gate_seconds,
+                is_confined: false,
+            };
             let engine = task.engine.map(Spanned::into_inner);
             tasks.push(Planned {
                 id,

@@ -10,11 +10,14 @@ mod wait;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use rmcp::handler::server::tool::ToolRouter;
+use rmcp::handler::server::tool::{ToolCallContext, ToolRouter};
 use rmcp::handler::server::wrapper::Parameters;
-use rmcp::model::{CallToolResult, ContentBlock, Implementation, ServerCapabilities, ServerConfig};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ServerCapabilities, ServerConfig,
+};
 use rmcp::service::RequestContext;
-use rmcp::{RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 
 use self::arguments::{
     BroadcastArguments, ChangesArguments, ClaimArguments, Paths, ReadArguments, ReleaseArguments,
@@ -89,9 +92,7 @@ impl Server {
         call: impl FnOnce(&Client) -> Result<CallToolResult> + Send + 'static,
     ) -> CallToolResult {
         let mut reply = self.ask_only(call).await;
-        let news = self.blocking(|client| {
-            client.call::<Option<String>>(&Request::Hook { steps: Vec::new(), takes_news: true })
-        });
+        let news = self.blocking(|client| client.call::<Option<String>>(&Request::news()));
         if let Some(ContentBlock::Text(block)) = reply.content.last_mut()
             && let Ok(Some(news)) = news.await
         {
@@ -275,6 +276,20 @@ impl Server {
 
 #[tool_handler(router = self.offered())]
 impl ServerHandler for Server {
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let of_codex = context.meta.get("x-codex-turn-metadata").and_then(|turn| turn["session_id"].as_str());
+        if let Some(session) = of_codex.map(String::from) {
+            // If the room is out of reach, the call itself says so.
+            let _ =
+                self.blocking(|client| client.call::<Option<String>>(&Request::in_session(session))).await;
+        }
+        self.offered().call(ToolCallContext::new(self, request, context)).await
+    }
+
     fn get_info(&self) -> ServerConfig {
         let instructions =
             if self.place.found.get().is_some() { self.tools.instructions() } else { WITHOUT_A_ROOM };

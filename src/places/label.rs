@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use mountd::platform::running_since;
+use mountd::AgentName;
+use mountd::platform::{NAMES_CALLERS, running_since};
 use serde::{Deserialize, Serialize};
 
 /// What a mount answers when it is asked which room it is.
@@ -18,12 +19,48 @@ pub struct Label {
     pub pid: u32,
     /// When the daemon started, in seconds since 1970. The first release does not say.
     started: Option<u64>,
+    /// Set if the mount is this agent's seat.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seat: Option<AgentName>,
+    /// The kernel does not say which process makes a request, so each agent needs a seat.
+    #[serde(default)]
+    pub needs_seats: bool,
 }
+
+/// A path on its way through JSON.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Place(#[serde(with = "any_path")] pub PathBuf);
 
 impl Label {
     pub fn of_this_process(project: PathBuf, mountpoint: PathBuf, state: PathBuf) -> Self {
         let pid = std::process::id();
-        Self { project, mountpoint, state, pid, started: running_since(pid) }
+        Self {
+            project,
+            mountpoint,
+            state,
+            pid,
+            started: running_since(pid),
+            seat: None,
+            needs_seats: !NAMES_CALLERS,
+        }
+    }
+
+    pub fn of_seat(&self, agent: &AgentName, folder: &Path) -> Self {
+        Self { mountpoint: folder.into(), seat: Some(agent.clone()), ..self.clone() }
+    }
+
+    pub fn without_seat(self) -> Self {
+        Self { seat: None, ..self }
+    }
+
+    /// As a program that stands at `place` needs it. A container has a seat at another path, and no project beside it.
+    pub fn seen_from(self, place: &Path) -> Self {
+        match self.seat.as_ref().and_then(|_| mountd::top_of_mount(place).ok()) {
+            Some(top) if top != self.mountpoint || !self.project.is_dir() => {
+                Self { project: top.clone(), mountpoint: top, ..self }
+            }
+            _ => self,
+        }
     }
 
     /// Whether `pid` is known to name the daemon. In another namespace it names another process, or none.
@@ -39,7 +76,7 @@ impl Label {
 impl Label {
     /// Of the mount in which `path` lies, if that is a live one.
     pub fn of_mount_at(path: &Path) -> Option<Self> {
-        serde_json::from_slice(&mountd::label(path).ok()??).ok()
+        serde_json::from_slice(&mountd::label(path).ok()??).ok().map(|label: Self| label.seen_from(path))
     }
 }
 

@@ -1,14 +1,12 @@
 //! How a project was last mounted, so that `exec` can do so again.
 
-use std::fs::{self, File};
-use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::label::{Label, any_path};
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 
 /// In the state folder.
 const FILE: &str = "mount.json";
@@ -36,12 +34,7 @@ impl LastMount {
     }
 
     pub fn store(&self, state: &Path) -> Result<()> {
-        let file = state.join(FILE);
-        let json = serde_json::to_vec(self)?;
-        let opened = File::options().write(true).create(true).truncate(true).mode(0o600).open(&file);
-        opened
-            .and_then(|mut opened| opened.write_all(&json))
-            .map_err(|error| Failure::cannot_write(&file, error))
+        super::store_json(&state.join(FILE), self)
     }
 
     /// Among the state folders in `states`, that of the innermost project or mountpoint at or above `place`.

@@ -1,5 +1,6 @@
 //! The folders of a mount: where they lie, and whether they can be used.
 
+pub mod beneath;
 pub mod branch;
 pub mod heads;
 mod label;
@@ -7,13 +8,13 @@ pub mod last_mount;
 pub mod pnpm;
 pub mod repository;
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use uuid::Uuid;
 
-pub use self::label::Label;
+pub use self::label::{Label, Place};
 use crate::failure::{Failure, Result};
 use crate::text::shell_word;
 
@@ -60,6 +61,46 @@ pub fn choose(project: &Path, mountpoint: Option<&Path>, states: Option<&Path>) 
         return Err(Failure::new(cause, "Pass --state with a folder elsewhere."));
     }
     Ok(Label::of_this_process(project, mountpoint, state))
+}
+
+/// Decides whether a seat of the room can lie at `given`, beside those that are `taken`.
+pub fn choose_seat<'a>(
+    room: &'a Label,
+    given: &Path,
+    taken: impl Iterator<Item = &'a Path>,
+) -> Result<PathBuf> {
+    let fix = "Choose an empty folder elsewhere.";
+    let shown = given.display();
+    let place = real(given).unwrap_or_else(|| given.into());
+    if [&room.project, &room.mountpoint].iter().any(|top| place.starts_with(top)) {
+        return Err(Failure::new(format!("{shown} is inside the project"), fix));
+    }
+    if place.starts_with(&room.state) || taken.into_iter().any(|seat| place.starts_with(seat)) {
+        return Err(Failure::new(
+            format!("{shown} is a seat already, or lies in one or in the room's state"),
+            fix,
+        ));
+    }
+    clear_dead_mount(given)?;
+    let folder =
+        free_folder(given, &format!("Create it: mkdir {}", shell_word(given.as_os_str().as_bytes())))?;
+    beneath::Beneath::left_at(&folder).map_or(Ok(()), |left| left.restore())?;
+    if folder.read_dir()?.next().is_some() {
+        return Err(Failure::new(format!("{shown} is not empty"), fix));
+    }
+    Ok(folder)
+}
+
+/// Replaces a file that only the user may read, at once and lastingly.
+pub fn store_json(file: &Path, value: &impl serde::Serialize) -> Result<()> {
+    let json = serde_json::to_vec(value)?;
+    let store = || {
+        let mut fresh = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(file))?;
+        fresh.write_all(&json)?;
+        fresh.as_file().sync_all()?;
+        fresh.persist(file).map(drop).map_err(|refused| refused.error)
+    };
+    store().map_err(|error| Failure::cannot_write(file, error))
 }
 
 /// The folder that holds the projects' state folders. It need not exist.

@@ -1,7 +1,8 @@
 //! What commands and sidecars ask of the daemon over its socket.
 //!
 //! A connection carries one request as a line of JSON. The answer is a line of JSON, a `Result`,
-//! which the bytes of a file may follow. The daemon knows who asks from the peer's pid.
+//! which the bytes of a file may follow. The daemon knows who asks from the peer's pid. Through a seat, the same
+//! bytes travel as files, and the seat says who asks.
 
 pub mod commits;
 mod question;
@@ -9,13 +10,14 @@ mod question;
 use std::io;
 use std::path::Path;
 
-use mountd::AgentName;
+use mountd::{AgentName, ToolUse};
 use serde::{Deserialize, Serialize};
 
 pub use self::question::{Difference, Plan, Question};
 use crate::board;
 use crate::event::{AgentStatus, Check, Seq};
 use crate::path::{RoomPath, Target};
+use crate::places::Place;
 use crate::room::State;
 
 /// A commit sends a whole file along.
@@ -44,6 +46,19 @@ pub enum Request {
         guard: Option<bool>,
     },
     Leave,
+    /// Without a folder, the seat is one for the asking `exec`. The reply is where it lies.
+    Seat {
+        agent: AgentName,
+        folder: Option<Place>,
+    },
+    /// The reply says whether files were written beneath it.
+    Unseat {
+        folder: Place,
+    },
+    /// The asker is about to restore these paths, or with none has done so.
+    Restoring {
+        paths: Vec<RoomPath>,
+    },
     /// Asks for the asker's own name.
     Name,
     Pause {
@@ -97,6 +112,11 @@ pub enum Request {
     Hook {
         steps: Vec<ToolStep>,
         takes_news: bool,
+        /// `None` from a sidecar, which only wants the news.
+        #[serde(default)]
+        tool_use: Option<ToolUse>,
+        #[serde(default)]
+        session: Option<String>,
     },
     /// `settle` is false for a follower, whose polling must not cut saves of several steps short.
     Log {
@@ -131,11 +151,23 @@ pub enum Request {
 }
 
 impl Request {
+    /// A sidecar says for which session of a vendor's daemon it asks from now on.
+    pub fn in_session(session: String) -> Self {
+        Self::Hook { steps: Vec::new(), takes_news: false, tool_use: None, session: Some(session) }
+    }
+
+    pub fn news() -> Self {
+        Self::Hook { steps: Vec::new(), takes_news: true, tool_use: None, session: None }
+    }
+
     /// For the daemon's log, which is not to hold what anybody wrote.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Join { .. } => "join",
             Self::Leave => "leave",
+            Self::Seat { .. } => "seat",
+            Self::Unseat { .. } => "unseat",
+            Self::Restoring { .. } => "restoring",
             Self::Name => "name",
             Self::Pause { .. } => "pause",
             Self::Resume { .. } => "resume",

@@ -155,6 +155,11 @@ impl Disputed {
         match exact.or_else(|| parties.iter().find(|party| party.as_str().eq_ignore_ascii_case(name))) {
             Some(party) if party == later => Ok((InForce::Later, party.clone())),
             Some(party) => Ok((InForce::Earlier, party.clone())),
+            // Both versions may be one agent's, from two of its subagents.
+            None if name == "earlier" => {
+                Ok((InForce::Earlier, parties.iter().find(|party| *party != later).unwrap_or(later).clone()))
+            }
+            None if name == "later" => Ok((InForce::Later, later.clone())),
             None => Err(Failure::new(
                 format!("{} has no version in the conflict of event {seq}", quoted(name)),
                 format!("Keep that of one of {}, or both.", listed(&parties, 8)),

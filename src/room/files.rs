@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use mountd::{
-    AgentName, Change, Chapter, Content, Difference, Explanation, Filesystem, Loss, OpenConflict, Presence,
-    Renames,
+    Change, Chapter, Content, Difference, Explanation, Filesystem, Loss, OpenConflict, Presence, Renames,
 };
 
+use super::Reader;
 use crate::failure::Result;
 use crate::path::RoomPath;
 
@@ -38,10 +38,10 @@ pub trait Files: Send {
     fn explain(&self, change: u64) -> Result<Option<Explanation>>;
 
     /// The file as the agent has seen it and as it is, if the two differ.
-    fn unseen(&self, agent: &AgentName, path: &RoomPath) -> Result<Option<Difference>>;
+    fn unseen(&self, reader: &Reader, path: &RoomPath) -> Result<Option<Difference>>;
 
     /// Whether the agent has looked at the file or saved it within that time.
-    fn is_working_on(&self, agent: &AgentName, path: &RoomPath, within: Duration) -> Result<bool>;
+    fn is_working_on(&self, reader: &Reader, path: &RoomPath, within: Duration) -> Result<bool>;
 
     /// The latest first.
     fn conflicts(&self) -> Result<Vec<OpenConflict>>;
@@ -85,12 +85,12 @@ impl Files for Filesystem {
         Ok(Filesystem::explain(self, change)?)
     }
 
-    fn unseen(&self, agent: &AgentName, path: &RoomPath) -> Result<Option<Difference>> {
-        Ok(Filesystem::unseen(self, agent, path.as_ref())?)
+    fn unseen(&self, reader: &Reader, path: &RoomPath) -> Result<Option<Difference>> {
+        Ok(self.unseen_in(&reader.agent, &reader.conversation, path.as_ref())?)
     }
 
-    fn is_working_on(&self, agent: &AgentName, path: &RoomPath, within: Duration) -> Result<bool> {
-        Ok(Filesystem::is_working_on(self, agent, path.as_ref(), within)?)
+    fn is_working_on(&self, reader: &Reader, path: &RoomPath, within: Duration) -> Result<bool> {
+        Ok(self.is_working_on_in(&reader.agent, &reader.conversation, path.as_ref(), within)?)
     }
 
     fn conflicts(&self) -> Result<Vec<OpenConflict>> {

@@ -14,7 +14,8 @@ use crate::event::{Event, Id, Seq};
 use crate::failure::Result;
 use crate::path::RoomPath;
 
-pub const MIGRATIONS: [&str; 2] = [include_str!("schema.sql"), include_str!("format-2.sql")];
+/// Format 3 has the tables of format 2, and events that an earlier reader would misread: it would run a confined gate.
+pub const MIGRATIONS: [&str; 3] = [include_str!("schema.sql"), include_str!("format-2.sql"), ""];
 
 pub struct Log(Connection);
 

@@ -46,7 +46,8 @@ pub use self::log::Cursors;
 use self::log::{End, Log};
 pub use self::losses::{Loss, LostFile};
 pub use self::past::LogPage;
-pub use self::state::{Held, Member, State};
+pub use self::readers::Reader;
+pub use self::state::{Held, Member, SeatState, State};
 pub use self::story::Story;
 pub use self::why::{Lines, Why};
 use crate::board::Board;
@@ -76,7 +77,8 @@ pub struct Room {
     last_calls: HashMap<AgentName, SystemTime>,
     allowances: HashMap<AgentName, Allowance>,
     /// The last event at each agent's last call of `room_changes`.
-    changes_shown: HashMap<AgentName, Seq>,
+    changes_shown: HashMap<Reader, Seq>,
+    subagents_cursors: HashMap<Reader, Cursors>,
 }
 
 impl Room {
@@ -103,6 +105,7 @@ impl Room {
             last_calls: HashMap::new(),
             allowances: HashMap::new(),
             changes_shown: HashMap::new(),
+            subagents_cursors: HashMap::new(),
         };
         room.take_changes_since_last_mount(state)?;
         room.recall_broken_merges()?;

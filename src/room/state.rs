@@ -50,6 +50,8 @@ pub struct State {
     /// Whether git is guarded for agents that have not been told otherwise.
     #[serde(default)]
     pub is_guarded: bool,
+    #[serde(default)]
+    pub seats: Vec<SeatState>,
     pub board: Option<Summary>,
     pub faults: Faults,
 }
@@ -60,6 +62,17 @@ pub struct Member {
     pub status: AgentStatus,
     pub idle_seconds: u64,
     pub recent_files: Vec<RoomPath>,
+    /// By their CLI's ids.
+    #[serde(default)]
+    pub subagents: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SeatState {
+    pub agent: AgentName,
+    pub folder: String,
+    /// Files were written to the folder beneath it.
+    pub has_strays: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -109,6 +122,7 @@ impl Room {
             evicted: self.files.evicted()?,
             check: self.log.latest("check", 1)?.pop(),
             paused: self.paused()?,
+            seats: Vec::new(),
             is_guarded: self.guards()?.of_room,
         })
     }
@@ -131,6 +145,7 @@ impl Room {
             name: agent.name,
             status,
             recent_files,
+            subagents: agent.subagents,
         })
     }
 }

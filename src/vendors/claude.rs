@@ -7,8 +7,8 @@ use super::hook::whole_lines_within;
 use super::launch::{HOOK_TIMEOUT, as_text};
 use super::outcome::{count, text};
 use super::{
-    Agentroom, End, Launch, Moment, Outcome, SERVER, Shown, Snippet, ToolCall, Transcript, Usage, Vendor,
-    Write,
+    Agentroom, End, Launch, Moment, Outcome, SERVER, Sessions, Shown, Snippet, ToolCall, Transcript, Usage,
+    Vendor, Write,
 };
 use crate::failure::Result;
 
@@ -44,7 +44,7 @@ impl Vendor for Claude {
     }
 
     fn attach(&self, agentroom: &Agentroom, launch: &mut Launch) -> Result<()> {
-        if launch.options().next().is_some_and(|first| SUBCOMMANDS.split(' ').any(|known| known == first)) {
+        if launch.starts_with_one_of(SUBCOMMANDS) {
             return Ok(());
         }
         let hooks = agentroom.hooks(self, HOOK_TIMEOUT.as_secs());
@@ -78,7 +78,18 @@ impl Vendor for Claude {
             ("PreToolUse", Moment::Before),
             ("PostToolUse", Moment::After),
             ("PostToolUseFailure", Moment::Failed { is_heard: true }),
+            ("UserPromptSubmit", Moment::Asks),
+            ("SubagentStart", Moment::Asks),
+            ("PostToolBatch", Moment::Asks),
         ]
+    }
+
+    fn sessions(&self) -> Sessions {
+        Sessions { launchers: &["daemon", "--bg-pty-host", "bg-pty-host"], ..Sessions::default() }
+    }
+
+    fn delegating_tool(&self) -> Option<&'static str> {
+        Some("Agent")
     }
 
     fn writes(&self, call: &ToolCall) -> Result<Vec<Write>> {
@@ -101,8 +112,13 @@ impl Vendor for Claude {
                 Shown::Output(whole_lines_within(call.result("/stdout")?, PREVIEW).into())
             }
             "Bash" => Shown::Output(call.result("/stdout")?.into()),
+            "Grep" => Shown::Output(text(&call.response["content"]).into()),
             _ => Shown::Nothing,
         })
+    }
+
+    fn shown_by_failure(&self, call: &ToolCall) -> Shown {
+        if call.tool == "Bash" { Shown::Output(text(&call.error).into()) } else { Shown::Nothing }
     }
 
     fn unattended(&self, launch: &mut Launch) -> Result<()> {
@@ -140,8 +156,7 @@ impl Vendor for Claude {
 
 /// Without `alwaysLoad` the model has to search for the tools before it can call them.
 fn servers(agentroom: &Agentroom) -> Value {
-    let server = |args| (SERVER, json!({"command": agentroom.path, "args": args, "alwaysLoad": true}));
-    json!({"mcpServers": Value::from_iter(agentroom.server_arguments().map(server))})
+    agentroom.servers(&json!({"alwaysLoad": true}))
 }
 
 fn usage(model: &Value) -> Usage {

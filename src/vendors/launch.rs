@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::Vendor;
+use super::{SERVER, Vendor};
 use crate::failure::{Failure, Result};
 use crate::mcp::Tools;
 use crate::system::scratch::scratch;
@@ -16,6 +16,9 @@ use crate::text::shell_word;
 
 /// How long a CLI waits for a hook. The hook gives up on the daemon well before that.
 pub const HOOK_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// How long a CLI waits for a tool of the room: longer than `room_wait` can be told to.
+pub const TOOL_TIMEOUT: Duration = Duration::from_secs(660);
 
 /// How much of the room an agent gets. Its saves are merged in the same way whatever this says.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::Args)]
@@ -61,10 +64,24 @@ impl Agentroom {
         ["hook", vendor.name()].into_iter().chain(self.access.hook_option()).collect()
     }
 
-    /// The hooks in the form that Claude Code, Codex and Gemini CLI share, but for the timeout's unit.
+    /// The list of MCP servers in the form that most CLIs share, with a CLI's own `settings` for ours.
+    pub(super) fn servers(&self, settings: &Value) -> Value {
+        let server = |arguments: Vec<&str>| {
+            let mut server = settings.clone();
+            server["command"] = json!(self.path);
+            server["args"] = json!(arguments);
+            (SERVER, server)
+        };
+        json!({"mcpServers": Value::from_iter(self.server_arguments().map(server))})
+    }
+
+    pub(super) fn hook_command(&self, vendor: &dyn Vendor) -> String {
+        format!("{} {}", shell_word(self.path.as_bytes()), self.hook_arguments(vendor).join(" "))
+    }
+
+    /// The hooks in the form that most CLIs share, but for the timeout's unit.
     pub(super) fn hooks(&self, vendor: &dyn Vendor, timeout: impl Into<u128>) -> Value {
-        let command =
-            format!("{} {}", shell_word(self.path.as_bytes()), self.hook_arguments(vendor).join(" "));
+        let command = self.hook_command(vendor);
         let groups = json!([{"hooks": [{"type": "command", "command": command, "timeout": timeout.into()}]}]);
         vendor.events().iter().map(|&(event, _)| (event, groups.clone())).collect()
     }
@@ -86,6 +103,11 @@ impl Launch {
     /// The arguments before any `--`. One that is not UTF-8 is no option, and stands as empty.
     pub(super) fn options(&self) -> impl Iterator<Item = &str> {
         self.arguments.iter().map(|word| word.to_str().unwrap_or_default()).take_while(|&word| word != "--")
+    }
+
+    /// `words` has a space between them.
+    pub(super) fn starts_with_one_of(&self, words: &str) -> bool {
+        self.options().next().is_some_and(|first| words.split_whitespace().any(|word| word == first))
     }
 
     pub(super) fn insert(&mut self, at: usize, arguments: impl IntoIterator<Item = String>) {

@@ -1,7 +1,9 @@
 //! One adapter for each vendor's CLI: how the room is attached to it, and what its hooks say.
 
 mod claude;
+pub mod clients;
 mod codex;
+mod copilot;
 mod gemini;
 mod hook;
 mod installed;
@@ -10,21 +12,27 @@ mod launch;
 mod opencode;
 mod outcome;
 mod patch;
+mod programs;
+mod qwen;
 mod unattended;
 
 use std::path::Path;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use mountd::Speaker;
+use serde_json::{Value, json};
 
 pub use self::hook::Hook;
 use self::hook::{Moment, Shown, ToolCall, Write};
 pub use self::launch::{Access, Agentroom, Launch};
 use self::outcome::Transcript;
 pub use self::outcome::{End, Outcome, Usage};
+pub use self::programs::for_filesystem;
 pub use self::unattended::Unattended;
 use crate::failure::{Failure, Result};
 
-pub const ALL: [&dyn Vendor; 4] = [&claude::Claude, &codex::Codex, &gemini::Gemini, &opencode::Opencode];
+pub const ALL: [&dyn Vendor; 6] =
+    [&claude::Claude, &codex::Codex, &gemini::Gemini, &opencode::Opencode, &copilot::Copilot, &qwen::Qwen];
 
 /// The MCP server's name in every CLI.
 const SERVER: &str = "room";
@@ -57,17 +65,60 @@ pub trait Vendor: Sync {
     /// The hook events that the room listens to.
     fn events(&self) -> &'static [(&'static str, Moment)];
 
+    fn sessions(&self) -> Sessions {
+        Sessions::default()
+    }
+
+    /// The tool that runs a subagent and waits for it.
+    fn delegating_tool(&self) -> Option<&'static str> {
+        None
+    }
+
+    fn speaker(&self, call: &ToolCall) -> Speaker {
+        call.agent_id.clone().map_or(Speaker::Main, Speaker::Subagent)
+    }
+
+    /// Whether each payload names its session.
+    fn sends_ids(&self) -> bool {
+        true
+    }
+
     /// The files that a call is about to write.
     fn writes(&self, call: &ToolCall) -> Result<Vec<Write>>;
 
     /// What a call that has ended showed the model. In doubt that is less, so that more is kept.
     fn shown(&self, call: &ToolCall) -> Result<Shown>;
 
+    fn shown_by_failure(&self, _: &ToolCall) -> Shown {
+        Shown::Nothing
+    }
+
+    /// For a CLI whose hooks get more than its model: what that got before it made this call.
+    fn heard(&self, _: &ToolCall) -> Option<String> {
+        None
+    }
+
+    /// What has the CLI add `news` to the model's context.
+    fn answer(&self, event: &str, news: &str) -> Value {
+        json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": news}})
+    }
+
     /// Has the CLI take its prompt from standard input, ask nobody, and print events as JSON.
     fn unattended(&self, launch: &mut Launch) -> Result<()>;
 
     /// Finds in those events how the run went.
     fn read(&self, transcript: &Transcript) -> Outcome;
+}
+
+/// How the sessions of several terminals share a process of a CLI.
+#[derive(Default)]
+pub struct Sessions {
+    /// The first arguments of those that start a process for each session.
+    launchers: &'static [&'static str],
+    /// The commands that serve the sessions themselves.
+    daemons: &'static [&'static str],
+    /// Names the session in the environment of its shell commands.
+    variable: Option<&'static str>,
 }
 
 /// Text that belongs in one of the user's files.
@@ -78,7 +129,7 @@ pub struct Snippet {
 }
 
 impl Snippet {
-    fn json(file: &'static str, value: &serde_json::Value) -> Self {
+    fn json(file: &'static str, value: &Value) -> Self {
         Self { file, text: format!("{value:#}\n") }
     }
 }
@@ -86,20 +137,6 @@ impl Snippet {
 /// The vendor of a program such as `claude`, `/opt/bin/claude.exe` or `bundle/gemini.js`.
 pub fn of_program(program: &Path) -> Option<&'static dyn Vendor> {
     ALL.into_iter().find(|vendor| program.file_stem().is_some_and(|stem| stem == vendor.name()))
-}
-
-/// What the filesystem has to know of each CLI.
-pub fn for_filesystem() -> Result<Vec<mountd::Vendor>> {
-    let mut described = Vec::new();
-    for vendor in ALL {
-        let mut cli =
-            mountd::Vendor::new(vendor.name().parse().map_err(Failure::internal)?, vendor.package());
-        if let Some(suffix) = vendor.size_checked_suffix() {
-            cli = cli.checking_size_after_rename(suffix);
-        }
-        described.push(cli);
-    }
-    Ok(described)
 }
 
 pub fn names() -> [&'static str; ALL.len()] {

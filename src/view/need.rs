@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use crate::board::Fault;
 use crate::event::{Event, Id, Kind, Seq, removal_command, undo_command};
 use crate::path::RoomPath;
-use crate::room::{Loss, State};
-use crate::text::{listed, printable};
+use crate::room::{Loss, SeatState, State};
+use crate::text::{listed, printable, shell_word};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Need {
@@ -34,12 +34,14 @@ pub enum Trouble {
     Kept,
     Stuck,
     Evicted,
+    Stray,
 }
 
 impl Need {
     /// The most pressing come first.
     pub fn all(state: &State) -> Vec<Self> {
         (state.unsaved.iter().map(Self::unsaved))
+            .chain(state.seats.iter().filter(|seat| seat.has_strays).map(Self::stray))
             .chain(Self::evicted(&state.evicted))
             // A conflict is best settled in a file that is whole again.
             .chain(state.losses.iter().map(Self::lost))
@@ -85,6 +87,16 @@ impl Need {
         let text = "The last save has not reached the project folder.".into();
         let advice = "It is kept and tried again. Check whether a disk is full.";
         Self { path: Some(path.clone()), ..Self::new(Trouble::Unsaved, text, advice) }
+    }
+
+    fn stray(SeatState { agent, folder, .. }: &SeatState) -> Self {
+        let text =
+            format!("Files were written beneath the seat of {agent}, by a container that does not see it.");
+        let advice = "They are not in the project. Stop the container, and end the seat to get at them:";
+        Self {
+            command: Some(format!("agentroom unmount {}", shell_word(folder.as_bytes()))),
+            ..Self::new(Trouble::Stray, text, advice)
+        }
     }
 
     fn evicted(paths: &[RoomPath]) -> Option<Self> {
@@ -168,7 +180,11 @@ fn dismiss_command(seq: Seq) -> String {
 
 /// The first keeps what is in force, or of a renamed file both the name and the edits.
 fn resolve_commands(event: &Event) -> Vec<String> {
-    let mut parties = event.parties();
+    let mut parties = Vec::from_iter(event.parties().iter().map(ToString::to_string));
+    // Both versions are one agent's, from two of its subagents.
+    if parties.len() == 1 {
+        parties = vec!["earlier".into(), "later".into()];
+    }
     let is_later_in_force = match &event.kind {
         Kind::Overlap { removed_by: Some(_), moved_to, .. } => moved_to.is_none(),
         kind => kind.places().iter().all(|place| place.in_force == Some(InForce::Later)),

@@ -7,7 +7,7 @@ use crate::support::{Agent, Room, THINK, assert_has};
 
 fn hook(room: &Room, agent: &Agent, event: &str, tool: &str, response: Value) -> String {
     let payload = json!({
-        "cwd": room.mount, "hook_event_name": event, "tool_name": tool,
+        "cwd": room.mount, "session_id": "1", "hook_event_name": event, "tool_name": tool,
         "tool_input": {"file_path": F}, "tool_response": response,
     });
     agent.call(json!(["sh", "agentroom hook claude 2>&1", payload.to_string()]))
@@ -47,7 +47,8 @@ fn only_the_lines_that_the_model_was_shown_are_seen() {
         ("sed -n 4,6p *.ts", ALICE),
         ("head -2 *.ts", BOB),
         ("cat *.ts | wc -l", BOTH),
-        ("grep . *.ts", BOTH),
+        ("grep -c . *.ts", BOTH),
+        ("grep -Hn db *.ts", BOB),
     ] {
         assert_eq!(after_a_plain_save(|room, bob| shell_tool(room, bob, script)), left, "{script}");
     }

@@ -8,7 +8,9 @@ use super::lookup::USUAL_MODE;
 use crate::agent::AgentName;
 use crate::error::Result;
 use crate::filesystem::Filesystem;
+use crate::history::Mind;
 use crate::history::content::Content;
+use crate::knowledge::Conversation;
 use crate::numbers::ChangeNumber;
 
 impl Filesystem {
@@ -60,11 +62,22 @@ impl Filesystem {
 
     /// A text file as `agent` has seen it and as it is, if the two differ.
     pub fn unseen(&self, agent: &AgentName, path: &Path) -> Result<Option<Difference>> {
-        let agent = self.id_of(agent)?;
+        self.unseen_in(agent, &Conversation::MAIN, path)
+    }
+
+    /// The same for any of its conversations.
+    #[doc(hidden)]
+    pub fn unseen_in(
+        &self,
+        agent: &AgentName,
+        conversation: &Conversation,
+        path: &Path,
+    ) -> Result<Option<Difference>> {
+        let mind = Mind { agent: self.id_of(agent)?, conversation: conversation.clone() };
         self.with(|workspace| {
             let history = workspace.history();
             let Some(file) = history.store().file_at(path)? else { return Ok(None) };
-            let seen = history.seen_text(&file, agent)?;
+            let seen = history.seen_text(&file, &mind)?;
             let now = history.content(file.id, file.head)?;
             if matches!(now, Content::Text(_) | Content::Absent) && seen == now.text() {
                 return Ok(None);

@@ -242,12 +242,12 @@ impl<'a> Undoing<'a> {
     /// Checks the result by its words alone, whatever led to it. A line that would be torn, fuse two
     /// words or repeat a newer line stays as it is in the file.
     fn leave_faulty(&mut self) {
-        // The save that put each word that stays in its place, or `None` for one that has several.
-        let mut staying: HashMap<&[u8], Option<Save>> = HashMap::default();
+        // The save that put each word that stays in its place and its author, or `None` for one that has several.
+        let mut staying: HashMap<&[u8], Option<(Save, AgentId)>> = HashMap::default();
         for part in self.lines.iter().flatten().filter(|part| part.is_present && part.shows) {
             let save = self.marked.mark(part.mark).save;
             for (_, word) in words(part.bytes) {
-                staying.entry(word).and_modify(|only| *only = None).or_insert(Some(save));
+                staying.entry(word).and_modify(|only| *only = None).or_insert(Some((save, part.id.author)));
             }
         }
         for place in 0..self.lines.len() {
@@ -275,19 +275,21 @@ fn ids_of(lines: &[Line], counts: impl Fn(&Part) -> bool) -> IdSet {
     IdSet::new(lines.iter().flatten().filter(|part| has_word(part.bytes) && counts(part)).map(Part::ids))
 }
 
-/// Whether most words of a returning line were written anew by a save that removed it, or by its own
-/// author, and stand there once. It was then moved and reworded. A single word proves nothing, nor does a
+/// Whether most words of a returning line were written anew by a save that removed it, or by one of its
+/// authors, and stand there once. It was then moved and reworded. A single word proves nothing, nor does a
 /// teammate's look-alike.
-fn lives_on(marked: &MarkedText, line: &[Part], staying: &HashMap<&[u8], Option<Save>>) -> bool {
+fn lives_on(marked: &MarkedText, line: &[Part], staying: &HashMap<&[u8], Option<(Save, AgentId)>>) -> bool {
     let mut all = 0;
     let mut elsewhere = 0;
     let present = line.iter().filter(|part| part.is_present && part.shows);
     let in_line: HashSet<&[u8]> = present.flat_map(|part| words(part.bytes)).map(|(_, word)| word).collect();
+    let is_author =
+        |agent| line.iter().any(|part| part.shows && part.id.author == agent && has_word(part.bytes));
     for part in line.iter().filter(|part| part.shows) {
         let deletion = marked.mark(part.mark);
         for (_, word) in words(part.bytes) {
             all += 1;
-            let Some(Some(save)) = staying.get(word) else { continue };
+            let Some(Some((save, typist))) = staying.get(word) else { continue };
             if part.is_present || save.revision < deletion.save.revision {
                 continue;
             }
@@ -296,7 +298,7 @@ fn lives_on(marked: &MarkedText, line: &[Part], staying: &HashMap<&[u8], Option<
                 return true;
             }
             let is_by_remover = deletion.saves().any(|removal| removal.revision == save.revision);
-            elsewhere += usize::from(is_by_remover || save.owner == part.id.author);
+            elsewhere += usize::from(is_by_remover || is_author(save.owner) || is_author(*typist));
         }
     }
     elsewhere > 1 && 2 * elsewhere > all

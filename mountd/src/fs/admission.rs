@@ -64,7 +64,7 @@ impl Fs {
 
     /// `None` unless the thread is a git that has to be judged before its request is served.
     pub fn case_against(&mut self, thread: Thread) -> Option<Case> {
-        let guard = self.admission.guard.clone().filter(|guard| guard.is_on() && !self.is_closed)?;
+        let guard = self.admission.guard.clone().filter(|guard| guard.is_on() && !self.is_cut_off())?;
         let caller = self.caller(thread);
         let process = caller.process;
         let inherited = match (caller.role, self.admission.verdicts.get_mut(&process)) {

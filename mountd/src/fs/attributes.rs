@@ -66,10 +66,13 @@ impl Fs {
 
     /// The attributes that the kernel is about to be told. `on_disk` saves asking the disk again.
     pub(super) fn attributes_given(&mut self, id: NodeId, on_disk: Option<Metadata>) -> Result<Attributes> {
+        let id = self.node_of_door(id);
         let open = self.open_content(id, on_disk.as_ref())?;
         let file = self.file_metadata(id, on_disk, open.as_ref())?;
         let content = open.unwrap_or_else(|| file.clone());
-        self.note_told(id, &file, content.len())?;
+        if !self.doors.is_beside_cache() {
+            self.note_told(id, &file, content.len())?;
+        }
 
         let node = self.nodes.node(id)?;
         // A draft keeps a name of its own in the state folder.
@@ -87,7 +90,7 @@ impl Fs {
     /// What the node has open, if that may differ from what is at its path.
     fn open_content(&self, id: NodeId, on_disk: Option<&Metadata>) -> Result<Option<Metadata>> {
         let node = self.nodes.node(id)?;
-        if let Some(Reservation::Reader(version)) = &node.reservation {
+        if let Some(Reservation::Reader(version, _)) = &node.reservation {
             return Ok(Some(version.metadata()?));
         }
         let holds_that = node.draft.is_none() && on_disk.is_some_and(|meta| node.holds == Key::from(meta));
@@ -172,7 +175,7 @@ impl Fs {
         handle: Option<HandleId>,
         new: NewAttributes,
     ) -> Result<Attributes> {
-        if self.kernel.is_toucher(thread) {
+        if self.is_toucher(thread) {
             return self.attributes_given(id, None);
         }
         match (new.size, handle) {
@@ -208,7 +211,7 @@ impl Fs {
             && is_executable(old.mode()) != is_executable(mode)
             && let Some(path) = self.path_of_open(id)
         {
-            let caller = self.caller(thread);
+            let caller = self.caller_at(thread, &path);
             // The mode is set, so the caller must not hear of a failure.
             if let Err(error) = self.workspace.note_mode_change(&path, caller, is_executable(mode)) {
                 tracing::warn!(?path, %error, "cannot note who changed the mode");
@@ -255,9 +258,6 @@ impl Fs {
     }
 
     pub fn extended_attribute(&self, id: NodeId, name: &OsStr) -> Result<Vec<u8>> {
-        if name == LABEL_ATTRIBUTE {
-            return Ok(self.label.clone());
-        }
         Ok(self.pin(id)?.attribute(name)?.ok_or(NO_ATTRIBUTE)?)
     }
 

@@ -15,6 +15,7 @@ impl Fs {
             self.flush(guest, owner)?;
         }
         self.drop_posix_locks(id, owner)?;
+        self.note_closing(id);
         let handle = self.handles.get(id)?;
         match handle.draft() {
             Some(draft) if handle.is_writing() => self.workspace.flush(draft),
@@ -33,6 +34,7 @@ impl Fs {
 
     fn release_one(&mut self, id: HandleId) -> Result<()> {
         let handle = self.handles.remove(id)?;
+        self.doors.note_released(id);
         let was_outdated = self.nodes.is_outdated(self.nodes.node(handle.node)?);
         let node = self.nodes.node_mut(handle.node)?;
         node.handles.retain(|&other| other != id);

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use rustix::fs::OFlags;
 use rustix::io::Errno;
 
-use super::ids::{HandleId, NodeId};
+use super::ids::{DoorId, HandleId, NodeId};
 use super::nodes::Node;
 use crate::folder::Stamp;
 use crate::identity::Caller;
@@ -30,6 +30,7 @@ pub enum Pages {
 }
 
 pub struct Handle {
+    pub door: DoorId,
     pub node: NodeId,
     pub target: Target,
     pub flags: OFlags,
@@ -107,6 +108,10 @@ impl Handles {
 
     pub fn has_writer(&self, node: &Node) -> bool {
         self.of(node).any(Handle::is_writing)
+    }
+
+    pub fn through(&self, door: DoorId) -> Vec<HandleId> {
+        self.open.iter().filter(|(_, handle)| handle.door == door).map(|(&id, _)| id).collect()
     }
 
     pub fn plain_writers(&self) -> Vec<HandleId> {

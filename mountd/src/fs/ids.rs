@@ -14,3 +14,9 @@ pub struct LockOwner(pub u64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RequestId(pub u64);
+
+/// One mount of the filesystem.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DoorId(pub u32);
+
+pub const MAIN: DoorId = DoorId(0);

@@ -17,7 +17,7 @@ use rustix::fs::OFlags;
 
 use super::Fs;
 use super::handles::{Handle, Target, is_updating};
-use super::ids::{HandleId, NodeId};
+use super::ids::{HandleId, MAIN, NodeId};
 use super::nodes::Key;
 use crate::error::Result;
 use crate::history::content::is_mergeable;
@@ -44,7 +44,8 @@ impl Fs {
     /// The node through which the file itself is being written. All must use it, so that their
     /// memory maps share pages.
     pub(super) fn node_written_in_place(&self, home: NodeId) -> Option<NodeId> {
-        self.writers_in_place(home).next().map(|(node, _)| node)
+        let mut nodes = self.writers_in_place(home).map(|(node, _)| node);
+        nodes.find(|&id| self.nodes.node(id).is_ok_and(|node| !node.is_of_seats))
     }
 
     fn has_only_tolerant_writers(&self, home: NodeId) -> bool {
@@ -126,7 +127,8 @@ impl Fs {
     /// A second opener of a database's new, empty file must get the first one's node, or their memory
     /// maps would differ. The first has not locked or written anything yet to give itself away.
     pub(super) fn join_updaters(&mut self, id: NodeId, flags: OFlags) -> Result<()> {
-        if !is_updating(flags) {
+        // All who open a file through a seat share one draft anyway.
+        if !is_updating(flags) || self.doors.seated().is_some() {
             return Ok(());
         }
         for other in self.idle_updaters(self.nodes.home(id)?) {
@@ -145,7 +147,9 @@ impl Fs {
 
     fn is_idle_updater(&self, handle: &Handle) -> bool {
         let draft = handle.draft().and_then(|draft| self.workspace.draft(draft).ok());
-        handle.is_updating() && draft.is_some_and(|draft| !draft.has_writes() && !draft.was_saved())
+        handle.door == MAIN
+            && handle.is_updating()
+            && draft.is_some_and(|draft| !draft.has_writes() && !draft.was_saved())
     }
 
     /// Plain files that are open for writing and have just got a name that merges are `writer`'s work.

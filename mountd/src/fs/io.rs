@@ -49,7 +49,7 @@ impl Fs {
 
     /// The file that a node has open.
     pub(super) fn file_of_node(&self, node: NodeId) -> Result<Arc<File>> {
-        self.file_of_handle(*self.nodes.node(node)?.handles.first().ok_or(Errno::NOENT)?)
+        self.file_of_handle(*self.nodes.node(self.node_of_door(node))?.handles.first().ok_or(Errno::NOENT)?)
     }
 
     pub fn read(&mut self, id: HandleId, offset: u64, len: u32, via: Via) -> Result<Vec<u8>> {
@@ -121,6 +121,12 @@ impl Fs {
             }
         }
         Ok(())
+    }
+
+    /// Whether anything was written through the handle that is not saved yet.
+    pub fn has_unsaved_writes(&self, id: HandleId) -> bool {
+        let draft = self.handles.get(id).ok().and_then(|handle| self.private_draft(handle));
+        draft.is_some_and(|draft| self.workspace.draft(draft).is_ok_and(|draft| draft.has_writes()))
     }
 
     /// Saves a draft, and returns the files to sync. That is slow, so the caller does it elsewhere.

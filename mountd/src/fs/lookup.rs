@@ -53,7 +53,10 @@ impl Fs {
         let home = self.nodes.home(node)?;
         // While nodes differ by who asks, the kernel must ask every time.
         let is_same_for_all = node == home && self.nodes.family(home).all(|(_, node)| node.is_public());
-        self.nodes.inode_mut(home)?.is_name_cached = is_same_for_all;
+        if !self.doors.is_beside_cache() {
+            self.nodes.inode_mut(home)?.is_name_cached = is_same_for_all;
+        }
+        self.doors.count_lookup(node);
         self.nodes.count_lookup(node)?;
         let name_life = if is_same_for_all { attributes.life } else { Duration::ZERO };
         Ok(Found { node, attributes, name_life })
@@ -61,6 +64,7 @@ impl Fs {
 
     /// The kernel drops this many of its references to a node.
     pub fn forget(&mut self, node: NodeId, lookups: u64) {
+        self.doors.forget(node, lookups);
         self.nodes.forget(node, lookups);
     }
 }

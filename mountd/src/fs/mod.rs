@@ -10,6 +10,7 @@ mod caching;
 mod callers;
 mod close;
 mod diversions;
+mod doors;
 mod handles;
 mod ids;
 mod in_place;
@@ -36,7 +37,7 @@ mod tests;
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 use rustix::fs::StatVfs;
@@ -45,11 +46,13 @@ use self::admission::Admission;
 pub use self::answers::{Attributes, Found, Opened};
 pub use self::attributes::{LABEL_ATTRIBUTE, NewAttributes};
 pub use self::caching::{Cached, Caching, Uncached};
+use self::callers::Restore;
 use self::diversions::Diversions;
+use self::doors::Doors;
 use self::handles::Handles;
 pub use self::handles::Pages;
 use self::ids::ROOT;
-pub use self::ids::{HandleId, LockOwner, NodeId, RequestId};
+pub use self::ids::{DoorId, HandleId, LockOwner, MAIN, NodeId, RequestId};
 pub use self::io::{Via, Write};
 pub use self::kernel::Kernel;
 use self::locks::Locks;
@@ -63,17 +66,22 @@ use self::size_check::SizeCheck;
 use self::slow::Queues;
 pub use self::slow::{Awaited, QueueId, Request, SlowSave};
 pub use self::subject::Subject;
+use crate::agent::AgentId;
 use crate::error::Result;
-use crate::identity::{ByProcess, Caller, Identity, Thread, Vendor};
+use crate::identity::{ByProcess, Caller, Identity, ProcessId, Thread, Vendor};
 use crate::workspace::{DraftId, Workspace};
 
 pub struct Fs {
     workspace: Workspace,
+    doors: Doors,
+    /// That of the door whose request is being served.
     caching: &'static dyn Caching,
     identity: Box<dyn Identity>,
     vendors: Vec<Vendor>,
-    /// What [`LABEL_ATTRIBUTE`] holds.
-    label: Vec<u8>,
+    restores: HashMap<AgentId, Restore>,
+    /// The session of a vendor's daemon that each of its hooks and sidecars has last named.
+    named_sessions: HashMap<ProcessId, String>,
+    /// That of the main mount.
     kernel: Kernel,
     /// Whether the kernel may write plain files by itself.
     passes_through: bool,
@@ -100,7 +108,7 @@ pub struct Setup {
     pub caching: &'static dyn Caching,
     pub identity: Box<dyn Identity>,
     pub vendors: Vec<Vendor>,
-    pub label: Vec<u8>,
+    pub mountpoint: PathBuf,
 }
 
 impl Fs {
@@ -111,7 +119,9 @@ impl Fs {
             caching: &Uncached,
             identity: Box::new(ByProcess::new(Vendor::defaults())),
             vendors: Vendor::defaults(),
-            label: Vec::new(),
+            doors: Doors::default(),
+            restores: HashMap::default(),
+            named_sessions: HashMap::default(),
             kernel: Kernel::default(),
             passes_through: false,
             is_closed: false,
@@ -132,14 +142,16 @@ impl Fs {
         self.caching = setup.caching;
         self.identity = setup.identity;
         self.vendors = setup.vendors;
-        self.label = setup.label;
+        self.doors.set_up_main(setup.mountpoint, setup.caching);
         self.watch(ROOT, Path::new(""));
     }
 
     /// Lets `negotiate` say, for the disk that the project is on, whether files can pass through.
     pub fn negotiate_passthrough(&mut self, negotiate: impl FnOnce(&File) -> bool) {
         let is_offered = negotiate(self.workspace.folder().root());
-        self.passes_through = is_offered && self.caching.keeps_anything();
+        if self.caching.keeps_anything() {
+            self.passes_through = is_offered;
+        }
     }
 
     pub fn connect(&mut self, kernel: Kernel) {
@@ -177,6 +189,7 @@ impl Fs {
     pub fn tick(&mut self) -> Result<()> {
         self.diversions.drop_abandoned();
         self.admission.forget_ended();
+        self.named_sessions.retain(|process, _| process.may_be_running());
         // The check may be waiting for a merge.
         if self.queues.is_empty() {
             self.size_checks.retain(|_, check| !check.is_over());

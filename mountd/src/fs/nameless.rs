@@ -53,7 +53,7 @@ impl Fs {
             self.workspace.note_changed(&path);
             self.nodes.attach(link.clone(), id);
         } else {
-            let writer = self.caller(thread);
+            let writer = self.caller_at(thread, &path);
             self.workspace.add_whole_file(&path, writer, Basis::Inferred, link_in)?;
             self.nodes.attach(link.clone(), id);
             self.show_saves();

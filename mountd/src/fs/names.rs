@@ -101,7 +101,7 @@ impl Fs {
             return self.link_nameless(thread, id, link);
         }
         if let Some(draft) = self.caching.draft_shown(self, thread, id)
-            && let Some(handle) = self.handles.with_draft(self.nodes.node(id)?, draft)
+            && let Some(handle) = self.handles.with_draft(self.nodes.node(self.node_of_door(id))?, draft)
         {
             self.write_in_place(handle)?;
         }
@@ -128,7 +128,7 @@ impl Fs {
         // Sockets, pipes and devices have no content, and so no history.
         let has_content = matches!(kind, FileType::RegularFile | FileType::Symlink);
         if has_content && !self.is_plain(&path) {
-            let writer = self.caller(thread);
+            let writer = self.caller_at(thread, &path);
             self.workspace.add_whole_file(&path, writer, Basis::Current, make)?;
         } else {
             make(self.workspace.folder())?;
@@ -150,7 +150,7 @@ impl Fs {
         if self.is_plain(&path) {
             self.workspace.unlink_plain(&path)?;
         } else {
-            let caller = self.caller(thread);
+            let caller = self.caller_at(thread, &path);
             self.workspace.unlink(&path, caller)?;
         }
         self.note_unlinked(link);
@@ -192,7 +192,7 @@ impl Fs {
             }
             return Ok(());
         }
-        let caller = self.caller(thread);
+        let caller = self.caller_at(thread, &target);
         let check = self.size_check_after(caller, &source, &target);
         self.workspace.rename(&source, &target, flags, caller)?;
         self.note_renamed(from, to, flags, &source, &target);

@@ -18,6 +18,7 @@ use rustix::io::Errno;
 use super::ids::{HandleId, NodeId, ROOT};
 use crate::agent::AgentId;
 use crate::folder::Stamp;
+use crate::numbers::Revision;
 use crate::workspace::DraftId;
 
 /// Above the inode numbers of real disks, and still exact as a JavaScript number.
@@ -85,8 +86,8 @@ impl Inode {
 /// The open that a stand-in is waiting for.
 pub enum Reservation {
     Writer,
-    /// With the version whose size the kernel was told.
-    Reader(File),
+    /// With the version whose size the kernel was told, and its revision if that was known.
+    Reader(File, Option<Revision>),
 }
 
 pub struct Node {
@@ -94,6 +95,8 @@ pub struct Node {
     /// How many references the kernel has.
     lookups: u64,
     pub handles: Vec<HandleId>,
+    /// It has the handles of all seats, apart from those whose pages the main mount caches. No kernel knows it.
+    pub is_of_seats: bool,
     /// The version that its handles have open.
     pub holds: Key,
     /// The agent whose drafts it shows, one after another. It stays that agent's between two of
@@ -287,6 +290,7 @@ impl Nodes {
             home,
             lookups: 0,
             handles: Vec::new(),
+            is_of_seats: false,
             holds,
             drafter: None,
             draft: None,
@@ -316,6 +320,19 @@ impl Nodes {
         let key = inode.key;
         self.add_node(id, home, key);
         Ok(id)
+    }
+
+    pub fn seats_node(&self, id: NodeId) -> Option<NodeId> {
+        self.family(self.home(id).ok()?).find(|(_, node)| node.is_of_seats).map(|(id, _)| id)
+    }
+
+    pub fn make_seats_node(&mut self, id: NodeId) -> Result<NodeId, Errno> {
+        if let Some(existing) = self.seats_node(id) {
+            return Ok(existing);
+        }
+        let made = self.add_stand_in(self.home(id)?)?;
+        self.node_mut(made)?.is_of_seats = true;
+        Ok(made)
     }
 
     /// Takes note of what the disk has for a file after a save.

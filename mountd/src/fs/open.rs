@@ -31,7 +31,7 @@ fn creating(flags: OFlags) -> OFlags {
 
 impl Fs {
     pub fn open(&mut self, thread: Thread, id: NodeId, flags: OFlags) -> Result<Opened> {
-        self.caching.open(self, thread, id, flags)
+        self.caching.open(self, thread, self.node_of_door(id), flags)
     }
 
     /// Whether the kernel may list folders without opening them, and keep the listings.
@@ -73,8 +73,7 @@ impl Fs {
     /// kernel's one repetition, so its lookup and open are made here.
     fn open_existing(&mut self, thread: Thread, link: &Link, flags: OFlags) -> Result<(Found, Opened)> {
         let found = self.lookup(thread, link)?.ok_or(Errno::NOENT)?;
-        let opened =
-            self.open(thread, found.node, flags).inspect_err(|_| self.nodes.forget(found.node, 1))?;
+        let opened = self.open(thread, found.node, flags).inspect_err(|_| self.forget(found.node, 1))?;
         Ok((found, opened))
     }
 
@@ -86,7 +85,7 @@ impl Fs {
         flags: OFlags,
         mode: Mode,
     ) -> Result<(Found, Opened)> {
-        let writer = self.caller(thread);
+        let writer = self.caller_at(thread, path);
         let draft = self.workspace.create(path, flags, mode, writer)?;
         let meta = self.workspace.folder().metadata(path)?;
         let home = self.discover_new(link, &meta);
@@ -107,7 +106,7 @@ impl Fs {
         flags: OFlags,
         mode: Mode,
     ) -> Result<(Found, Opened)> {
-        let creator = self.caller(thread);
+        let creator = self.caller_at(thread, path);
         let mut created = None;
         self.workspace.add_whole_file(path, creator, Basis::Current, |folder| {
             created = Some(folder.open(path, creating(flags), mode)?);
@@ -189,7 +188,7 @@ impl Fs {
         path: &Path,
         flags: OFlags,
     ) -> Result<DraftId> {
-        let writer = self.caller(thread);
+        let writer = self.caller_at(thread, path);
         if self.needs_in_place(id, path, flags, writer) {
             let draft = self.workspace.open_in_place(path, flags, writer)?;
             self.note_opened_in_place(id, draft, flags)?;
@@ -237,10 +236,19 @@ impl Fs {
     }
 
     fn add_handle(&mut self, id: NodeId, target: Target, key: Key, flags: OFlags) -> Result<Opened> {
+        let id = if self.doors.is_beside_cache() { self.nodes.make_seats_node(id)? } else { id };
+        let door = self.doors.current();
         let node = self.nodes.node_mut(id)?;
         let pages = self.caching.pages(node, &target);
-        let handle =
-            self.handles.add(Handle { node: id, target, flags, pages, reader: None, guests: Vec::new() });
+        let handle = self.handles.add(Handle {
+            door,
+            node: id,
+            target,
+            flags,
+            pages,
+            reader: None,
+            guests: Vec::new(),
+        });
         if node.handles.is_empty() {
             node.holds = key;
         }

@@ -117,6 +117,13 @@ impl Fs {
         Stale { notifier: self.kernel.notifier(), names: self.nodes.take_stale_names(), lists }
     }
 
+    /// What the main mount must forget once these names have changed through another.
+    pub(super) fn stale(&mut self, mut names: Vec<Link>) -> Stale {
+        let lists = names.iter().map(|link| link.parent).collect();
+        names.extend(self.nodes.take_stale_names());
+        Stale { notifier: self.kernel.notifier(), names, lists }
+    }
+
     /// Returns the folders whose lists changed.
     fn review_events(&mut self, events: Events) -> Vec<NodeId> {
         for ((watch, name), is_gone) in events.names {

@@ -10,7 +10,7 @@ use fuser::BackingId;
 
 use super::Fs;
 use super::handles::{Handle, is_synchronous};
-use super::ids::HandleId;
+use super::ids::{HandleId, MAIN};
 use crate::error::Result;
 
 /// Readers are better off with the page cache, and databases keep to it among themselves. A
@@ -28,7 +28,7 @@ impl Fs {
     ) -> Result<Option<Arc<BackingId>>> {
         let handle = self.handles.get(id)?;
         let is_first = self.nodes.node(handle.node)?.handles.len() == 1;
-        if is_first && self.passes_through && gains_by_passthrough(handle) {
+        if is_first && self.passes_through && handle.door == MAIN && gains_by_passthrough(handle) {
             // If the kernel refuses, the writes come as requests.
             let backing = register(&*self.file_of_handle(id)?).ok();
             self.nodes.node_mut(handle.node)?.backing = backing.map(Arc::new);

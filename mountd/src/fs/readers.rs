@@ -7,14 +7,29 @@ use super::handles::Target;
 use super::ids::HandleId;
 use crate::folder::Stamp;
 use crate::identity::Caller;
+use crate::numbers::Revision;
 
 impl Fs {
     pub(super) fn note_reader(&mut self, id: HandleId, path: &Path, reader: Caller) {
+        self.note_reader_of(id, path, reader, None);
+    }
+
+    /// `revision` is what the file was known to be before its open arrived.
+    pub(super) fn note_reader_of(
+        &mut self,
+        id: HandleId,
+        path: &Path,
+        reader: Caller,
+        revision: Option<Revision>,
+    ) {
         if let Ok(handle) = self.handles.get_mut(id)
             && let Target::File(_, stamp) = handle.target
         {
             handle.reader = Some(reader);
-            self.workspace.note_read(path, reader, stamp);
+            match revision {
+                Some(revision) => self.workspace.note_read_of(path, reader, stamp, revision),
+                None => self.workspace.note_read(path, reader, stamp),
+            }
         }
     }
 

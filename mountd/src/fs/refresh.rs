@@ -29,7 +29,7 @@ impl Fs {
             // The save brought back a file that the kernel may remember as deleted.
             self.nodes.add_stale_name(Link::new(parent, name));
         }
-        self.kernel.touch(path);
+        self.touch_everywhere(path);
     }
 
     /// Brings a file up to date with the disk, in all nodes but one that is about to be told.

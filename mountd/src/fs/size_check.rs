@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::Fs;
 use super::ids::NodeId;
 use super::nodes::Link;
-use crate::identity::{Caller, ProcessId, Role, Thread};
+use crate::identity::{Caller, ProcessId, Thread};
 
 /// The check follows the rename at once. A later `stat` wants the truth.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -30,7 +30,7 @@ impl Fs {
         let temporary = source.file_name()?;
         let name = target.file_name()?;
         // Any CLI counts, since a vendor's SDK saves the same way under another program's name.
-        if caller.role != Role::Cli
+        if caller.role.saves_what_it_read()
             || !self.vendors.iter().any(|vendor| vendor.checks_size_after(temporary, name))
         {
             return None;
@@ -57,7 +57,7 @@ impl Fs {
             return None;
         }
         let check = self.size_checks.remove(&home)?;
-        let node = self.nodes.node_mut(id).ok()?;
+        let node = self.nodes.node_mut(self.node_of_door(id)).ok()?;
         // A reader of the node would stop at the false size.
         if !node.handles.is_empty() {
             return None;

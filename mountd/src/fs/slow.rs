@@ -178,20 +178,18 @@ impl Fs {
         if self.queues.is_empty() {
             return Vec::new();
         }
-        match awaited {
-            Awaited::Renamed(ends) => {
-                let ends: Vec<PathBuf> = ends.iter().filter_map(|end| self.path_on_disk(end)).collect();
-                self.queues.matching(|path| ends.iter().any(|end| path.starts_with(end)))
-            }
-            Awaited::Name(link) => {
-                let own = self.path_on_disk(link);
-                self.queues.matching(|path| own.as_deref() == Some(path))
-            }
-            Awaited::Node(node) => {
-                self.queues.matching(|path| self.nodes.path(*node).is_ok_and(|own| own == path))
-            }
-            Awaited::Everything => self.queues.matching(|_| true),
-        }
+        let is_awaited = self.paths_awaited(awaited);
+        self.queues.matching(is_awaited)
+    }
+
+    pub(super) fn paths_awaited(&mut self, awaited: &Awaited) -> impl Fn(&Path) -> bool + use<> {
+        let (tops, exact) = match awaited {
+            Awaited::Renamed(ends) => (ends.iter().filter_map(|end| self.path_on_disk(end)).collect(), None),
+            Awaited::Name(link) => (Vec::new(), self.path_on_disk(link)),
+            Awaited::Node(node) => (Vec::new(), self.nodes.path(*node).ok()),
+            Awaited::Everything => (vec![PathBuf::new()], None),
+        };
+        move |path| exact.as_deref() == Some(path) || tops.iter().any(|top| path.starts_with(top))
     }
 
     fn path_on_disk(&mut self, link: &Link) -> Option<PathBuf> {

@@ -24,13 +24,17 @@ struct OneAgent;
 impl Identity for OneAgent {
     fn identify(&mut self, thread: Thread, _: Launches) -> Option<Origin> {
         let process = ProcessId { pid: thread.0, started: 0 };
-        Some(Origin { process, role: Role::Tool, owner: Owner::Agent(AgentId::USER), checkout: None })
+        Some(Origin::new(process, Role::Tool, Owner::Agent(AgentId::USER)))
     }
 
     fn forget(&mut self) {}
 
     fn descends_from(&self, process: ProcessId, ancestor: ProcessId) -> bool {
         process == ancestor
+    }
+
+    fn is_of_model(&self, _: ProcessId) -> bool {
+        false
     }
 }
 
@@ -55,7 +59,7 @@ impl Rig {
             caching: &Cached,
             identity: Box::new(OneAgent),
             vendors: Vec::new(),
-            label: Vec::new(),
+            mountpoint: Default::default(),
         });
         Self { fs, link: Link::new(ROOT, name.as_ref()), project, _state: state }
     }

@@ -3,19 +3,27 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use fuser::{Errno, Request};
+use fuser::Errno;
 use tracing::Level;
 
 use crate::agent::AgentName;
 use crate::error::{Error, Result};
-use crate::fs::{Fs, Subject};
+use crate::fs::{DoorId, Fs, MAIN, Subject};
 use crate::identity::Thread;
 
 const TARGET: &str = "mountd::fuse";
 
+/// Where a request comes from.
+#[derive(Clone, Copy)]
+pub struct Sender {
+    pub door: DoorId,
+    pub thread: Thread,
+}
+
 #[derive(Clone, Copy)]
 pub struct Call {
     name: &'static str,
+    door: DoorId,
     thread: Thread,
     level: Level,
     /// False if the answer reaches no program.
@@ -25,23 +33,30 @@ pub struct Call {
 
 impl Call {
     /// A request that opens, closes or locks something.
-    pub fn new(name: &'static str, request: &Request) -> Self {
-        Self { name, thread: Thread(request.pid()), level: Level::DEBUG, is_heard: true, is_change: false }
+    pub fn new(name: &'static str, sender: Sender) -> Self {
+        Self {
+            name,
+            door: sender.door,
+            thread: sender.thread,
+            level: Level::DEBUG,
+            is_heard: true,
+            is_change: false,
+        }
     }
 
     /// One that changes something, or opens a file to do so.
-    pub fn changing(name: &'static str, request: &Request) -> Self {
-        Self { is_change: true, ..Self::new(name, request) }
+    pub fn changing(name: &'static str, sender: Sender) -> Self {
+        Self { is_change: true, ..Self::new(name, sender) }
     }
 
     /// One of a kind that would flood the log.
-    pub fn frequent(name: &'static str, request: &Request) -> Self {
-        Self { level: Level::TRACE, ..Self::new(name, request) }
+    pub fn frequent(name: &'static str, sender: Sender) -> Self {
+        Self { level: Level::TRACE, ..Self::new(name, sender) }
     }
 
     /// One that comes after the program's call has returned.
-    pub fn unheard(name: &'static str, request: &Request) -> Self {
-        Self { is_heard: false, ..Self::new(name, request) }
+    pub fn unheard(name: &'static str, sender: Sender) -> Self {
+        Self { is_heard: false, ..Self::new(name, sender) }
     }
 
     /// The same, for work that follows its answer.
@@ -51,14 +66,27 @@ impl Call {
 
     /// Work that no program has asked for.
     pub fn of_the_clock() -> Self {
-        Self { name: "tick", thread: Thread(0), level: Level::DEBUG, is_heard: false, is_change: false }
+        Self::unheard("tick", Sender { door: MAIN, thread: Thread(0) })
     }
 
     pub fn thread(self) -> Thread {
         self.thread
     }
 
+    pub fn is_change(self) -> bool {
+        self.is_change
+    }
+
     pub fn run<T>(
+        self,
+        fs: &mut Fs,
+        subject: Subject,
+        work: impl FnOnce(&mut Fs) -> Result<T>,
+    ) -> Result<T, Errno> {
+        fs.at(self.door, |fs| self.traced(fs, subject, work))
+    }
+
+    fn traced<T>(
         self,
         fs: &mut Fs,
         subject: Subject,
@@ -83,7 +111,7 @@ impl Call {
     }
 
     fn guarded<T>(self, fs: &mut Fs, work: impl FnOnce(&mut Fs) -> Result<T>) -> Result<T, Errno> {
-        if fs.is_closed() {
+        if fs.is_cut_off() {
             return Err(Errno::ENOTCONN);
         }
         // A defect must fail one request, not the mount with everybody's open files. The panic has

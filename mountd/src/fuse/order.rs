@@ -5,22 +5,24 @@
 //! whatever anybody does next. Only a slow save is overtaken, by requests about other files.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::sync::{Arc, mpsc};
 
 use fuser::Errno;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::Adapter;
 use super::call::Call;
 use super::reply::Reply;
 use crate::error::Result;
 use crate::fs::{Awaited, Fs, Link, QueueId, Request, SlowSave, Subject};
+use crate::platform;
 use crate::workspace::DraftId;
 
 type Job = Box<dyn FnOnce() + Send>;
 
 /// Does the job on this thread if the system has no other for it.
-fn run_aside(name: &str, job: Job) {
+pub(super) fn run_aside(name: &str, job: Job) {
     let (hand_over, take) = mpsc::channel::<Job>();
     let _ = std::thread::Builder::new().name(name.into()).spawn(move || take.recv().map(|job| job()));
     if let Err(mpsc::SendError(job)) = hand_over.send(job) {
@@ -30,20 +32,18 @@ fn run_aside(name: &str, job: Job) {
 
 impl Adapter {
     /// Does the work of a request and answers it.
-    pub(super) fn serve<T>(
+    pub(super) fn serve<T: Send + 'static>(
         &self,
         call: Call,
         subject: Subject,
         reply: impl Reply<T>,
         work: impl FnOnce(&mut Fs) -> Result<T>,
     ) {
-        let _linger = self.linger.after_request();
-        let result = call.run(&mut self.fs.lock(), subject, work);
-        reply.send(result);
+        self.serve_with_reply(call, subject, reply, |fs, _| work(fs));
     }
 
     /// The same, for work that needs the reply.
-    pub(super) fn serve_with_reply<T, R: Reply<T>>(
+    pub(super) fn serve_with_reply<T: Send + 'static, R: Reply<T>>(
         &self,
         call: Call,
         subject: Subject,
@@ -51,12 +51,51 @@ impl Adapter {
         work: impl FnOnce(&mut Fs, &mut R) -> Result<T>,
     ) {
         let _linger = self.linger.after_request();
-        let result = call.run(&mut self.fs.lock(), subject, |fs| work(fs, &mut reply));
-        reply.send(result);
+        let mut fs = self.fs.lock();
+        let result = call.run(&mut fs, subject, |fs| work(fs, &mut reply));
+        self.answer(fs, call, subject, reply, result);
     }
 
-    /// Serves a request now, or after the slow saves that it must see.
+    fn answer<T: Send + 'static>(
+        &self,
+        mut fs: MutexGuard<Fs>,
+        call: Call,
+        subject: Subject,
+        reply: impl Reply<T>,
+        result: Result<T, Errno>,
+    ) {
+        let has_changed = call.is_change() && result.is_ok();
+        let stale =
+            if has_changed { fs.at(self.door, |fs| fs.announce(call.thread(), subject)) } else { None };
+        drop(fs);
+        let Some(stale) = stale else { return reply.send(result) };
+        // The main mount may hold a folder's lock for a request that waits for this very thread.
+        let tell_and_answer = move || {
+            stale.send();
+            reply.send(result);
+        };
+        run_aside("announce", Box::new(tell_and_answer));
+    }
+
+    /// Serves a request now, or after the saves that it must see.
     pub(super) fn in_turn(&self, awaited: Awaited, serve: impl FnOnce(&Self) + Send + 'static) {
+        let closing = self.fs.lock().at(self.door, |fs| fs.closing_elsewhere(&awaited));
+        if closing.is_empty() {
+            return self.after_slow_saves(awaited, serve);
+        }
+        let this = Self { has_waited: true, ..self.clone() };
+        let wait = move || {
+            for (handle, mountpoint) in closing {
+                drain(&mountpoint);
+                this.fs.lock().note_drained(handle);
+            }
+            this.after_slow_saves(awaited, serve);
+        };
+        run_aside("drain", Box::new(wait));
+    }
+
+    /// For a request that later ones of its own mount must not overtake.
+    pub(super) fn after_slow_saves(&self, awaited: Awaited, serve: impl FnOnce(&Self) + Send + 'static) {
         let queues = self.fs.lock().queues_before(&awaited);
         if queues.is_empty() {
             return serve(self);
@@ -72,7 +111,7 @@ impl Adapter {
         awaited: Awaited,
         serve: impl FnOnce(&Self) + Send + 'static,
     ) {
-        let case = self.fs.lock().case_against(call.thread());
+        let case = self.fs.lock().at(self.door, |fs| fs.case_against(call.thread()));
         let Some(case) = case else { return self.in_turn(awaited, serve) };
         let this = Self { has_waited: true, ..self.clone() };
         let judge = move || {
@@ -87,7 +126,7 @@ impl Adapter {
     pub(super) fn save<T>(
         &self,
         begin: impl FnOnce(&mut Fs) -> Option<SlowSave>,
-        reply: impl Reply<T> + Send + 'static,
+        reply: impl Reply<T>,
         run: impl FnOnce(&mut Fs) -> Result<T, Errno> + Send + 'static,
     ) {
         let mut fs = self.fs.lock();
@@ -123,8 +162,7 @@ impl Adapter {
         let may_defer = !self.has_waited || fs.has_queue(to);
         let (result, deferred) =
             if may_defer { fs.rename_ahead_of_save(from, run) } else { (run(&mut fs), None) };
-        drop(fs);
-        reply.send(result);
+        self.answer(fs, call, Subject::Rename(from, to), reply, result);
         if let Some((path, slow)) = deferred {
             let save = move |fs: &mut Fs| {
                 call.answered().run(fs, Subject::Mount, |fs| fs.finish_deferred_save(&path))
@@ -132,6 +170,18 @@ impl Adapter {
             merge_aside(&self.fs, slow, save, drop);
         }
     }
+}
+
+/// Returns once a mount has taken all requests so far, since the kernel hands them over in order.
+fn drain(mountpoint: &Path) {
+    let ask = || {
+        // It only keeps a killed daemon from waiting for itself.
+        let _ = platform::isolate_thread();
+        let _ = rustix::fs::statvfs(mountpoint);
+    };
+    std::thread::scope(|scope| {
+        drop(std::thread::Builder::new().name("drain".into()).spawn_scoped(scope, ask))
+    });
 }
 
 fn pass_queues(fs: Arc<Mutex<Fs>>, mut queues: Vec<QueueId>, serve: Request) {

@@ -17,7 +17,7 @@ use crate::fs::{Attributes, Found, Lock, Opened};
 /// Node ids are not reused while the kernel knows them, so they need no generations.
 const GENERATION: Generation = Generation(0);
 
-pub trait Reply<T> {
+pub trait Reply<T>: Send + 'static {
     fn send(self, result: Result<T, Errno>);
 }
 
@@ -194,7 +194,7 @@ pub struct AfterSync<R> {
     pub call: Call,
 }
 
-impl<R: Reply<()> + Send + 'static> Reply<Vec<File>> for AfterSync<R> {
+impl<R: Reply<()>> Reply<Vec<File>> for AfterSync<R> {
     /// Syncs on a thread of its own, so that other requests need not wait for the disk.
     fn send(self, result: Result<Vec<File>, Errno>) {
         let files = match result {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::History;
 use super::content::Content;
+use super::hooks::Mind;
 use super::save::Save;
 use super::store::{ConflictRow, FileId, Filing, Tracked};
 use crate::agent::AgentId;
@@ -102,7 +103,7 @@ impl History {
     ) -> Result<()> {
         let moved = change.new_path.as_ref().map(|path| self.store.file_at(path)).transpose()?.flatten();
         let subject = match &moved {
-            Some(moved) => Subject::Renamed { seen: self.seen_text(moved, later)? },
+            Some(moved) => Subject::Renamed { seen: self.seen_text(moved, &Mind::main(later))? },
             None => Subject::Deleted,
         };
         let filing = Filing { moved_file: moved.map(|moved| moved.id), ..filing };

@@ -8,6 +8,7 @@ use super::History;
 use super::base::{Footing, RECENT};
 use super::conflicts::{Found, comment_of, found_in};
 use super::content::{Content, Form};
+use super::hooks::Mind;
 use super::save::Save;
 use super::store::{Reason, Sample, Tracked, VersionRow};
 use crate::agent::{AgentId, AgentName};
@@ -47,7 +48,8 @@ impl History {
         if !findings.is_resolution {
             findings.overwritten = self.names(self.victims(file, save, footing.previous, saved)?);
         }
-        let teammates = if saved.was_stale() { self.merged_with(file, saved)? } else { Vec::new() };
+        let teammates =
+            if saved.was_stale() { self.merged_with(file, &footing.mind, saved)? } else { Vec::new() };
         for found in found_in(&footing.base, saved, &teammates) {
             let places =
                 if found.collision.fault.is_some() { &mut findings.broken } else { &mut findings.overlaps };
@@ -110,8 +112,16 @@ impl History {
         agents.into_iter().filter_map(|agent| self.roster.name(agent)).collect()
     }
 
-    /// The teammates whose changes the writer had not seen.
-    fn merged_with(&self, file: &Tracked, saved: &Saved) -> Result<Vec<AgentId>> {
+    /// Whose changes the writer had not seen. Those of its own subagents go by its own name.
+    fn merged_with(&self, file: &Tracked, mind: &Mind, saved: &Saved) -> Result<Vec<AgentId>> {
+        let mut agents = self.teammates_merged_with(file, saved)?;
+        if self.has_sibling_saved_since(file, mind, saved.base.revision) {
+            agents.push(mind.agent);
+        }
+        Ok(agents)
+    }
+
+    fn teammates_merged_with(&self, file: &Tracked, saved: &Saved) -> Result<Vec<AgentId>> {
         let writers = self.store.writers_since(file.id, saved.base.revision, saved.writer)?;
         if writers.iter().any(|writer| writer.is_teammate_of(saved.writer)) {
             return Ok(writers);

@@ -11,11 +11,13 @@ mod documents;
 mod evictions;
 mod findings;
 mod forget;
+mod hooks;
 mod reading;
 mod record;
 mod rehearsal;
 mod removals;
 mod renames;
+mod rewind;
 mod roster;
 mod save;
 mod store;
@@ -29,9 +31,10 @@ use foldhash::HashMap;
 
 use self::checkouts::Checkouts;
 use self::documents::Documents;
+pub use self::hooks::Mind;
 pub use self::record::Recorded;
 pub use self::rehearsal::{Rehearsal, Rehearsed};
-pub use self::roster::{Presence, Roster};
+pub use self::roster::{Hold, Presence, Roster};
 pub use self::save::Save;
 pub use self::store::{
     CommitRow, ConflictId, ConflictRow, FileId, IntentId, MIGRATIONS, RemovalRow, Sample, Store, Tracked,
@@ -43,7 +46,7 @@ use crate::clock::Moment;
 use crate::error::Result;
 use crate::host::SharedHost;
 use crate::identity::{Checkout, GitRun, ProcessId};
-use crate::knowledge::{Reads, ToolCalls};
+use crate::knowledge::{Hooked, Reads};
 use crate::numbers::Revision;
 use crate::stored;
 
@@ -55,7 +58,7 @@ pub struct History {
     checkouts: Checkouts,
     documents: Documents,
     /// Of the agents whose hooks work.
-    tool_calls: HashMap<AgentId, ToolCalls>,
+    hooked: HashMap<AgentId, Hooked>,
     /// The git processes of the last moments, each with when it last made a request.
     gits: HashMap<ProcessId, (GitRun, Moment)>,
     rehearsed: Option<Rehearsed>,
@@ -79,7 +82,7 @@ impl History {
             reads: Reads::new(host.clone()),
             checkouts: Checkouts::default(),
             documents: Documents::new(host.clone()),
-            tool_calls: HashMap::default(),
+            hooked: HashMap::default(),
             gits: HashMap::default(),
             rehearsed: None,
             notices,
@@ -97,6 +100,10 @@ impl History {
         &self.roster
     }
 
+    pub fn presences(&self) -> Vec<Presence> {
+        self.roster.presences(|agent| self.working_subagents(agent))
+    }
+
     fn notify(&self, notice: Notice) {
         // Without a listener the history is still complete.
         let _ = self.notices.send(notice);
@@ -104,8 +111,22 @@ impl History {
 
     /// Makes `process`, and all that it starts, the agent `name`.
     pub fn launch(&mut self, name: &AgentName, process: ProcessId, at: Moment) -> Result<AgentId> {
+        self.join(name, |roster, store| roster.launch(store, name, process, at))
+    }
+
+    /// Keeps the agent `name` in the room without a process of its own.
+    pub fn hold(&mut self, name: &AgentName, hold: Hold) -> Result<AgentId> {
+        let now = self.host.now();
+        self.join(name, |roster, store| roster.hold(store, name, hold, now))
+    }
+
+    fn join(
+        &mut self,
+        name: &AgentName,
+        enter: impl FnOnce(&mut Roster, &Store) -> Result<AgentId>,
+    ) -> Result<AgentId> {
         let was_running = self.roster.find(name).is_some_and(|agent| self.roster.is_running(agent));
-        let agent = self.roster.launch(&self.store, name, process, at)?;
+        let agent = enter(&mut self.roster, &self.store)?;
         if !was_running {
             self.notify(Notice::Joined(name.clone()));
         }
@@ -113,14 +134,25 @@ impl History {
     }
 
     pub fn end_launch(&mut self, process: ProcessId) -> Result<()> {
-        let Some(agent) = self.roster.end(&self.store, process, Some(self.host.now()))? else {
-            return Ok(());
-        };
-        self.tool_calls.remove(&agent);
+        self.end_holds(|hold| matches!(hold, Hold::Session { daemon, .. } if *daemon == process))?;
+        if let Some(agent) = self.roster.end(&self.store, process, Some(self.host.now()))? {
+            self.see_off(agent);
+        }
+        Ok(())
+    }
+
+    pub fn end_holds(&mut self, is_chosen: impl Fn(&Hold) -> bool) -> Result<()> {
+        for agent in self.roster.end_holds(&self.store, is_chosen, self.host.now())? {
+            self.see_off(agent);
+        }
+        Ok(())
+    }
+
+    fn see_off(&mut self, agent: AgentId) {
+        self.hooked.remove(&agent);
         if let Some(name) = self.roster.name(agent) {
             self.notify(Notice::Left(name));
         }
-        Ok(())
     }
 
     pub fn note_activity(&mut self, agent: AgentId) -> Result<()> {

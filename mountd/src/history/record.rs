@@ -12,7 +12,7 @@ use crate::agent::{AgentId, AgentName};
 use crate::change::{Change, Merge, Notice};
 use crate::error::{Error, Result};
 use crate::identity::{Caller, Role};
-use crate::knowledge::{Access, Base, Glance, OwnEdits, Seen, View};
+use crate::knowledge::{Access, Base, Conversation, Glance, OwnEdits, Seen, View};
 use crate::merge::grammar::Grammar;
 use crate::merge::{Checker, Document, Saved, Version, Weaver};
 use crate::numbers::ChangeNumber;
@@ -154,7 +154,7 @@ impl History {
                 self.note_removal(&next, save, &saved, change)?;
             }
             if let Some(knowledge) = &knowledge {
-                self.store.put_seen(file.id, agent, &knowledge.seen)?;
+                self.store_seen(file, &footing.mind, &knowledge.seen)?;
             }
             self.store.remove_intents(save.fulfils)?;
             self.store.put_file(&next)
@@ -163,6 +163,10 @@ impl History {
         *file = next;
         if let Some(knowledge) = knowledge {
             self.reads.set_glances(&file.path, agent, knowledge.glances);
+            self.remember_seen(file, &footing.mind, &footing.seen, knowledge.seen);
+            if let Some(hooked) = self.hooked.get_mut(&agent) {
+                hooked.conversations.note_save(&footing.mind.conversation, file.id.number(), file.head);
+            }
         }
         if let Some(change) = change {
             self.announce(change, &saved, was_merged, has_passed_check);
@@ -212,7 +216,11 @@ impl History {
         }
         let mut earlier = self.reads.glances(&file.path, agent).iter();
         let had_read = earlier.any(|glance| glance.process == process && glance.was_read());
-        let mut glances = self.reads.glances_after_save(&file.path, save.writer, save.time, edit)?;
+        // The agent's other programs may be a sibling's, which knows nothing of these edits.
+        let is_sibling = |other: &Conversation| *other != footing.mind.conversation;
+        let is_sibling_busy = self.hooked.get(&agent).is_some_and(|hooked| hooked.calls.is_busy(is_sibling));
+        let edit_own = |view: &View| if is_sibling_busy { Ok(view.clone()) } else { edit(view) };
+        let mut glances = self.reads.glances_after_save(&file.path, save.writer, save.time, edit_own)?;
         let access = Access::Wrote { had_read, result: View::At(file.head) };
         let place = glances.partition_point(|glance| glance.last <= save.time);
         glances.insert(place, Glance::new(process, written, access, save.time));

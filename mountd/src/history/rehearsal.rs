@@ -6,12 +6,13 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::History;
+use super::hooks::Mind;
 use super::record::{Check, Merged};
 use super::save::Save;
 use super::store::{FileId, Tracked};
 use crate::agent::AgentId;
 use crate::error::Result;
-use crate::identity::{Caller, Role};
+use crate::identity::Caller;
 use crate::knowledge::{Base, Glance, View};
 use crate::merge::{Document, Version};
 
@@ -72,8 +73,12 @@ impl History {
         if own().any(|glance| is_old(&glance.view)) {
             return Ok(true);
         }
-        let starts_from_own_read = writer.role != Role::Cli && own().any(Glance::was_read);
-        Ok(!starts_from_own_read && is_old(&self.seen(file, writer.agent)?.view))
+        let starts_from_own_read = writer.role.saves_what_it_read() && own().any(Glance::was_read);
+        if starts_from_own_read {
+            return Ok(false);
+        }
+        let has_subagents = !self.working_subagents(writer.agent).is_empty();
+        Ok(has_subagents || is_old(&self.seen(file, &Mind::main(writer.agent))?.view))
     }
 
     /// `None` for a small save that needs no merge, and while another save of the file is being rehearsed.

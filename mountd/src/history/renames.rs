@@ -66,8 +66,8 @@ impl History {
         })?;
         for (from, to) in steps {
             self.reads.rename(from, to);
-            for calls in self.tool_calls.values_mut() {
-                calls.rename(from, to);
+            for hooked in self.hooked.values_mut() {
+                hooked.reads.rename(from, to);
             }
         }
         for change in changes {

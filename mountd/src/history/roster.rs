@@ -1,6 +1,7 @@
 //! The agents of a room: their names, their processes, and since when they are here.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use foldhash::HashMap;
@@ -26,6 +27,8 @@ pub struct Presence {
     pub is_running: bool,
     /// When it last started, or opened or changed a file that merges.
     pub last_active: SystemTime,
+    /// The ids of its subagents that have called a tool in the last two minutes.
+    pub subagents: Vec<String>,
 }
 
 struct Member {
@@ -33,16 +36,32 @@ struct Member {
     active: Moment,
 }
 
+/// What keeps an agent in the room, other than a process. None outlasts a mount.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Hold {
+    Seat(PathBuf),
+    /// One of the conversations that a vendor's daemon serves.
+    Session {
+        daemon: ProcessId,
+        id: String,
+    },
+}
+
 pub struct Roster {
     members: BTreeMap<AgentId, Member>,
     launches: HashMap<ProcessId, AgentId>,
+    holds: HashMap<Hold, AgentId>,
 }
 
 impl Roster {
     pub(super) fn load(store: &Store) -> Result<Self> {
         let members =
             store.agents()?.into_iter().map(|row| (row.id, Member { active: row.last_present, row }));
-        Ok(Self { members: members.collect(), launches: store.launches()?.into_iter().collect() })
+        Ok(Self {
+            members: members.collect(),
+            launches: store.launches()?.into_iter().collect(),
+            holds: HashMap::default(),
+        })
     }
 
     pub fn name(&self, agent: AgentId) -> Option<AgentName> {
@@ -57,8 +76,24 @@ impl Roster {
         self.launches.get(&process).copied()
     }
 
+    pub fn held_by(&self, hold: &Hold) -> Option<AgentId> {
+        self.holds.get(hold).copied()
+    }
+
+    /// Those with whose end an agent may leave.
     pub fn processes(&self) -> Vec<ProcessId> {
-        self.launches.keys().copied().collect()
+        self.launches.keys().copied().chain(self.sessions().map(|(daemon, _)| daemon)).collect()
+    }
+
+    fn sessions(&self) -> impl Iterator<Item = (ProcessId, AgentId)> {
+        self.holds.iter().filter_map(|(hold, &agent)| match hold {
+            Hold::Session { daemon, .. } => Some((*daemon, agent)),
+            Hold::Seat(_) => None,
+        })
+    }
+
+    pub fn sessions_of(&self, daemon: ProcessId) -> impl Iterator<Item = AgentId> {
+        self.sessions().filter(move |&(of, _)| of == daemon).map(|(_, agent)| agent)
     }
 
     pub fn processes_of(&self, agent: AgentId) -> Vec<ProcessId> {
@@ -70,7 +105,7 @@ impl Roster {
     }
 
     pub fn is_running(&self, agent: AgentId) -> bool {
-        self.launches.values().any(|&launched| launched == agent)
+        self.launches.values().chain(self.holds.values()).any(|&present| present == agent)
     }
 
     /// The agents who would go on from what they have seen, and not join anew.
@@ -80,11 +115,12 @@ impl Roster {
         self.members.values().filter(is_present).map(|member| member.row.id).collect()
     }
 
-    pub fn presences(&self) -> Vec<Presence> {
+    pub(super) fn presences(&self, subagents: impl Fn(AgentId) -> Vec<String>) -> Vec<Presence> {
         let presence = |Member { row, active }: &Member| Presence {
             name: row.name.clone(),
             is_running: self.is_running(row.id),
             last_active: (*active).into(),
+            subagents: subagents(row.id),
         };
         self.members.values().map(presence).collect()
     }
@@ -112,6 +148,34 @@ impl Roster {
         store.add_launch(process, agent)?;
         self.launches.insert(process, agent);
         Ok(agent)
+    }
+
+    pub(super) fn hold(
+        &mut self,
+        store: &Store,
+        name: &AgentName,
+        hold: Hold,
+        at: Moment,
+    ) -> Result<AgentId> {
+        let agent = self.find(name).unwrap_or_else(|| self.add_member(name, at));
+        self.note_activity(store, agent, at)?;
+        self.holds.insert(hold, agent);
+        Ok(agent)
+    }
+
+    /// Returns the agents whom nothing keeps here any more.
+    pub(super) fn end_holds(
+        &mut self,
+        store: &Store,
+        is_chosen: impl Fn(&Hold) -> bool,
+        at: Moment,
+    ) -> Result<Vec<AgentId>> {
+        let chosen = self.holds.iter().filter(|(hold, _)| is_chosen(hold));
+        let mut agents: Vec<AgentId> = chosen.map(|(_, &agent)| agent).collect();
+        agents.iter().try_for_each(|&agent| self.note_activity(store, agent, at))?;
+        self.holds.retain(|hold, _| !is_chosen(hold));
+        agents.retain(|&agent| !self.is_running(agent));
+        Ok(agents)
     }
 
     fn add_member(&mut self, name: &AgentName, joined: Moment) -> AgentId {
@@ -151,9 +215,12 @@ impl Roster {
 
     /// Records that the running agents are still here, in case the daemon is killed.
     pub(super) fn heartbeat(&mut self, store: &Store, now: Moment) -> Result<()> {
-        let mut running =
-            self.members.values_mut().filter(|member| self.launches.values().any(|&id| id == member.row.id));
-        running.try_for_each(|member| member.note_presence(store, now))
+        for agent in self.launches.values().chain(self.holds.values()) {
+            if let Some(member) = self.members.get_mut(agent) {
+                member.note_presence(store, now)?;
+            }
+        }
+        Ok(())
     }
 }
 

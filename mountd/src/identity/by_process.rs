@@ -1,5 +1,6 @@
 //! Tells callers apart by their ancestry: a process works for the nearest ancestor that is an agent.
 
+use std::ffi::OsString;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -8,7 +9,7 @@ use foldhash::HashMap;
 use super::process::ProcessId;
 use super::program::Program;
 use super::vendor::Vendor;
-use super::{Checkout, Identity, Launches, Origin, Owner, Role, Thread};
+use super::{Checkout, Identity, Launches, Origin, Owner, Role, Shared, Thread};
 use crate::platform::{self, Task};
 
 /// Nothing says when a task has ended, so the cache is emptied when it has this many.
@@ -35,6 +36,8 @@ struct Known {
     /// The task's name when it was identified. It changes when the task executes another program.
     name: Vec<u8>,
     origin: Origin,
+    /// It was launched and is no known CLI, so it may yet turn out to be an editor.
+    is_guess: bool,
 }
 
 /// A thread that makes one request after another, as a search does.
@@ -50,6 +53,15 @@ fn ancestry(pid: u32) -> impl Iterator<Item = Task> {
     std::iter::successors(platform::task(pid), |task| platform::task(task.parent)).take(DEEPEST_ANCESTRY)
 }
 
+fn with_session_of(task: &Task, shared: Arc<Shared>) -> Arc<Shared> {
+    match (&shared.session, &shared.session_variable) {
+        (None, Some(variable)) => {
+            Arc::new(Shared { session: platform::variable(task.pid, variable), ..(*shared).clone() })
+        }
+        _ => shared,
+    }
+}
+
 impl ByProcess {
     pub fn new(vendors: Vec<Vendor>) -> Self {
         let works_here = |task: &Task| {
@@ -63,59 +75,97 @@ impl ByProcess {
 
     /// `depth` is how many more ancestors may be asked.
     fn origin_of(&mut self, task: Task, launches: Launches, depth: usize) -> Option<Origin> {
-        if let Some(known) = self.known.get(&task.id())
+        if let Some(known) = self.known.get_mut(&task.id())
             && known.name == task.name
         {
+            // Whatever watches files reads them again by itself, and that is no look.
+            if known.is_guess && platform::watches_files(known.origin.process.pid) {
+                known.is_guess = false;
+                known.origin.role = Role::Tool;
+            }
             return Some(known.origin.clone());
         }
         let depth = depth.checked_sub(1)?;
-        let origin = if task.is_thread {
+        let (origin, is_guess) = if task.is_thread {
             let leader = platform::task(platform::leader(task.pid)?)?;
-            self.origin_of(leader, launches, depth)?
+            let id = leader.id();
+            let origin = self.origin_of(leader, launches, depth)?;
+            (origin, self.known.get(&id).is_some_and(|leader| leader.is_guess))
         } else {
-            self.origin_of_process(&task, launches, depth)
+            let command_line = platform::arguments(task.pid);
+            let program = Program::of(&command_line, &self.vendors);
+            let origin = self.origin_of_process(&task, &command_line, &program, launches, depth);
+            let is_guess = origin.role == Role::Cli && program == Program::Unknown;
+            (origin, is_guess)
         };
-        self.known.insert(task.id(), Known { name: task.name, origin: origin.clone() });
+        self.known.insert(task.id(), Known { name: task.name, origin: origin.clone(), is_guess });
         Some(origin)
     }
 
-    fn origin_of_process(&mut self, task: &Task, launches: Launches, depth: usize) -> Origin {
+    fn origin_of_process(
+        &mut self,
+        task: &Task,
+        command_line: &[OsString],
+        program: &Program,
+        launches: Launches,
+        depth: usize,
+    ) -> Origin {
         let process = task.id();
-        let command_line = platform::arguments(task.pid);
-        let program = Program::of(&command_line, &self.vendors);
         if let Some(agent) = launches(process) {
             let role = if program.is_vendor() { Role::Cli } else { Role::Tool };
-            return Origin { process, role, owner: Owner::Agent(agent), checkout: None };
+            let shared = self.shared_daemon(process, command_line, program);
+            return Origin { shared, ..Origin::new(process, role, Owner::Agent(agent)) };
         }
-        let of_the_user = Origin { process, role: Role::Tool, owner: Owner::User, checkout: None };
+        let of_the_user = Origin::new(process, Role::Tool, Owner::User);
         // The daemon, and what it runs, do not work for the agent that happened to start it.
-        if task.pid == std::process::id() {
+        if task.pid == std::process::id() || *program == Program::Launcher {
             return of_the_user;
         }
         let parent = platform::task(task.parent).and_then(|parent| self.origin_of(parent, launches, depth));
-        let inherited = parent.map_or(Owner::User, |parent| parent.owner);
+        let (inherited, shared) = parent.map_or((Owner::User, None), |parent| (parent.owner, parent.shared));
         if inherited == Owner::User && self.own_ancestors.contains(&process) {
             return of_the_user;
         }
-        let role = match &program {
+        let role = match program {
             Program::Git => Role::Git,
             Program::Viewer => Role::Viewer,
             Program::Excerpter => Role::Excerpter,
             Program::Agentroom => Role::Restorer,
             Program::Vendor(_) => Role::Cli,
-            Program::Unknown if self.is_launched(task, launches) => Role::Cli,
-            Program::Unknown | Program::Utility => Role::Tool,
+            Program::Unknown if self.is_launched(task, launches) && !platform::watches_files(task.pid) => {
+                Role::Cli
+            }
+            Program::Unknown | Program::Utility | Program::Launcher | Program::Ide => Role::Tool,
         };
         let checkout = match program {
-            Program::Git => Checkout::of_git(&command_line),
-            Program::Agentroom => Checkout::of_agentroom(&command_line),
+            Program::Git => Checkout::of_git(command_line),
+            Program::Agentroom => Checkout::of_agentroom(command_line),
             _ => None,
         };
         let owner = match (inherited, program) {
-            (Owner::User, Program::Vendor(command)) => Owner::Newcomer { cli: process, command },
+            (Owner::User, Program::Vendor(command)) => {
+                Owner::Newcomer { cli: process, command: command.clone() }
+            }
             (inherited, _) => inherited,
         };
-        Origin { process, role, owner, checkout: checkout.map(Arc::new) }
+        let shared = match shared {
+            Some(shared) => Some(with_session_of(task, shared)),
+            None => self.shared_daemon(process, command_line, program),
+        };
+        Origin { process, role, owner, checkout: checkout.map(Arc::new), shared }
+    }
+
+    fn shared_daemon(
+        &self,
+        daemon: ProcessId,
+        command_line: &[OsString],
+        program: &Program,
+    ) -> Option<Arc<Shared>> {
+        let Program::Vendor(command) = program else { return None };
+        let vendor = self.vendors.iter().find(|vendor| vendor.command() == command)?;
+        let session_variable = vendor.session_variable().map(String::from);
+        let shared = Shared { daemon, command: command.clone(), session_variable, session: None };
+        vendor.is_daemon_with(command_line).then(|| Arc::new(shared))
     }
 
     /// Whether this is the program that an `agentroom exec` was told to run.
@@ -153,5 +203,16 @@ impl Identity for ByProcess {
 
     fn descends_from(&self, process: ProcessId, ancestor: ProcessId) -> bool {
         ancestry(process.pid).any(|task| task.id() == ancestor)
+    }
+
+    fn is_of_model(&self, process: ProcessId) -> bool {
+        // An IDE's terminal is the user's, and its MCP client the model's.
+        let is_sidecar = platform::arguments(process.pid).iter().any(|word| word == "mcp");
+        let mut line = ancestry(process.pid).take_while(|task| !self.own_ancestors.contains(&task.id()));
+        line.any(|task| match Program::of(&platform::arguments(task.pid), &self.vendors) {
+            Program::Vendor(_) | Program::Launcher => true,
+            Program::Ide => is_sidecar,
+            _ => false,
+        })
     }
 }

@@ -53,11 +53,18 @@ pub enum Role {
     Excerpter,
     /// agentroom's own `restore`: a tool that, like git, is not the author of what it writes.
     Restorer,
+    /// Any program of an agent, where the kernel names no process.
+    Unknown,
 }
 
 impl Role {
     pub fn may_show(self) -> bool {
         matches!(self, Self::Cli | Self::Viewer | Self::Excerpter)
+    }
+
+    /// Otherwise its text may be the model's, from memory.
+    pub fn saves_what_it_read(self) -> bool {
+        !matches!(self, Self::Cli | Self::Unknown)
     }
 }
 
@@ -74,6 +81,9 @@ pub trait Identity: Send {
 
     /// Whether `process` is `ancestor` or was started by it, directly or not.
     fn descends_from(&self, process: ProcessId, ancestor: ProcessId) -> bool;
+
+    /// Whether the process is a model's CLI, or was started by one.
+    fn is_of_model(&self, process: ProcessId) -> bool;
 }
 
 /// Where a request comes from.
@@ -84,6 +94,24 @@ pub struct Origin {
     pub owner: Owner,
     /// Set if the process writes files as a commit has them.
     pub checkout: Option<Arc<Checkout>>,
+    /// Set for a vendor's daemon that serves several sessions, and for all that it starts.
+    pub shared: Option<Arc<Shared>>,
+}
+
+impl Origin {
+    pub fn new(process: ProcessId, role: Role, owner: Owner) -> Self {
+        Self { process, role, owner, checkout: None, shared: None }
+    }
+}
+
+/// A vendor's daemon that serves several sessions.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shared {
+    pub daemon: ProcessId,
+    pub command: AgentName,
+    pub session_variable: Option<String>,
+    /// The session for which the daemon has started this process, if it has said so.
+    pub session: Option<String>,
 }
 
 /// For whom a process works.

@@ -28,6 +28,9 @@ pub enum Program {
     Utility,
     /// The CLI with this command.
     Vendor(AgentName),
+    /// A vendor's process that starts CLIs for any number of terminals.
+    Launcher,
+    Ide,
     Unknown,
 }
 
@@ -36,7 +39,13 @@ impl Program {
         let Some((first, arguments)) = command_line.split_first() else { return Self::Unknown };
         let name = command_name(first);
         if let Some(vendor) = vendors.iter().find(|vendor| runs_vendor(&name, arguments, vendor)) {
-            Self::Vendor(vendor.command().clone())
+            if vendor.is_ide() {
+                Self::Ide
+            } else if vendor.is_launcher_with(arguments) {
+                Self::Launcher
+            } else {
+                Self::Vendor(vendor.command().clone())
+            }
         } else if name == "git" || name.starts_with("git-") {
             Self::Git
         } else if is_among(VIEWERS, &name) || (name == "sed" && only_prints(arguments)) {
@@ -68,7 +77,8 @@ fn is_editor(name: &str) -> bool {
 
 fn runs_vendor(name: &str, arguments: &[OsString], vendor: &Vendor) -> bool {
     let command = vendor.command().as_str();
-    if name == command {
+    // On macOS, an IDE's program has a capital letter.
+    if name == command || (vendor.is_ide() && name.eq_ignore_ascii_case(command)) {
         return true;
     }
     script(name, arguments).is_some_and(|script| command_name(script) == command || vendor.has_script(script))

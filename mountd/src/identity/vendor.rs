@@ -1,6 +1,6 @@
 //! What the filesystem has to know of a vendor's CLI.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 
 use gix_glob::wildmatch;
 
@@ -13,13 +13,27 @@ pub struct Vendor {
     /// The package's folder as it appears within a path.
     package_folder: String,
     checked_suffix: Option<String>,
+    is_ide: bool,
+    /// The arguments with which it only starts sessions, each as a process.
+    launchers: Vec<String>,
+    /// Those with which it serves several sessions itself.
+    daemons: Vec<String>,
+    session_variable: Option<String>,
 }
 
 impl Vendor {
     /// The CLI that is run as `command`, or as a script of the npm package `package`. Its agents
     /// are named `command-1`, `command-2` and so on.
     pub fn new(command: AgentName, package: &str) -> Self {
-        Self { command, package_folder: format!("/{package}/"), checked_suffix: None }
+        Self {
+            command,
+            package_folder: format!("/{package}/"),
+            checked_suffix: None,
+            is_ide: false,
+            launchers: Vec::new(),
+            daemons: Vec::new(),
+            session_variable: None,
+        }
     }
 
     /// For a CLI that saves by renaming a temporary file, and then takes any other size than the
@@ -30,6 +44,45 @@ impl Vendor {
     pub fn checking_size_after_rename(mut self, suffix: &str) -> Self {
         self.checked_suffix = Some(suffix.to_owned());
         self
+    }
+
+    /// For an editor with a model inside. It becomes no agent by itself, and none of its reads is a look.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn being_an_ide(self) -> Self {
+        Self { is_ide: true, ..self }
+    }
+
+    /// With one of these as its first argument it is no agent, and each CLI that it starts is one.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn launching_sessions_as(self, arguments: &[&str]) -> Self {
+        Self { launchers: arguments.iter().map(|&word| word.into()).collect(), ..self }
+    }
+
+    /// With one of these as its command, each of its sessions is an agent. It may name the session to the
+    /// programs that it starts in an environment variable.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn serving_sessions_as(self, commands: &[&str], variable: Option<&str>) -> Self {
+        let daemons = commands.iter().map(|&word| word.into()).collect();
+        Self { daemons, session_variable: variable.map(String::from), ..self }
+    }
+
+    pub(super) fn is_ide(&self) -> bool {
+        self.is_ide
+    }
+
+    pub(super) fn is_launcher_with(&self, arguments: &[OsString]) -> bool {
+        arguments.first().is_some_and(|first| self.launchers.iter().any(|word| first == word.as_str()))
+    }
+
+    pub(super) fn is_daemon_with(&self, arguments: &[OsString]) -> bool {
+        arguments.iter().any(|argument| self.daemons.iter().any(|word| argument == word.as_str()))
+    }
+
+    pub(super) fn session_variable(&self) -> Option<&str> {
+        self.session_variable.as_deref()
     }
 
     /// For programs that name no vendors. It stays as release 0.1.0 had it.

@@ -6,7 +6,7 @@
 
 use foldhash::HashSet;
 
-use super::hooks::Announced;
+use super::calls::Announced;
 use super::reads::{Access, Glance, REACTION_TIME};
 use super::view::{Seen, View, lacks_teammates_text};
 use super::weigh::{Comparison, Proof, Trust};
@@ -43,7 +43,7 @@ pub enum Basis {
 pub trait Past {
     fn version(&self, view: &View) -> Result<Version>;
 
-    /// Whether anybody but the writer has saved the file after `revision`.
+    /// Whether anybody but the writer, such as its own subagent, has saved the file after `revision`.
     fn has_teammate_saved_since(&self, revision: Revision) -> Result<bool>;
 
     /// Whether git or `restore` wrote this version.
@@ -77,6 +77,7 @@ pub struct Situation<'a> {
     pub unnoted_until: Revision,
     /// The save was begun under an earlier mount.
     pub was_recovered: bool,
+    pub has_hooks: bool,
     pub announced: Option<Announced>,
 }
 
@@ -189,7 +190,7 @@ impl<'a> Situation<'a> {
         let own = || self.glances.iter().filter(|glance| glance.process == self.writer.process);
         let opened = own().next_back();
         let own_reads: Vec<_> = own().filter(|glance| glance.was_read()).collect();
-        let is_program = self.writer.role != Role::Cli && !own_reads.is_empty();
+        let is_program = self.writer.role.saves_what_it_read() && !own_reads.is_empty();
         match (self.basis, self.announced) {
             (Basis::Opened, _) if opened.is_some() => {
                 Start::of_program(Vec::from_iter(opened), Evidence::Opened)
@@ -339,7 +340,10 @@ impl<'a> Situation<'a> {
         }
         let finding = Comparison::new(&base.version, read, self.new).weigh(trust);
         let is_by_users_program = self.writer.agent == AgentId::USER && trust != Trust::Nothing;
-        base.is_in_doubt = finding.holds_part_of_rest || (finding.lacks_changes && is_by_users_program);
+        // Without a hook, nothing says whether a read by an unknown program was a look.
+        let may_have_looked = self.writer.role == Role::Unknown && !self.has_hooks;
+        base.is_in_doubt =
+            finding.holds_part_of_rest || (finding.lacks_changes && (is_by_users_program || may_have_looked));
         base.may_carry_more |= finding.lacks_changes;
         base.version = finding.version;
         match finding.proof {

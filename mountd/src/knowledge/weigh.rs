@@ -74,6 +74,8 @@ struct Place<'a> {
     kept: Vec<&'a [u8]>,
     /// Its other lines.
     dropped: Vec<&'a [u8]>,
+    /// Those of them that the save has in another place.
+    moved: Vec<&'a [u8]>,
     /// The lines that the save has there instead, or beside them.
     added: Vec<&'a [u8]>,
     /// The lines that the change removed.
@@ -274,6 +276,8 @@ impl<'a> Comparison<'a> {
         for edit in touching {
             place.added.extend(&self.new_lines.items[edit.new.clone()]);
         }
+        place.moved =
+            place.dropped.iter().copied().filter(|line| self.added_by_edits.contains(line)).collect();
         place.is_only_reformatted = place.dropped.iter().any(|line| has_word(line))
             && touching.iter().all(|edit| self.keeps_words(edit))
             && !place.replaced.iter().any(|line| place.added.contains(line));
@@ -337,7 +341,8 @@ impl Place<'_> {
         let least = if trust >= Trust::WholeVersion { Likeness::Reworded } else { Likeness::Corrected };
         let telling_lines = self.kept.iter().filter(|line| vocabulary.is_telling_line(line)).count();
         let mut signs = Signs {
-            has_telling_words: telling_lines > 0,
+            has_telling_words: telling_lines > 0
+                || self.moved.iter().any(|line| vocabulary.is_telling_line(line)),
             has_twin_line: false,
             has_rival: false,
             only_extends: telling_lines >= CONVINCING_LINES && !self.brings_back(),

@@ -7,7 +7,9 @@ use foldhash::HashSet;
 
 use crate::agent::AgentId;
 use crate::error::Result;
-use crate::merge::{Differ, Edit, Pieces, Run, Side, Text, Version, has_word, heads, removes_lines, words};
+use crate::merge::{
+    Differ, Edit, Pieces, Run, Side, Text, Version, has_word, heads, removes_lines, set_aside_in, words,
+};
 
 /// The file before and after a save by git or `restore`.
 pub struct MechanicalSave {
@@ -60,12 +62,15 @@ pub fn without_wiped(
         run.id.author <= AgentId::MENDER || (run.id.author == author && Some(run.id) < oldest_lost)
     };
     let mechanical = mechanical()?;
+    let comments = set_aside_in(head.bytes());
     let is_restored_for = |wiped: &Range<usize>, range: &Range<usize>| {
         let text = head.slice(range.clone());
         let is_from_git =
             mechanical.first().is_some_and(|last| text.missing_from(&last.after.text).is_empty());
         is_from_git
             && text.find_in(old).is_empty()
+            // The mender's too, but no text from before the author's work.
+            && !comments.iter().any(|comment| comment.start < range.end && range.start < comment.end)
             && head.runs(range.clone()).all(is_older)
             && left_mechanically(&old.slice(wiped.clone()), head, &mechanical)
     };

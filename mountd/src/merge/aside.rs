@@ -218,7 +218,9 @@ impl<'a> Annotator<'a> {
 
     fn comment_at(&self, at: usize, signs: CommentSigns, version: &Text) -> Text {
         let usual_end = line_end(self.merged.bytes()).unwrap_or(b"\n");
-        let comment = comment::write(signs, self.author, version.bytes(), usual_end);
+        // An earlier comment among these lines is no part of the writer's version.
+        let version = comment::without_set_aside(version.bytes());
+        let comment = comment::write(signs, self.author, &version, usual_end);
         if ends_line(&self.merged.bytes()[..at]) {
             return comment;
         }

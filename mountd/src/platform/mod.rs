@@ -19,7 +19,11 @@ pub(crate) use self::system::disk::{
     NAMELESS, NO_ATTRIBUTE, Pinned, TO_SEARCH, is_local_disk, link_nameless, list, make_node, open_below,
     open_folder_below, path_of, reopen,
 };
-pub(crate) use self::system::kernel::{FolderWatcher, HAS_RICH_KERNEL, WANTED, isolate_thread, negotiate};
+pub use self::system::jail::{enter_jail, set_immutable};
+pub use self::system::kernel::NAMES_CALLERS;
+pub(crate) use self::system::kernel::{
+    FolderWatcher, HAS_RICH_KERNEL, MOUNT_OPTIONS, WANTED, isolate_thread, negotiate,
+};
 pub use self::system::layers::{
     cover_folders, enter_mount_namespace, folder_beneath, mount_again, mount_memory, mount_overlay,
 };
@@ -27,9 +31,23 @@ pub(crate) use self::system::lease::{has_writer, renames_open_files};
 pub use self::system::process::{ADOPTS_ORPHANS, adopt_orphans, die_with_parent, error_output, own_program};
 pub(crate) use self::system::process::{
     age, all_arguments, arguments, is_first_child, leader, release_memory, stands_in_dead_mount, task,
-    working_directory,
+    variable, watches_files, working_directory,
 };
-pub use self::system::{INSTALL_FUSE, is_dead_mount_error, mount_source, unmount, with_short_path};
+pub use self::system::{
+    INSTALL_FUSE, advice_on_refusal, is_dead_mount_error, mount_source, unmount, with_short_path,
+};
+
+/// How a confined command sees a path.
+pub enum Shown {
+    /// As it is.
+    ReadOnly,
+    /// As it is, and what the command changes there is thrown away.
+    Copied,
+    /// It finds this folder there, and may write to it.
+    Own(std::path::PathBuf),
+    /// It is empty.
+    Not,
+}
 
 /// A process or one of its threads.
 pub(crate) struct Task {

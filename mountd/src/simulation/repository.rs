@@ -11,7 +11,7 @@ use super::world::World;
 use crate::attribution::Undo;
 use crate::error::Error;
 use crate::history::content::Content;
-use crate::identity::Role;
+use crate::identity::{Brought, Caller, Checkout, Role};
 
 const COMES_BACK: &str = "promise 3: an undo can be undone";
 
@@ -32,7 +32,11 @@ impl World {
 
     /// git or `restore` puts a text into the file that is not meant to stay, or that was there before.
     pub fn move_text(&mut self, agent: usize, file: usize, role: Role, text: &str) -> Verdict {
-        let command = self.start(agent, role);
+        self.move_text_by(self.start(agent, role), file, text)
+    }
+
+    fn move_text_by(&mut self, command: Caller, file: usize, text: &str) -> Verdict {
+        let role = command.role;
         self.read(file, command)?;
         let style = if role == Role::Git { Style::DeleteAndCreate } else { Style::Truncate };
         let mut program = Program::saving(command, &self.path(file), text, style);
@@ -79,7 +83,11 @@ impl World {
             return Ok(());
         }
         self.tell(format!("{}: git stash or checkout", self.actors[agent].name));
-        self.move_text(agent, file, Role::Git, &committed)?;
+        // `git stash` has `git reset` do this.
+        let reset = self.start(agent, Role::Git);
+        self.filesystem()
+            .with(|workspace| workspace.note_checkout(reset.process, Checkout::Of(Brought::Reset).into()));
+        self.move_text_by(reset, file, &committed)?;
         self.meanwhile(agent, file, rng)?;
         self.tell(format!("{}: git brings it back", self.actors[agent].name));
         self.move_text(agent, file, Role::Git, &working)

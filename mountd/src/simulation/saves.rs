@@ -164,7 +164,7 @@ impl World {
         // If the tool does not find its line, the model reads the file.
         let (Some(place), None) = (places.next(), places.next()) else { return self.cat(agent, file) };
         if is_comment(&found.lines()[place]) {
-            return Ok(());
+            return self.cat(agent, file);
         }
         let edits = if rng.bool() {
             let line = new_line(rng);

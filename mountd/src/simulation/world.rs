@@ -202,7 +202,9 @@ impl World {
     pub fn hook(&self, actor: usize, step: ToolStep<PathBuf>) -> Verdict {
         let Actor { caller, has_hooks, .. } = &self.actors[actor];
         if *has_hooks {
-            self.with(|workspace| workspace.take_step(caller.agent, &step))?;
+            self.with(|workspace| {
+                workspace.take_steps(caller.agent, &Default::default(), std::slice::from_ref(&step))
+            })?;
         }
         Ok(())
     }

@@ -8,9 +8,10 @@ use super::sequence::Step;
 use crate::agent::{AgentId, AgentName};
 use crate::clock::Moment;
 use crate::error::Result;
+use crate::history::Hold;
 use crate::history::Roster;
 use crate::identity::{Checkout, ProcessId};
-use crate::knowledge::ToolStep;
+use crate::knowledge::{Conversation, ToolStep, ToolUse};
 
 impl Workspace {
     pub fn roster(&self) -> &Roster {
@@ -28,6 +29,17 @@ impl Workspace {
             self.settle_all(|_, sequence| sequence.writer.agent == agent)?;
         }
         self.history.end_launch(process)
+    }
+
+    pub fn hold_agent(&mut self, name: &AgentName, hold: Hold) -> Result<AgentId> {
+        self.history.hold(name, hold)
+    }
+
+    pub fn end_hold(&mut self, hold: &Hold) -> Result<()> {
+        if let Some(agent) = self.roster().held_by(hold) {
+            self.settle_all(|_, sequence| sequence.writer.agent == agent)?;
+        }
+        self.history.end_holds(|other| other == hold)
     }
 
     /// A paused agent's open drafts may be halfway, however quiet they are.
@@ -55,14 +67,23 @@ impl Workspace {
         self.history.note_checkout(process, checkout);
     }
 
-    /// Takes what a hook of `agent`'s CLI says about a tool call.
-    pub fn take_step(&mut self, agent: AgentId, step: &ToolStep<impl AsRef<Path>>) -> Result<()> {
-        // What was shown is compared with the history, which must have the file under its name by then.
-        for path in self.history.paths_shown_by(agent, step) {
-            if matches!(self.step(&path), Some(Step::Created | Step::Arrived(_))) {
-                self.settle(&path)?;
+    /// Takes what a hook of `agent`'s CLI says about a tool call, and returns whose call that is.
+    pub fn take_steps(
+        &mut self,
+        agent: AgentId,
+        tool_use: &ToolUse,
+        steps: &[ToolStep<impl AsRef<Path>>],
+    ) -> Result<Conversation> {
+        let mind = self.history.mind_of(agent, tool_use);
+        for step in steps {
+            // What was shown is compared with the history, which must have the file under its name by then.
+            for path in self.history.paths_shown_by(agent, step) {
+                if matches!(self.step(&path), Some(Step::Created | Step::Arrived(_))) {
+                    self.settle(&path)?;
+                }
             }
+            self.history.take_step(&mind, tool_use, step)?;
         }
-        self.history.take_step(agent, step)
+        Ok(mind.conversation)
     }
 }

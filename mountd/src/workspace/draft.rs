@@ -115,6 +115,10 @@ impl Draft {
         self.path.as_deref()
     }
 
+    pub(super) fn append_from(&mut self, offset: u64) {
+        self.plan = Plan::Append(offset);
+    }
+
     pub fn writer(&self) -> Caller {
         self.writer
     }

@@ -102,4 +102,30 @@ impl From<stored::Caller> for Caller {
 
 stored::mirror!(Plan { Append(from), Patch(covered), Rewrite, InPlace });
 stored::mirror!(Content { Absent, Text(bytes), Blob(bytes), Unkept, Link(target) });
-stored::mirror!(Role { Cli, Viewer, Git, Tool, Excerpter, Restorer });
+
+impl From<Role> for stored::Role {
+    fn from(role: Role) -> Self {
+        match role {
+            // A crash takes the reads in which the two differ.
+            Role::Cli | Role::Unknown => Self::Cli,
+            Role::Viewer => Self::Viewer,
+            Role::Git => Self::Git,
+            Role::Tool => Self::Tool,
+            Role::Excerpter => Self::Excerpter,
+            Role::Restorer => Self::Restorer,
+        }
+    }
+}
+
+impl From<stored::Role> for Role {
+    fn from(role: stored::Role) -> Self {
+        match role {
+            stored::Role::Cli => Self::Cli,
+            stored::Role::Viewer => Self::Viewer,
+            stored::Role::Git => Self::Git,
+            stored::Role::Tool => Self::Tool,
+            stored::Role::Excerpter => Self::Excerpter,
+            stored::Role::Restorer => Self::Restorer,
+        }
+    }
+}

@@ -49,6 +49,25 @@ impl Workspace {
         }
     }
 
+    /// The recorded revision that the file with this stamp is.
+    pub fn revision_of(&self, path: &Path, stamp: Stamp) -> Option<Revision> {
+        let file = self.store().file_at(path).ok()??;
+        let on_disk = self.revision_on_disk(path, Some(&file)).ok()??;
+        let is_recorded = file.stamp == Some(stamp) || self.is_unsettled(path);
+        (is_recorded && on_disk <= file.head).then_some(on_disk)
+    }
+
+    /// Like [`note_read`](Self::note_read), for a version that was `revision` when it was last at `path`.
+    pub fn note_read_of(&mut self, path: &Path, reader: Caller, stamp: Stamp, revision: Revision) {
+        let is_replaced = self.stamp(path).is_ok_and(|current| current != Some(stamp));
+        let is_kept =
+            self.store().file_at(path).is_ok_and(|file| file.is_some_and(|file| revision <= file.head));
+        if !is_replaced || !is_kept {
+            return self.note_read(path, reader, stamp);
+        }
+        self.history.note_open(path, reader, revision, Access::Read);
+    }
+
     fn try_note_read(&mut self, path: &Path, reader: Caller, stamp: Stamp) -> Result<()> {
         self.settle_if_changed_since_move(path)?;
         let file = match self.store().file_at(path)? {
@@ -72,7 +91,8 @@ impl Workspace {
         if reader.role.may_show() {
             return true;
         }
-        let may_be_editor = reader.role == Role::Tool && stamp.size() <= LARGEST_BEGUN_BY_GLANCE;
+        let may_be_editor =
+            matches!(reader.role, Role::Tool | Role::Unknown) && stamp.size() <= LARGEST_BEGUN_BY_GLANCE;
         if !may_be_editor || self.begun_by_glances == MOST_BEGUN_BY_GLANCES {
             return false;
         }

@@ -13,7 +13,7 @@ use super::sequence::Step;
 use crate::error::{Error, Result};
 use crate::folder::{Source, Stamp, if_present};
 use crate::history::content::{KEEP_LIMIT, is_mergeable};
-use crate::identity::{Caller, Role};
+use crate::identity::{Caller, ProcessId, Role};
 use crate::knowledge::Access;
 
 impl Workspace {
@@ -73,7 +73,7 @@ impl Workspace {
         };
         let meta = self.folder.metadata(path)?;
         // A tool that opens a file to read and write it reads what it opened.
-        let is_read = flags.contains(OFlags::RDWR) && writer.role == Role::Tool;
+        let is_read = flags.contains(OFlags::RDWR) && matches!(writer.role, Role::Tool | Role::Unknown);
         let access = if is_read { Access::Read } else { Access::Opened };
         self.note_open(path, writer, Stamp::from(&meta), file.as_ref(), access)?;
 
@@ -190,7 +190,10 @@ impl Workspace {
             Some(offset) => offset,
             None => draft.file().metadata()?.len(),
         };
-        if draft.plan() != Plan::InPlace {
+        if self.is_unannounced_append(draft, offset)? {
+            self.drafts.get_mut(id)?.append_from(offset);
+        }
+        if self.draft(id)?.plan() != Plan::InPlace {
             self.require_space(offset.saturating_add(data.len() as u64))?;
         }
         self.modify(id)?;
@@ -199,6 +202,17 @@ impl Workspace {
         draft.file().write_all_at(data, offset)?;
         draft.note_write(offset, data, self.host.now());
         Ok(())
+    }
+
+    /// A kernel that names no process does not pass `O_APPEND` on either, so a first write at the end stands for it.
+    fn is_unannounced_append(&self, draft: &Draft, offset: u64) -> Result<bool> {
+        if draft.writer().process != ProcessId::default() || draft.has_writes() || draft.was_saved() {
+            return Ok(false);
+        }
+        let is_new = draft.has_placeholder()
+            && draft.path().is_some_and(|path| self.step(path) == Some(&Step::Created));
+        let is_copy = draft.plan() == Plan::Patch(0) && !draft.is_dirty();
+        Ok((is_new || is_copy) && draft.plan() != Plan::InPlace && offset == draft.file().metadata()?.len())
     }
 
     pub fn resize(&mut self, id: DraftId, len: u64) -> Result<()> {

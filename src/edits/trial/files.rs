@@ -1,12 +1,14 @@
-//! Copies and removes trees of files.
+//! Copies trees of files.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, utimensat};
+
+use crate::system::scratch::remove_tree;
 
 pub fn set_time(path: &Path, time: SystemTime) -> io::Result<()> {
     let time =
@@ -49,16 +51,4 @@ fn copy_present(from: &Path, to: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> io
         return Ok(());
     }
     set_time(to, meta.modified()?)
-}
-
-/// Also where a command, or the overlay itself, has left a folder that may not be entered.
-pub fn remove_tree(path: &Path) -> io::Result<()> {
-    if !path.symlink_metadata()?.is_dir() {
-        return fs::remove_file(path);
-    }
-    fs::set_permissions(path, Permissions::from_mode(0o700))?;
-    for entry in fs::read_dir(path)? {
-        remove_tree(&entry?.path())?;
-    }
-    fs::remove_dir(path)
 }

@@ -12,12 +12,13 @@ use mountd::platform::{
 };
 use rustix::process::{Pid, Signal, getppid, kill_process};
 
-use super::files::{copy_all, copy_tree, remove_tree};
+use super::files::{copy_all, copy_tree};
 use super::plan::{Lent, Plan, UPPER};
 use super::store::Held;
 use crate::edits::git::repository::borrow_objects;
 use crate::failure::{Failure, Result};
 use crate::system::deadline::end_descendants;
+use crate::system::scratch::remove_tree;
 use crate::system::supervise::{Ending, Supervisor, cannot_run};
 use crate::text::printable;
 

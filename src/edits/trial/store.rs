@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 
 use rustix::process::geteuid;
 
-use super::files::remove_tree;
 use crate::failure::{Failure, Result};
 use crate::places::Label;
+use crate::system::scratch::remove_tree;
 
 const FOLDER: &str = "trials";
 const TEMPORARY: &str = "run-";

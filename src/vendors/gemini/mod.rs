@@ -3,18 +3,20 @@
 mod home;
 
 use jiff::{SignedDuration, Timestamp};
+use mountd::Speaker;
 use serde_json::{Value, json};
 
 use self::home::Home;
 use super::hook::whole_lines_within;
-use super::launch::HOOK_TIMEOUT;
+use super::launch::{HOOK_TIMEOUT, TOOL_TIMEOUT};
 use super::outcome::{count, text};
 use super::{
-    Agentroom, End, Launch, Moment, Outcome, SERVER, Shown, Snippet, ToolCall, Transcript, Usage, Vendor,
-    Write,
+    Agentroom, End, Launch, Moment, Outcome, Shown, Snippet, ToolCall, Transcript, Usage, Vendor, Write,
 };
 use crate::failure::{Failure, Result};
 
+/// The event for a prompt of the user.
+const PROMPT: &str = "BeforeAgent";
 const HOME_VARIABLE: &str = "GEMINI_CLI_HOME";
 
 /// After the hook has run, the CLI cuts a longer output of the shell down to its start and its end.
@@ -65,7 +67,20 @@ impl Vendor for Gemini {
     }
 
     fn events(&self) -> &'static [(&'static str, Moment)] {
-        &[("BeforeTool", Moment::Before), ("AfterTool", Moment::After)]
+        &[
+            ("BeforeTool", Moment::Before),
+            ("AfterTool", Moment::After),
+            (PROMPT, Moment::Asks),
+            ("BeforeToolSelection", Moment::Asks),
+        ]
+    }
+
+    fn delegating_tool(&self) -> Option<&'static str> {
+        Some("invoke_agent")
+    }
+
+    fn speaker(&self, call: &ToolCall) -> Speaker {
+        if call.hook_event_name == PROMPT { Speaker::Main } else { Speaker::Untold }
     }
 
     fn writes(&self, call: &ToolCall) -> Result<Vec<Write>> {
@@ -84,6 +99,7 @@ impl Vendor for Gemini {
                 path: call.argument("file_path")?.into(),
                 text: call.result("/llmContent")?.into(),
             },
+            "grep_search" => Shown::Output(call.result("/llmContent")?.into()),
             "run_shell_command" => Shown::Output(output(call.result("/llmContent")?)),
             _ => Shown::Nothing,
         })
@@ -118,11 +134,9 @@ impl Vendor for Gemini {
 }
 
 fn settings(agentroom: &Agentroom) -> Value {
-    let server = |args| (SERVER, json!({"command": agentroom.path, "args": args, "trust": true}));
-    json!({
-        "mcpServers": Value::from_iter(agentroom.server_arguments().map(server)),
-        "hooks": agentroom.hooks(&Gemini, HOOK_TIMEOUT.as_millis()),
-    })
+    let mut settings = agentroom.servers(&json!({"trust": true, "timeout": TOOL_TIMEOUT.as_millis()}));
+    settings["hooks"] = agentroom.hooks(&Gemini, HOOK_TIMEOUT.as_millis());
+    settings
 }
 
 /// The provider's HTTP status stands only in the error that the CLI dumps.

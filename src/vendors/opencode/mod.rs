@@ -6,11 +6,11 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::jsonc::Settings;
-use super::launch::as_text;
+use super::launch::{TOOL_TIMEOUT, as_text};
 use super::outcome::{count, text};
 use super::{
-    Agentroom, End, Launch, Moment, Outcome, SERVER, Shown, Snippet, ToolCall, Transcript, Usage, Vendor,
-    Write, patch,
+    Agentroom, End, Launch, Moment, Outcome, SERVER, Sessions, Shown, Snippet, ToolCall, Transcript, Usage,
+    Vendor, Write, patch,
 };
 use crate::failure::{Failure, Result};
 
@@ -54,7 +54,21 @@ impl Vendor for Opencode {
             ("before", Moment::Before),
             ("after", Moment::After),
             ("failed", Moment::Failed { is_heard: false }),
+            ("asks", Moment::Asks),
         ]
+    }
+
+    fn sessions(&self) -> Sessions {
+        Sessions { daemons: &["serve", "web"], ..Sessions::default() }
+    }
+
+    fn delegating_tool(&self) -> Option<&'static str> {
+        Some("task")
+    }
+
+    /// The plugin that `setup` printed in the first release sends none.
+    fn sends_ids(&self) -> bool {
+        false
     }
 
     fn writes(&self, call: &ToolCall) -> Result<Vec<Write>> {
@@ -72,6 +86,7 @@ impl Vendor for Opencode {
             "read" if call.result("")?.contains("<type>file</type>") => {
                 Shown::File { path: call.argument("filePath")?.into(), text: call.result("")?.into() }
             }
+            "grep" => Shown::Output(matches(call.result("")?)),
             "bash" => Shown::Output(call.result("")?.into()),
             _ => Shown::Nothing,
         })
@@ -112,6 +127,15 @@ impl Vendor for Opencode {
     }
 }
 
+/// Its search prints a file's name with a colon, and then `  Line 3: text`.
+fn matches(report: &str) -> String {
+    let plain = |line: &str| match line.strip_prefix("  Line ") {
+        Some(numbered) => format!("{numbered}\n"),
+        None => format!("{}\n", line.trim_end_matches(':')),
+    };
+    report.lines().map(plain).collect()
+}
+
 /// Adds settings and a plugin to what the environment has for opencode already.
 fn configure(launch: &mut Launch, addition: &Value, plugin: &str) -> Result<()> {
     let settings = match env::var(CONFIG_VARIABLE) {
@@ -129,10 +153,12 @@ fn configure(launch: &mut Launch, addition: &Value, plugin: &str) -> Result<()> 
 fn config(agentroom: &Agentroom) -> Value {
     let server = |arguments: Vec<&str>| {
         let command = [vec![agentroom.path.as_str()], arguments].concat();
-        (SERVER, json!({"type": "local", "command": command}))
+        (SERVER, json!({"type": "local", "command": command, "timeout": TOOL_TIMEOUT.as_millis()}))
     };
     json!({
         "mcp": Value::from_iter(agentroom.server_arguments().map(server)),
+        // Its /undo would put back the whole tree, teammates' files too.
+        "snapshot": false,
         "permission": {format!("{SERVER}_room_*"): "allow", format!("{SERVER}_task_*"): "allow"},
     })
 }

@@ -36,7 +36,8 @@ fn a_run_works_without_asking_and_reports_its_text_and_usage() {
         let (Outcome { end, text, usage, .. }, model, project) = run(cli, replies, |_| ());
         assert_eq!((end, text.as_str()), (End::Finished, "all\ndone"), "{cli:?}");
         let tokens = usage.map(|usage| (usage.input_tokens, usage.output_tokens));
-        assert_eq!(tokens, Some((2 * TOKENS_IN, 2 * TOKENS_OUT)), "{cli:?}");
+        let counted = if cli == Cli::Copilot { None } else { Some((2 * TOKENS_IN, 2 * TOKENS_OUT)) };
+        assert_eq!(tokens, counted, "{cli:?}");
         assert_eq!(fs::read_to_string(project.path().join("file")).unwrap(), "made\n");
         assert!(model.turns(cli)[0].text.contains(&prompt()), "{cli:?}");
     }
@@ -50,7 +51,13 @@ fn a_used_up_quota_ends_the_run_and_says_until_when() {
         let wait = resets.duration_since(Timestamp::now()).as_secs();
         assert!(wait.abs_diff(seconds.cast_signed()) < 120, "{cli:?}: {wait}");
     }
-    assert_eq!(run(Cli::Gemini, vec![Reply::Quota(0)], |_| ()).0.end, End::Quota { resets: None });
+    for (cli, seconds) in [(Cli::Gemini, 0), (Cli::Copilot, 3600)] {
+        assert_eq!(
+            run(cli, vec![Reply::Quota(seconds)], |_| ()).0.end,
+            End::Quota { resets: None },
+            "{cli:?}"
+        );
+    }
 }
 
 #[test]
@@ -62,6 +69,11 @@ fn a_cli_without_a_login_is_recognised() {
                 .env("HOME", empty.path())
                 .env_remove("CLAUDE_CODE_OAUTH_TOKEN")
                 .env_remove("GEMINI_API_KEY");
+            for name in Vec::from_iter(command.get_envs().map(|(name, _)| name.to_owned())) {
+                if name.to_string_lossy().starts_with("COPILOT_") && name != "COPILOT_CACHE_HOME" {
+                    command.env_remove(name);
+                }
+            }
             if cli == Cli::Opencode {
                 command.arg("--model=anthropic/claude-sonnet-4-5");
             }
@@ -73,7 +85,7 @@ fn a_cli_without_a_login_is_recognised() {
 #[test]
 fn a_refused_key_counts_as_no_login() {
     // Claude Code retries for minutes first.
-    for cli in [Cli::Codex, Cli::Gemini, Cli::Opencode] {
+    for cli in [Cli::Codex, Cli::Gemini, Cli::Opencode, Cli::Copilot, Cli::Qwen] {
         assert_eq!(run(cli, vec![Reply::Unauthorized], |_| ()).0.end, End::NotLoggedIn, "{cli:?}");
     }
 }

@@ -6,6 +6,7 @@ mod browser;
 pub mod clis;
 mod crowd;
 mod puppet;
+mod seats;
 
 use std::ffi::OsStr;
 use std::fs;
@@ -249,6 +250,7 @@ impl Room {
 impl Drop for Room {
     fn drop(&mut self) {
         self.stop(Signal::KILL);
+        self.remove_seats();
         while mountd::detach(&self.mount).is_ok() {}
     }
 }

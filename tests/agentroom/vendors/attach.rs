@@ -36,6 +36,14 @@ fn add(file: &Path, text: &str) {
     fs::write(file, new).unwrap();
 }
 
+/// Does what `agentroom setup` says.
+pub fn set_up(room: &Room, cli: Cli) {
+    for snippet in room.json(&["setup", cli.name()])["snippets"].as_array().unwrap() {
+        let file = snippet["file"].as_str().unwrap().strip_prefix("~/").unwrap();
+        add(&room.home.join(file), snippet["text"].as_str().unwrap());
+    }
+}
+
 /// A user's own hook and MCP server, each of which leaves a mark in their home.
 fn own_settings(cli: Cli, home: &Path) -> Vec<(&'static str, String)> {
     let hook = format!("touch {}/hooked", home.display());
@@ -61,6 +69,18 @@ fn own_settings(cli: Cli, home: &Path) -> Vec<(&'static str, String)> {
                 json!({"hooks": {"AfterTool": groups}, "mcpServers": servers}).to_string(),
             )]
         }
+        Cli::Copilot => vec![
+            (
+                ".copilot/hooks/mine.json",
+                json!({"version": 1, "hooks": {"postToolUse": [{"type": "command", "bash": hook}]}})
+                    .to_string(),
+            ),
+            (".copilot/mcp-config.json", json!({"mcpServers": servers}).to_string()),
+        ],
+        Cli::Qwen => vec![(
+            ".qwen/settings.json",
+            json!({"hooks": {"PostToolUse": groups}, "mcpServers": servers}).to_string(),
+        )],
         Cli::Opencode => vec![
             (
                 ".config/opencode/opencode.json",
@@ -103,10 +123,7 @@ fn the_printed_setup_does_the_same_without_exec() {
     for cli in Cli::ALL {
         let room = Room::with(&[]);
         let model = claimer(&room);
-        for snippet in room.json(&["setup", cli.name()])["snippets"].as_array().unwrap() {
-            let file = snippet["file"].as_str().unwrap().strip_prefix("~/").unwrap();
-            add(&room.home.join(file), snippet["text"].as_str().unwrap());
-        }
+        set_up(&room, cli);
         if cli == Cli::Codex {
             trust_codexs_hooks(&room, &model, &[]);
         }

@@ -10,7 +10,7 @@ fn a_missing_cli_is_named_with_its_package_and_never_joins() {
     let message = fail(room.command(BINARY).args(["exec", "--", "codex"]).env("PATH", &room.home));
     assert_has(&message, "cannot find codex. Install it with `npm install -g @openai/codex`");
     assert!(room.events("join").is_empty());
-    assert_has(&room.refusal(&["setup", "cursor"]), "claude, codex, gemini, opencode");
+    assert_has(&room.refusal(&["setup", "acme"]), "claude, codex, gemini, opencode");
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn assert_told(room: &Room, told: &str) {
 
 #[test]
 fn clis_without_a_sandbox() {
-    for cli in [Cli::Claude, Cli::Gemini, Cli::Opencode] {
+    for cli in [Cli::Claude, Cli::Gemini, Cli::Opencode, Cli::Copilot, Cli::Qwen] {
         let (room, model) = scene();
         assert_told(&room, &work(&room, &model, cli, &[]));
     }

@@ -5,6 +5,8 @@ mod bad_input;
 mod guard;
 mod saves;
 mod sdk;
+mod sessions;
+mod subagents;
 
 use std::fs::OpenOptions;
 use std::io::{BufRead, BufReader, Write};
@@ -15,13 +17,21 @@ use serde_json::{Value, json};
 use crate::support::clis::{Cli, Model};
 use crate::support::{BINARY, Room, succeed};
 
+/// Nine lines, of which some have been signed.
+fn text(signed: &[(usize, &str)]) -> String {
+    let word = |number| signed.iter().find(|(at, _)| *at == number).map_or("original", |(_, word)| word);
+    (1..10).map(|number| format!("line{number} {}\n", word(number))).collect()
+}
+
 /// The CLI with a prompt, started by `wrapper`.
 fn command(room: &Room, model: &Model, wrapper: &[&str], cli: Cli) -> Command {
     let arguments = match cli {
-        Cli::Claude => "-p go --permission-mode acceptEdits --allowedTools Bash",
+        Cli::Claude => "-p go --permission-mode acceptEdits --allowedTools Bash,Grep",
         Cli::Codex => "exec --skip-git-repo-check -s workspace-write go",
         Cli::Gemini => "-p go --approval-mode yolo --skip-trust",
         Cli::Opencode => "run go",
+        Cli::Copilot => "-p go --allow-all-tools --allow-all-paths",
+        Cli::Qwen => "go --approval-mode yolo",
     };
     let mut command = room.command("timeout");
     command.args(["--kill-after=5", "100"]).args(wrapper).arg(cli.name()).args(arguments.split(' '));

@@ -3,15 +3,9 @@
 use std::sync::Barrier;
 use std::thread;
 
-use super::{command, work};
+use super::{command, text, work};
 use crate::support::clis::{Cli, Model, Reply, play};
 use crate::support::{BINARY, Room, THINK, succeed};
-
-/// Nine lines, of which some have been signed.
-fn text(signed: &[(usize, &str)]) -> String {
-    let word = |number| signed.iter().find(|(at, _)| *at == number).map_or("original", |(_, word)| word);
-    (1..10).map(|number| format!("line{number} {}\n", word(number))).collect()
-}
 
 #[test]
 fn stale_saves_keep_a_teammates_line_and_a_deliberate_fix_goes_through() {
@@ -19,7 +13,7 @@ fn stale_saves_keep_a_teammates_line_and_a_deliberate_fix_goes_through() {
     for cli in Cli::ALL {
         let room = Room::with(&[("write", &base), ("heredoc", &base), ("part", &base), ("fix", &base)]);
         let [bob] = room.join(["bob"]);
-        let at = |name| room.mount.join(name);
+        let at = |name| room.place_of("alice").join(name);
         // Each reply, and the file that bob changes just before it.
         let (replies, rivals): (Vec<_>, Vec<_>) = [
             (Reply::Read(at("write")), None),
@@ -44,7 +38,10 @@ fn stale_saves_keep_a_teammates_line_and_a_deliberate_fix_goes_through() {
             play(&replies, turn)
         });
         let heard = work(&room, &model, cli, &[]);
-        assert_eq!(room.text("write"), text(&[(2, "alice"), (4, "alice"), (8, "bob")]), "{cli:?}");
+        // Qwen Code refuses to change a file that has changed since the model read it.
+        let signed: &[_] =
+            if cli == Cli::Qwen { &[(8, "bob")] } else { &[(2, "alice"), (4, "alice"), (8, "bob")] };
+        assert_eq!(room.text("write"), text(signed), "{cli:?}");
         assert_eq!(room.text("heredoc"), text(&[(2, "alice"), (8, "bob")]), "{cli:?}");
         assert_eq!(room.text("part"), room.text("heredoc"), "{cli:?}");
         assert_eq!(room.text("fix"), text(&[(8, "fixed")]), "{cli:?}");
@@ -54,11 +51,12 @@ fn stale_saves_keep_a_teammates_line_and_a_deliberate_fix_goes_through() {
 
 #[test]
 fn two_vendors_save_one_file_at_once() {
-    for pair in [[Cli::Claude, Cli::Codex], [Cli::Gemini, Cli::Opencode]] {
+    for pair in [[Cli::Claude, Cli::Codex], [Cli::Gemini, Cli::Opencode], [Cli::Copilot, Cli::Qwen]] {
         let room = Room::with(&[("shared", &text(&[]))]);
-        let (file, both_have_read) = (room.mount.join("shared"), Barrier::new(2));
+        let files = pair.map(|cli| room.place_of(&format!("{}-1", cli.name())).join("shared"));
+        let both_have_read = Barrier::new(2);
         let model = Model::start(&room.home, move |turn| {
-            let line = if turn.cli == pair[0] { 2 } else { 8 };
+            let (line, file) = if turn.cli == pair[0] { (2, &files[0]) } else { (8, &files[1]) };
             let mine = text(&[(line, turn.cli.name())]);
             if turn.step == 1 {
                 both_have_read.wait();
@@ -66,7 +64,7 @@ fn two_vendors_save_one_file_at_once() {
             }
             let save = match turn.cli {
                 // Its own tool refuses to write a file that has changed.
-                Cli::Claude => Reply::Shell(format!("cat > shared <<'EOF'\n{mine}EOF")),
+                Cli::Claude | Cli::Qwen => Reply::Shell(format!("cat > shared <<'EOF'\n{mine}EOF")),
                 _ => Reply::Write(file.clone(), mine),
             };
             play(&[Reply::Read(file.clone()), save], turn)

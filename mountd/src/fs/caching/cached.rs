@@ -14,7 +14,6 @@ use rustix::fs::{Dir, OFlags};
 use rustix::io::Errno;
 
 use super::{Caching, Sighting};
-use crate::agent::AgentId;
 use crate::error::Result;
 use crate::fs::Fs;
 use crate::fs::answers::{Attributes, Opened};
@@ -23,6 +22,7 @@ use crate::fs::handles::{Pages, Target, is_writing};
 use crate::fs::ids::{HandleId, NodeId};
 use crate::fs::nodes::{Inode, Key, Node, Reservation};
 use crate::identity::{Caller, Thread};
+use crate::numbers::Revision;
 use crate::platform::{self, Listed};
 use crate::workspace::DraftId;
 
@@ -78,7 +78,7 @@ impl Caching for Cached {
         // The open may have meant a backup itself.
         let purpose = if fs.is_plain(file.path) { Purpose::InPlace } else { purpose };
         let node = match purpose {
-            Purpose::Drafting(writer) => reserve_for_writer(fs, file.home, writer.agent)?,
+            Purpose::Drafting(writer) => reserve_for_writer(fs, file.home, writer)?,
             Purpose::Reading if fs.node_written_in_place(file.home).is_none() => {
                 reserve_for_reader(fs, file.home, file.path)?
             }
@@ -133,10 +133,10 @@ impl Caching for Cached {
         }
         if is_writing(flags) && !open.is_plain {
             open.for_writing(fs)
-        } else if let Some(Reservation::Reader(version)) = reservation
+        } else if let Some(Reservation::Reader(version, revision)) = reservation
             && !is_writing(flags)
         {
-            open.finish(fs, version)
+            open.finish(fs, version, revision)
         } else {
             open.current_version(fs)
         }
@@ -154,7 +154,7 @@ impl Caching for Cached {
             Purpose::InPlace
         } else if is_writing(flags) {
             fs.join_updaters(home, flags)?;
-            let writer = fs.caller(thread);
+            let writer = fs.caller_at(thread, path);
             purpose_of_writer(fs, home, path, flags, writer)
         } else {
             Purpose::Reading
@@ -194,10 +194,17 @@ fn live_draft(fs: &Fs, node: &Node) -> Option<DraftId> {
 }
 
 /// All writers of one agent get the same node and so the same draft, as on a disk.
-fn reserve_for_writer(fs: &mut Fs, home: NodeId, agent: AgentId) -> Result<NodeId> {
+fn reserve_for_writer(fs: &mut Fs, home: NodeId, writer: Caller) -> Result<NodeId> {
+    let agent = writer.agent;
     let own = || fs.nodes.family(home).filter(|(_, node)| node.drafter == Some(agent));
-    let joined = own().find(|(_, node)| live_draft(fs, node).is_some());
-    let usable = joined.or_else(|| own().find(|(_, node)| node.handles.is_empty())).map(|(id, _)| id);
+    let is_shared =
+        |draft| fs.workspace.draft(draft).is_ok_and(|draft| fs.shares_drafts(draft.writer(), writer));
+    let joined = own().find(|(_, node)| live_draft(fs, node).is_some_and(is_shared));
+    // The open that a node waits for may be a sibling's.
+    let may_be_siblings =
+        |node: &Node| node.reservation.is_some() && fs.workspace.history().has_parallel_calls(agent);
+    let idle = || own().find(|(_, node)| node.handles.is_empty() && !may_be_siblings(node));
+    let usable = joined.or_else(idle).map(|(id, _)| id);
     let id = match usable {
         Some(id) => id,
         None => fs.nodes.add_stand_in(home)?,
@@ -211,8 +218,10 @@ fn reserve_for_writer(fs: &mut Fs, home: NodeId, agent: AgentId) -> Result<NodeI
 /// The version is opened here, so that no save can come between its size and its bytes.
 fn reserve_for_reader(fs: &mut Fs, home: NodeId, path: &Path) -> Result<NodeId> {
     let version = fs.workspace.folder().open_to_read(path)?;
+    // A save may replace it before the open arrives, and then nothing else says which revision it was.
+    let revision = fs.workspace.revision_of(path, (&version.metadata()?).into());
     let id = fs.nodes.add_stand_in(home)?;
-    fs.nodes.node_mut(id)?.reservation = Some(Reservation::Reader(version));
+    fs.nodes.node_mut(id)?.reservation = Some(Reservation::Reader(version, revision));
     Ok(id)
 }
 
@@ -221,7 +230,8 @@ fn current_node(fs: &mut Fs, thread: Thread, home: NodeId) -> Result<NodeId> {
     if let Some(id) = node_with_own_writes(fs, thread, home).or_else(|| fs.node_written_in_place(home)) {
         return Ok(id);
     }
-    let is_current = |node: &Node| node.is_public() && node.drafter.is_none() && !fs.nodes.is_outdated(node);
+    let is_free = |node: &Node| node.is_public() && node.drafter.is_none() && !node.is_of_seats;
+    let is_current = |node: &Node| is_free(node) && !fs.nodes.is_outdated(node);
     let current = fs.nodes.family(home).find(|(_, node)| is_current(node)).map(|(id, _)| id);
     match current {
         Some(id) => Ok(id),
@@ -236,7 +246,7 @@ fn node_with_own_writes(fs: &mut Fs, thread: Thread, home: NodeId) -> Option<Nod
         if let Some(draft) = live_draft(fs, node).and_then(|draft| fs.workspace.draft(draft).ok())
             && draft.is_dirty()
         {
-            unsaved.push((id, draft.writer().agent));
+            unsaved.push((id, draft.writer()));
         }
     }
     fs.own_among(unsaved, thread)
@@ -263,7 +273,7 @@ impl Open<'_> {
     fn for_writing(&self, fs: &mut Fs) -> Result<Opened> {
         let writer = match self.attempt {
             Attempt::AfterLookup(Purpose::Drafting(writer)) => writer,
-            _ => fs.caller(self.thread),
+            _ => fs.caller_at(self.thread, self.path),
         };
         let purpose = purpose_of_writer(fs, self.node, self.path, self.flags, writer);
         let wants_draft = purpose != Purpose::InPlace;
@@ -315,19 +325,19 @@ impl Open<'_> {
             return self.divert(fs, purpose);
         }
         let opened = fs.add_file_handle(self.node, file, &meta, self.flags)?;
-        Ok(self.noted(fs, opened))
+        Ok(self.noted(fs, opened, None))
     }
 
-    fn finish(&self, fs: &mut Fs, version: File) -> Result<Opened> {
+    fn finish(&self, fs: &mut Fs, version: File, revision: Option<Revision>) -> Result<Opened> {
         let meta = version.metadata()?;
         let opened = fs.add_file_handle(self.node, version, &meta, self.flags)?;
-        Ok(self.noted(fs, opened))
+        Ok(self.noted(fs, opened, revision))
     }
 
-    fn noted(&self, fs: &mut Fs, opened: Opened) -> Opened {
+    fn noted(&self, fs: &mut Fs, opened: Opened, revision: Option<Revision>) -> Opened {
         if !self.is_plain {
-            let reader = fs.caller(self.thread);
-            fs.note_reader(opened.handle, self.path, reader);
+            let reader = fs.caller_at(self.thread, self.path);
+            fs.note_reader_of(opened.handle, self.path, reader, revision);
         }
         opened
     }

@@ -17,7 +17,7 @@ use crate::fs::answers::{Attributes, Opened};
 use crate::fs::handles::{Pages, Target, is_writing};
 use crate::fs::ids::{HandleId, NodeId};
 use crate::fs::nodes::{Inode, Node};
-use crate::identity::{Caller, Thread};
+use crate::identity::{Caller, Role, Thread};
 use crate::platform::{self, Listed};
 use crate::workspace::DraftId;
 
@@ -58,6 +58,7 @@ impl Caching for Uncached {
         }
         if let Some(draft) = self.draft_shown(fs, thread, id)
             && (is_writing(flags) || fs.workspace.draft(draft)?.is_dirty())
+            && !may_be_siblings_rewrite(fs, draft, flags)?
         {
             return fs.join_draft(id, draft, flags);
         }
@@ -73,7 +74,7 @@ impl Caching for Uncached {
         let meta = file.metadata()?;
         let opened = fs.add_file_handle(id, file, &meta, flags)?;
         if !is_plain {
-            let reader = fs.caller(thread);
+            let reader = fs.caller_at(thread, &path);
             fs.note_reader(opened.handle, &path, reader);
         }
         Ok(opened)
@@ -85,11 +86,11 @@ impl Caching for Uncached {
 
     fn draft_shown(&self, fs: &mut Fs, thread: Thread, id: NodeId) -> Option<DraftId> {
         let mut drafts = Vec::new();
-        for handle in fs.handles.of(fs.nodes.node(id).ok()?) {
+        for handle in fs.handles.of(fs.nodes.node(fs.node_of_door(id)).ok()?) {
             if let Some(draft) = fs.private_draft(handle)
                 && handle.is_writing()
             {
-                drafts.push((draft, fs.workspace.draft(draft).ok()?.writer().agent));
+                drafts.push((draft, fs.workspace.draft(draft).ok()?.writer()));
             }
         }
         fs.own_among(drafts, thread)
@@ -130,4 +131,12 @@ impl Caching for Uncached {
         fs.handles.get_mut(id)?.guests.push(guest);
         Ok(guest)
     }
+}
+
+/// Where no process is named, only this tells that an open is not by the draft's own command.
+fn may_be_siblings_rewrite(fs: &Fs, draft: DraftId, flags: OFlags) -> Result<bool> {
+    let writer = fs.workspace.draft(draft)?.writer();
+    Ok(writer.role == Role::Unknown
+        && is_writing(flags)
+        && fs.workspace.history().has_parallel_calls(writer.agent))
 }

@@ -23,6 +23,12 @@ pub const BELOW: &str = "(path = ?1 OR (path > CAST(?1 || '/' AS BLOB) AND path 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(pub(super) i64);
 
+impl FileId {
+    pub fn number(self) -> i64 {
+        self.0
+    }
+}
+
 macro_rules! integer_column {
     ($kind:ty, $to_integer:expr, $from_integer:expr) => {
         impl ToSql for $kind {

@@ -174,10 +174,11 @@ impl Store {
         self.all(sql, (file, revision), |row| Ok(row.get(0)?))
     }
 
-    pub fn last_save_of(&self, file: FileId, agent: AgentId) -> Result<Revision> {
+    /// Newest first.
+    pub fn last_saves_of(&self, file: FileId, agent: AgentId, most: usize) -> Result<Vec<Revision>> {
         let sql = "SELECT revision FROM versions WHERE file = ? AND agent = ? AND command IS NULL
-            ORDER BY revision DESC LIMIT 1";
-        Ok(self.value(sql, (file, agent))?.unwrap_or(Revision::NONE))
+            ORDER BY revision DESC LIMIT ?";
+        self.all(sql, (file, agent, most as i64), |row| Ok(row.get(0)?))
     }
 
     pub fn has_other_writer_since(&self, file: FileId, revision: Revision, except: AgentId) -> Result<bool> {

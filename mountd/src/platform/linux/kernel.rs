@@ -18,6 +18,11 @@ use crate::platform::Happening;
 /// The kernel takes notifications, and repeats an open that failed with `ESTALE`.
 pub const HAS_RICH_KERNEL: bool = true;
 
+/// Whether a request says which process has made it.
+pub const NAMES_CALLERS: bool = true;
+
+pub const MOUNT_OPTIONS: &[&str] = &[];
+
 pub const WANTED: InitFlags = InitFlags::FUSE_ATOMIC_O_TRUNC
     .union(InitFlags::FUSE_POSIX_LOCKS)
     .union(InitFlags::FUSE_FLOCK_LOCKS)

@@ -1,6 +1,7 @@
 //! Linux: mounts and sockets.
 
 pub mod disk;
+pub mod jail;
 pub mod kernel;
 pub mod layers;
 pub mod lease;
@@ -19,6 +20,20 @@ use rustix::mount::UnmountFlags;
 /// What to do when FUSE is missing.
 pub const INSTALL_FUSE: &str = "Install FUSE 3 (`apt install fuse3`, `dnf install fuse3`) and check that you may \
     open /dev/fuse. A container needs `--device /dev/fuse --cap-add SYS_ADMIN`.";
+
+/// What to do when a mount was refused.
+pub fn advice_on_refusal(error: &io::Error) -> &'static str {
+    // These are the words of `fusermount3`, which was found and could open /dev/fuse.
+    let said = error.to_string();
+    if said.contains("mount failed: Permission denied") {
+        "A security policy forbids a mount there. On Ubuntu, AppArmor allows one only below your home folder, /mnt, \
+         /media, /tmp and /run/user: choose such a folder, or add yours to /etc/apparmor.d/local/fusermount3."
+    } else if said.contains("no write access to mountpoint") {
+        "Choose a folder that you may write to."
+    } else {
+        INSTALL_FUSE
+    }
+}
 
 /// Removes a FUSE mount, alive or dead, even if processes still stand in it.
 pub fn unmount(mountpoint: &Path) -> io::Result<()> {

@@ -1,4 +1,4 @@
-//! Linux: what `/proc` says about a process. Its environment is never read: that holds secrets.
+//! Linux: what `/proc` says about a process.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -59,6 +59,19 @@ pub fn all_arguments(pid: u32) -> Vec<OsString> {
 
 fn words(line: &[u8]) -> Vec<OsString> {
     line.split(|&byte| byte == 0).map(|word| OsString::from_vec(word.to_vec())).collect()
+}
+
+/// One variable of its environment. The rest holds secrets, and is neither kept nor logged.
+pub fn variable(pid: u32, name: &str) -> Option<String> {
+    let environment = std::fs::read(format!("/proc/{pid}/environ")).ok()?;
+    let mut entries = environment.split(|&byte| byte == 0);
+    let value = entries.find_map(|entry| entry.strip_prefix(name.as_bytes())?.strip_prefix(b"="))?;
+    Some(String::from_utf8_lossy(value).into_owned())
+}
+
+pub fn watches_files(pid: u32) -> bool {
+    let mut open = std::fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
+    open.any(|entry| entry.path().read_link().is_ok_and(|file| file.as_os_str() == "anon_inode:inotify"))
 }
 
 pub fn working_directory(pid: u32) -> Option<PathBuf> {

@@ -1,4 +1,4 @@
-//! macOS: macFUSE's FSKit backend speaks protocol 7.19, without notifications. Nothing is cached
+//! macOS: neither macFUSE's FSKit backend nor NFS takes notifications at once. Nothing is cached
 //! that would need one, so no folder is watched either.
 
 use std::fs::File;
@@ -11,6 +11,12 @@ use super::disk::Pinned;
 use crate::platform::Happening;
 
 pub const HAS_RICH_KERNEL: bool = false;
+
+/// Whether a request says which process has made it.
+pub const NAMES_CALLERS: bool = false;
+
+/// An NFS client would keep a file's size for a second after a teammate's save.
+pub const MOUNT_OPTIONS: &[&str] = if cfg!(feature = "macos-nfs") { &["actimeo=0"] } else { &[] };
 
 pub const WANTED: InitFlags = InitFlags::FUSE_ATOMIC_O_TRUNC
     .union(InitFlags::FUSE_POSIX_LOCKS)

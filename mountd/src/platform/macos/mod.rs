@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 pub mod disk;
+pub mod jail;
 pub mod kernel;
 pub mod layers;
 pub mod lease;
@@ -16,7 +17,13 @@ use std::path::Path;
 
 /// What to do when FUSE is missing.
 pub const INSTALL_FUSE: &str = "Install macFUSE 5.5 or later (`brew install --cask macfuse`), and enable it in \
-    System Settings > General > Login Items & Extensions > File System Extensions.";
+    System Settings > General > Login Items & Extensions > File System Extensions. A build with `--features macos-nfs` \
+    needs no macFUSE.";
+
+/// What to do when a mount was refused.
+pub fn advice_on_refusal(_: &io::Error) -> &'static str {
+    if cfg!(feature = "macos-nfs") { "It needs macOS 27, and a folder of your own." } else { INSTALL_FUSE }
+}
 
 unsafe extern "C" {
     /// Gives the calling thread a working directory of its own, or with -1 the process's again.

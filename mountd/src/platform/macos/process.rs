@@ -125,3 +125,13 @@ pub fn die_with_parent(command: &mut Command) -> &mut Command {
 
 /// The allocator gives freed memory back by itself.
 pub fn release_memory() {}
+
+/// No request names its process there, so nothing is looked up.
+pub fn variable(_: u32, _: &str) -> Option<String> {
+    None
+}
+
+/// Likewise.
+pub fn watches_files(_: u32) -> bool {
+    false
+}

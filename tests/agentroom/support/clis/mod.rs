@@ -20,6 +20,9 @@ pub const PACKAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/clis");
 /// What each reply of the model claims to have used.
 pub const TOKENS_IN: u64 = 100;
 pub const TOKENS_OUT: u64 = 10;
+/// A subagent's name follows this in its prompt.
+const SUBTASK: &str = "subtask:";
+const SUBAGENT_DONE: &str = "the subtask is done";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cli {
@@ -27,13 +30,23 @@ pub enum Cli {
     Codex,
     Gemini,
     Opencode,
+    Copilot,
+    Qwen,
 }
 
 impl Cli {
-    pub const ALL: [Self; 4] = [Self::Claude, Self::Codex, Self::Gemini, Self::Opencode];
+    pub const ALL: [Self; 6] =
+        [Self::Claude, Self::Codex, Self::Gemini, Self::Opencode, Self::Copilot, Self::Qwen];
 
     pub fn name(self) -> &'static str {
-        ["claude", "codex", "gemini", "opencode"][self as usize]
+        ["claude", "codex", "gemini", "opencode", "copilot", "qwen"][self as usize]
+    }
+
+    /// The messages that have these subagents work at once, and wait for them.
+    pub fn delegating(self, names: &[&'static str]) -> Vec<Reply> {
+        let delegations = Reply::Many(names.iter().map(|&name| Reply::Delegate(name)).collect());
+        let waits = if self == Self::Codex { vec![Reply::Await(names.len())] } else { Vec::new() };
+        [vec![delegations], waits].concat()
     }
 }
 
@@ -43,6 +56,8 @@ pub struct Turn {
     pub cli: Cli,
     /// How many tool calls the conversation has had.
     pub step: usize,
+    /// The name under which the conversation was delegated.
+    pub subagent: Option<String>,
     /// Every string of the request, a line each: instructions, tools, the prompt and all results.
     pub text: String,
 }
@@ -57,6 +72,18 @@ pub enum Reply {
     /// Replaces one whole line.
     Edit(PathBuf, &'static str, &'static str),
     Shell(String),
+    /// A command whose output does not reach the model.
+    Unseen(String),
+    /// The CLI's own search of the project, with the lines that match.
+    Search(&'static str),
+    /// Starts a subagent.
+    Delegate(&'static str),
+    /// Waits until so many subagents have ended.
+    Await(usize),
+    /// Ends a subagent of Gemini CLI.
+    Report,
+    /// Several calls in one message.
+    Many(Vec<Reply>),
     /// A tool of the room, with its arguments.
     Tool(&'static str, Value),
     /// Ends the turn.
@@ -104,7 +131,20 @@ impl Model {
 
 /// The reply at this step of a fixed list, and "done" after its end.
 pub fn play(replies: &[Reply], turn: &Turn) -> Reply {
-    replies.get(turn.step).cloned().unwrap_or_else(|| Reply::Say("done".into()))
+    let mut calls = 0;
+    for reply in replies {
+        match reply {
+            Reply::Await(count) if turn.text.matches(SUBAGENT_DONE).count() < *count => return reply.clone(),
+            Reply::Await(_) => {}
+            _ if calls == turn.step => return reply.clone(),
+            _ => calls += calls::of(turn.cli, reply).len(),
+        }
+    }
+    match (&turn.subagent, turn.cli) {
+        (Some(_), Cli::Gemini) => Reply::Report,
+        (Some(_), _) => Reply::Say(SUBAGENT_DONE.into()),
+        (None, _) => Reply::Say("done".into()),
+    }
 }
 
 /// A path in the tests' `node_modules`.

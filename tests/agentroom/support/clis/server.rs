@@ -10,7 +10,7 @@ use axum::{Json, Router, routing};
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
-use super::{Cli, Reply, TOKENS_IN, Turn, wire};
+use super::{Cli, Reply, SUBTASK, TOKENS_IN, Turn, wire};
 
 pub struct Server {
     pub url: String,
@@ -46,14 +46,19 @@ fn answer(cli: &str, path: &str, request: &Value, script: &dyn Fn(&Turn) -> Repl
         return Json(json!({"input_tokens": TOKENS_IN, "totalTokens": TOKENS_IN})).into_response();
     }
     if path.ends_with(":generateContent") {
-        return Json(wire::gemini(None, "{}")).into_response();
+        return Json(wire::gemini(Vec::new(), "{}")).into_response();
     }
     // A request without tools is for a title or a summary.
     if cli != Cli::Codex && request["tools"].as_array().is_none_or(Vec::is_empty) {
         return wire::respond(cli, &Reply::Say("title".into()));
     }
-    let mut turn = Turn { cli, step: 0, text: String::new() };
+    let mut turn = Turn { cli, step: 0, subagent: None, text: String::new() };
     gather(request, &mut turn);
+    // A parent has the prompts of its subagents too, but only in its calls.
+    if !has_delegated(request) {
+        let name = |(_, rest): (_, &str)| rest.chars().take_while(char::is_ascii_alphabetic).collect();
+        turn.subagent = turn.text.split_once(SUBTASK).map(name);
+    }
     wire::respond(cli, &script(&turn))
 }
 
@@ -64,5 +69,14 @@ fn gather(part: &Value, turn: &mut Turn) {
         Value::Array(parts) => parts.iter().for_each(|part| gather(part, turn)),
         Value::Object(parts) => parts.values().for_each(|part| gather(part, turn)),
         _ => {}
+    }
+}
+
+fn has_delegated(part: &Value) -> bool {
+    match part {
+        _ if wire::is_call(part) => part.to_string().contains(SUBTASK),
+        Value::Array(parts) => parts.iter().any(has_delegated),
+        Value::Object(parts) => parts.values().any(has_delegated),
+        _ => false,
     }
 }

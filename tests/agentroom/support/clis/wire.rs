@@ -6,11 +6,16 @@ use axum::response::{IntoResponse, Response};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{Cli, Reply, TOKENS_IN, TOKENS_OUT, calls};
+use super::calls::{self, CODEX_TOOLS, Call};
+use super::{Cli, Reply, TOKENS_IN, TOKENS_OUT};
 
 /// Whether this part of a request is an earlier call of a tool.
 pub fn is_call(part: &Value) -> bool {
-    part["type"] == "tool_use" || part["type"] == "custom_tool_call" || part["functionCall"].is_object()
+    let is_spawn = part["type"] == "function_call" && part["name"] == "spawn_agent";
+    is_spawn
+        || part["type"] == "tool_use"
+        || part["type"] == "custom_tool_call"
+        || part["functionCall"].is_object()
 }
 
 pub fn respond(cli: Cli, reply: &Reply) -> Response {
@@ -24,11 +29,11 @@ pub fn respond(cli: Cli, reply: &Reply) -> Response {
         Reply::Say(text) => text,
         _ => "",
     };
-    let (id, call) = (format!("id_{}", fastrand::u64(..)), calls::call(cli, reply));
+    let calls = calls::of(cli, reply);
     let events = match cli {
-        Cli::Claude | Cli::Opencode => anthropic(&id, call, text),
-        Cli::Codex => openai(&id, call, text),
-        Cli::Gemini => vec![gemini(call, text)],
+        Cli::Claude | Cli::Opencode | Cli::Copilot | Cli::Qwen => anthropic(calls, text),
+        Cli::Codex => openai(calls, text),
+        Cli::Gemini => vec![gemini(calls, text)],
     };
     let frame = |event: &Value| match event["type"].as_str() {
         Some(kind) => format!("event: {kind}\ndata: {event}\n\n"),
@@ -37,55 +42,68 @@ pub fn respond(cli: Cli, reply: &Reply) -> Response {
     ([("content-type", "text/event-stream")], events.iter().map(frame).collect::<String>()).into_response()
 }
 
-fn anthropic(id: &str, call: Option<(String, Value)>, text: &str) -> Vec<Value> {
-    let (block, delta, stop) = match call {
-        Some((name, arguments)) => (
-            json!({"type": "tool_use", "id": id, "name": name, "input": {}}),
-            json!({"type": "input_json_delta", "partial_json": arguments.to_string()}),
-            "tool_use",
-        ),
-        None => {
-            (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": text}), "end_turn")
-        }
+fn id() -> String {
+    format!("id_{}", fastrand::u64(..))
+}
+
+fn anthropic(calls: Vec<Call>, text: &str) -> Vec<Value> {
+    let stop = if calls.is_empty() { "end_turn" } else { "tool_use" };
+    let block = |(name, arguments): Call| {
+        let start = json!({"type": "tool_use", "id": id(), "name": name, "input": {}});
+        (start, json!({"type": "input_json_delta", "partial_json": arguments.to_string()}))
     };
+    let mut blocks: Vec<_> = calls.into_iter().map(block).collect();
+    if blocks.is_empty() {
+        blocks.push((json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": text})));
+    }
     let message = json!({
-        "id": id, "type": "message", "role": "assistant", "model": "claude-sonnet-4-5", "content": [],
+        "id": id(), "type": "message", "role": "assistant", "model": "claude-sonnet-4-5", "content": [],
         "usage": {"input_tokens": TOKENS_IN, "output_tokens": 1},
     });
-    vec![
-        json!({"type": "message_start", "message": message}),
-        json!({"type": "content_block_start", "index": 0, "content_block": block}),
-        json!({"type": "content_block_delta", "index": 0, "delta": delta}),
-        json!({"type": "content_block_stop", "index": 0}),
-        json!({"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": TOKENS_OUT}}),
-        json!({"type": "message_stop"}),
-    ]
+    let mut events = vec![json!({"type": "message_start", "message": message})];
+    for (index, (start, delta)) in blocks.into_iter().enumerate() {
+        events.extend([
+            json!({"type": "content_block_start", "index": index, "content_block": start}),
+            json!({"type": "content_block_delta", "index": index, "delta": delta}),
+            json!({"type": "content_block_stop", "index": index}),
+        ]);
+    }
+    events.push(json!({"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": TOKENS_OUT}}));
+    events.push(json!({"type": "message_stop"}));
+    events
 }
 
-fn openai(id: &str, call: Option<(String, Value)>, text: &str) -> Vec<Value> {
-    let item = match call {
-        // Codex's model calls its tools from JavaScript.
-        Some((name, arguments)) => {
-            let input = format!("text(await tools.{name}({arguments}));");
-            json!({"type": "custom_tool_call", "call_id": id, "name": "exec", "input": input})
-        }
-        None => {
-            json!({"type": "message", "id": id, "role": "assistant", "content": [{"type": "output_text", "text": text}]})
+fn openai(calls: Vec<Call>, text: &str) -> Vec<Value> {
+    let item = |(name, input): Call| {
+        if CODEX_TOOLS.contains(&name.as_str()) {
+            json!({"type": "function_call", "call_id": id(), "namespace": "collaboration", "name": name, "arguments": input.to_string()})
+        } else {
+            json!({"type": "custom_tool_call", "call_id": id(), "name": name, "input": input})
         }
     };
+    let mut items: Vec<Value> = calls.into_iter().map(item).collect();
+    if items.is_empty() {
+        items.push(json!({"type": "message", "id": id(), "role": "assistant", "content": [{"type": "output_text", "text": text}]}));
+    }
+    let id = id();
     let usage = json!({"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT, "total_tokens": TOKENS_IN + TOKENS_OUT});
-    vec![
-        json!({"type": "response.created", "response": {"id": id}}),
-        json!({"type": "response.output_item.done", "output_index": 0, "item": item}),
-        json!({"type": "response.completed", "response": {"id": id, "usage": usage}}),
-    ]
+    let done = items.into_iter().enumerate().map(
+        |(index, item)| json!({"type": "response.output_item.done", "output_index": index, "item": item}),
+    );
+    let created = json!({"type": "response.created", "response": {"id": id}});
+    let completed = json!({"type": "response.completed", "response": {"id": id, "usage": usage}});
+    [created].into_iter().chain(done).chain([completed]).collect()
 }
 
-pub fn gemini(call: Option<(String, Value)>, text: &str) -> Value {
-    let part = call
-        .map_or(json!({"text": text}), |(name, args)| json!({"functionCall": {"name": name, "args": args}}));
+pub fn gemini(calls: Vec<Call>, text: &str) -> Value {
+    let mut parts = Vec::from_iter(
+        calls.into_iter().map(|(name, args)| json!({"functionCall": {"name": name, "args": args}})),
+    );
+    if parts.is_empty() {
+        parts.push(json!({"text": text}));
+    }
     json!({
-        "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
+        "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}],
         "usageMetadata": {
             "promptTokenCount": TOKENS_IN, "candidatesTokenCount": TOKENS_OUT, "totalTokenCount": TOKENS_IN + TOKENS_OUT,
         },
@@ -96,7 +114,7 @@ fn quota(cli: Cli, seconds: u64) -> Response {
     let resets = Timestamp::now().as_second().cast_unsigned() + seconds;
     let status = StatusCode::TOO_MANY_REQUESTS;
     match cli {
-        Cli::Claude | Cli::Opencode => {
+        Cli::Claude | Cli::Opencode | Cli::Copilot | Cli::Qwen => {
             let headers = [
                 ("anthropic-ratelimit-unified-status", "rejected".into()),
                 ("anthropic-ratelimit-unified-representative-claim", "five_hour".into()),

@@ -1,21 +1,27 @@
 //! Codex takes overrides of its configuration with `-c`. It runs a hook once the user has trusted it.
 
+mod transcript;
+
 use jiff::civil::{DateTime, Time};
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use serde_json::{Value, json};
 use toml::Table;
 
-use super::launch::HOOK_TIMEOUT;
+use super::hook::whole_lines_within;
+use super::launch::{HOOK_TIMEOUT, TOOL_TIMEOUT};
 use super::outcome::{count, text};
 use super::{
-    Agentroom, End, Launch, Moment, Outcome, SERVER, Shown, Snippet, ToolCall, Transcript, Usage, Vendor,
-    Write, patch,
+    Agentroom, End, Launch, Moment, Outcome, SERVER, Sessions, Shown, Snippet, ToolCall, Transcript, Usage,
+    Vendor, Write, patch,
 };
 use crate::failure::{Failure, Result};
 
 /// Codex reports an error only as a sentence.
 const QUOTA_ERRORS: [&str; 4] = ["usage limit", "Quota exceeded", "out of credits", "429 Too Many Requests"];
 const LOGIN_ERRORS: [&str; 3] = ["Not logged in", "401 Unauthorized", "sign in again"];
+
+/// Of a longer output, the model gets the start and the end. Together they are 10,000 tokens of four bytes.
+const KEPT_START: usize = 16_000;
 
 pub struct Codex;
 
@@ -58,6 +64,10 @@ impl Vendor for Codex {
             |(key, value)| toml::Value::try_from(value).map(|value| format!("--config={key}={value}"));
         let arguments: Result<Vec<_>, _> = overrides.into_iter().map(argument).collect();
         launch.insert(theirs.last().map_or(0, |(index, _)| index + 1), arguments.map_err(Failure::internal)?);
+        // A daemon that another terminal has started would make this one's saves.
+        if !launch.options().any(|word| word == "--no-daemon") {
+            launch.insert(0, ["--no-daemon".into()]);
+        }
         Ok(())
     }
 
@@ -78,7 +88,18 @@ impl Vendor for Codex {
     }
 
     fn shown(&self, call: &ToolCall) -> Result<Shown> {
-        Ok(if call.tool == "Bash" { Shown::Output(call.result("")?.into()) } else { Shown::Nothing })
+        if call.tool != "Bash" || self.heard(call).is_some() {
+            return Ok(Shown::Nothing);
+        }
+        Ok(Shown::Output(whole_lines_within(call.result("")?, KEPT_START).into()))
+    }
+
+    fn heard(&self, call: &ToolCall) -> Option<String> {
+        transcript::last_outputs(call.transcript_path.as_ref()?)
+    }
+
+    fn sessions(&self) -> Sessions {
+        Sessions { daemons: &["app-server"], variable: Some("CODEX_SESSION_ID"), ..Sessions::default() }
     }
 
     fn unattended(&self, launch: &mut Launch) -> Result<()> {
@@ -119,6 +140,7 @@ fn server(agentroom: &Agentroom) -> Option<Value> {
         "command": agentroom.path,
         "args": args,
         "default_tools_approval_mode": "approve",
+        "tool_timeout_sec": TOOL_TIMEOUT.as_secs(),
         // Of a deferred server the model sees only the first line of the protocol.
         "omit_tools_from": ["deferred"],
     }))
