@@ -24,10 +24,8 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" ${{ matrix.script }}
 
-  # A hosted runner cannot enable macFUSE. Pull requests stay off a machine of the project's own.
   macos:
-    if: vars.HAS_MACFUSE_RUNNER == 'true' && github.event_name == 'push'
-    runs-on: [self-hosted, macOS]
+    runs-on: xcode-27
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4

@@ -36,6 +36,11 @@ impl Caller {
     pub fn nameless(agent: AgentId) -> Self {
         Self { agent, process: ProcessId::default(), role: Role::Tool }
     }
+
+    /// Whether the kernel did not say which process it is.
+    pub(crate) fn is_nameless(self) -> bool {
+        self.process == ProcessId::default()
+    }
 }
 
 /// What a process's reads and writes say about what its agent knows.

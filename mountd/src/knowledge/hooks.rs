@@ -3,10 +3,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::calls::Calls;
-use super::conversations::Conversations;
-use super::reported::ReportedReads;
-
 /// What a hook knows about a tool call of the model. `P` is a path in the project.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -58,12 +54,4 @@ pub struct ToolUse {
     pub id: Option<String>,
     /// The text that the model gave the tool, by which its saves are recognised.
     pub input: String,
-}
-
-/// All that is known of one agent whose hooks work.
-#[derive(Default)]
-pub struct Hooked {
-    pub calls: Calls,
-    pub reads: ReportedReads,
-    pub conversations: Conversations,
 }
