@@ -28,11 +28,12 @@ fn room_with_file(kilobytes: usize) -> Site {
 }
 
 pub fn measure(options: &Options) {
-    let single: [(&str, Single); 4] = [
+    let single: [(&str, Single); 5] = [
         ("Idle", idle),
         ("A stale save of 10 KB", stale_save),
         ("Every line of 1 MB", every_line),
         ("Hooks", hooks),
+        ("Eight seats", seats),
     ];
     for (name, measure) in single.into_iter().filter(|(name, _)| options.wants(name)) {
         println!("{name}: {}", measure());
@@ -126,6 +127,24 @@ fn hooks() -> String {
     let time =
         seconds(|| run(site.shell().args([r#""$0" exec --agent reader -- sh -ec "$1""#, BINARY, &script])));
     format!("{:.1} ms for both hooks of a tool call", time * 1000.0 / SAMPLES as f64)
+}
+
+fn seats() -> String {
+    const SEATS: usize = 8;
+    let sites = [(); 2].map(|()| room_with_file(10));
+    let [before, _] = sites[1].memory();
+    sites[1].sh(&format!(
+        r#"for n in $(seq {SEATS}); do mkdir "$SITE/seat$n"; "$AGENTROOM" seat s$n "$SITE/seat$n"; cat "$SITE/seat$n/"*; done"#
+    ));
+    let each = (sites[1].memory()[0] - before) / SEATS as f64;
+    let ratios = (1..=SAMPLES).map(|n| {
+        let text = with_line(&source(10, 0), 20, &line(20, n));
+        let [without, with] = sites.each_ref().map(|site| site.top().join(FILE)).map(|path| {
+            seconds(|| fs::write(&path, &text).and_then(|()| fs::read(&path)).map(drop).unwrap())
+        });
+        with / without
+    });
+    format!("{each:.1} MB each; a save takes {:.2} times as long as with none", median(ratios))
 }
 
 /// Agents take turns to change one of their own lines, so that a save means the same in any team.

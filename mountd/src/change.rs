@@ -148,3 +148,13 @@ pub enum InForce {
     /// Both, as lines.
     Both,
 }
+
+/// A new file, a delete or a rename that may yet turn out to be one step of a save.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct StepUnderWay {
+    pub agent: AgentName,
+    pub action: Action,
+    pub path: PathBuf,
+    pub new_path: Option<PathBuf>,
+}

@@ -11,7 +11,7 @@ use parking_lot::{Mutex, MutexGuard};
 use rustix::io::Errno;
 
 use crate::agent::AgentName;
-use crate::change::{Change, Notice};
+use crate::change::{Change, Notice, StepUnderWay};
 use crate::error::{Error, Result};
 use crate::fs::Fs;
 use crate::history::content::Content;
@@ -135,6 +135,12 @@ impl Filesystem {
             std::thread::sleep(POLL);
         }
         self.with(|workspace| workspace.settle_until(asked))
+    }
+
+    /// What is on disk, and will be a change within a second unless it is part of a save.
+    #[doc(hidden)]
+    pub fn steps_under_way(&self) -> Vec<StepUnderWay> {
+        self.with(|workspace| workspace.steps_under_way(workspace.now().minus(STEP)))
     }
 
     pub(crate) fn with<T>(&self, work: impl FnOnce(&mut Workspace) -> T) -> T {

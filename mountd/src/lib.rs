@@ -80,6 +80,8 @@ pub use agent::{AgentName, BadAgentName};
 pub use attribution::{Chapter, Difference, Hunk, NumberedLine, Rename, Renames, Shape, Undo};
 #[doc(hidden)]
 pub use attribution::{Provenance, Taken};
+#[doc(hidden)]
+pub use change::StepUnderWay;
 pub use change::{Action, Change, Findings, InForce, Merge, Notice, Overlap};
 pub use database::{check_database, open_database};
 pub use error::Error;

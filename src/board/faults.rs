@@ -77,6 +77,13 @@ impl Board {
     }
 }
 
+impl Task {
+    /// The fault of its own that shows without a clock.
+    pub fn evident_fault(&self, is_here: impl Fn(&AgentName) -> bool) -> Option<Fault> {
+        fault(self, None, is_here)
+    }
+}
+
 /// `overdue` is how many seconds the task has stood still, if that is too long.
 fn fault(task: &Task, overdue: Option<u64>, is_here: impl Fn(&AgentName) -> bool) -> Option<Fault> {
     let owner = task.owner.clone()?;

@@ -55,6 +55,7 @@ impl Commit {
             target: self.branch.map(|name| Target { name, onto: self.onto }),
             runs_hooks: self.hooks,
             patience: self.patience.duration(),
+            reviewed: None,
         };
         let committer = Committer::open(client, order)?;
         if self.dry_run {

@@ -8,12 +8,12 @@ use crate::client::Client;
 use crate::demo::{NOTICE, Script, wait_until};
 use crate::failure::Result;
 use crate::system::interrupt;
-use crate::view::{Recording, Server};
+use crate::view::{Narrator, Recording, Server};
 
 const BEAT: Duration = Duration::from_millis(1500);
 const TIME_TO_OPEN_THE_PAGE: Duration = Duration::from_secs(5);
 
-/// Watch three scripted agents share a project, with a merge, a violation and an overlap
+/// Watch three scripted agents share a project, with a merge, an overlap, `try` and the guard
 ///
 /// It needs no key, takes half a minute, and works in a temporary mount that it removes afterwards.
 #[derive(clap::Args)]
@@ -29,6 +29,7 @@ pub struct Demo {
 impl Demo {
     pub fn run(self) -> Result<()> {
         interrupt::catch()?;
+        interrupt::catch_hangup()?;
         let script = Script::load()?;
         writeln!(io::stdout(), "{NOTICE}\n")?;
         script.stage(|client| match &self.export {
@@ -40,22 +41,29 @@ impl Demo {
 }
 
 fn export(script: &Script, client: &Client, file: &Path) -> Result<()> {
-    script.play(client, Duration::ZERO)?;
-    Recording::of(client, None)?.with_notice(NOTICE).export(file)?;
+    let narrator = Narrator::default();
+    script.play(client, Duration::ZERO, &narrator)?;
+    Recording::of(client, None)?.with_notice(NOTICE).narrated(narrator.lock().clone()).export(file)?;
     Ok(writeln!(io::stdout(), "\nOpen {} in a browser.", file.display())?)
 }
 
 fn show(script: &Script, client: &Client, server: Server) -> Result<()> {
-    writeln!(io::stdout(), "Watch at {}\n", server.url()?)?;
-    let watched = client.clone();
-    thread::spawn(move || block_on(server.live(watched, Some(NOTICE))));
+    writeln!(io::stdout(), "Watch at {}\nEnter ends the demo.\n", server.url()?)?;
+    let narrator = Narrator::default();
+    let page = server.live(client.clone(), Some(NOTICE), narrator.clone());
+    thread::spawn(move || block_on(page));
+    // Where there is no input at all, the demo ends after its last step.
+    let input = thread::spawn(|| {
+        if io::stdin().read_line(&mut String::new()).is_ok_and(|read| read > 0) {
+            interrupt::raise();
+        }
+    });
     let start = Instant::now() + TIME_TO_OPEN_THE_PAGE;
     wait_until(|| Instant::now() >= start);
-    script.play(client, BEAT)?;
+    script.play(client, BEAT, &narrator)?;
     if !interrupt::has_come() {
         writeln!(io::stdout(), "\nThe page can replay it all. Press Enter to end.")?;
-        let enter = thread::spawn(|| io::stdin().read_line(&mut String::new()));
-        wait_until(|| enter.is_finished());
+        wait_until(|| input.is_finished());
     }
     Ok(())
 }

@@ -50,7 +50,7 @@ pub struct Mount {
     #[arg(long, hide = true, overrides_with = "portable")]
     portable: bool,
     /// Take away all that a backend of macOS lacks, to test that on Linux
-    #[arg(long, hide = true, value_name = "BACKEND")]
+    #[arg(long, hide = true, value_name = "BACKEND", overrides_with = "like")]
     like: Option<Backend>,
 }
 

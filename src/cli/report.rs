@@ -6,7 +6,8 @@ use clap::ValueEnum;
 use super::Output;
 use super::score::warn_of;
 use crate::experiment::report::{self, Metric, Topic};
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
+use crate::view::write_page;
 
 const RUNS: &str = "runs";
 
@@ -52,9 +53,7 @@ impl Report {
         let report = report::Report::new(&results, &skipped, &self.metric)?;
         match (self.csv, self.html) {
             (Some(topic), _) => Ok(io::stdout().write_all(&report.csv(topic)?)?),
-            (_, Some(path)) => {
-                std::fs::write(&path, report.html()).map_err(|error| Failure::cannot_write(&path, error))
-            }
+            (_, Some(path)) => write_page(&path, &report.html(), "<title>agentroom report</title>"),
             _ => self.output.show(&report),
         }
     }

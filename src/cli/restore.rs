@@ -41,6 +41,9 @@ pub struct Restore {
     /// Print what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
+    /// Change nothing unless the plan has this digest
+    #[arg(long, hide = true)]
+    previewed: Option<uuid::Uuid>,
     #[command(flatten)]
     output: Output,
 }
@@ -96,6 +99,12 @@ impl Restore {
         for _ in 0..ATTEMPTS {
             let plan: Plan = client.ask_history(self.question(scope.clone())?)?;
             plan.check(top)?;
+            if self.previewed.is_some() && self.previewed != Some(plan.digest()?) {
+                return Err(Failure::new(
+                    "the files have changed since the preview, so nothing was restored",
+                    "Look at it again.",
+                ));
+            }
             // Only once, since a slow attempt gives teammates more time to save.
             let reach = known.take().map_or_else(|| self.reach(client, &plan, scope.clone()), Ok)?;
             let mut report = Report {

@@ -46,7 +46,7 @@ impl View {
         } else {
             let client = Client::find(Some(&elsewhere.map_or(place, |label| label.mountpoint)))?;
             if self.export.is_none() && self.id.is_none() {
-                return block_on(self.listen()?.live(client, None));
+                return block_on(self.listen()?.live(client, None, Default::default()));
             }
             Recording::of(&client, self.id.as_ref())?
         };

@@ -12,7 +12,7 @@ use super::Daemon;
 use super::asker::Asker;
 use crate::briefing::{self, Awaited};
 use crate::failure::{Failure, Result};
-use crate::protocol::{ReplicasReply, Request, StateReply};
+use crate::protocol::{ReplicasReply, Request, StateReply, UnderWay};
 use crate::room::{Reader, Room, State};
 
 /// The first line of every answer.
@@ -185,8 +185,11 @@ impl Daemon {
             })?),
             Request::Why { seq } => json(self.in_room(asker, |room, _| room.why(seq))?),
             Request::Glance => {
-                let state = self.room.lock().state()?;
+                let state = self.room.lock().whole_state()?;
                 json(self.state(state))
+            }
+            Request::UnderWay => {
+                json(Vec::from_iter(self.files.steps_under_way().into_iter().map(UnderWay::from)))
             }
             Request::Log { path, after, .. } => {
                 let mut room = self.room.lock();

@@ -18,7 +18,10 @@ impl Actor {
     pub fn join(name: &AgentName, mount: &Path) -> Result<Self> {
         let program = std::env::current_exe()?;
         let mut command = Command::new(&program);
-        command.args(["exec", "--agent", name.as_str(), "--", "sh", "-s"]).arg(&program).current_dir(mount);
+        command
+            .args(["exec", "--guard", "--agent", name.as_str(), "--", "sh", "-s"])
+            .arg(&program)
+            .current_dir(mount);
         // In a group of its own, Ctrl-C does not stop it in the middle of a step.
         command.process_group(0).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut actor = Self { name: name.clone(), shell: command.spawn()? };

@@ -15,12 +15,17 @@ use serde::Deserialize;
 use self::actor::Actor;
 use crate::client::Client;
 use crate::client::temporary_mount::mounted;
+use crate::event::Seq;
 use crate::failure::{Failure, Result};
+use crate::protocol::Request;
+use crate::room::LogPage;
+use crate::system::git::Git;
 use crate::system::interrupt;
 use crate::system::scratch::scratch;
+use crate::view::Narrator;
 
-pub const NOTICE: &str =
-    "This is a demo. The agents are scripts, not models. The mount and the merges are real.";
+pub const NOTICE: &str = "agentroom is a filesystem that merges the saves of coding agents, with a room in which they coordinate. \
+    The agents are scripts in this demo, not models. The mount and the merges are real.";
 const POLL: Duration = Duration::from_millis(25);
 
 #[derive(Deserialize)]
@@ -54,17 +59,34 @@ impl Script {
             file.parent().map_or(Ok(()), fs::create_dir_all)?;
             fs::write(file, text)?;
         }
+        let git = Git::at(&project).with("GIT_CONFIG_GLOBAL", "/dev/null");
+        git.run(&[&"init", &"-q", &"--initial-branch=main"])?;
+        // The repository's own settings go before those of the person who watches.
+        for (name, value) in [
+            ("user.name", "demo"),
+            ("user.email", ""),
+            ("commit.gpgsign", "false"),
+            ("core.hooksPath", "/dev/null"),
+        ] {
+            git.run(&[&"config", &name, &value])?;
+        }
+        git.run(&[&"add", &"-A"])?;
+        git.run(&[&"commit", &"-qm", &"List the open items"])?;
         mounted(&project, work)
     }
 
-    /// Tells each step on standard output. Ctrl-C ends the play early.
-    pub fn play(&self, client: &Client, beat: Duration) -> Result<()> {
+    /// Tells each step on standard output and to `narrator`. An interrupt ends the play early.
+    pub fn play(&self, client: &Client, beat: Duration, narrator: &Narrator) -> Result<()> {
         let mut actors = BTreeMap::new();
+        let mut told = Seq::START;
         for Step { agent, tell, run, beats } in self.steps.iter().take_while(|_| !interrupt::has_come()) {
             let actor = match actors.entry(agent) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(place) => place.insert(Actor::join(agent, &client.label().mountpoint)?),
             };
+            let start = client.call::<LogPage>(&Request::Log { path: None, after: told, settle: true })?;
+            told = start.through;
+            narrator.lock().insert(told.next(), format!("{agent} {tell}."));
             actor.run(run)?;
             writeln!(io::stdout(), "  {agent:<6} {tell}.")?;
             let end = Instant::now() + beat * beats.unwrap_or(1);

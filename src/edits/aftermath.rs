@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 
 use mountd::{AgentName, Content};
+use uuid::Uuid;
 
 use crate::client::Client;
 use crate::event::{Event, Kind, Seq};
@@ -52,6 +53,11 @@ impl Plan {
         paths.sort();
         paths.dedup();
         Ok(paths)
+    }
+
+    /// Equal for two plans that do the same.
+    pub fn digest(&self) -> Result<Uuid> {
+        Ok(Uuid::new_v5(&Uuid::nil(), &postcard::to_stdvec(&(&self.differences, &self.renames))?))
     }
 
     /// One event of this restore once it is applied. Undoing it takes back all of them.

@@ -3,7 +3,7 @@
 mod aftermath;
 mod apply;
 pub mod commit;
-mod git;
+pub mod git;
 pub mod guard;
 pub mod patch;
 pub mod pull;

@@ -3,10 +3,11 @@
 //! The history holds working files, and git holds them converted. So a blob is first given the form that the
 //! working file had, and the share is converted back when it is stored.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use mountd::{AgentName, Content, without_set_aside};
+use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 
 use super::git::conversion::{usual_line_end, with_line_ends};
@@ -37,6 +38,8 @@ pub struct Project<'a> {
     client: &'a Client,
     repository: Repository,
     purpose: Purpose,
+    /// By path and id.
+    fetched: Mutex<HashMap<(PathBuf, String), Vec<u8>>>,
 }
 
 /// What the shares are for.
@@ -52,13 +55,14 @@ impl<'a> Project<'a> {
             client,
             repository: Repository::of_room(&client.label().mountpoint)?,
             purpose: Purpose::Commit,
+fetched: Mutex::default(),
         })
     }
 
     /// What it stores goes to the folder `objects`, and not into the repository.
     pub fn for_trial(client: &'a Client, objects: &Path) -> Result<Self> {
         let repository = Repository::of_room(&client.label().mountpoint)?.storing_in(objects)?;
-        Ok(Self { client, repository, purpose: Purpose::Trial })
+        Ok(Self { client, repository, purpose: Purpose::Trial, fetched: Mutex::default() })
     }
 
     pub fn client(&self) -> &Client {
@@ -87,6 +91,13 @@ impl<'a> Project<'a> {
             pasts.extend(some.iter().map(|path| self.repository.in_repository(path)).zip(answers));
         }
         Ok(pasts)
+    }
+
+    /// Reads at once the committed texts that the next shares will need, which spares a run of git for each.
+    pub fn fetch<'b>(&self, files: impl Iterator<Item = (&'b Path, &'b Entry)>) -> Result<()> {
+        let is_text = |(path, entry): &(&Path, &Entry)| entry.mode.is_file() && self.repository.has_file(path);
+        *self.fetched.lock() = self.repository.unconverted(&Vec::from_iter(files.filter(is_text)))?;
+        Ok(())
     }
 
     /// What `work` adds to `old`, the committed state of the file that is now at `path`.
@@ -145,8 +156,10 @@ impl<'a> Project<'a> {
 
     fn checked_out(&self, path: &Path, entry: Option<&Entry>) -> Result<Content> {
         let Some(entry) = entry else { return Ok(Content::Absent) };
+        let fetched = self.fetched.lock().remove(&(path.into(), entry.id.clone()));
+        let bytes = || fetched.map_or_else(|| self.repository.checked_out(path, entry), Ok);
         if entry.mode.is_file()
-            && let text @ Content::Text(_) = Content::from_bytes(self.repository.checked_out(path, entry)?)
+            && let text @ Content::Text(_) = Content::from_bytes(bytes()?)
         {
             return Ok(text);
         }

@@ -323,7 +323,7 @@ mod tests {
             ("contracts = ['api']", ":6: there is no contract api"),
             ("[limits]\nagents = 0", ":10: "),
             ("[limits]\ntime = 'soon'", ":10: \"soon\" is no time"),
-            ("[[engine]]\ncli = 'copilot'", ":10: \"copilot\" is no known CLI"),
+            ("[[engine]]\ncli = 'clippy'", ":10: \"clippy\" is no known CLI"),
             ("[[engine]]\ncli = 'claude'\nname = 'twin'", ":9: engine twin repeats"),
         ] {
             let message = read(&format!("{HEAD}{rest}")).err().unwrap().to_string();

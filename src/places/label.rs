@@ -71,9 +71,7 @@ impl Label {
             std::fs::read_link("/proc/self").is_ok_and(|shown| shown.as_os_str() != &*own_pid);
         !is_proc_foreign && self.started.is_some() && running_since(self.pid) == self.started
     }
-}
 
-impl Label {
     /// Of the mount in which `path` lies, if that is a live one.
     pub fn of_mount_at(path: &Path) -> Option<Self> {
         serde_json::from_slice(&mountd::label(path).ok()??).ok().map(|label: Self| label.seen_from(path))

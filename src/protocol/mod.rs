@@ -96,6 +96,8 @@ pub enum Request {
     State,
     /// The state for an onlooker, whose polling must neither cut saves short nor renew a lease.
     Glance,
+    /// What an onlooker can be shown ahead of its events.
+    UnderWay,
     /// Without a name, both versions are kept.
     Resolve {
         seq: Seq,
@@ -181,6 +183,7 @@ impl Request {
             Self::Read { .. } => "read",
             Self::State => "state",
             Self::Glance => "glance",
+            Self::UnderWay => "under_way",
             Self::Resolve { .. } => "resolve",
             Self::Rivals { .. } => "rivals",
             Self::Dismiss { .. } => "dismiss",
@@ -205,6 +208,7 @@ impl Request {
             Self::Log { settle: false, .. }
                 | Self::Wait { .. }
                 | Self::Glance
+                | Self::UnderWay
                 | Self::LastChange
                 | Self::History(Question::Story { .. })
         )
@@ -232,6 +236,22 @@ pub struct StateReply {
     pub you: AgentName,
     #[serde(flatten)]
     pub state: State,
+}
+
+/// A new file, a delete or a rename whose event is still to come.
+#[derive(Serialize, Deserialize)]
+pub struct UnderWay {
+    pub agent: AgentName,
+    pub path: RoomPath,
+    pub is_removed: bool,
+    pub to: Option<RoomPath>,
+}
+
+impl From<mountd::StepUnderWay> for UnderWay {
+    fn from(mountd::StepUnderWay { agent, action, path, new_path }: mountd::StepUnderWay) -> Self {
+        let is_removed = action == mountd::Action::Delete;
+        Self { agent, path: RoomPath::new(&path), is_removed, to: new_path.as_deref().map(RoomPath::new) }
+    }
 }
 
 #[derive(Serialize, Deserialize)]

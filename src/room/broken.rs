@@ -75,7 +75,11 @@ impl Room {
         let Some(Content::Text(text)) = self.files.content_after(path, self.end.change).ok()? else {
             return None;
         };
-        *line = syntax::line_of_fault(path.as_ref(), &text, duplicate.as_deref())?;
+        let now = syntax::line_of_fault(path.as_ref(), &text, duplicate.as_deref())?;
+        // A parser that blames the top has only found that the file is not whole.
+        if now > 1 {
+            *line = now;
+        }
         Some(event)
     }
 }

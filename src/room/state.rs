@@ -65,6 +65,9 @@ pub struct Member {
     /// By their CLI's ids.
     #[serde(default)]
     pub subagents: Vec<String>,
+    /// It runs, but has not been heard of since the last mount began. It may still stand in the one before.
+    #[serde(default)]
+    pub is_cut_off: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -127,6 +130,15 @@ impl Room {
         })
     }
 
+    /// With all faults, which no model's context would have room for.
+    pub fn whole_state(&self) -> Result<State> {
+        let mut state = self.state()?;
+        if state.faults.first.len() < state.faults.count {
+            state.faults.first = self.faults()?;
+        }
+        Ok(state)
+    }
+
     fn member(&self, agent: Presence) -> Result<Member> {
         let joined = self.last_join(&agent.name)?;
         let status = match self.log.last_status(&agent.name, joined)? {
@@ -140,7 +152,9 @@ impl Room {
                 recent_files.push(path);
             }
         }
+        let has_been_heard = agent.last_active >= self.opened || self.last_calls.contains_key(&agent.name);
         Ok(Member {
+            is_cut_off: agent.is_running && !has_been_heard,
             idle_seconds: self.idle_time(&agent.name, agent.last_active).as_secs(),
             name: agent.name,
             status,

@@ -131,7 +131,12 @@ pub struct Fault {
 pub fn fault_of_merge(path: &Path, sides: &[Vec<u8>; 2], merged: &[u8]) -> Option<Fault> {
     let checker = Checker::of(path, TIME_AFTERWARDS)?;
     Some(match checker.fault([&sides[0], &sides[1]], merged).ok()?? {
-        grammar::Fault::Syntax { at } => Fault { line: lines::number(merged, at), duplicate: None },
+        grammar::Fault::Syntax { at } => {
+            // A parser may blame the start of a block. As far as the merge is one side's text, it is sound.
+            let shared = |side: &Vec<u8>| side.iter().zip(merged).take_while(|(a, b)| a == b).count();
+            let sound = shared(&sides[0]).max(shared(&sides[1])).min(merged.len().saturating_sub(1));
+            Fault { line: lines::number(merged, at.max(sound)), duplicate: None }
+        }
         grammar::Fault::Duplicate { name, at } => {
             Fault { line: lines::number(merged, *at.last()?), duplicate: Some(name) }
         }

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use libc::{SIGINT, SIGTERM};
+use libc::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::failure::{Failure, Result};
 
@@ -16,6 +16,16 @@ pub fn catch() -> Result<()> {
         signal_hook::flag::register(signal, HAS_COME.clone())?;
     }
     Ok(())
+}
+
+/// For a command that is only of use in its terminal.
+pub fn catch_hangup() -> Result<()> {
+    Ok(signal_hook::flag::register(SIGHUP, HAS_COME.clone()).map(drop)?)
+}
+
+/// Acts like Ctrl-C.
+pub fn raise() {
+    HAS_COME.store(true, Ordering::Relaxed);
 }
 
 pub fn has_come() -> bool {

@@ -3,8 +3,9 @@
 use mountd::InForce;
 use serde::{Deserialize, Serialize};
 
+use super::choice::{Choice, Run};
 use crate::board::Fault;
-use crate::event::{Event, Id, Kind, Seq, removal_command, undo_command};
+use crate::event::{Event, Id, Kind, Seq};
 use crate::path::RoomPath;
 use crate::room::{Loss, SeatState, State};
 use crate::text::{listed, printable, shell_word};
@@ -21,7 +22,13 @@ pub struct Need {
     /// The event of the save that caused it.
     pub seq: Option<Seq>,
     pub path: Option<RoomPath>,
-    task: Option<Id>,
+    pub task: Option<Id>,
+    /// Those of its commands that a button may run.
+    #[serde(skip)]
+    pub choices: Vec<Choice>,
+    /// The files that they change.
+    #[serde(skip)]
+    pub paths: Vec<RoomPath>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -70,6 +77,16 @@ impl Need {
         rows.iter().map(|row| printable(row)).collect()
     }
 
+    /// The same for as long as it is listed.
+    pub fn key(&self) -> String {
+        let subject = match (self.seq, &self.task) {
+            (Some(seq), _) => seq.to_string(),
+            (_, Some(task)) => task.to_string(),
+            _ => format!("{:?} {}", self.path, self.text),
+        };
+        format!("{} {subject}", self.kind as u8)
+    }
+
     fn new(kind: Trouble, text: String, advice: &str) -> Self {
         Self {
             kind,
@@ -80,6 +97,8 @@ impl Need {
             seq: None,
             path: None,
             task: None,
+            choices: Vec::new(),
+            paths: Vec::new(),
         }
     }
 
@@ -106,19 +125,36 @@ impl Need {
         let text =
             format!("The history passed its limit, and dropped uncommitted edits of {}.", listed(paths, 8));
         let advice = "The files are whole. Commit them with git, or mount with a higher --history-limit. To dismiss this:";
-        Some(Self { command: Some("agentroom gc".into()), ..Self::new(Trouble::Evicted, text, advice) })
+        let choices = vec![Choice::new("Run gc", Run::of("gc"))];
+        Some(Self {
+            command: Some("agentroom gc".into()),
+            choices,
+            ..Self::new(Trouble::Evicted, text, advice)
+        })
     }
 
-    fn about(self, seq: Seq, path: Option<RoomPath>, commands: Vec<String>) -> Self {
-        let mut commands = commands.into_iter();
-        Self { seq: Some(seq), path, command: commands.next(), alternatives: commands.collect(), ..self }
+    fn about(self, seq: Seq, path: Option<RoomPath>, choices: Vec<Choice>) -> Self {
+        let mut commands = choices.iter().map(Choice::as_command);
+        let command = commands.next();
+        let alternatives = commands.collect();
+        Self {
+            seq: Some(seq),
+            paths: Vec::from_iter(path.clone()),
+            path,
+            command,
+            alternatives,
+            choices,
+            ..self
+        }
     }
 
     fn lost(loss: &Loss) -> Self {
-        let path = if let [only] = loss.paths()[..] { Some(only.clone()) } else { None };
+        let paths = Vec::from_iter(loss.paths().into_iter().cloned());
+        let path = if let [only] = &paths[..] { Some(only.clone()) } else { None };
         let need =
             Self::new(Trouble::Overwrite, loss.to_string(), "Bring it back, or say that it may stay gone:");
-        need.about(loss.seq, path, vec![loss.command(), dismiss_command(loss.seq)])
+        let back = Choice::new("Bring it back", Run::of(&format!("restore --lost {}", loss.seq)));
+        Self { paths, ..need.about(loss.seq, path, vec![back, dismissal(loss.seq)]) }
     }
 
     fn kept(Event { seq, path, kind, .. }: &Event) -> Option<Self> {
@@ -127,18 +163,18 @@ impl Need {
         let text = format!(
             "Your save lacked changes by {who}, which were kept. To remove them, reload the file and save it without them."
         );
-        let (advice, command) = match base {
-            Some(base) => (
-                "Or take back all that they changed there since your version:",
-                removal_command(kept_against, *base, path.as_ref()?),
-            ),
-            None => ("To see the lines:", format!("agentroom why {seq}")),
+        let file = path.as_ref()?;
+        let Some(base) = base else {
+            let need = Self::new(Trouble::Kept, text, "To see the lines:");
+            let why = Choice::new("Show the lines", Run::of(&format!("why {seq}")));
+            return Some(need.about(*seq, path.clone(), vec![why, dismissal(*seq)]));
         };
-        Some(Self::new(Trouble::Kept, text, advice).about(
-            *seq,
-            path.clone(),
-            vec![command, dismiss_command(*seq)],
-        ))
+        let undo = |agent| Run::of(&format!("restore --undo --agent {agent} --since {base}")).on(file);
+        let runs = kept_against.iter().map(undo).collect();
+        let removal = Choice { label: "Remove them".into(), runs, reverse: None };
+        let need =
+            Self::new(Trouble::Kept, text, "Or take back all that they changed there since your version:");
+        Some(need.about(*seq, path.clone(), vec![removal, dismissal(*seq)]))
     }
 
     fn conflict(event: &Event) -> Option<Self> {
@@ -154,36 +190,57 @@ impl Need {
             }
             _ => (Trouble::Overlap, format!("The save by {agent} overlaps {detail}.")),
         };
-        let (advice, commands) = match kind {
+        let (advice, choices) = match kind {
             Kind::BrokenMerge { places, .. } if places.is_empty() => (
                 "Repair the line, or take back that save:",
-                vec![undo_command(*seq, path.as_ref()?), dismiss_command(*seq)],
+                vec![
+                    Choice::new(
+                        "Take the save back",
+                        Run::of(&format!("restore --undo {seq}")).on(path.as_ref()?),
+                    ),
+                    dismissal(*seq),
+                ],
             ),
             _ if kind.places().iter().any(|place| place.in_force.is_none()) => {
-                ("Edit those lines, or leave them:", vec![dismiss_command(*seq)])
+                ("Edit those lines, or leave them:", vec![dismissal(*seq)])
             }
-            _ => ("Edit the file, or choose a version:", resolve_commands(event)),
+            _ => ("Edit the file, or choose a version:", resolutions(event)),
         };
-        Some(Self::new(trouble, text, advice).about(*seq, path.clone(), commands))
+        let mut need = Self::new(trouble, text, advice).about(*seq, path.clone(), choices);
+        if !need.choices.contains(&dismissal(*seq)) {
+            need.choices.push(dismissal(*seq));
+        }
+        if let Kind::Overlap { moved_to, .. } = kind {
+            need.paths.extend(moved_to.clone());
+        }
+        Some(need)
     }
 
     fn stuck(fault: &Fault) -> Self {
         let (advice, command) = fault.remedy();
         let need = Self::new(Trouble::Stuck, format!("{fault}."), advice);
-        Self { task: fault.task().cloned(), command: Some(command), ..need }
+        let choice = match fault {
+            Fault::NeverStarted { task, owner, .. } | Fault::OwnerGone { task, owner } => Some(Choice {
+                reverse: Some(Run::of(&format!("task claim {task} --for {owner}"))),
+                ..Choice::new("Free the task", Run::of(&format!("task update {task} open")))
+            }),
+            _ => None,
+        };
+        Self { task: fault.task().cloned(), command: Some(command), choices: Vec::from_iter(choice), ..need }
     }
 }
 
-fn dismiss_command(seq: Seq) -> String {
-    format!("agentroom dismiss {seq}")
+fn dismissal(seq: Seq) -> Choice {
+    Choice::new("Dismiss", Run::of(&format!("dismiss {seq}")))
 }
 
 /// The first keeps what is in force, or of a renamed file both the name and the edits.
-fn resolve_commands(event: &Event) -> Vec<String> {
-    let mut parties = Vec::from_iter(event.parties().iter().map(ToString::to_string));
+fn resolutions(event: &Event) -> Vec<Choice> {
+    let named = |party: &mountd::AgentName| (party.to_string(), format!("Keep {party}'s"));
+    let mut parties = Vec::from_iter(event.parties().iter().map(named));
     // Both versions are one agent's, from two of its subagents.
     if parties.len() == 1 {
-        parties = vec!["earlier".into(), "later".into()];
+        parties = ["earlier", "later"].map(|which| (which.into(), format!("Keep the {which}"))).into();
     }
     let is_later_in_force = match &event.kind {
         Kind::Overlap { removed_by: Some(_), moved_to, .. } => moved_to.is_none(),
@@ -194,6 +251,7 @@ fn resolve_commands(event: &Event) -> Vec<String> {
     if is_later_in_force {
         parties.reverse();
     }
-    let choices = parties.iter().map(|party| format!("--keep {party}")).chain(["--both".into()]);
-    choices.map(|choice| format!("agentroom resolve {} {choice}", event.seq)).collect()
+    let options = parties.into_iter().map(|(party, label)| (format!("--keep {party}"), label));
+    let choice = |(option, label)| Choice::new(label, Run::of(&format!("resolve {} {option}", event.seq)));
+    options.chain([("--both".into(), "Keep both".into())]).map(choice).collect()
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::Serialize;
 use uuid::Uuid;
 
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 
 macro_rules! scripts {
     ($($name:ident)+) => { concat!($(include_str!(concat!("page/", stringify!($name), ".js"))),+) };
@@ -15,23 +15,30 @@ macro_rules! scripts {
 
 /// Each comes after those that it imports. They become one module, so their top-level names must differ.
 const SCRIPTS: &str = scripts!(
-    dom room story state source parts code diff needs agents tree overview file timeline channel graph task
-    board replay main
+    dom room story state source actions parts code colours diff needs channel agents tree overview file timeline
+    graph contracts task board patch verdict review replay header scrolling main
 );
+/// `page/vendor/README.md` has their origins and licences.
+const LIBRARIES: &str =
+    concat!(include_str!("page/vendor/dagre.min.js"), "\n", include_str!("page/vendor/highlight.min.js"));
 const STYLE: &str = include_str!("page/style.css");
-const SETUP: &str = r#"<script id="setup" type="application/json">"#;
+pub const SETUP: &str = r#"<script id="setup" type="application/json">"#;
 /// The style comes before the setup, and may have been longer in another release.
 const LONGEST_HEAD: u64 = 1 << 20;
 
-/// Whether writing a page to `file` would destroy something else than an earlier page.
-pub fn would_destroy(file: &Path) -> bool {
+/// Replaces no file but an earlier page of the same kind, which has `mark` in it.
+pub fn write_page(file: &Path, html: &str, mark: &str) -> Result<()> {
     let is_page = || {
         let mut head = Vec::new();
         File::open(file).and_then(|file| file.take(LONGEST_HEAD).read_to_end(&mut head)).is_ok()
             && head.starts_with(b"<!doctype html>")
-            && String::from_utf8_lossy(&head).contains(SETUP)
+            && String::from_utf8_lossy(&head).contains(mark)
     };
-    file.metadata().is_ok_and(|meta| meta.is_file() && meta.len() > 0) && !is_page()
+    if file.metadata().is_ok_and(|meta| meta.is_file() && meta.len() > 0) && !is_page() {
+        let cause = format!("{} is there already, and is no export", file.display());
+        return Err(Failure::new(cause, "Give another name, such as page.html, or delete it first."));
+    }
+    std::fs::write(file, html).map_err(|error| Failure::cannot_write(file, error))
 }
 
 /// `Setup` in `page/types.d.ts`.
@@ -66,6 +73,7 @@ impl<R: Serialize> Page<'_, R> {
 <link rel="icon" href="data:,">
 <style nonce="{nonce}">{STYLE}</style>
 {SETUP}{setup}</script>
+<script nonce="{nonce}">{LIBRARIES}</script>
 <script type="module" nonce="{nonce}">{script}</script>
 <body><noscript>This page needs JavaScript.</noscript></body>
 </html>

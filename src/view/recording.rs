@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::feed::{Feed, Item};
 use super::need::Need;
-use super::page::{Page, would_destroy};
+use super::page::{Page, SETUP, write_page};
 use super::source::Source;
 use crate::event::{Entry, Id, Kind, Seq};
 use crate::failure::{Failure, Result};
+use crate::path::RoomPath;
 use crate::room::Story;
 use crate::text::listed;
 
@@ -26,26 +27,53 @@ pub struct Recording {
     needs: Vec<Need>,
     /// By the event of each file's last save.
     stories: BTreeMap<Seq, Story>,
+    /// Of the files that were only moved, by their last names.
+    #[serde(default)]
+    unsaved_stories: BTreeMap<RoomPath, Story>,
+    #[serde(default)]
+    branch: Option<String>,
+    #[serde(default)]
+    captions: Captions,
 }
+
+/// What a narrator says from each of these events on.
+pub type Captions = BTreeMap<Seq, String>;
 
 impl Recording {
     /// The whole log, or with `room` only one run of the board.
     pub fn of(source: &impl Source, room: Option<&Id>) -> Result<Self> {
         let mut feed = Feed::default();
+        source.settle()?;
         feed.catch_up(source)?;
-        let mut needs = feed.present(source)?.1;
+        let (state, mut needs) = feed.present(source)?;
+        let mut branch = state.branch.clone();
         let mut title = source.title();
         let mut items = feed.into_items();
         if let Some(room) = room {
             let span = span_of(room, &items)?;
             if span.end < items.len() {
+                branch = None;
                 needs.retain(|need| need.seq.is_some_and(|seq| seq <= items[span.end - 1].event.seq));
             }
             items = items.drain(span).collect();
             needs.retain(|need| need.seq.is_none_or(|seq| seq >= items[0].event.seq));
             title = format!("{title}, room {room}");
         }
-        Ok(Self { stories: stories(source, &items)?, title, notice: None, items, needs })
+        let (stories, unsaved_stories) = stories(source, &items)?;
+        Ok(Self {
+            title,
+            notice: None,
+            items,
+            needs,
+            stories,
+            unsaved_stories,
+            branch,
+            captions: Captions::new(),
+        })
+    }
+
+    pub fn narrated(self, captions: Captions) -> Self {
+        Self { captions, ..self }
     }
 
     pub fn titled(self, title: String) -> Self {
@@ -63,11 +91,7 @@ impl Recording {
 
     /// Writes one page that needs nothing else.
     pub fn export(&self, file: &Path) -> Result<()> {
-        if would_destroy(file) {
-            let cause = format!("{} is there already, and is no export", file.display());
-            return Err(Failure::new(cause, "Give another name, such as room.html, or delete it first."));
-        }
-        std::fs::write(file, self.page().html()?).map_err(|error| Failure::cannot_write(file, error))
+        write_page(file, &self.page().html()?, SETUP)
     }
 }
 
@@ -88,25 +112,58 @@ fn span_of(room: &Id, items: &[Item]) -> Result<Range<usize>> {
     Ok(start..items[opening..].iter().position(closes).map_or(items.len(), |at| opening + at + 1))
 }
 
-fn stories(source: &impl Source, items: &[Item]) -> Result<BTreeMap<Seq, Story>> {
-    // Going back in time: the paths whose file has its story already.
-    let mut stories = BTreeMap::new();
-    let mut told = BTreeSet::new();
-    let mut bytes = 0;
-    for event in items.iter().rev().map(|item| &item.event) {
+fn stories(
+    source: &impl Source,
+    items: &[Item],
+) -> Result<(BTreeMap<Seq, Story>, BTreeMap<RoomPath, Story>)> {
+    // By the names that the files have last: the event of each one's last save, and else of its last move.
+    let mut saved = BTreeMap::<RoomPath, Seq>::new();
+    let mut only_moved = BTreeMap::<RoomPath, Seq>::new();
+    // Of a file that another has replaced, nothing else may be left.
+    let mut saves = BTreeSet::new();
+    for Item { event, moved, .. } in items {
         match (&event.kind, &event.path) {
-            _ if bytes > MOST_STORY_BYTES => break,
-            (Kind::Write | Kind::Delete, Some(path)) if told.insert(path.clone()) => {
-                let story = source.story(event.seq)?;
-                bytes += serde_json::to_vec(&story)?.len();
-                stories.insert(event.seq, story);
+            (Kind::Write | Kind::Delete, Some(path)) => {
+                only_moved.remove(path);
+                saves.remove(&saved.insert(path.clone(), event.seq).unwrap_or(Seq::START));
+                saves.insert(event.seq);
             }
             (Kind::Rename { to }, Some(from)) => {
-                let earlier = told.iter().filter(|path| !path.is_within(from));
-                told = earlier.map(|path| path.moved(to, from).unwrap_or_else(|| path.clone())).collect();
+                let is_moved = |path: &RoomPath, _: &mut Seq| path.is_within(from);
+                only_moved.retain(|path, seq| !is_moved(path, seq));
+                let renamed = Vec::from_iter(saved.extract_if(.., is_moved));
+                saved
+                    .extend(renamed.into_iter().filter_map(|(path, seq)| Some((path.moved(from, to)?, seq))));
+                only_moved.extend(
+                    moved
+                        .iter()
+                        .filter(|path| !saved.contains_key(path))
+                        .map(|path| (path.clone(), event.seq)),
+                );
             }
             _ => {}
         }
     }
-    Ok(stories)
+
+    let mut bytes = 0;
+    let mut admit = |read: &dyn Fn() -> Result<Story>| -> Result<Option<Story>> {
+        if bytes > MOST_STORY_BYTES {
+            return Ok(None);
+        }
+        // Otherwise each export that is written into the room would hold all before it.
+        let story = Some(read()?).filter(|story| !story.has_line_starting(SETUP));
+        bytes += serde_json::to_vec(&story)?.len();
+        Ok(story)
+    };
+    let mut stories = BTreeMap::new();
+    for &save in saves.iter().rev() {
+        stories.extend(admit(&|| source.story(save))?.map(|story| (save, story)));
+    }
+    let mut unsaved = BTreeMap::new();
+    for (path, seq) in only_moved {
+        // It may have been made behind the mount since, or be too large to keep.
+        let story = admit(&|| source.unsaved_story(&path, seq)).ok().flatten();
+        unsaved.extend(story.map(|story| (path, story)));
+    }
+    Ok((stories, unsaved))
 }

@@ -9,34 +9,32 @@ use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
-use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use uuid::Uuid;
 
 use super::Recording;
-use super::feed::{Feed, Item};
+use super::action::{Actions, Order};
 use super::guard::{Token, guard};
-use super::need::Need;
+use super::live::{Live, Narrator};
 use super::page::Page;
+use super::review::{Preview, Subject};
 use super::source::Source;
 use crate::client::Client;
 use crate::event::Seq;
 use crate::failure::{Failure, Result};
-use crate::protocol::Request;
-use crate::room::Said;
-
-/// So that the page can draw while a long log is still loading.
-const MOST_ITEMS_AT_ONCE: usize = 10_000;
+use crate::path::RoomPath;
 
 pub struct Server {
     listener: TcpListener,
     token: Token,
 }
 
-struct Live {
-    client: Client,
-    /// Shared by all tabs.
-    feed: Mutex<Feed>,
+struct Shared {
+    live: Live,
+    actions: Actions,
 }
+
+type Served = State<Arc<Shared>>;
 
 impl Server {
     /// Without a port, on any that is free.
@@ -56,13 +54,15 @@ impl Server {
         Ok(format!("http://{}/?{}", self.listener.local_addr()?, self.token.query()))
     }
 
-    pub async fn live(self, client: Client, notice: Option<&str>) -> Result<()> {
+    pub async fn live(self, client: Client, notice: Option<&str>, narrator: Narrator) -> Result<()> {
         let page = Page { title: &client.title(), notice, recording: None::<&Recording> }.html()?;
         let questions = Router::new()
             .route("/events", get(events))
             .route("/story", get(story))
-            .route("/messages", post(say))
-            .with_state(Arc::new(Live { client, feed: Mutex::default() }));
+            .route("/commit", get(preview_commit))
+            .route("/undo", get(preview_undo))
+            .route("/actions", post(act))
+            .with_state(Arc::new(Shared { live: Live::new(client, narrator), actions: Actions::default() }));
         self.serve(page, questions).await
     }
 
@@ -86,45 +86,57 @@ async fn reply(answer: impl FnOnce() -> Result<String> + Send + 'static) -> Resp
     }
 }
 
+fn json(answer: Result<impl Serialize>) -> Result<String> {
+    Ok(serde_json::to_string(&answer?)?)
+}
+
+/// How far a page has got.
 #[derive(Deserialize)]
-struct After {
+struct Position {
+    mount: Option<Uuid>,
     after: Seq,
 }
 
-#[derive(Serialize)]
-struct Update<'a> {
-    items: &'a [Item],
-    is_last: bool,
-    needs: Vec<Need>,
+async fn events(State(shared): Served, Query(Position { mount, after }): Query<Position>) -> Response {
+    reply(move || shared.live.update(mount, after)).await
 }
 
-async fn events(State(live): State<Arc<Live>>, Query(After { after }): Query<After>) -> Response {
-    reply(move || {
-        let mut feed = live.feed.lock();
-        let is_complete = feed.advance(&live.client)?;
-        let needs = if is_complete { feed.present(&live.client)?.1 } else { Vec::new() };
-        let new = feed.after(after);
-        let items = &new[..new.len().min(MOST_ITEMS_AT_ONCE)];
-        Ok(serde_json::to_string(&Update { items, is_last: is_complete && items.len() == new.len(), needs })?)
+#[derive(Deserialize)]
+struct Version {
+    /// A save, or with `moved` a rename.
+    save: Seq,
+    moved: Option<RoomPath>,
+}
+
+async fn story(State(shared): Served, Query(Version { save, moved }): Query<Version>) -> Response {
+    reply(move || match moved {
+        Some(path) => json(shared.live.client.unsaved_story(&path, save)),
+        None => json(shared.live.client.story(save)),
     })
     .await
 }
 
 #[derive(Deserialize)]
-struct Save {
-    save: Seq,
+struct Mount {
+    mount: Uuid,
 }
 
-async fn story(State(live): State<Arc<Live>>, Query(Save { save }): Query<Save>) -> Response {
-    reply(move || Ok(serde_json::to_string(&live.client.story(save)?)?)).await
+async fn preview_commit(
+    State(shared): Served,
+    Query(Mount { mount }): Query<Mount>,
+    Query(subject): Query<Subject>,
+) -> Response {
+    reply(move || {
+        let seq = shared.live.settled_feed(mount)?.last_seq();
+        json(Preview::of_commit(&shared.live.client, subject, seq))
+    })
+    .await
 }
 
-#[derive(Deserialize)]
-struct Post {
-    message: String,
+async fn preview_undo(State(shared): Served, Query(Subject { agent, .. }): Query<Subject>) -> Response {
+    reply(move || json(Preview::of_undo(&shared.live.client, agent))).await
 }
 
-async fn say(State(live): State<Arc<Live>>, Json(Post { message }): Json<Post>) -> Response {
-    let request = Request::Broadcast { message: Some(message), status: None, placement: Default::default() };
-    reply(move || Ok(serde_json::to_string(&live.client.call::<Said>(&request)?)?)).await
+async fn act(State(shared): Served, Json(order): Json<Order>) -> Response {
+    reply(move || json(shared.actions.take(&shared.live, order))).await
 }

@@ -1,13 +1,14 @@
-//! Where a room's past and present are read. Reading changes nothing, not even a save under way.
+//! Where a room's past and present are read. Following it changes nothing, not even a save under way.
 
 use std::path::Path;
 use std::time::Duration;
 
-use mountd::Filesystem;
+use mountd::{Content, Filesystem};
 
 use crate::client::Client;
 use crate::event::Seq;
 use crate::failure::{Failure, Result};
+use crate::path::RoomPath;
 use crate::places;
 use crate::places::Label;
 use crate::protocol::{Question, Request};
@@ -19,6 +20,12 @@ pub trait Source {
     fn events(&self, after: Seq) -> Result<LogPage>;
     fn state(&self) -> Result<State>;
     fn story(&self, save: Seq) -> Result<Story>;
+    /// Of a file that has only been moved.
+    fn unsaved_story(&self, path: &RoomPath, at: Seq) -> Result<Story>;
+    /// Where the files can be listed.
+    fn top(&self) -> &Path;
+    /// Gives the saves under way their events.
+    fn settle(&self) -> Result<()>;
 
     /// The name of the project's folder.
     fn title(&self) -> String {
@@ -42,6 +49,20 @@ impl Source for Client {
 
     fn story(&self, save: Seq) -> Result<Story> {
         self.ask_history(Question::Story { save })
+    }
+
+    fn unsaved_story(&self, path: &RoomPath, at: Seq) -> Result<Story> {
+        let ((), bytes) = self.call_for_bytes(&Request::Show { path: path.clone(), at })?;
+        Ok(Story::of_unsaved(&Content::from_bytes(bytes)))
+    }
+
+    fn top(&self) -> &Path {
+        &Client::label(self).mountpoint
+    }
+
+    fn settle(&self) -> Result<()> {
+        // Any request but a poll does that.
+        self.call::<mountd::AgentName>(&Request::Name).map(drop)
     }
 }
 
@@ -87,5 +108,17 @@ impl Source for Unmounted {
 
     fn story(&self, save: Seq) -> Result<Story> {
         Story::read(&self.files, || Ok(&self.room), save)
+    }
+
+    fn unsaved_story(&self, path: &RoomPath, at: Seq) -> Result<Story> {
+        Ok(Story::of_unsaved(&self.room.file_at(path, at)?))
+    }
+
+    fn top(&self) -> &Path {
+        &self.label.project
+    }
+
+    fn settle(&self) -> Result<()> {
+        Ok(())
     }
 }

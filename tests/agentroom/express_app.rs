@@ -55,7 +55,10 @@ fn two_agents_each_add_a_route_and_a_dependency() {
             &manifest.replace(last, &format!("{last},\n    \"{package}\": \"{version}\"")),
         );
     }
-    assert_eq!(room.logged("merge", &["agent", "path"]), ["bob src/app.ts", "bob package.json"]);
+    // A merge holds up no save of another file.
+    let mut merges = room.logged("merge", &["agent", "path"]);
+    merges.sort();
+    assert_eq!(merges, ["bob package.json", "bob src/app.ts"]);
     npm(&room, &["install"]);
     assert_has(&npm(&room, &["test"]), "pass 1");
 

@@ -9,8 +9,8 @@ use crate::agent::{AgentId, AgentName};
 use crate::error::Result;
 use crate::filesystem::Filesystem;
 use crate::history::VersionRow;
-use crate::history::content::Form;
-use crate::merge::{Entry, Replay};
+use crate::history::content::{Content, Form};
+use crate::merge::{Entry, Replay, split_lines, without_line_end};
 use crate::numbers::ChangeNumber;
 
 /// More than anybody steps through on a page.
@@ -28,6 +28,30 @@ pub struct Chapter {
     pub shape: Shape,
     /// From the chapter before, or from nothing. Text that no agent wrote has no author.
     pub hunks: Vec<Hunk<Option<AgentName>>>,
+    /// How many lines end with LF alone, and how many with CRLF. The hunks leave the ends out.
+    pub line_ends: [usize; 2],
+}
+
+impl Chapter {
+    /// A file that has never been saved.
+    #[doc(hidden)]
+    pub fn as_found(content: &Content) -> Self {
+        let shape = match content {
+            Content::Text(_) => Shape::Text,
+            Content::Absent => Shape::Absent,
+            _ => Shape::Other,
+        };
+        let line = |line| vec![(None, String::from_utf8_lossy(without_line_end(line)).into())];
+        let lines = split_lines(content.text()).map(line).collect();
+        let hunks = vec![Hunk { at: 0, removed: 0, lines }];
+        Self { change: 0, shape, hunks, line_ends: line_ends(content.text()) }
+    }
+}
+
+fn line_ends(text: &[u8]) -> [usize; 2] {
+    let count = |end: &[u8]| split_lines(text).filter(|line| line.ends_with(end)).count();
+    let with_return = count(b"\r\n");
+    [count(b"\n") - with_return, with_return]
 }
 
 /// What there was at a path.
@@ -62,13 +86,15 @@ impl Filesystem {
             if shown.binary_search(&index).is_err() {
                 continue;
             }
+            let text = replay.text();
             let (shape, lines) = match version.form {
-                Form::Text => (Shape::Text, AuthoredLines::new(&replay.text())),
+                Form::Text => (Shape::Text, AuthoredLines::new(&text)),
                 Form::Absent => (Shape::Absent, AuthoredLines::default()),
                 _ => (Shape::Other, AuthoredLines::default()),
             };
             let hunks = previous.hunks_to(&lines, &mut name);
-            chapters.push(Chapter { change: version.change.get(), shape, hunks });
+            let line_ends = line_ends(text.bytes());
+            chapters.push(Chapter { change: version.change.get(), shape, hunks, line_ends });
             previous = lines;
         }
         Ok((chapters, left_out.len()))

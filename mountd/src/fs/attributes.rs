@@ -176,7 +176,8 @@ impl Fs {
         new: NewAttributes,
     ) -> Result<Attributes> {
         if self.is_toucher(thread) {
-            return self.attributes_given(id, None);
+            // The kernel takes this answer even after an invalidation, and a seat's save may be on its way.
+            return Ok(Attributes { life: Duration::ZERO, ..self.attributes_given(id, None)? });
         }
         match (new.size, handle) {
             (Some(len), Some(handle)) => {

@@ -22,6 +22,7 @@ use std::time::Duration;
 use super::Workspace;
 use super::intent::Work;
 use crate::agent::AgentId;
+use crate::change::{Action, StepUnderWay};
 use crate::clock::Moment;
 use crate::error::Result;
 use crate::folder::if_present;
@@ -32,6 +33,8 @@ use crate::rules::Class;
 
 /// A program takes its next step within milliseconds, and a model or a person takes longer.
 pub const SEQUENCE_TIME: Duration = Duration::from_secs(1);
+/// A checkout can have thousands under way.
+const MOST_TOLD: usize = 200;
 
 /// What has happened to a path since its history was last brought up to date.
 pub struct Sequence {
@@ -78,6 +81,26 @@ impl Workspace {
 
     pub(super) fn step(&self, path: &Path) -> Option<&Step> {
         self.sequences.get(path).map(|sequence| &sequence.step)
+    }
+
+    /// The new files, deletes and renames from before `until` that the history still waits with.
+    pub fn steps_under_way(&self, until: Moment) -> Vec<StepUnderWay> {
+        let told = |(path, sequence): (&PathBuf, &Sequence)| {
+            let (action, new_path) = match &sequence.step {
+                Step::Created => (Action::Write, None),
+                Step::Removed => (Action::Delete, None),
+                Step::Moved(to) => (Action::Rename, Some(to.clone())),
+                Step::Arrived(_) | Step::Replacing { .. } => return None,
+            };
+            let agent = self.roster().name(sequence.writer.agent)?;
+            Some(StepUnderWay { agent, action, path: path.clone(), new_path })
+        };
+        self.sequences
+            .iter()
+            .filter(|(_, sequence)| sequence.since < until)
+            .filter_map(told)
+            .take(MOST_TOLD)
+            .collect()
     }
 
     /// Who took the step at `path`, if it is this one.
@@ -147,7 +170,7 @@ impl Workspace {
         let earlier = sequence.writer;
         let is_own = earlier.agent == writer.agent;
         // A teammate whose process still runs may be halfway through a save of its own.
-        let may_be_saving = || self.host.may_be_running(earlier.process);
+        let may_be_saving = || earlier.is_nameless() || self.host.may_be_running(earlier.process);
         let interrupted = Step::Replacing { removed_by: Some(earlier.agent), shows_previous: false };
         match sequence.step.clone() {
             Step::Replacing { .. } => {}

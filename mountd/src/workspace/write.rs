@@ -13,7 +13,7 @@ use super::sequence::Step;
 use crate::error::{Error, Result};
 use crate::folder::{Source, Stamp, if_present};
 use crate::history::content::{KEEP_LIMIT, is_mergeable};
-use crate::identity::{Caller, ProcessId, Role};
+use crate::identity::{Caller, Role};
 use crate::knowledge::Access;
 
 impl Workspace {
@@ -206,7 +206,7 @@ impl Workspace {
 
     /// A kernel that names no process does not pass `O_APPEND` on either, so a first write at the end stands for it.
     fn is_unannounced_append(&self, draft: &Draft, offset: u64) -> Result<bool> {
-        if draft.writer().process != ProcessId::default() || draft.has_writes() || draft.was_saved() {
+        if !draft.writer().is_nameless() || draft.has_writes() || draft.was_saved() {
             return Ok(false);
         }
         let is_new = draft.has_placeholder()

@@ -87,6 +87,11 @@ impl Draft {
         self.branch().map_or(self.head.as_deref(), Branch::start)
     }
 
+    /// Equal for two drafts of the same commit.
+    pub fn state(&self) -> String {
+        format!("{}..{}", self.parent().unwrap_or_default(), self.tree)
+    }
+
     /// What the commit changes in the room.
     pub fn paths(&self, repository: &Repository) -> Vec<RoomPath> {
         self.changes.keys().filter_map(|path| repository.in_room(path)).collect()

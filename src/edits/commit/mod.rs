@@ -27,6 +27,7 @@ use self::draft::{Destination, Draft};
 use self::hooks::Hooks;
 use super::git::lock::Turn;
 use super::git::repository::Repository;
+use super::git::sides::{self, Sides};
 use super::git::tree::Changes;
 use super::share::Project;
 use crate::client::Client;
@@ -46,6 +47,8 @@ pub struct Order {
     pub runs_hooks: bool,
     /// How long to wait for a lock.
     pub patience: Duration,
+    /// The state that was reviewed, if nothing else may be committed.
+    pub reviewed: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -64,6 +67,13 @@ pub struct Preview {
     pub warnings: Vec<String>,
     #[serde(serialize_with = "lossy")]
     pub patch: Vec<u8>,
+}
+
+pub struct Review {
+    /// For [`Order::reviewed`].
+    pub state: String,
+    pub files: Vec<Sides>,
+    pub warnings: Vec<String>,
 }
 
 pub struct Committer<'a> {
@@ -101,6 +111,7 @@ impl<'a> Committer<'a> {
                 drop(turn.lock_index()?);
             }
             let mut draft = self.draft()?;
+            self.check_reviewed(&draft)?;
             let hooks = self.hooks(&draft)?;
             let message = match &hooks {
                 Some(hooks) => {
@@ -126,6 +137,23 @@ impl<'a> Committer<'a> {
             });
         }
         Err(Failure::new("other commits keep coming between, so nothing was committed", "Try again."))
+    }
+
+    /// All that the commit would change, file by file.
+    pub fn review(&self) -> Result<Review> {
+        let draft = self.draft()?;
+        let files = sides::between(self.repository(), draft.parent(), &draft.tree)?;
+        Ok(Review { state: draft.state(), files, warnings: draft.warnings })
+    }
+
+    fn check_reviewed(&self, draft: &Draft) -> Result<()> {
+        if self.order.reviewed.as_ref().is_some_and(|reviewed| *reviewed != draft.state()) {
+            return Err(Failure::new(
+                "the work has changed since the preview, so nothing was committed",
+                "Look at it again.",
+            ));
+        }
+        Ok(())
     }
 
     fn repository(&self) -> &Repository {

@@ -1,14 +1,20 @@
 //! Between a blob and the text of its working file: line ends, encodings, `$Id$` and filters.
 
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::fs;
-use std::path::Path;
+use std::io::{BufRead, Read};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 
 use super::index::Index;
 use super::repository::Repository;
 use super::tree::{Changes, Entry, records};
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::system::scratch::scratch;
+
+/// The attributes by which a working file may differ from its blob.
+const CONVERTING: [&str; 6] = ["text", "eol", "crlf", "filter", "ident", "working-tree-encoding"];
 
 /// What git does to one path when it is added.
 pub struct Conversion {
@@ -45,6 +51,39 @@ impl Repository {
     /// As git would check it out.
     pub fn checked_out(&self, path: &Path, entry: &Entry) -> Result<Vec<u8>> {
         self.git().run(&[&"cat-file", &"--filters", &path_option(path), &entry.id])
+    }
+
+    /// Of these files, those that git checks out just as they are stored, with their bytes. This takes three
+    /// runs of git, however many there are.
+    pub fn unconverted(&self, files: &[(&Path, &Entry)]) -> Result<HashMap<(PathBuf, String), Vec<u8>>> {
+        if files.is_empty() || self.setting("core.autocrlf").is_some_and(|value| value != "false") {
+            return Ok(HashMap::new());
+        }
+        let paths = Vec::from_iter(files.iter().flat_map(|(path, _)| [path.as_os_str().as_bytes(), b"\0"]));
+        let listing = self.git().exchange(&[&"check-attr", &"-z", &"--all", &"--stdin"], &paths.concat(), &[0])?;
+        let fields = Vec::from_iter(listing.split(|&byte| byte == 0));
+        let converted = fields.chunks_exact(3).filter(|it| CONVERTING.iter().any(|name| name.as_bytes() == it[1]));
+        let converted: HashSet<&[u8]> = converted.map(|it| it[0]).collect();
+        let plain = files.iter().filter(|(path, _)| !converted.contains(path.as_os_str().as_bytes()));
+        let keys = Vec::from_iter(plain.map(|(path, entry)| (path.to_path_buf(), entry.id.clone())));
+        let blobs = self.blobs(&Vec::from_iter(keys.iter().map(|(_, id)| id.clone())))?;
+        Ok(keys.into_iter().zip(blobs).collect())
+    }
+
+    pub fn blobs(&self, ids: &[String]) -> Result<Vec<Vec<u8>>> {
+        let wanted: String = ids.iter().flat_map(|id| [id, "\n"]).collect();
+        let printed = self.git().exchange(&[&"cat-file", &"--batch=%(objectsize)"], wanted.as_bytes(), &[0])?;
+        let mut printed = printed.as_slice();
+        let mut next = |id: &String| {
+            let mut size = String::new();
+            printed.read_line(&mut size)?;
+            let size = size.trim_end().parse().map_err(|_| Failure::internal(format!("git lacks the object {id}")))?;
+            let mut blob = vec![0; size];
+            printed.read_exact(&mut blob)?;
+            printed.skip_until(b'\n')?;
+            Ok(blob)
+        };
+        ids.iter().map(&mut next).collect()
     }
 
     /// The id that a working file with `text` would get.

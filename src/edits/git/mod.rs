@@ -8,5 +8,6 @@ pub mod index;
 pub mod lock;
 pub mod merge;
 pub mod repository;
+pub mod sides;
 pub mod status;
 pub mod tree;

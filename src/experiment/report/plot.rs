@@ -22,7 +22,7 @@ pub struct Strip {
 impl Plot {
     pub fn all(arms: &[Arm], metric: Metric) -> Vec<Self> {
         let title =
-            |Setting { source, task }, by: &str| format!("{task}: {} by {by} ({source})", metric.name());
+            |Setting { source, task }, by: &str| format!("{task}: {}, by {by} ({source})", metric.title());
         let by_mode = grouped(arms, |arm| arm.setting()).into_iter().map(|(setting, arms)| {
             let strip = |arm: &Arm| {
                 let Condition { team, budget, mode, .. } = arm.condition();

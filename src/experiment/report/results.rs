@@ -82,6 +82,15 @@ impl Metric {
         }
     }
 
+    pub(super) fn title(self) -> &'static str {
+        match self {
+            Self::Hidden => "share of the hidden tests that passed",
+            Self::Judge => "judges' score (model-labelled)",
+            Self::Regex => "score of the regex scorer",
+            Self::Syntax => "score of the syntax scorer",
+        }
+    }
+
     pub(super) fn of(self, run: &Scored) -> Option<f64> {
         match self {
             Self::Hidden => Some(run.scores.execution.pass_rate()),

@@ -82,7 +82,7 @@ fn long_output_counts_only_as_far_as_it_reaches_the_model() {
     for (vendor, event, tool, response, most, has_end) in [
         ("claude", "PostToolUse", "Bash", json!({"stdout": long, "persistedOutputPath": "/f"}), 2000, false),
         ("gemini", "AfterTool", "run_shell_command", json!({"llmContent": long}), 40_000, true),
-        ("codex", "PostToolUse", "Bash", json!(long), 1 << 20, false),
+        ("codex", "PostToolUse", "Bash", json!(long), 16_000, false),
     ] {
         let steps = steps(vendor, event, tool, json!({}), response).unwrap();
         let [Ran { shown }] = steps.as_slice() else { panic!("{vendor}: {steps:?}") };
@@ -141,7 +141,7 @@ fn codex_keeps_the_users_hooks_in_every_spelling() {
         let arguments = attached("codex", &[&["exec"], spelling, &["go"]].concat());
         let last = arguments.iter().rfind(|word| word.contains("hooks.PreToolUse=")).unwrap();
         assert!(last.contains("mine") && last.find("mine") < last.find("hook codex"), "{last}");
-        assert_eq!([arguments.first().unwrap(), arguments.last().unwrap()], ["exec", "go"]);
+        assert_eq!([&arguments[0], &arguments[1], arguments.last().unwrap()], ["--no-daemon", "exec", "go"]);
     }
 }
 

@@ -1,39 +1,62 @@
 // The tasks by state, and what waits for what.
+import { contractsSection } from './contracts.js'
 import { h } from './dom.js'
 import { dependencyGraph } from './graph.js'
 import { openNeeds } from './needs.js'
-import { agentName, badge, empty, more, section, spelled } from './parts.js'
+import { agentName, badge, empty, more, section, spelled, taskAddress } from './parts.js'
 import { address, change, route, state } from './state.js'
-import { taskSection } from './task.js'
+import { statusOf, taskSection } from './task.js'
 
-/** @import { Task } from './room.js' */
-/** @import { Need } from './types.js' */
+/** @import { Board, Task } from './room.js' */
 
 const STATUSES = ['open', 'claimed', 'in_progress', 'review', 'done', 'abandoned']
 const MORE_CARDS = 50
 const MOST_NODES = 150
 
 export function boardView() {
-  const { tasks: byId, goal, closedAs } = state.room
-  const tasks = [...byId.values()]
-  if (tasks.length === 0)
-    return [section('Board', null, empty('There are no tasks. Post one with `agentroom task post TITLE`.'))]
-  const open = byId.get(route().name)
-  const needs = openNeeds()
-  const columns = STATUSES.map((status) =>
-    column(
-      status,
-      tasks.filter((task) => task.status === status),
-      needs,
-      open,
-    ),
-  )
+  const board = state.room.boardAt(route().at) ?? state.room.boardAt()
+  const noTasks = empty('There are no tasks. Post one with `agentroom task post TITLE`.')
+  if (!board) return [section('Board', null, noTasks)]
+  const { goal, closedAs } = board
+  const tasks = [...board.tasks.values()]
+  const open = board.tasks.get(route().name)
+  const stuck = stuckTasks(board)
+  const columns = STATUSES.map((status) => column(board, status, stuck, open))
   const drawn = tasks.length > MOST_NODES ? partOf(tasks, open) : tasks
+  const current = board !== state.room.boardAt() && h('a.button', { href: address('board') }, 'To the current room')
   return [
-    section('Board', tasks.length, h('p.goal', {}, goal, closedAs && badge(closedAs)), h('div.columns', {}, columns)),
-    section('Dependencies', null, drawn.length > 0 && dependencyGraph(drawn, open), more(tasks.length - drawn.length)),
-    open ? taskSection(open) : empty('Choose a task to see its contracts, reviews and thread.'),
+    section(
+      'Board',
+      tasks.length,
+      h('p.goal', {}, goal, closedAs && badge(closedAs), current),
+      tasks.length > 0 ? h('div.columns', {}, columns) : noTasks,
+    ),
+    drawn.length > 0 &&
+      section('Dependencies', null, dependencyGraph(board, drawn, stuck, open), more(tasks.length - drawn.length)),
+    open
+      ? taskSection(board, open, stuck.get(open.id))
+      : tasks.length > 0 && empty('Choose a task to see its history, reviews and thread.'),
+    contractsSection(board),
   ]
+}
+
+/**
+ * Why each is stuck. Every task comes after those that it depends on.
+ * @param {Board} board
+ */
+function stuckTasks(board) {
+  /** @type {Map<string, string>} */
+  const stuck = new Map()
+  if (board.closedAs || board !== state.room.boardAt()) return stuck
+  for (const { task, text } of openNeeds()) if (task) stuck.set(task, text)
+  /** Where each chain of waiting begins. @type {Map<string, string>} */
+  const causes = new Map()
+  for (const { id, status, depends_on } of board.tasks.values()) {
+    const cause = depends_on.map((dependency) => causes.get(dependency)).find(Boolean)
+    if (cause && !stuck.has(id) && status !== 'abandoned') stuck.set(id, `It waits on ${cause}, which has stalled.`)
+    if (stuck.has(id) || status === 'abandoned') causes.set(id, cause ?? id)
+  }
+  return stuck
 }
 
 /**
@@ -51,17 +74,24 @@ function partOf(tasks, open) {
 }
 
 /**
+ * @param {Board} board
  * @param {string} status
- * @param {Task[]} tasks
- * @param {Need[]} needs
+ * @param {Map<string, string>} stuck
  * @param {Task} [open]
  */
-function column(status, tasks, needs, open) {
+function column(board, status, stuck, open) {
+  const tasks = [...board.tasks.values()].filter((task) => task.status === status)
   const cards = tasks.slice(0, state.cardsShown).map((task) => {
     const { id, title, owner } = task
-    const props = { href: address('board', { name: id }), 'aria-current': task === open && 'true' }
-    const need = needs.find((need) => need.task === id)
-    const mark = need && h('span', { title: need.text }, badge(need.kind))
+    const props = {
+      key: id,
+      id: `card-${id}`,
+      href: taskAddress(id, board.opened),
+      'aria-current': task === open && 'true',
+    }
+    const mark = stuck.has(id)
+      ? h('span', { title: stuck.get(id) }, badge('stuck'))
+      : statusOf(task) !== status && h('span', {}, badge(statusOf(task)))
     return h('a.card', props, h('span.path', {}, id), h('span', {}, title), owner && agentName(owner), mark)
   })
   const showMore = () => change({ cardsShown: state.cardsShown + MORE_CARDS })

@@ -11,13 +11,14 @@ const SVG = 'http://www.w3.org/2000/svg'
 /** Characters that are invisible, or reorder the text around them. */
 const DECEPTIVE = /[^\P{Cc}\t\n]|[\u2028-\u202e\u2066-\u2069]/gu
 
-/** @type {WeakMap<Element, Props>} */
-const propsOf = new WeakMap()
+/** @type {WeakMap<Node, Shape>} */
+const shapeOf = new WeakMap()
 
 /**
  * A child that is left out keeps its place, so that its siblings keep their focus and state.
  * @param {string} selector A tag with classes, such as `li.need.overlap`.
- * @param {Props} props Attributes, handlers such as `onclick`, and custom properties such as `--x`.
+ * @param {Props} props Attributes, handlers such as `onclick`, custom properties such as `--x`, and a `key`
+ * by which the element is found again among its siblings.
  * @param {(Child | Child[])[]} children
  * @returns {Shape}
  */
@@ -34,7 +35,7 @@ export function count(number) {
 
 /** @param {string} text */
 function visible(text) {
-  return text.replace(DECEPTIVE, (char) => `\\u{${char.charCodeAt(0).toString(16)}}`)
+  return text.replaceAll('\r\n', '\n').replace(DECEPTIVE, (char) => `\\u{${char.charCodeAt(0).toString(16)}}`)
 }
 
 /**
@@ -43,13 +44,20 @@ function visible(text) {
  */
 export function reconcile(parent, parts) {
   const nodes = [...parent.childNodes]
-  nodes.slice(parts.length).forEach((node) => node.remove())
-  parts.forEach((part, index) => {
-    const old = nodes.at(index)
-    const node = typeof part === 'string' ? asText(old, visible(part)) : asElement(old, part, parent)
-    if (!old) parent.append(node)
-    else if (node !== old) old.replaceWith(node)
+  const keyed = new Map(nodes.map((node) => [shapeOf.get(node)?.props.key, node]))
+  const unkeyed = nodes.filter((node) => shapeOf.get(node)?.props.key === undefined).values()
+  const next = parts.map((part) => {
+    if (typeof part === 'string') return asText(unkeyed.next().value, visible(part))
+    const old = part.props.key === undefined ? unkeyed.next().value : keyed.get(part.props.key)
+    return asElement(old, part, parent)
   })
+  const staying = new Set(next)
+  nodes.forEach((node) => staying.has(/** @type {Text} */ (node)) || node.remove())
+  let place = parent.firstChild
+  for (const node of next) {
+    if (node === place) place = place.nextSibling
+    else parent.insertBefore(node, place)
+  }
 }
 
 /**
@@ -65,16 +73,18 @@ function asText(old, text) {
  * @param {Shape} shape
  * @param {Element} parent
  */
-function asElement(old, { tag, props, children }, parent) {
+function asElement(old, shape, parent) {
+  const { tag, props, children } = shape
   const isReusable = (old instanceof HTMLElement || old instanceof SVGElement) && old.localName === tag
   const create = () =>
     tag === 'svg' || parent instanceof SVGElement ? document.createElementNS(SVG, tag) : document.createElement(tag)
   const element = isReusable ? old : create()
-  const before = propsOf.get(element) ?? {}
+  if (shapeOf.get(element) === shape) return element
+  const before = shapeOf.get(element)?.props ?? {}
   for (const name of Object.keys({ ...before, ...props })) {
-    if (props[name] !== before[name]) assign(element, name, props[name])
+    if (props[name] !== before[name] && name !== 'key') assign(element, name, props[name])
   }
-  propsOf.set(element, props)
+  shapeOf.set(element, shape)
   reconcile(element, children)
   return element
 }
@@ -85,7 +95,7 @@ function asElement(old, { tag, props, children }, parent) {
  * @param {Props[string]} value
  */
 function assign(element, name, value) {
-  if (name.startsWith('on') || name === 'value') Object.assign(element, { [name]: value ?? '' })
+  if (name.startsWith('on') || name === 'value' || name === 'checked') Object.assign(element, { [name]: value ?? '' })
   else if (name.startsWith('--')) element.style.setProperty(name, String(value ?? ''))
   else if (value === undefined || value === null || value === false) element.removeAttribute(name)
   else element.setAttribute(name, visible(String(value)))

@@ -1,68 +1,80 @@
 // The tasks, each to the right of those that it depends on.
 import { h } from './dom.js'
-import { spelled } from './parts.js'
-import { address } from './state.js'
+import { spelled, taskAddress } from './parts.js'
 
-/** @import { Task } from './room.js' */
+/** @import { Board, Task } from './room.js' */
+/** @import { Layout, Point } from './types.js' */
 
-const NODE = { width: 132, height: 44 }
-const STEP = { x: 176, y: 58 }
-const MARGIN = 4
-const LONGEST_LABEL = 15
+const NODE_HEIGHT = 44
+const NARROWEST_NODE = 104
+/** Of one character of an id, in pixels. */
+const LETTER_WIDTH = 7.6
+const PADDING = 10
+
+/** The last one, with what it was made for. @type {{ shape: string, layout: Layout } | undefined} */
+let laidOut
 
 /**
+ * @param {Board} board
  * @param {Task[]} tasks
+ * @param {Map<string, string>} stuck
  * @param {Task} [open]
  */
-export function dependencyGraph(tasks, open) {
-  const places = layOut(tasks)
-  const edges = tasks.flatMap(({ id, depends_on }) =>
-    depends_on.flatMap((dependency) => {
-      const [from, to] = [places.get(dependency), places.get(id)]
-      return from && to ? [edge(from, to)] : []
-    }),
-  )
+export function dependencyGraph(board, tasks, stuck, open) {
+  const layout = layOut(tasks)
   const nodes = tasks.map((task) => {
     const { id, title, status } = task
-    const { x, y } = places.get(id) ?? { x: 0, y: 0 }
+    const { x: middle, y: centre, width, height } = layout.node(id)
+    const [x, y] = [middle - width / 2, centre - height / 2]
+    const props = { key: id, href: taskAddress(id, board.opened), 'aria-current': task === open && 'true' }
     return h(
       'a',
-      { href: address('board', { name: id }), 'data-is': status, 'aria-current': task === open && 'true' },
+      { ...props, 'data-is': stuck.has(id) ? 'stuck' : status },
       h('title', {}, title),
-      h('rect', { x, y, ...NODE, rx: 8 }),
-      h('text.path', { x: x + 10, y: y + 19 }, id.length > LONGEST_LABEL ? `${id.slice(0, LONGEST_LABEL - 1)}…` : id),
-      h('text.status', { x: x + 10, y: y + 35 }, spelled(status)),
+      h('rect', { x, y, width, height, rx: 8 }),
+      h('text.path', { x: x + PADDING, y: y + 19 }, id),
+      h('text.status', { x: x + PADDING, y: y + 35 }, stuck.has(id) ? 'stuck' : spelled(status)),
     )
   })
-  const width = Math.max(...[...places.values()].map(({ x }) => x)) + NODE.width + MARGIN
-  const height = Math.max(...[...places.values()].map(({ y }) => y)) + NODE.height + MARGIN
+  const edges = layout.edges().map((ends) => edge(layout.edge(ends).points))
+  const { width, height } = layout.graph()
   return h('div.card.graph', {}, h('svg', { width, height }, edges, nodes))
 }
 
-/**
- * The board's order already has each task after its dependencies.
- * @param {Task[]} tasks
- */
+/** @param {Task[]} tasks */
 function layOut(tasks) {
-  /** @type {Map<string, { column: number, x: number, y: number }>} */
-  const places = new Map()
-  /** @type {number[]} */
-  const heights = []
-  for (const { id, depends_on } of tasks) {
-    const column = Math.max(-1, ...depends_on.map((dependency) => places.get(dependency)?.column ?? -1)) + 1
-    const row = heights[column] ?? 0
-    heights[column] = row + 1
-    places.set(id, { column, x: MARGIN + column * STEP.x, y: MARGIN + row * STEP.y })
+  const shape = JSON.stringify(tasks.map(({ id, depends_on }) => [id, depends_on]))
+  if (laidOut?.shape === shape) return laidOut.layout
+  const layout = new dagre.graphlib.Graph()
+  layout.setGraph({ rankdir: 'LR', nodesep: 14, edgesep: 14, ranksep: 44, marginx: 4, marginy: 4 })
+  for (const { id } of tasks) {
+    layout.setNode(id, { width: Math.max(id.length * LETTER_WIDTH + 2 * PADDING, NARROWEST_NODE), height: NODE_HEIGHT })
   }
-  return places
+  for (const { id, depends_on } of tasks) {
+    depends_on
+      .filter((dependency) => layout.hasNode(dependency))
+      .forEach((dependency) => layout.setEdge(dependency, id, {}))
+  }
+  dagre.layout(layout)
+  laidOut = { shape, layout }
+  return layout
 }
 
 /**
- * @param {{ x: number, y: number }} from
- * @param {{ x: number, y: number }} to
+ * Through the middles between the points, so that it bends softly.
+ * @param {Point[]} points
  */
-function edge(from, to) {
-  const [x1, y1, x2, y2] = [from.x + NODE.width, from.y + NODE.height / 2, to.x - 1, to.y + NODE.height / 2]
-  const bend = (STEP.x - NODE.width) / 2
-  return h('path', { d: `M${x1} ${y1} C${x1 + bend} ${y1} ${x2 - bend} ${y2} ${x2} ${y2} m-5 -4 l5 4 l-5 4` })
+function edge(points) {
+  const [first, ...rest] = points
+  const [before, tip] = points.slice(-2)
+  const curves = rest
+    .slice(0, -1)
+    .map(({ x, y }, at) => `Q${x} ${y} ${(x + rest[at + 1].x) / 2} ${(y + rest[at + 1].y) / 2}`)
+  const angle = Math.atan2(tip.y - before.y, tip.x - before.x)
+  const [left, right] = [-0.5, 0.5].map(
+    (turn) => `${tip.x - 7 * Math.cos(angle + turn)} ${tip.y - 7 * Math.sin(angle + turn)}`,
+  )
+  return h('path', {
+    d: `M${first.x} ${first.y} ${curves.join(' ')} L${tip.x} ${tip.y} M${left} L${tip.x} ${tip.y} L${right}`,
+  })
 }

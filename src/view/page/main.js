@@ -1,25 +1,28 @@
 // Puts the views together, and draws again after each change.
+import { results } from './actions.js'
 import { boardView } from './board.js'
-import { channelPanel } from './channel.js'
+import { channelPanel, writeTo } from './channel.js'
 import { h, reconcile } from './dom.js'
 import { filesView, revealChange } from './file.js'
+import { noticeBar, topBar } from './header.js'
 import { openNeeds } from './needs.js'
 import { overview } from './overview.js'
-import { counted, empty, prose } from './parts.js'
-import { replayBar } from './replay.js'
+import { counted, empty } from './parts.js'
+import { fillNearBlocks } from './patch.js'
+import { reviewView, stepByKey } from './review.js'
+import { keepingPlace, revealChosen } from './scrolling.js'
 import { follow } from './source.js'
 import { address, change, choicesOfOneView, route, setup, state } from './state.js'
 import { timelineView } from './timeline.js'
 
-const VIEWS = new Map([
-  ['overview', overview],
-  ['files', filesView],
-  ['timeline', timelineView],
-  ['board', boardView],
-])
+/** @type {Map<string, () => import('./dom.js').Child[]>} */
+const VIEWS = new Map(
+  Object.entries({ overview, review: reviewView, files: filesView, timeline: timelineView, board: boardView }),
+)
+if (setup.recording) VIEWS.delete('review')
 
 function draw() {
-  const { trouble, isLoaded, latest } = state
+  const { isLoaded, latest } = state
   const needs = openNeeds().length
   const current = VIEWS.has(route().view) ? route().view : 'overview'
   const tabs = [...VIEWS.keys()].map((view) => {
@@ -31,32 +34,24 @@ function draw() {
       view === 'overview' && needs > 0 && h('span.count.urgent', { title: 'Needs you' }, needs),
     )
   })
-  const mode = setup.recording ? 'replay' : trouble ? 'offline' : state.room === latest ? 'live' : 'earlier'
   const content = isLoaded
     ? VIEWS.get(current)?.()
     : [empty(`Loading: ${counted(latest.items.length, 'event')} so far…`)]
-  const notice = trouble || setup.notice
   document.title = `${needs > 0 ? `(${needs}) ` : ''}${setup.title} · agentroom`
-  reconcile(document.body, [
-    h(
-      'header.top',
-      {},
-      h('h1', {}, h('span.quiet', {}, 'agentroom'), setup.title),
-      h('span.badge', { 'data-is': mode }, mode),
-      replayBar(),
-    ),
-    h('div.notice', { role: 'status', 'data-is': mode }, notice && prose(notice)),
-    h('nav', {}, tabs, h('button', { onclick: goToChannel }, 'Channel')),
-    h('main', {}, content),
+  // In a narrow window the channel lies below the view.
+  const toChannel = () =>
+    setup.recording ? document.querySelector('aside')?.scrollIntoView() : writeTo(state.recipient)
+  const parts = [
+    topBar(),
+    noticeBar(),
+    h('nav', {}, tabs, h('button', { onclick: toChannel }, 'Channel')),
+    h('main', { key: current }, content),
     channelPanel(),
-  ])
+    results(),
+  ]
+  keepingPlace(() => reconcile(document.body, parts))
   revealChange()
-}
-
-/** In a narrow window it lies below the view. */
-function goToChannel() {
-  document.querySelector('aside')?.scrollIntoView()
-  document.querySelector('textarea')?.focus()
+  fillNearBlocks()
 }
 
 let frame = 0
@@ -65,9 +60,11 @@ addEventListener('statechange', () => {
   frame = requestAnimationFrame(draw)
 })
 addEventListener('hashchange', () => {
-  change({ ...choicesOfOneView(), fileFilter: state.fileFilter })
-  requestAnimationFrame(() => document.querySelector('.task')?.scrollIntoView({ block: 'nearest' }))
+  change(choicesOfOneView())
+  requestAnimationFrame(revealChosen)
 })
 addEventListener('resize', () => change({}))
+addEventListener('scroll', fillNearBlocks, { capture: true, passive: true })
+addEventListener('keydown', stepByKey)
 draw()
 follow()

@@ -1,11 +1,12 @@
 // Small pieces that several views show.
 import { count, h } from './dom.js'
-import { address, state } from './state.js'
+import { address, setup, state } from './state.js'
 
 /** @import { Child } from './dom.js' */
 /** @import { Item } from './types.js' */
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' })
+const CALENDAR = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium', hourCycle: 'h23' })
 
 /**
  * The class that gives an element the colour of an agent.
@@ -23,7 +24,9 @@ export function agentName(name) {
 
 /** @param {Item} item */
 export function clock({ time }) {
-  return h('time', { datetime: time, title: time }, CLOCK.format(new Date(time)))
+  const date = new Date(time)
+  const isToday = !setup.recording && date.toDateString() === new Date().toDateString()
+  return h('time', { datetime: time, title: time }, (isToday ? CLOCK : CALENDAR).format(date))
 }
 
 /** @param {string} word A status or a kind, as JSON spells it. */
@@ -80,7 +83,32 @@ export function fileLink(path, seq) {
     : h('span.path', {}, path)
 }
 
-/** @param {string} id */
-export function taskLink(id) {
-  return h('a.path.of-task', { href: address('board', { name: id }) }, id)
+/**
+ * @param {string} id
+ * @param {number} [seq] An event of the task's board, since a later board may use the id again.
+ */
+export function taskLink(id, seq) {
+  return h('a.path.of-task', { href: taskAddress(id, seq) }, id)
+}
+
+/**
+ * @param {string} id
+ * @param {number} [seq]
+ */
+export function taskAddress(id, seq) {
+  return address('board', { name: id, at: String(state.room.boardAt(seq)?.opened ?? '') })
+}
+
+/**
+ * One row of facts, unless it has none.
+ * @param {string} name
+ * @param {Child[]} values
+ */
+export function fact(name, ...values) {
+  return values.some(Boolean) && h('div.holds', {}, h('span.quiet', {}, name), h('div', {}, values))
+}
+
+/** @param {string} path */
+export function pathName(path) {
+  return h('span.path', {}, path)
 }

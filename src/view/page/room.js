@@ -6,8 +6,11 @@
  * @typedef {{ colour?: number, hasChangedFiles: boolean }} Trace One who left without a change has no colour.
  * @typedef {Trace & { name: string, isHere: boolean, status: string, last: Item, saves: number }} Agent
  * @typedef {{ path: string, holder: string, note?: string | null }} Claim
- * @typedef {{ path: string, saves: Map<string, number>, last: Item, conflicts: Item[] }} TouchedFile
- * @typedef {Spec & Standing & { id: string, events: Item[] }} Task
+ * @typedef {{ writes: Item[], move?: { seq: number, from: string, to: string } }} Past One that was only moved has no writes.
+ * @typedef {Past & { path: string, saves: Map<string, number>, last: Item, conflicts: Item[] }} TouchedFile
+ * @typedef {Spec & Standing & { id: string, events: Item[], fault?: string | null }} Task
+ * @typedef {{ opened: number, goal: string, closedAs: string }} Run
+ * @typedef {Run & { tasks: Map<string, Task>, contracts: Map<string, Item[]> }} Board Each contract has its moves.
  */
 
 export const CONFLICTS = ['overlap', 'overwrite', 'broken_merge']
@@ -32,19 +35,26 @@ export class Room {
   files = new Map()
   /** The file that an event concerns, which by now may have another name. @type {Map<number, TouchedFile>} */
   fileOf = new Map()
-  /** @type {Map<string, Task>} */
-  tasks = new Map()
-  /** The moves of each contract. @type {Map<string, Item[]>} */
-  contracts = new Map()
+  /** @type {Map<string, TouchedFile>} */
+  formerNames = new Map()
+  /** The last is the current one. @type {Board[]} */
+  boards = []
   /** Those that left no overlap and broke nothing. @type {Item[]} */
   cleanMerges = []
   /** How many agents have each colour. @type {number[]} */
   #wearers = Array(COLOURS).fill(0)
   /** The latest event of `agentroom check`. @type {Item | undefined} */
   check
-  goal = ''
-  /** The board's final status, once it is closed. */
-  closedAs = ''
+  /** The latest change of branch. @type {Item | undefined} */
+  switched
+
+  /**
+   * @param {number} [seq]
+   * @returns {Board | undefined} The one to which an event belongs, or else the current one.
+   */
+  boardAt(seq = Infinity) {
+    return this.boards.findLast(({ opened }) => opened <= seq)
+  }
 
   /** @param {Item[]} items */
   add(items) {
@@ -52,6 +62,7 @@ export class Room {
       this.items.push(item)
       if (item.kind === 'message') this.messages.push(item)
       if (item.kind === 'check') this.check = item
+      if (item.kind === 'branch') this.switched = item
       this.#noteAgent(item)
       if (item.path) this.#notePath(item, item.path)
       this.#noteBoard(item)
@@ -103,10 +114,10 @@ export class Room {
     if (kind === 'claim') this.claims.set(`${agent} ${path}`, { path, holder: agent, note: item.note })
     if (kind === 'release') this.claims.delete(`${agent} ${path}`)
     if (kind === 'write' || kind === 'delete') {
-      const file = this.files.get(path) ?? { path, saves: new Map(), last: item, conflicts: [] }
+      const file = this.#touch(path, item)
       Object.assign(file, { last: item, conflicts: [] })
+      file.writes.push(item)
       file.saves.set(agent, (file.saves.get(agent) ?? 0) + 1)
-      this.files.set(path, file)
     }
     const file = this.files.get(path)
     if (file) this.fileOf.set(item.seq, file)
@@ -117,23 +128,63 @@ export class Room {
       if (this.cleanMerges[at]?.seq > file.last.seq) this.cleanMerges.splice(at, 1)
     }
     if (kind === 'rename' && to) {
-      rename(this.files, file ? [file] : [...this.files.values()], path, to, (file) => file.path)
+      this.#move(item, path, to)
       rename(this.claims, [...this.claims.values()], path, to, (claim) => `${claim.holder} ${claim.path}`)
     }
+  }
+
+  /**
+   * @param {string} path
+   * @param {Item} item
+   */
+  #touch(path, item) {
+    /** @type {TouchedFile} */
+    const file = this.files.get(path) ?? { path, saves: new Map(), writes: [], last: item, conflicts: [] }
+    this.files.set(path, file)
+    return file
+  }
+
+  /**
+   * @param {Item} item
+   * @param {string} from
+   * @param {string} to
+   */
+  #move(item, from, to) {
+    for (const name of item.moved ?? []) this.#touch(from + name.slice(to.length), item)
+    const only = this.files.get(from)
+    if (only) this.fileOf.set(item.seq, only)
+    const moved = only ? [only] : [...this.files.values()].filter(({ path }) => path.startsWith(`${from}/`))
+    for (const file of moved) {
+      this.formerNames.set(file.path, file)
+      file.move = { seq: item.seq, from: file.path, to: to + file.path.slice(from.length) }
+      if (file.writes.length === 0) Object.assign(file, { last: item, saves: new Map([[item.agent, 0]]) })
+    }
+    rename(this.files, moved, from, to, (file) => file.path)
   }
 
   /** @param {Item} item */
   #noteBoard(item) {
     const { kind, task: id, spec, standing, contract } = item
     if (kind === 'room_open')
-      Object.assign(this, { goal: item.goal, closedAs: '', tasks: new Map(), contracts: new Map() })
-    if (kind === 'room_close') this.closedAs = item.status ?? ''
-    if (kind === 'contract' && contract) this.contracts.set(contract, [...(this.contracts.get(contract) ?? []), item])
-    if (id && spec && standing) this.tasks.set(id, { id, ...spec, ...standing, events: [] })
-    const task = id && this.tasks.get(id)
-    if (!task) return
-    Object.assign(task, standing, item.contracts && { contracts: item.contracts })
-    task.events.push(item)
+      this.boards.push({
+        opened: item.seq,
+        goal: item.goal ?? '',
+        closedAs: '',
+        tasks: new Map(),
+        contracts: new Map(),
+      })
+    const board = this.boardAt()
+    if (!board) return
+    const { tasks, contracts } = board
+    if (kind === 'room_close') board.closedAs = item.status ?? ''
+    if (kind === 'contract' && contract) contracts.set(contract, [...(contracts.get(contract) ?? []), item])
+    if (id && spec && standing) tasks.set(id, { id, ...spec, ...standing, events: [] })
+    for (const [faulty, fault] of Object.entries(item.faults ?? {})) Object.assign(tasks.get(faulty) ?? {}, { fault })
+    for (const concerned of item.tasks ?? (id ? [id] : [])) {
+      const task = tasks.get(concerned)
+      task?.events.push(item)
+      if (task && concerned === id) Object.assign(task, standing, item.contracts && { contracts: item.contracts })
+    }
   }
 }
 

@@ -1,82 +1,128 @@
 // Gets the room: from `agentroom view`, or from the recording in the page.
-import { change, setup, state } from './state.js'
+import { change, choicesOfOneView, knowledgeOfOneMount, setup, state } from './state.js'
 
 /** @import { TouchedFile } from './room.js' */
-/** @import { Story, Update } from './types.js' */
+/** @import { Fetched, Story, Update } from './types.js' */
 
 const POLL_MS = 250
 const RETRY_MS = 1000
+/** After this long without an answer, the page is no longer called live. */
+const SILENCE_MS = 4000
+
+/** The server may or may not have got the request. */
+export class Unanswered extends Error {}
 
 /**
  * @param {string} path
- * @param {Record<string, string>} query
+ * @param {Record<string, string | undefined>} query
  * @param {RequestInit} [options]
  */
-async function ask(path, query, options) {
-  const token = new URLSearchParams(location.search).get('token') ?? ''
-  const response = await fetch(`${path}?${new URLSearchParams({ token, ...query })}`, options).catch(() => {
-    throw new Error('`agentroom view` has ended. Start it again, and open the address that it prints.')
+export async function ask(path, query, options) {
+  const given = Object.entries({ token: new URLSearchParams(location.search).get('token'), ...query })
+  const search = new URLSearchParams(given.flatMap(([name, value]) => (value ? [[name, value]] : [])))
+  const response = await fetch(`${path}?${search}`, options).catch(() => {
+    throw new Unanswered('`agentroom view` has ended. Start it again, and open the address that it prints.')
   })
   if (!response.ok) throw new Error(await response.text())
   return response.json()
 }
 
 /** @param {unknown} error */
-function reasonOf(error) {
+export function reasonOf(error) {
   return error instanceof Error ? error.message : String(error)
+}
+
+/**
+ * @template T
+ * @param {Promise<T>} asked
+ * @returns {Promise<Fetched<T>>}
+ */
+export function settled(asked) {
+  return asked.then(
+    (value) => ({ value }),
+    (error) => ({ error: reasonOf(error) }),
+  )
 }
 
 /** Keeps the state up to date for as long as the page is open. */
 export async function follow() {
   if (setup.recording) {
-    state.latest.add(setup.recording.items)
-    return change({ needs: setup.recording.needs, isLoaded: true })
+    const { items, needs, branch, captions } = setup.recording
+    state.latest.add(items)
+    return change({ present: { ...state.present, needs, branch, captions }, isLoaded: true })
   }
+  const trouble = 'The room does not answer, so this may be out of date. Is its daemon or `agentroom view` suspended?'
   for (;;) {
+    const alarm = setTimeout(() => change({ trouble }), SILENCE_MS)
     const pause = await catchUp().catch((error) => {
       change({ trouble: reasonOf(error) })
       return RETRY_MS
     })
+    clearTimeout(alarm)
     await new Promise((resolve) => setTimeout(resolve, pause))
   }
 }
 
 /** Resolves to the time until it is worth asking again. */
 async function catchUp() {
+  const after = String(state.latest.items.at(-1)?.seq ?? 0)
   /** @type {Update} */
-  const { items, needs, is_last } = await ask('/events', { after: String(state.latest.items.at(-1)?.seq ?? 0) })
+  const { mount, items, present, is_last } = await ask('/events', { mount: state.mount, after })
+  if (mount !== state.mount) change({ ...knowledgeOfOneMount(), ...choicesOfOneView(), mount, firstMessage: undefined })
+  if (state.trouble) forgetFailures()
   state.latest.add(items)
-  const isSame = state.isLoaded && !state.trouble && JSON.stringify(needs) === JSON.stringify(state.needs)
-  if (items.length > 0 || !isSame) change({ needs, isLoaded: state.isLoaded || is_last, trouble: '' })
+  const isSame = state.isLoaded && !state.trouble && JSON.stringify(present) === JSON.stringify(state.present)
+  if (items.length > 0 || !isSame) change({ present, isLoaded: state.isLoaded || is_last, trouble: '' })
   return is_last ? POLL_MS : 0
 }
 
+/** What could not be had during an outage is asked for again. */
+function forgetFailures() {
+  state.stories.forEach(({ error }, file) => error && state.stories.delete(file))
+  state.earlierStories.forEach(({ error }, save) => error && state.earlierStories.delete(save))
+  if (state.review?.error) state.review = undefined
+}
+
 /**
- * What is known of a file's history so far. If that is behind, the rest is fetched.
+ * What is known of a file's latest versions so far. If that is behind, the rest is fetched.
  * @param {TouchedFile} file
- * @returns {{ story?: Story, error?: string }}
+ * @returns {Fetched<Story>}
  */
 export function storyOf(file) {
   const through = file.last.seq
+  const moved = file.writes.length === 0 ? file.path : undefined
   if (setup.recording) {
-    return { story: setup.recording.stories[through], error: 'This replay has no room for the history of this file.' }
+    const value = moved ? setup.recording.unsaved_stories[moved] : setup.recording.stories[through]
+    return { value, error: 'This replay leaves this file out: it is an export itself, or there was no room for it.' }
   }
   const known = state.stories.get(file)
   if (known && known.through >= through) return known
   // One request at a time, however fast the saves come.
   state.stories.set(file, { ...known, through: Infinity })
-  ask('/story', { save: String(through) })
-    .then((story) => state.stories.set(file, { through, story }))
-    .catch((error) => state.stories.set(file, { through, error: reasonOf(error) }))
-    .finally(() => change({}))
+  settled(ask('/story', { save: String(through), moved })).then((story) => {
+    state.stories.set(file, { ...story, through })
+    change({})
+  })
   return known ?? {}
 }
 
 /**
- * Resolves to the reason if it was not posted.
- * @param {string} message
+ * The versions of a file among which is the one that stood after an event.
+ * @param {TouchedFile} file
+ * @param {number} seq
+ * @returns {Fetched<Story>}
  */
-export function post(message) {
-  const options = { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify({ message }) }
-  return ask('/messages', {}, options).then(() => '', reasonOf)
+export function storyAround(file, seq) {
+  const latest = storyOf(file)
+  if (!latest.value?.left_out || latest.value.versions[0].seq <= seq) return latest
+  if (setup.recording) return { error: 'This replay has only the later versions of this file.' }
+  const save = (file.writes.findLast((write) => write.seq <= seq) ?? file.writes[0]).seq
+  const known = state.earlierStories.get(save)
+  if (known) return known
+  state.earlierStories.set(save, {})
+  settled(ask('/story', { save: String(save) })).then((story) => {
+    state.earlierStories.set(save, story)
+    change({})
+  })
+  return {}
 }

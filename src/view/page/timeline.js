@@ -14,11 +14,19 @@ const MARK_OF_KIND = {
   ...{ violation: 'violation', merge: 'merge', message: 'message' },
   ...{ write: 'save', delete: 'save', rename: 'save' },
   ...{ claim: 'claim', release: 'claim', join: 'presence', leave: 'presence' },
+  ...{
+    pause: 'presence',
+    resume: 'presence',
+    resolve: 'merge',
+    dismiss: 'merge',
+    branch: 'save',
+    refusal: 'violation',
+  },
 }
 const SPANS = [200, 2000, Infinity]
 /** In pixels: of a mark, and of what shares the view's width with the lanes. */
 const PLACE_WIDTH = 14
-const MARGINS = 130
+const MARGINS = 200
 const MOST_STACKED = 3
 const MOST_LANES = 24
 /** The lane of all who left without saving. No agent can have this name. */
@@ -136,11 +144,11 @@ function eventRow(item) {
   const { seq, agent, kind, path, task, detail } = item
   return h(
     `li.${colourOf(agent)}`,
-    {},
+    { key: seq },
     h('span.quiet', {}, String(seq)),
     clock(item),
     agentName(agent),
     h('span', {}, h(`i.mark.${markOf(item)}`), spelled(kind)),
-    h('span.detail', {}, path ? fileLink(path, seq) : task && taskLink(task), ' ', item.message ?? detail),
+    h('span.detail', {}, path ? fileLink(path, seq) : task && taskLink(task, seq), ' ', item.message ?? detail),
   )
 }

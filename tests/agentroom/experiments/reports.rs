@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::{Lab, column, edit, read};
-use crate::support::assert_has;
+use crate::support::{Browser, assert_has};
 
 #[track_caller]
 fn assert_close(row: &Value, fields: &str, expected: &Value) {
@@ -126,4 +126,24 @@ fn a_reply_that_does_not_parse_is_a_missing_score_and_is_asked_again() {
     assert_eq!(column(&report["summary"], "metric"), json!(["hidden", "judge (model-labelled)"]));
     assert_eq!([&report["summary"][1]["mean"], &report["agreement"][0]["mean_distance"]], [0.5, 0.5]);
     assert_eq!(report["agreement"][0]["scorer_a"], "claude:haiku (model-labelled)");
+}
+
+#[test]
+fn the_page_plots_judges_scores_with_their_spread_and_replaces_no_other_file() {
+    let lab = Lab::new();
+    lab.run("--task task.json --agents scripted:stub --mode sequential --repeat 3");
+    let marks = r#"say "{\\\"coverage\\\":$m,\\\"correctness\\\":$m,\\\"quality\\\":$m,\\\"tests\\\":$m}""#;
+    let count = lab.path("count");
+    lab.fake_claude(&format!("echo >> {0}; m=0.$(($(wc -l < {0}) * 3)); {marks}", count.display()));
+    lab.run("score --judge claude-opus");
+    lab.run("report --metric judge --html page.html");
+    let browser = Browser::start();
+    browser.open(&format!("file://{}", lab.path("page.html").display()));
+    browser.see("text=task: judges' score (model-labelled), by mode");
+    let places = "new Set([...document.querySelectorAll('circle')].map((it) => it.getBoundingClientRect().x)).size";
+    assert_eq!(browser.evaluate(places), "3");
+
+    fs::write(lab.path("notes.txt"), "mine").unwrap();
+    assert_has(&lab.refusal("report --html notes.txt"), "is there already");
+    assert_eq!(fs::read_to_string(lab.path("notes.txt")).unwrap(), "mine");
 }

@@ -1,10 +1,14 @@
-// Drives one tab of Chromium, whose path is the argument. Selectors are Playwright's.
-import { chromium } from 'playwright-core'
+// Drives one tab of a browser, whose kind and path are the arguments. Selectors are Playwright's.
+import { chromium, firefox } from 'playwright-core'
 import { obey } from './puppet.mjs'
 
-const browser = await chromium.launch({ executablePath: process.argv[2], args: ['--disable-quic'] })
+const [kind, executablePath] = process.argv.slice(2)
+// The channel is for a Firefox that Playwright has not patched.
+const browser = await (kind === 'firefox'
+  ? firefox.launch({ executablePath, channel: 'moz-firefox' })
+  : chromium.launch({ executablePath, args: ['--disable-quic'] }))
 const page = await browser.newPage({ viewport: { width: 1280, height: 800 } })
-page.setDefaultTimeout(90_000)
+page.setDefaultTimeout(60_000)
 
 /** What no page of ours should ever do. @type {string[]} */
 const mishaps = []
@@ -27,6 +31,7 @@ await obey({
   gone: (selector) => page.locator(selector).first().waitFor({ state: 'detached' }),
   count: async (selector) => String(await page.locator(selector).count()),
   click: (selector) => page.click(selector),
+  fill: (selector, text) => page.fill(selector, text),
   focus: (selector) => page.focus(selector),
   type: (text) => page.keyboard.type(text),
   press: (key) => page.keyboard.press(key),
@@ -34,6 +39,15 @@ await obey({
   async appear(width, colorScheme) {
     await page.setViewportSize({ width, height: 800 })
     await page.emulateMedia({ colorScheme })
+  },
+  /** The server carries out the next action, and the page never hears of that. */
+  async loseNextReply() {
+    await page.route('**/actions?*', (route) => route.fetch().then(() => route.abort()), { times: 1 })
+  },
+  /** The page keeps what it shows. */
+  async stopNews() {
+    await page.evaluate('window.setTimeout = () => 0')
+    await page.waitForTimeout(1000)
   },
   mishaps: () => mishaps.join('\n'),
 })

@@ -1,4 +1,4 @@
-//! A tab of real Chromium. See `browser.mjs`.
+//! A tab of a real browser. See `browser.mjs`.
 
 use std::process::Command;
 
@@ -13,13 +13,23 @@ pub struct Browser(Puppet);
 
 impl Browser {
     pub fn start() -> Self {
-        let chromium = std::env::var_os("CHROMIUM").unwrap_or("chromium".into());
-        let chromium =
-            which::which(chromium).expect("these tests need chromium on PATH, or its path in CHROMIUM");
-        Self(
-            Puppet::start(Command::new("node").arg(SCRIPT).arg(chromium))
-                .expect("no browser: run ci/setup-js"),
-        )
+        Self::launch("chromium", "CHROMIUM", "chromium")
+    }
+
+    pub fn firefox() -> Self {
+        Self::launch("firefox", "FIREFOX", "firefox-esr")
+    }
+
+    fn launch(kind: &str, variable: &str, command: &str) -> Self {
+        let program = which::which(std::env::var_os(variable).unwrap_or(command.into()));
+        let program = program.unwrap_or_else(|_| panic!("this test needs {command} on PATH, or its path in {variable}"));
+        let puppet = Puppet::start(Command::new("node").args([SCRIPT, kind]).arg(program));
+        Self(puppet.expect("no browser: run ci/setup-js"))
+    }
+
+    #[track_caller]
+    pub fn fill(&self, selector: &str, text: &str) {
+        self.call(json!(["fill", selector, text]));
     }
 
     #[track_caller]

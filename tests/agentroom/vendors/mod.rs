@@ -3,6 +3,7 @@
 mod attach;
 mod bad_input;
 mod guard;
+mod page;
 mod saves;
 mod sdk;
 mod sessions;

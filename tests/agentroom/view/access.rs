@@ -3,6 +3,8 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
 
+use serde_json::json;
+
 use super::serve;
 use crate::support::{Browser, Room, assert_has};
 
@@ -19,7 +21,7 @@ fn a_browser_without_the_token_sees_nothing() {
     let (host, _) = parts(&url);
     let wrong = "0".repeat(32);
     for path in
-        ["/", "/events?after=0", "/story?save=1", &format!("/events?after=0&token={wrong}"), "/?token="]
+        ["/", "/events?after=0", "/story?save=1", "/commit?agent=a", "/undo?agent=a", &format!("/events?after=0&token={wrong}"), "/?token="]
     {
         assert_eq!(browser.open(&format!("http://{host}{path}")), "403", "{path}");
         assert_eq!(browser.see("body").split_once('.').unwrap().0, "The token is missing or wrong");
@@ -36,8 +38,10 @@ fn another_host_or_origin_is_refused_even_with_the_token() {
     assert!(host.starts_with("127.0.0.1:"));
     let post = |headers: &str, query: &str| {
         let (mut stream, mut answer) = (TcpStream::connect(host).unwrap(), String::new());
-        let body = "Content-Type: application/json\r\nContent-Length: 16\r\n\r\n{\"message\":\"hi\"}";
-        let request = format!("POST /messages?{query} HTTP/1.1\r\nConnection: close\r\n{headers}\r\n{body}");
+        let id = "0".repeat(32);
+        let order = json!({"id": id, "mount": id, "seen": 0, "kind": "say", "message": "hi"}).to_string();
+        let body = format!("Content-Type: application/json\r\nContent-Length: {}\r\n\r\n{order}", order.len());
+        let request = format!("POST /actions?{query} HTTP/1.1\r\nConnection: close\r\n{headers}\r\n{body}");
         stream.write_all(request.as_bytes()).unwrap();
         stream.read_to_string(&mut answer).unwrap();
         answer

@@ -2,15 +2,11 @@
 
 use serde_json::json;
 
-use super::{SETTINGS, overlap, serve};
+use super::{SETTINGS, overlap, serve, tab, timed};
 use crate::support::sample::{ALICE, BASE, BOB, F};
 use crate::support::{Browser, Room, assert_has};
 
-const VIEWS: [&str; 4] = ["overview", "files", "timeline", "board"];
-
-fn tab(view: &str) -> String {
-    format!("nav a:has-text('{view}')")
-}
+const VIEWS: [&str; 5] = ["overview", "review", "files", "timeline", "board"];
 
 #[test]
 fn an_overlap_appears_with_its_diff_and_goes_when_its_command_has_run() {
@@ -28,6 +24,7 @@ fn an_overlap_appears_with_its_diff_and_goes_when_its_command_has_run() {
     browser.see(".need[data-is=overlap] tr[data-sign='+']:has-text('# | PORT=8080')");
     browser.see(".tree a[title='alice: 1 save\\A bob: 1 save']");
 
+    browser.click(".need .shell summary");
     room.sh(&browser.see(".need .command code"));
     browser.miss(".need[data-is=overlap]");
     assert_eq!(room.text("settings.sh"), "NAME=shop\nPORT=3000\n");
@@ -54,6 +51,7 @@ fn overwrites_broken_merges_and_stuck_tasks_come_with_commands_that_work() {
     browser.open(&url);
     browser.see("[data-is=overwrite] tr[data-sign='-']:has-text('by alice')");
     for kind in ["overwrite", "broken_merge", "stuck"] {
+        browser.click(&format!(".need[data-is={kind}][open] .shell summary"));
         room.sh(&browser.see(&format!(".need[data-is={kind}][open] .command code")));
         browser.miss(&format!(".need[data-is={kind}]"));
     }
@@ -112,6 +110,7 @@ fn a_post_reaches_the_agents_and_a_draft_outlasts_an_update() {
     browser.evaluate("document.querySelector('textarea').value = 'x'.repeat(5000), 0");
     browser.click("text=Post");
     browser.see("[role=alert]:has-text('the limit is 4000')");
+    browser.click(".unsent button:text-is('Edit')");
     assert_eq!(browser.evaluate("document.querySelector('textarea').value.length"), "5000");
 }
 
@@ -189,13 +188,6 @@ fn a_log_of_100_000_events_loads_and_no_view_grows_with_it() {
     });
 }
 
-/// For the manual's figures. No test depends on them.
-fn timed(what: &str, work: impl FnOnce()) {
-    let start = std::time::Instant::now();
-    work();
-    println!("{what}: {:.0?}", start.elapsed());
-}
-
 #[test]
 fn every_view_fits_a_narrow_window_in_light_and_dark() {
     let room = Room::with(&[SETTINGS]);
@@ -229,9 +221,23 @@ fn the_last_check_and_a_pause_are_shown() {
     bob.sh("echo '<b>bad</b>' >> a.txt");
     room.sh("! agentroom check -- sh -c '! grep bad a.txt'");
     assert_has(&browser.see("section:has-text('Last check')"), "Those of bob make it fail");
+    browser.see("header.top:has-text('main'):has-text('check failed')");
     browser.see("pre:has-text('<b>bad</b>')");
     room.cli(&["pause", "bob"]);
     browser.see("[aria-label=bob]:has-text('paused')");
     room.cli(&["resume", "bob"]);
     browser.see("[aria-label=bob]:has-text('working')");
+}
+
+#[test]
+fn firefox_shows_a_review_and_settles_an_overlap() {
+    let room = Room::with_git(&[SETTINGS]);
+    let agents = room.join(["alice", "bob"]);
+    overlap(&agents);
+    let ((_view, url), browser) = (serve(&room), Browser::firefox());
+    browser.open(&url);
+    browser.click(".need button:has-text('Keep bob')");
+    browser.see(".result[data-is=done]");
+    browser.click("[aria-label=bob] a:text-is('Review')");
+    browser.see(".row[data-sign='+']:has-text('PORT=8080')");
 }

@@ -1,18 +1,24 @@
 //! What a person sees of a room: the page in real Chromium, the terminal, and the demo.
 
 mod access;
+mod actions;
+mod board;
 mod demo;
 mod export;
+mod files;
 mod live;
+mod outages;
+mod reading;
+mod review;
 mod watch;
 
 use std::io::{BufRead, BufReader, Lines};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-use crate::support::{Agent, BINARY, Room};
+use crate::support::{Agent, BINARY, Browser, Room};
 
 /// A command that runs until this is dropped.
-struct Running {
+pub struct Running {
     process: Child,
     output: Lines<BufReader<ChildStdout>>,
 }
@@ -39,10 +45,33 @@ impl Drop for Running {
 }
 
 /// `agentroom view`, and the address of its page.
-fn serve(room: &Room) -> (Running, String) {
+pub fn serve(room: &Room) -> (Running, String) {
     let mut view = Running::start(room.command(BINARY).arg("view").stderr(Stdio::null()));
     let url = view.line_with("http://");
     (view, url)
+}
+
+/// The page of `room`, open at one of its views.
+fn visit(room: &Room, place: &str) -> (Running, Browser) {
+    let (view, url) = serve(room);
+    let browser = Browser::start();
+    browser.open(&format!("{url}#view={place}"));
+    (view, browser)
+}
+
+fn tab(view: &str) -> String {
+    format!("nav a:has-text('{view}')")
+}
+
+fn button(label: &str) -> String {
+    format!("button:text-is({label:?})")
+}
+
+/// For the manual's figures. No test depends on them.
+fn timed(what: &str, work: impl FnOnce()) {
+    let start = std::time::Instant::now();
+    work();
+    println!("{what}: {:.0?}", start.elapsed());
 }
 
 const SETTINGS: (&str, &str) = ("settings.sh", "NAME=shop\nPORT=80\n");

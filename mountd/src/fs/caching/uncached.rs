@@ -53,11 +53,13 @@ impl Caching for Uncached {
     }
 
     fn open(&self, fs: &mut Fs, thread: Thread, id: NodeId, flags: OFlags) -> Result<Opened> {
-        if is_writing(flags) {
+        // A kernel that names no process may ask to write for a program that only reads.
+        let means_to_write = is_writing(flags) && thread != Thread(0);
+        if means_to_write {
             fs.join_updaters(id, flags)?;
         }
         if let Some(draft) = self.draft_shown(fs, thread, id)
-            && (is_writing(flags) || fs.workspace.draft(draft)?.is_dirty())
+            && (means_to_write || fs.workspace.draft(draft)?.is_dirty())
             && !may_be_siblings_rewrite(fs, draft, flags)?
         {
             return fs.join_draft(id, draft, flags);
@@ -93,6 +95,9 @@ impl Caching for Uncached {
                 drafts.push((draft, fs.workspace.draft(draft).ok()?.writer()));
             }
         }
+        // A truncation without a handle belongs to the last open.
+        drafts.reverse();
+        drafts.sort_by_key(|&(draft, _)| !fs.workspace.draft(draft).is_ok_and(|draft| draft.is_dirty()));
         fs.own_among(drafts, thread)
     }
 
@@ -103,7 +108,9 @@ impl Caching for Uncached {
         id: NodeId,
         attributes: &mut Attributes,
     ) -> Result<()> {
-        if let Some(draft) = self.draft_shown(fs, thread, id) {
+        if let Some(draft) = self.draft_shown(fs, thread, id)
+            && (thread != Thread(0) || fs.workspace.draft(draft)?.is_dirty())
+        {
             attributes.content = fs.workspace.draft(draft)?.file().metadata()?;
             attributes.size = attributes.content.len();
         }
