@@ -55,7 +55,7 @@ impl<'a> Project<'a> {
             client,
             repository: Repository::of_room(&client.label().mountpoint)?,
             purpose: Purpose::Commit,
-fetched: Mutex::default(),
+            fetched: Mutex::default(),
         })
     }
 
@@ -95,7 +95,8 @@ fetched: Mutex::default(),
 
     /// Reads at once the committed texts that the next shares will need, which spares a run of git for each.
     pub fn fetch<'b>(&self, files: impl Iterator<Item = (&'b Path, &'b Entry)>) -> Result<()> {
-        let is_text = |(path, entry): &(&Path, &Entry)| entry.mode.is_file() && self.repository.has_file(path);
+        let is_text =
+            |(path, entry): &(&Path, &Entry)| entry.mode.is_file() && self.repository.has_file(path);
         *self.fetched.lock() = self.repository.unconverted(&Vec::from_iter(files.filter(is_text)))?;
         Ok(())
     }

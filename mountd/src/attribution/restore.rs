@@ -15,7 +15,7 @@ use crate::numbers::ChangeNumber;
 /// What to take back.
 #[derive(Clone, Copy, Debug)]
 pub enum Undo<'a> {
-    /// One change, with all else that the same run of git or `restore` did.
+    /// One change, with all else that the same run of git, `restore` or `resolve` did.
     Change(u64),
     /// All that an agent did.
     Agent(&'a AgentName),

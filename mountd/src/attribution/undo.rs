@@ -252,10 +252,12 @@ impl<'a> Undoing<'a> {
         }
         for place in 0..self.lines.len() {
             let line = &self.lines[place];
+            // Lines that return together may count as one here.
+            let mut shown_lines = line.split_inclusive(|part| part.shows && part.bytes.ends_with(b"\n"));
             if line.iter().any(Part::is_changed)
                 && (is_torn(line)
                     || self.selection.fuses_words(line)
-                    || lives_on(self.marked, line, &staying))
+                    || shown_lines.any(|shown| lives_on(self.marked, shown, &staying)))
             {
                 self.leave(place);
                 self.left.insert(place, true);

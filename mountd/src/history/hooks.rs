@@ -102,8 +102,9 @@ impl History {
         hooked.conversations.note_active(conversation, now);
         let marks_messages = hooked.conversations.marks_messages(conversation);
         hooked.calls.follow(conversation, tool_use, step, marks_messages, now);
-        // A call that runs beside another was composed before that one's result.
-        let is_alone = !hooked.calls.is_busy(|other| other == conversation);
+        // A call that runs beside another was composed before that one's result. One without an id has ended all others.
+        let is_last_read = tool_use.id.is_none() && matches!(step, ToolStep::Read { .. });
+        let is_alone = is_last_read || !hooked.calls.is_busy(|other| other == conversation);
         let mut is_heard = !marks_messages && (is_alone || matches!(step, ToolStep::Starts));
         match step {
             ToolStep::Read { path, shown } => {

@@ -46,7 +46,8 @@ impl Selection {
         index.add(&Vec::from_iter(to_add.map(|(path, _)| path.as_path())))?;
         let added = index.entries()?;
 
-        let merging = pasts.iter().filter(|(path, past)| is_theirs(path, past) && !past.provenance.is_indivisible);
+        let merging =
+            pasts.iter().filter(|(path, past)| is_theirs(path, past) && !past.provenance.is_indivisible);
         project.fetch(merging.filter_map(|(path, _)| Some((path.as_path(), base.get(path)?))))?;
         let taker = Taker::new(project, work, base);
         let alone_since = alone_since(project, work, &pasts)?;

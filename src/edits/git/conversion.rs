@@ -60,9 +60,11 @@ impl Repository {
             return Ok(HashMap::new());
         }
         let paths = Vec::from_iter(files.iter().flat_map(|(path, _)| [path.as_os_str().as_bytes(), b"\0"]));
-        let listing = self.git().exchange(&[&"check-attr", &"-z", &"--all", &"--stdin"], &paths.concat(), &[0])?;
+        let listing =
+            self.git().exchange(&[&"check-attr", &"-z", &"--all", &"--stdin"], &paths.concat(), &[0])?;
         let fields = Vec::from_iter(listing.split(|&byte| byte == 0));
-        let converted = fields.chunks_exact(3).filter(|it| CONVERTING.iter().any(|name| name.as_bytes() == it[1]));
+        let converted =
+            fields.chunks_exact(3).filter(|it| CONVERTING.iter().any(|name| name.as_bytes() == it[1]));
         let converted: HashSet<&[u8]> = converted.map(|it| it[0]).collect();
         let plain = files.iter().filter(|(path, _)| !converted.contains(path.as_os_str().as_bytes()));
         let keys = Vec::from_iter(plain.map(|(path, entry)| (path.to_path_buf(), entry.id.clone())));
@@ -72,12 +74,16 @@ impl Repository {
 
     pub fn blobs(&self, ids: &[String]) -> Result<Vec<Vec<u8>>> {
         let wanted: String = ids.iter().flat_map(|id| [id, "\n"]).collect();
-        let printed = self.git().exchange(&[&"cat-file", &"--batch=%(objectsize)"], wanted.as_bytes(), &[0])?;
+        let printed =
+            self.git().exchange(&[&"cat-file", &"--batch=%(objectsize)"], wanted.as_bytes(), &[0])?;
         let mut printed = printed.as_slice();
         let mut next = |id: &String| {
             let mut size = String::new();
             printed.read_line(&mut size)?;
-            let size = size.trim_end().parse().map_err(|_| Failure::internal(format!("git lacks the object {id}")))?;
+            let size = size
+                .trim_end()
+                .parse()
+                .map_err(|_| Failure::internal(format!("git lacks the object {id}")))?;
             let mut blob = vec![0; size];
             printed.read_exact(&mut blob)?;
             printed.skip_until(b'\n')?;

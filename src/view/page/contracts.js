@@ -32,7 +32,7 @@ export function contractBlocks({ contracts }, reference) {
         {},
         h('header', {}, h('strong.path', {}, `${name}@${version}`), badge(standing)),
         h('pre', {}, terms?.body),
-        fact('Tied to', ...(terms?.paths ?? []).map(pathName)),
+        fact('Tied to', ...(terms?.paths ?? []).map(({ path }) => pathName(path))),
         h('ol', {}, steps),
       )
     })

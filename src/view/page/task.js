@@ -64,7 +64,7 @@ function factsOf({ opened, tasks }, { kind, depends_on, paths, gate, gate_second
     fact('Kind', kind),
     fact('After', ...depends_on.map((id) => taskLink(id, opened))),
     fact('Waits for', ...awaited.map((id) => taskLink(id, opened))),
-    fact('Paths', ...paths.map(pathName)),
+    fact('Paths', ...paths.map(({ path }) => pathName(path))),
     fact('Gate', gate && h('pre', {}, gate), gate && terms && h('span.quiet', {}, terms)),
     fact('Work', saves.length > 0 && `${counted(saves.length, 'save')} by`, ...authors.map(agentName)),
     fact('Saved', ...files.slice(0, MOST_PATHS).map(pathName), more(files.length - MOST_PATHS)),

@@ -28,7 +28,7 @@ export interface Item {
   contract?: string
   version?: number
   reason?: string
-  terms?: { body: string; paths: string[] } | null
+  terms?: { body: string; paths: { path: string }[] } | null
   /** The tasks that the event gives a fault, or rids of one. */
   faults?: Record<string, string | null>
   /** Of a rename: its files by their new names. */
@@ -63,7 +63,7 @@ export interface Spec {
   depends_on: string[]
   contracts: string[]
   kind: string | null
-  paths: string[]
+  paths: { path: string }[]
   gate: string | null
   gate_seconds: number | null
   is_confined?: boolean

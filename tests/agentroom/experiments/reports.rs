@@ -140,7 +140,8 @@ fn the_page_plots_judges_scores_with_their_spread_and_replaces_no_other_file() {
     let browser = Browser::start();
     browser.open(&format!("file://{}", lab.path("page.html").display()));
     browser.see("text=task: judges' score (model-labelled), by mode");
-    let places = "new Set([...document.querySelectorAll('circle')].map((it) => it.getBoundingClientRect().x)).size";
+    let places =
+        "new Set([...document.querySelectorAll('circle')].map((it) => it.getBoundingClientRect().x)).size";
     assert_eq!(browser.evaluate(places), "3");
 
     fs::write(lab.path("notes.txt"), "mine").unwrap();

@@ -8,7 +8,7 @@ const browser = await (kind === 'firefox'
   ? firefox.launch({ executablePath, channel: 'moz-firefox' })
   : chromium.launch({ executablePath, args: ['--disable-quic'] }))
 const page = await browser.newPage({ viewport: { width: 1280, height: 800 } })
-page.setDefaultTimeout(60_000)
+page.setDefaultTimeout(40_000)
 
 /** What no page of ours should ever do. @type {string[]} */
 const mishaps = []

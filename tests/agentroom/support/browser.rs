@@ -22,7 +22,8 @@ impl Browser {
 
     fn launch(kind: &str, variable: &str, command: &str) -> Self {
         let program = which::which(std::env::var_os(variable).unwrap_or(command.into()));
-        let program = program.unwrap_or_else(|_| panic!("this test needs {command} on PATH, or its path in {variable}"));
+        let program = program
+            .unwrap_or_else(|_| panic!("this test needs {command} on PATH, or its path in {variable}"));
         let puppet = Puppet::start(Command::new("node").args([SCRIPT, kind]).arg(program));
         Self(puppet.expect("no browser: run ci/setup-js"))
     }

@@ -20,9 +20,15 @@ fn a_browser_without_the_token_sees_nothing() {
     let ((_view, url), browser) = (serve(&room), Browser::start());
     let (host, _) = parts(&url);
     let wrong = "0".repeat(32);
-    for path in
-        ["/", "/events?after=0", "/story?save=1", "/commit?agent=a", "/undo?agent=a", &format!("/events?after=0&token={wrong}"), "/?token="]
-    {
+    for path in [
+        "/",
+        "/events?after=0",
+        "/story?save=1",
+        "/commit?agent=a",
+        "/undo?agent=a",
+        &format!("/events?after=0&token={wrong}"),
+        "/?token=",
+    ] {
         assert_eq!(browser.open(&format!("http://{host}{path}")), "403", "{path}");
         assert_eq!(browser.see("body").split_once('.').unwrap().0, "The token is missing or wrong");
     }
@@ -40,7 +46,8 @@ fn another_host_or_origin_is_refused_even_with_the_token() {
         let (mut stream, mut answer) = (TcpStream::connect(host).unwrap(), String::new());
         let id = "0".repeat(32);
         let order = json!({"id": id, "mount": id, "seen": 0, "kind": "say", "message": "hi"}).to_string();
-        let body = format!("Content-Type: application/json\r\nContent-Length: {}\r\n\r\n{order}", order.len());
+        let body =
+            format!("Content-Type: application/json\r\nContent-Length: {}\r\n\r\n{order}", order.len());
         let request = format!("POST /actions?{query} HTTP/1.1\r\nConnection: close\r\n{headers}\r\n{body}");
         stream.write_all(request.as_bytes()).unwrap();
         stream.read_to_string(&mut answer).unwrap();

@@ -7,9 +7,11 @@ use crate::support::{Room, assert_has};
 
 #[test]
 fn each_version_of_an_overlap_can_be_kept_and_that_can_be_taken_back() {
-    for (label, ports) in
-        [("Keep alice's", "PORT=3000\n"), ("Keep bob's", "PORT=8080\n"), ("Keep both", "PORT=3000\nPORT=8080\n")]
-    {
+    for (label, ports) in [
+        ("Keep alice's", "PORT=3000\n"),
+        ("Keep bob's", "PORT=8080\n"),
+        ("Keep both", "PORT=3000\nPORT=8080\n"),
+    ] {
         let room = Room::with(&[SETTINGS]);
         let agents = room.join(["alice", "bob"]);
         overlap(&agents);
@@ -77,7 +79,10 @@ fn an_action_that_was_chosen_on_an_older_state_is_refused() {
     agents[0].sh("echo DEBUG=1 >> settings.sh");
     let saved = room.text("settings.sh");
     browser.click(&button("Keep bob's"));
-    assert_has(&browser.see(".result[data-is=failed]"), "a write by alice, has come between, so nothing was done");
+    assert_has(
+        &browser.see(".result[data-is=failed]"),
+        "a write by alice, has come between, so nothing was done",
+    );
     assert_eq!(room.text("settings.sh"), saved);
 }
 

@@ -16,7 +16,7 @@ fn no_edge_runs_behind_a_task_and_no_name_is_cut() {
         post checkout-with-a-long-id-1 schema,login; echo text > f",
     );
     let (_view, browser) = visit(&room, "board");
-    browser.see(".graph text:text-is('checkout-with-a-long-id-1')");
+    browser.see(".graph:has(text:text-is('checkout-with-a-long-id-1'))");
     let hidden = "[...document.querySelectorAll('.graph path')].filter((edge) =>
         [...Array(80).keys()].map((n) => edge.getPointAtLength(edge.getTotalLength() * n / 100)).some(({ x, y }) =>
             [...document.querySelectorAll('.graph rect')].map((node) => node.getBBox()).some((box) =>
@@ -55,9 +55,16 @@ fn a_proposal_is_read_before_any_task_and_a_task_says_what_is_going_on() {
     let (_view, browser) = visit(&room, "board");
     browser.see(".block:has-text('pending'):has-text('GET /orders')");
 
-    room.sh("agentroom task post Slow --id slow --gate $'true\\nsleep 60'; agentroom task post Unwanted --id no
-        agentroom task withdraw no --reason 'Not needed'");
-    room.sh_as("alice", "agentroom task claim slow; agentroom task update slow in_progress; agentroom task update slow review");
+    room.sh(
+        "agentroom task post Slow --id slow --gate $'true\\nsleep 60'; agentroom task post Unwanted --id no
+        agentroom task withdraw no --reason 'Not needed'",
+    );
+    // The delivery waits for its gate.
+    room.sh_as(
+        "alice",
+        "agentroom task claim slow; agentroom task update slow in_progress
+        timeout 2 agentroom task update slow review || true",
+    );
     browser.click("#card-slow");
     browser.see(".task:has-text('The gate is running'):has-text('no changes')");
     assert_eq!(browser.see(".task pre"), "true\nsleep 60");
@@ -84,7 +91,8 @@ fn the_page_of_a_task_has_every_field_of_task_show() {
         agentroom task update first review");
     let judge = |id: &str, verdict: &str| {
         let revision = room.task(id)["rounds"][0]["revision"].clone();
-        let arguments = json!({"id": id, "verdict": verdict, "revision": revision, "findings": "Name it better"});
+        let arguments =
+            json!({"id": id, "verdict": verdict, "revision": revision, "findings": "Name it better"});
         assert!(!carol.tool("task_review", arguments).is_error);
     };
     judge("first", "APPROVED");
@@ -107,7 +115,7 @@ fn the_page_of_a_task_has_every_field_of_task_show() {
         let shown = match (field, value) {
             // The store's own name for the revision, and what the JSON has where it has nothing to say.
             ("tree", _) | (_, Value::Null | Value::Bool(false)) => continue,
-            ("is_room_open", _) => continue,
+            ("is_room_open" | "is_folder", _) => continue,
             ("is_commit", _) => "delivered commit".into(),
             ("base" | "revision", Value::String(id)) => id[..12].into(),
             (_, Value::String(text)) => text.trim().to_lowercase().replace("in_progress", "in progress"),

@@ -12,14 +12,16 @@ fn a_moved_file_is_listed_and_stays_open() {
     room.sh("git mv a moved; git mv lib src; agentroom say done");
     browser.see(".file h2:has-text('src/b')");
     browser.see(".message");
-    browser.click(".tree a:has-text('moved')");
+    browser.click(".tree .path:text-is('moved')");
     browser.see(".file:has-text('of a')");
 }
 
 #[test]
 fn line_ends_an_empty_file_and_the_time_before_a_file_are_named() {
     let room = Room::with(&[("dos", "one\n")]);
-    room.sh(r"agentroom say first; sed -i 's/$/\r/' dos; touch empty; echo later > new; agentroom say $'a\r\nb'");
+    room.sh(
+        r"agentroom say first; sed -i 's/$/\r/' dos; touch empty; echo later > new; agentroom say $'a\r\nb'",
+    );
     let (_view, browser) = visit(&room, "files&name=dos");
     browser.see("text=changed its line ends from LF to CRLF");
     assert!(!browser.see("body").contains("u{d}"));
@@ -59,10 +61,10 @@ fn a_broken_merge_is_reported_at_its_line() {
     let room = Room::with(&[("a.json", json)]);
     let [alice, bob] = room.join(["alice", "bob"]);
     bob.look("a.json");
-    alice.edit("a.json", "{\n", "{\n  \"port\": 1,\n");
-    bob.write("a.json", &json.replace("  \"z\"", "  \"port\": 2,\n  \"z\""));
+    alice.edit("a.json", "  \"z\"", "  \"port\": 1,\n  \"z\"");
+    bob.write("a.json", &json.replace("{\n", "{\n  \"port\": 2,\n"));
     let (_view, browser) = visit(&room, "overview");
-    assert_has(&browser.see(".need summary"), "line 5");
+    assert_has(&browser.see(".need summary"), "line 4");
 }
 
 #[test]
@@ -84,7 +86,8 @@ fn a_new_file_shows_before_its_event_and_is_in_an_export_at_once() {
 #[test]
 fn an_export_holds_no_earlier_one() {
     let room = Room::with(&[]);
-    let sizes = room.sh("for n in 1 2 3 4; do agentroom view --export room.html >&2; wc -c < room.html; done");
+    let sizes =
+        room.sh("for n in 1 2 3 4; do agentroom view --export room.html >&2; wc -c < room.html; done");
     let sizes = Vec::from_iter(sizes.lines().map(|size| size.parse::<usize>().unwrap()));
     assert!(sizes[3] < sizes[0] + 10_000, "{sizes:?}");
 }

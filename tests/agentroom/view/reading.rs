@@ -17,7 +17,10 @@ fn the_channel_and_the_open_card_stay_as_news_arrive() {
     browser.see(".need[data-is=overwrite]");
     browser.see(".message:has-text('newer')");
     assert_eq!(browser.evaluate("document.querySelector('.messages').scrollTop"), "100");
-    assert_eq!(browser.evaluate("[...document.querySelectorAll('.need[open]')].map((it) => it.dataset.is)"), "overlap");
+    assert_eq!(
+        browser.evaluate("[...document.querySelectorAll('.need[open]')].map((it) => it.dataset.is)"),
+        "overlap"
+    );
 }
 
 #[test]
@@ -32,7 +35,8 @@ fn the_open_file_stays_and_one_low_in_the_tree_opens_in_sight() {
 
     browser.click(".tree a:has-text('f89')");
     browser.see(".file:has-text('text 89')");
-    let top = browser.evaluate("Math.round(document.querySelector('.file .code').getBoundingClientRect().top)");
+    let top =
+        browser.evaluate("Math.round(document.querySelector('.file .code').getBoundingClientRect().top)");
     assert!((0..800).contains(&top.parse::<i32>().unwrap()), "{top}");
 }
 

@@ -55,7 +55,10 @@ fn a_comment_reaches_its_agent_with_the_place_and_a_viewed_file_opens_when_it_ch
     browser.fill("[aria-label=Comment]", "Is db used?");
     browser.click(&button("Send"));
     browser.see("div.comment:has-text('Is db used?')");
-    assert_has(&alice.tool("room_read", json!({})).text, "On server.ts, line 1 (import { db } from './db'): Is db used?");
+    assert_has(
+        &alice.tool("room_read", json!({})).text,
+        "On server.ts, line 1 (import { db } from './db'): Is db used?",
+    );
 
     browser.click(".viewed input");
     browser.miss(".row");

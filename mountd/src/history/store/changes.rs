@@ -12,6 +12,9 @@ use crate::clock::Moment;
 use crate::error::Result;
 use crate::numbers::ChangeNumber;
 
+/// It makes one for each author whose text it moves.
+const MOST_SAVES_OF_RESOLUTION: u32 = 1000;
+
 /// A change and its file. The rename of a folder has none.
 type ChangeRow = (Change, Option<FileId>);
 
@@ -95,14 +98,31 @@ impl Store {
         self.changes("action = 'rename' ORDER BY number", [])
     }
 
-    /// The given change, and all others of the same run of git or `restore`.
+    /// The given change, and all others of the same run of git, `restore` or `resolve`.
     pub fn changes_of_command(&self, number: ChangeNumber) -> Result<Vec<ChangeRow>> {
+        let resolution = self.changes_of_resolution(number)?;
+        if !resolution.is_empty() {
+            return Ok(resolution);
+        }
         let sql = "SELECT command FROM command_renames WHERE change = ?1 UNION ALL
             SELECT command FROM versions WHERE change = ?1 AND file = (SELECT file FROM changes WHERE number = ?1)";
         let command: Option<i64> = self.value(sql, [number])?.flatten();
         let filter = "number = ?1 OR number IN (SELECT change FROM versions WHERE command = ?2
             UNION ALL SELECT change FROM command_renames WHERE command = ?2)";
         self.changes(filter, (number, command))
+    }
+
+    /// A resolution is a few saves of one file in a row, of which the last settles its conflicts.
+    fn changes_of_resolution(&self, number: ChangeNumber) -> Result<Vec<ChangeRow>> {
+        let Some(file) = self.file_of_change(number)? else { return Ok(Vec::new()) };
+        let ends = self.settling_changes(file)?;
+        let filter = "file = ?1 AND number BETWEEN ?2 - ?3 AND ?2 + ?3 AND findings ->> 'is_resolution' ORDER BY number";
+        let near = self.changes(filter, (file, number, MOST_SAVES_OF_RESOLUTION))?;
+        let goes_on = |(earlier, _): &ChangeRow, (later, _): &ChangeRow| {
+            later.number == earlier.number + 1 && !ends.contains(&ChangeNumber::new(earlier.number))
+        };
+        let has_it = |run: &&[ChangeRow]| run.iter().any(|(change, _)| change.number == number.get());
+        Ok(near.chunk_by(goes_on).find(has_it).unwrap_or_default().into())
     }
 
     pub(in crate::history) fn add_command_rename(&self, number: ChangeNumber, command: i64) -> Result<()> {
