@@ -16,6 +16,7 @@ mod failure;
 mod fleet;
 #[cfg(any(test, fuzzing))]
 mod fuzz;
+mod link;
 mod mcp;
 mod memory;
 mod path;

@@ -63,6 +63,13 @@ impl AgentName {
         self.0 == "outside"
     }
 
+    /// This name, made unique by that of a machine.
+    pub(crate) fn on(&self, machine: &Self) -> Self {
+        let suffix = format!(".{machine}");
+        let room = Self::LONGEST.saturating_sub(suffix.chars().count()).max(1);
+        Self(self.0.chars().take(room).chain(suffix.chars()).take(Self::LONGEST).collect())
+    }
+
     /// Whether the filesystem gives this name out itself, so that no program can run under it.
     pub fn is_reserved(&self) -> bool {
         ["user", "outside"].iter().any(|name| self.0.eq_ignore_ascii_case(name))

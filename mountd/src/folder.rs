@@ -228,6 +228,15 @@ impl Folder {
         replace().inspect_err(|_| self.remove_leftover(path))
     }
 
+    pub fn replace_with_link(&self, path: &Path, target: &[u8]) -> io::Result<()> {
+        self.make_parents(path)?;
+        self.remove_leftover(path);
+        let temporary = path.with_file_name(SAVE_NAME);
+        let at = self.entry(&temporary)?;
+        fs::symlinkat(target, at.dir, at.name)?;
+        self.rename(&temporary, path, RenameFlags::empty()).inspect_err(|_| self.remove_leftover(path))
+    }
+
     /// Writes into the existing file.
     pub fn overwrite(&self, path: &Path, source: Source, modified: SystemTime) -> io::Result<Stamp> {
         self.host.admit_write()?;

@@ -19,13 +19,13 @@
 //! | `simulation` | Random histories without a mount, held to the promises. Only in tests. |
 //! | `loss`, `resolution` | Uncommitted work that is missing, and open conflicts: their lists, and their repair. |
 //! | `agents`, `pause` | Who is asking, and holding an agent's processes. |
-//! | `seat`, `label` | Further mountpoints, and how a program finds its own. |
+//! | `seat`, `label`, `sharing` | Further mountpoints, how a program finds its own, and other machines. |
 //! | `attribution`, `explanation` | Blame, differences, undo, shares of commits, and why a save came out as it did. |
 //! | `retention` | Which versions go when the history is too large. |
 //! | `filesystem`, `mount` | What a daemon can do, and attaching to the kernel. |
 //! | `fuse` | Requests in, errnos out. |
 //! | `fs` | Nodes, handles, locks and the kernel's caches. |
-//! | `workspace` | Drafts, saves of several steps, and the project folder. |
+//! | `workspace` | Drafts, saves of several steps, the project folder, and what crosses between machines. |
 //! | `rules` | Which paths merge, by git's patterns and index. |
 //! | `history` | The three steps of a save, and the versions in SQLite. |
 //! | `knowledge` | What each agent has seen, and so the base of a save, without I/O. |
@@ -71,6 +71,7 @@ mod resolution;
 mod retention;
 mod rules;
 mod seat;
+mod sharing;
 #[cfg(test)]
 mod simulation;
 mod stored;
@@ -114,3 +115,7 @@ pub use resolution::{ConflictsOf, OpenConflict, Refusal, Resolution, Rivals};
 pub use retention::Committed;
 #[doc(hidden)]
 pub use seat::Seat;
+#[doc(hidden)]
+pub use sharing::{Guest, Home};
+#[doc(hidden)]
+pub use workspace::{Backlog, Look, Parcel, Position, Stop, Update};

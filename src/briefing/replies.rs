@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::event::Event;
 use crate::places::branch::Checkout;
 use crate::room::{Claimed, Conflict, Held, Member, Released, State};
-use crate::text::{listed, quoted, rounded};
+use crate::text::{listed, printable, quoted, rounded};
 
 const MOST_PATHS: usize = 10;
 const MOST_AGENTS: usize = 40;
@@ -77,6 +77,12 @@ impl Display for State {
             writeln!(f, "On {}.", Checkout::named(self.branch.as_deref()))?;
         }
         write_agents(f, self)?;
+        if !self.machines.is_empty() {
+            writeln!(f, "Machines:")?;
+            self.machines
+                .iter()
+                .try_for_each(|machine| writeln!(f, "  {}", printable(&machine.to_string())))?;
+        }
         if !self.unsaved.is_empty() {
             let paths = listed(&self.unsaved, MOST_ITEMS);
             writeln!(f, "Not in the project folder yet (is a disk full?), but kept and retried: {paths}")?;

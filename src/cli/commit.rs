@@ -4,7 +4,7 @@ use mountd::AgentName;
 
 use super::{Output, print_bytes};
 use crate::client::Client;
-use crate::edits::commit::{Committer, Order, Target};
+use crate::edits::commit::{Committer, Order, Target, commit};
 use crate::failure::Result;
 use crate::text::{listed, printable};
 
@@ -29,6 +29,9 @@ pub struct Commit {
     /// Print the patch that would be committed, and commit nothing
     #[arg(long)]
     dry_run: bool,
+    /// Commit only what the page has shown
+    #[arg(long, hide = true, value_name = "STATE")]
+    reviewed: Option<String>,
     #[command(flatten)]
     patience: Patience,
     #[command(flatten)]
@@ -55,11 +58,10 @@ impl Commit {
             target: self.branch.map(|name| Target { name, onto: self.onto }),
             runs_hooks: self.hooks,
             patience: self.patience.duration(),
-            reviewed: None,
+            reviewed: self.reviewed,
         };
-        let committer = Committer::open(client, order)?;
         if self.dry_run {
-            let preview = committer.preview()?;
+            let preview = Committer::open(client, order)?.preview()?;
             warn(&preview.warnings);
             return if self.output.json {
                 self.output.print(&preview, "")
@@ -67,7 +69,7 @@ impl Commit {
                 print_bytes(&preview.patch)
             };
         }
-        let committed = committer.commit(&self.message.unwrap_or_default())?;
+        let committed = commit(client, order, &self.message.unwrap_or_default())?;
         warn(&committed.warnings);
         let place =
             committed.branch.as_ref().map_or(String::new(), |branch| format!(" on {}", printable(branch)));

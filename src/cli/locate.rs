@@ -28,10 +28,7 @@ pub fn mounted_client(room: Option<&Path>) -> Result<Client> {
         let output =
             mount.args(["mount", "--detach"]).args(options).args([&project, &mountpoint]).output()?;
         // Another `exec` may have been quicker.
-        let client = Client::find(Some(&mountpoint)).map_err(|_| {
-            let said = String::from_utf8_lossy(&output.stderr);
-            Failure::internal(said.trim_start_matches("agentroom: ").trim_end_matches(['.', '\n']))
-        })?;
+        let client = Client::find(Some(&mountpoint)).map_err(|_| Failure::from_output(&output.stderr))?;
         eprintln!(
             "agentroom: {}",
             printable(&format!("mounted {} again, at {}.", project.display(), mountpoint.display()))

@@ -18,6 +18,7 @@ mod gc;
 mod git_stand_in;
 mod hook;
 mod insights;
+mod join;
 mod keep;
 mod locate;
 mod log;
@@ -41,6 +42,7 @@ mod scripted;
 mod seat;
 mod selftest;
 mod setup;
+mod share;
 mod show;
 mod status;
 mod task;
@@ -81,6 +83,8 @@ enum Command {
     View(view::View),
     Exec(exec::Exec),
     Seat(seat::Seat),
+    Share(share::Share),
+    Join(join::Join),
     Try(trial::Try),
     Check(check::Check),
     Pause(pause::Pause),
@@ -146,6 +150,8 @@ pub fn run() -> Result<ExitCode> {
     match command {
         Command::Exec(exec) => return exec.run(&locate::mounted_client(room.as_deref())?),
         Command::Seat(seat) => seat.run(&client()?),
+        Command::Share(share) => share.run(&client()?),
+        Command::Join(join) => return join.run(),
         Command::Confine(confine) => return confine.run(),
         Command::Try(trial) => return trial.run(&client()?),
         Command::TryInside(inside) => return inside.run(),

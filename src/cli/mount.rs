@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
 use super::{Guard, block_on};
-use crate::daemon::{self, Settings};
+use crate::daemon::{self, Joining, Settings};
 use crate::doctor::mount_elsewhere;
 use crate::failure::{Failure, Result};
 use crate::places;
@@ -26,6 +26,12 @@ pub struct Mount {
     dir: PathBuf,
     /// An empty folder at which to serve it [default: DIR itself]
     mountpoint: Option<PathBuf>,
+    #[command(flatten)]
+    serving: Serving,
+}
+
+#[derive(clap::Args)]
+pub struct Serving {
     /// Return once it is mounted, and go on in the background
     #[arg(long)]
     detach: bool,
@@ -84,11 +90,28 @@ impl Mount {
         if let Some(room) = room {
             self.check_room_option(room)?;
         }
+        self.serving.serve(&self.dir, self.mountpoint.as_deref(), None)
+    }
+
+    /// The global `--room` is only accepted where it says the same as the arguments.
+    fn check_room_option(&self, room: &Path) -> Result<()> {
+        let place = |path: &Path| places::real(&places::absolute(path).ok()?);
+        if place(room) == place(self.mountpoint.as_ref().unwrap_or(&self.dir)) {
+            return Ok(());
+        }
+        let folder = shell_word(room.as_os_str().as_encoded_bytes());
+        let fix = format!("Give the folder as an argument: `agentroom mount {folder}`.");
+        Err(Failure::new("--room names a mount that is there already", fix).with_exit_code(2))
+    }
+}
+
+impl Serving {
+    pub fn serve(self, dir: &Path, mountpoint: Option<&Path>, joining: Option<Joining>) -> Result<ExitCode> {
         if self.detach && std::env::var_os(IS_DETACHED).is_none() {
             return start_in_background();
         }
         let stood_in = std::env::current_dir().ok();
-        let label = places::choose(&self.dir, self.mountpoint.as_deref(), self.state.as_deref())?;
+        let label = places::choose(dir, mountpoint, self.state.as_deref())?;
         let project = label.project.clone();
         let git_trouble = OuterRepository::of(&label).and_then(|outer| outer.trouble_in_this_shell());
         // The daemon must keep no folder busy, least of all its own mount.
@@ -104,7 +127,7 @@ impl Mount {
             history_limit: u64::from(self.history_limit) << 20,
             guard: self.guard.choice(),
         };
-        block_on(daemon::run(label, settings, |label| {
+        block_on(daemon::run(label, settings, joining, |label| {
             LastMount::new(label, self.lasting_options()).store(&label.state)?;
             // The mount is of use even if nobody reads this.
             let _ = writeln!(io::stdout(), "{}", greeting(label, stood_in.as_deref(), git_trouble));
@@ -129,17 +152,6 @@ impl Mount {
             options.push("--allow-other".into());
         }
         options
-    }
-
-    /// The global `--room` is only accepted where it says the same as the arguments.
-    fn check_room_option(&self, room: &Path) -> Result<()> {
-        let place = |path: &Path| places::real(&places::absolute(path).ok()?);
-        if place(room) == place(self.mountpoint.as_ref().unwrap_or(&self.dir)) {
-            return Ok(());
-        }
-        let folder = shell_word(room.as_os_str().as_encoded_bytes());
-        let fix = format!("Give the folder as an argument: `agentroom mount {folder}`.");
-        Err(Failure::new("--room names a mount that is there already", fix).with_exit_code(2))
     }
 }
 

@@ -24,6 +24,7 @@ pub struct Pull {
 
 impl Pull {
     pub fn run(self, client: &Client) -> Result<()> {
+        client.require_home("`pull`")?;
         let order = Order {
             source: self.remote.zip(self.branch).map(|(remote, branch)| Source { remote, branch }),
             accepts_conflicts: self.markers,

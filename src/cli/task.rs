@@ -121,6 +121,7 @@ fn warn_if_stranger(client: &Client, owner: AgentName, task: &Id) -> Result<()> 
 }
 
 fn check_out(client: &Client, id: Id, dir: &Path) -> Result<Delivery> {
+    client.require_home("`task checkout`")?;
     let TaskView { mut task, .. } = client.ask_board(Request::Show { id, after: None })?;
     let Some(round) = task.rounds.pop() else {
         let cause = format!("task {} is {}, and has no delivery", task.id, task.status);

@@ -50,6 +50,17 @@ impl Client {
         &self.label
     }
 
+    /// `what` is the start of a sentence.
+    pub fn require_home(&self, what: &str) -> Result<()> {
+        if self.label.is_guest {
+            return Err(Failure::new(
+                format!("{what} works only at the room's home, and this is a guest"),
+                "Run it there.",
+            ));
+        }
+        Ok(())
+    }
+
     /// Where relative paths start: the working directory if that is in the room, else its top.
     pub fn here(&self) -> &Path {
         &self.here

@@ -12,6 +12,7 @@ use super::Daemon;
 use super::asker::Asker;
 use crate::briefing::{self, Awaited};
 use crate::failure::{Failure, Result};
+use crate::protocol::machines::Sharing;
 use crate::protocol::{ReplicasReply, Request, StateReply, UnderWay};
 use crate::room::{Reader, Room, State};
 
@@ -22,7 +23,7 @@ fn as_line(reply: Result<impl Serialize>) -> serde_json::Result<Vec<u8>> {
     Ok(line)
 }
 
-fn json(reply: impl Serialize) -> Result<Vec<u8>> {
+pub fn json(reply: impl Serialize) -> Result<Vec<u8>> {
     Ok(as_line(Ok(reply))?)
 }
 
@@ -43,7 +44,8 @@ impl Daemon {
         if let Ok(Request::Hook { session, .. }) = &request {
             asker.session.clone_from(session);
         }
-        let is_unmount = matches!(request, Ok(Request::Unmount));
+        let is_leaving = self.label.is_guest && matches!(request, Ok(Request::Sharing(Sharing::Stop)));
+        let is_unmount = is_leaving || matches!(request, Ok(Request::Unmount));
         match request.and_then(|request| self.answer(&asker, request)) {
             Ok(answer) => (answer, is_unmount),
             Err(failure) => (as_line(Err::<(), _>(failure)).unwrap_or_default(), false),
@@ -61,8 +63,13 @@ impl Daemon {
         if !is_poll && let Err(error) = self.files.settle() {
             tracing::error!("a save is not in the history yet: {error}");
         }
-        self.look_at_git(request.needs_losses());
-        let answer = self.carry_out(asker, request);
+        let answer = match self.guest.get() {
+            Some(guest) if !request.is_local() => guest.answer(asker, request),
+            _ => {
+                self.look_at_git(request.needs_losses() && !self.label.is_guest);
+                self.carry_out(asker, request)
+            }
+        };
         let took = started.elapsed();
         match &answer {
             Err(failure) => tracing::debug!(request = name, pid, ?took, "refused: {failure}"),
@@ -101,12 +108,13 @@ impl Daemon {
     /// The same, for the conversation that is calling a tool of the room.
     fn for_reader<T>(&self, asker: &Asker, work: impl FnOnce(&mut Room, &Reader) -> Result<T>) -> Result<T> {
         let (agent, mut room) = self.enter(asker)?;
-        let conversation = self.files.consulting(&agent)?;
+        let conversation = asker.conversation.clone().map_or_else(|| self.files.consulting(&agent), Ok)?;
         work(&mut room, &Reader { agent, conversation })
     }
 
     fn state(&self, state: State) -> State {
-        State { seats: self.seat_states(), ..state }
+        let machines = self.hosting.home().map(|home| home.machines()).unwrap_or_default();
+        State { seats: self.seat_states(), machines, ..state }
     }
 
     fn carry_out(self: &Arc<Self>, asker: &Asker, request: Request) -> Result<Vec<u8>> {
@@ -116,6 +124,7 @@ impl Daemon {
                 if asker.seat.is_none() || guard.is_some() {
                     self.set_guard(Some(&name), guard)?;
                 }
+                self.exchange_names();
                 json(name)
             }
             Request::Name => json(self.name_of(asker)?),
@@ -135,6 +144,14 @@ impl Daemon {
             }
             Request::Gc { keep } => json(self.collect(keep)?),
             Request::Unmount => json(self.unmount()?),
+            Request::Sharing(order) => self.answer_sharing(asker, order),
+            Request::CommitAtHome(order) => {
+                let home = self.hosting.home().filter(|_| asker.conversation.is_some());
+                json(
+                    home.ok_or_else(|| Failure::internal("only a guest asks its home to commit"))?
+                        .commit(order)?,
+                )
+            }
             Request::Replicas { path } => {
                 let replicas = self.files.replicas(path.as_ref())?;
                 json(ReplicasReply { count: replicas.count, converged: replicas.converged })
@@ -160,6 +177,9 @@ impl Daemon {
             Request::Hook { steps, takes_news, tool_use, .. } => {
                 let agent = self.name_of(asker)?;
                 let conversation = self.files.take_steps_of(&agent, &tool_use.unwrap_or_default(), &steps)?;
+                if let Some(guest) = self.guest.get() {
+                    return json(if takes_news { guest.news(&agent, conversation) } else { None });
+                }
                 let me = Reader { agent, conversation };
                 json(if takes_news {
                     self.in_room(asker, |room, _| briefing::tell(room, &me))?
@@ -213,6 +233,7 @@ impl Daemon {
         if is_stem {
             return Ok(self.files.register_numbered(asker.pid, &name)?);
         }
+        self.check_not_elsewhere(&name)?;
         self.files.register(asker.pid, &name)?;
         Ok(name)
     }
@@ -222,7 +243,9 @@ impl Daemon {
             return Ok(());
         }
         self.end_unused_seats(Some(asker.pid))?;
-        Ok(self.files.unregister(asker.pid)?)
+        self.files.unregister(asker.pid)?;
+        self.exchange_names();
+        Ok(())
     }
 }
 

@@ -1,6 +1,6 @@
 //! Who sends a request, and what they may ask.
 
-use mountd::AgentName;
+use mountd::{AgentName, Conversation};
 
 use super::Daemon;
 use crate::failure::{Failure, Result};
@@ -14,11 +14,17 @@ pub struct Asker {
     pub seat: Option<AgentName>,
     /// The session of a vendor's daemon, if a hook names it.
     pub session: Option<String>,
+    /// Set if it asks from a guest, which has found that out. It has the rights of a seat.
+    pub conversation: Option<Conversation>,
 }
 
 impl Asker {
     pub fn process(pid: u32) -> Self {
         Self { pid, ..Self::default() }
+    }
+
+    pub fn on_guest(agent: AgentName, conversation: Conversation) -> Self {
+        Self { seat: Some(agent), conversation: Some(conversation), ..Self::default() }
     }
 
     /// A seat gives its agent's rights, and none over the room or other agents.
@@ -28,6 +34,7 @@ impl Asker {
             Request::Unmount | Request::Unseat { .. } => "end a mount",
             Request::Seat { .. } => "make another seat",
             Request::Gc { .. } => "drop history",
+            Request::Sharing(_) => "share the room",
             Request::Pause { .. } | Request::Resume { .. } => "pause or resume an agent",
             Request::Join { guard: Some(false), .. } => "turn the guard off",
             Request::Join { name, numbered: false, .. } if name != agent => "work under another name",

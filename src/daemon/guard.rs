@@ -54,7 +54,10 @@ impl Daemon {
     }
 
     /// What follows the command's name in a sentence. In doubt, the teammates' work is kept.
-    fn reason_against(self: &Arc<Self>, call: GitCall) -> Option<String> {
+    fn reason_against(self: &Arc<Self>, mut call: GitCall) -> Option<String> {
+        if let Some(guest) = self.guest.get() {
+            call.agent = guest.name_in_room(&call.agent);
+        }
         let mountpoint = self.label.mountpoint.clone();
         within(PATIENCE, move || objection(&Client::find(Some(&mountpoint))?, &call)).unwrap_or_else(
             |failure| {

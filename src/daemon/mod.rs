@@ -11,14 +11,18 @@ pub mod fuzz;
 mod gates;
 mod gc;
 mod guard;
+mod guest;
+mod home;
 mod pause;
 mod question;
+mod record;
 mod resolve;
 mod seats;
+mod sharing;
 mod trace;
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Select};
@@ -27,6 +31,8 @@ use parking_lot::Mutex;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
 
+pub use self::guest::Joining;
+use self::record::Record;
 pub use self::trace::start_logging;
 use crate::failure::{Failure, Result};
 use crate::places::branch::BranchReader;
@@ -60,6 +66,8 @@ struct Daemon {
     reckoning: Mutex<()>,
     gates: gates::Gates,
     seats: seats::Seats,
+    hosting: home::Hosting,
+    guest: OnceLock<Arc<guest::Guest>>,
     /// A copy of the room's, for the filesystem, which must never wait for that.
     guards: Mutex<Guards>,
     is_mounted: AtomicBool,
@@ -70,12 +78,14 @@ struct Daemon {
 pub async fn run(
     mut label: Label,
     settings: Settings,
+    joining: Option<Joining>,
     on_mounted: impl FnOnce(&Label) -> Result<()>,
 ) -> Result<()> {
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
     let mut hangup = signal(SignalKind::hangup())?;
     label.needs_seats |= settings.imitated.is_some();
+    label.is_guest = joining.is_some() || matches!(Record::load(&label.state)?, Some(Record::Guest(_)));
     let (daemon, notices) = Daemon::open(label, settings)?;
     let listener = control::listen(&daemon.label.state)?;
     let fed = daemon.clone();
@@ -84,12 +94,19 @@ pub async fn run(
     std::thread::Builder::new().name("seats".into()).spawn(move || tidied.end_seats_of_killed_programs())?;
     let trimmed = daemon.clone();
     std::thread::Builder::new().name("gc".into()).spawn(move || trimmed.keep_within_limit())?;
+    let arriving = daemon.clone();
+    tokio::select! {
+        arrived = tokio::task::spawn_blocking(move || arriving.arrive(joining)) => arrived.map_err(Failure::internal)??,
+        Some(()) = async { tokio::select! { it = interrupt.recv() => it, it = terminate.recv() => it } } => {
+            return Err(Failure::new("interrupted", "The same command goes on from here.").with_exit_code(130));
+        }
+    }
     daemon.mount()?;
     if let Err(failure) = daemon.resume_seats() {
         tracing::error!("the seats of the last mount are not back: {failure}");
     }
     daemon.resume_board();
-    let served = on_mounted(&daemon.label);
+    let served = daemon.resume_ties().and_then(|()| on_mounted(&daemon.label));
     if served.is_ok() {
         tokio::select! {
             () = control::serve(listener, daemon.clone()) => {}
@@ -103,6 +120,9 @@ pub async fn run(
     let resumed = daemon.resume_all();
     let unmounted = daemon.unmount();
     let closed = daemon.files.close();
+    let leaving = daemon.clone();
+    // It waits on a runtime of its own, which no thread of this one may.
+    let _ = tokio::task::spawn_blocking(move || leaving.suspend_ties()).await;
     let logged = daemon.room.lock().close();
     let result = served.and(resumed).and(unmounted).and(closed.map_err(Failure::from)).and(logged);
     let state = &daemon.label.state;
@@ -142,6 +162,8 @@ impl Daemon {
             reckoning: Mutex::new(()),
             gates: gates::Gates::default(),
             seats: seats::Seats::default(),
+            hosting: home::Hosting::default(),
+            guest: OnceLock::new(),
             guards: Mutex::new(guards),
             is_mounted: AtomicBool::new(false),
             ended: Notify::new(),

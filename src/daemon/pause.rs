@@ -14,6 +14,7 @@ const GIT_LOCKS: [&str; 2] = ["index.lock", "HEAD.lock"];
 
 impl Daemon {
     pub(super) fn pause(&self, asker: &Asker, agent: AgentName) -> Result<Paused> {
+        self.check_not_elsewhere(&agent)?;
         let (me, mut room) = self.enter(asker)?;
         self.check_running(&agent)?;
         if me == agent {
@@ -35,6 +36,7 @@ impl Daemon {
     }
 
     pub(super) fn resume(&self, asker: &Asker, agent: AgentName) -> Result<()> {
+        self.check_not_elsewhere(&agent)?;
         self.check_running(&agent)?;
         self.files.resume(&agent)?;
         let (me, mut room) = self.enter(asker)?;

@@ -59,6 +59,9 @@ impl Daemon {
         folder: Option<Place>,
     ) -> Result<Place> {
         super::answer::check_not_reserved(&agent)?;
+        if folder.is_some() {
+            self.check_not_elsewhere(&agent)?;
+        }
         let mut seats = self.seats.0.lock();
         let users = if folder.is_none() { vec![(asker.pid, running_since(asker.pid))] } else { Vec::new() };
         if let Some(seat) = seats.iter_mut().find(|seat| seat.stored.agent == agent) {
@@ -118,7 +121,9 @@ impl Daemon {
         let daemon = Arc::downgrade(self);
         let seat = Some(agent.clone());
         let clerk = move |pid, request: &[u8]| match daemon.upgrade() {
-            Some(daemon) => daemon.answer_line(Asker { pid, seat: seat.clone(), session: None }, request).0,
+            Some(daemon) => {
+                daemon.answer_line(Asker { seat: seat.clone(), ..Asker::process(pid) }, request).0
+            }
             None => Vec::new(),
         };
         let seat = mountd::Seat { agent: agent.clone(), mountpoint: folder.clone(), clerk: Arc::new(clerk) };

@@ -15,7 +15,7 @@ use crate::places;
 use crate::places::Label;
 use crate::places::repository::OuterRepository;
 use crate::protocol::{Request, StateReply};
-use crate::room::{Room, State};
+use crate::room::{Machine, Room, State};
 use crate::text::listed;
 
 /// In MiB. Below the first, even small saves are about to fail.
@@ -66,6 +66,7 @@ fn room(state: &State) -> Vec<Finding> {
             Finding::note("room", format!("{path} has had {what}"), fix)
         }));
     }
+    findings.extend(state.machines.iter().flat_map(machine));
     let Faults { first, count } = &state.faults;
     findings.extend(first.iter().map(|fault| {
         let (advice, command) = fault.remedy();
@@ -78,6 +79,19 @@ fn room(state: &State) -> Vec<Finding> {
             "Begin with those above.",
         ));
     }
+    findings
+}
+
+fn machine(machine: &Machine) -> Vec<Finding> {
+    let mut findings = vec![match &machine.standing.trouble {
+        Some(trouble) => Finding::fault("machines", machine, format!("There, {trouble}")),
+        None if machine.is_connected => Finding::ok("machines", machine),
+        None => Finding::note("machines", machine, "Its files go on working, and merge when it is back."),
+    }];
+    findings.extend(machine.standing.unshared.iter().map(|file| {
+        let (cause, fix) = file.told(&machine.name);
+        Finding::fault("machines", format!("{}: {cause}", file.path), fix)
+    }));
     findings
 }
 

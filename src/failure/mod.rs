@@ -46,6 +46,13 @@ impl Failure {
         }
     }
 
+    /// What another run of this program has said on failing.
+    pub fn from_output(said: &[u8]) -> Self {
+        Self::internal(
+            String::from_utf8_lossy(said).trim_start_matches("agentroom: ").trim_end_matches(['.', '\n']),
+        )
+    }
+
     pub fn cannot_write(path: &Path, error: impl Display) -> Self {
         Self::new(
             format!("cannot write {}: {error}", path.display()),

@@ -16,6 +16,7 @@ use crate::text::brief;
 
 /// Makes sure that the plan can run here. The lock keeps other fleets out.
 pub fn check(client: &Client, plan: &Plan, path: &Path) -> Result<File> {
+    client.require_home("a fleet")?;
     let lock = File::create(client.label().state.join("fleet.lock"))?;
     lock.try_lock().map_err(|error| match error {
         TryLockError::WouldBlock => {

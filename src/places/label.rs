@@ -25,6 +25,9 @@ pub struct Label {
     /// The kernel does not say which process makes a request, so each agent needs a seat.
     #[serde(default)]
     pub needs_seats: bool,
+    /// The room's home is another machine.
+    #[serde(default)]
+    pub is_guest: bool,
 }
 
 /// A path on its way through JSON.
@@ -42,6 +45,7 @@ impl Label {
             started: running_since(pid),
             seat: None,
             needs_seats: !NAMES_CALLERS,
+            is_guest: false,
         }
     }
 

@@ -5,6 +5,7 @@
 //! bytes travel as files, and the seat says who asks.
 
 pub mod commits;
+pub mod machines;
 mod question;
 
 use std::io;
@@ -148,6 +149,9 @@ pub enum Request {
     Gc {
         keep: std::time::Duration,
     },
+    Sharing(machines::Sharing),
+    /// The reply is what `commit --json` prints.
+    CommitAtHome(machines::CommitOrder),
     /// The daemon keeps the connection until it has ended.
     Unmount,
 }
@@ -196,7 +200,30 @@ impl Request {
             Self::Changes { .. } => "changes",
             Self::History(_) => "history",
             Self::Gc { .. } => "gc",
+            Self::Sharing(_) => "sharing",
+            Self::CommitAtHome(_) => "commit_at_home",
             Self::Unmount => "unmount",
+        }
+    }
+
+    /// Whether it is about one machine's processes, mounts or store, and not about the room.
+    pub fn is_local(&self) -> bool {
+        match self {
+            Self::Hook { steps, tool_use, .. } => !steps.is_empty() || tool_use.is_some(),
+            _ => matches!(
+                self,
+                Self::Join { .. }
+                    | Self::Leave
+                    | Self::Seat { .. }
+                    | Self::Unseat { .. }
+                    | Self::Restoring { .. }
+                    | Self::Pause { .. }
+                    | Self::Resume { .. }
+                    | Self::Stirrings { .. }
+                    | Self::Gc { .. }
+                    | Self::Sharing(_)
+                    | Self::Unmount
+            ),
         }
     }
 

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use mountd::{AgentName, Presence};
 use serde::{Deserialize, Serialize};
 
-use super::{Loss, Room};
+use super::{Loss, Machine, Room};
 use crate::board::Board;
 use crate::board::view::{Faults, Summary};
 use crate::event::{AgentStatus, Event, Kind};
@@ -52,6 +52,9 @@ pub struct State {
     pub is_guarded: bool,
     #[serde(default)]
     pub seats: Vec<SeatState>,
+    /// Empty unless the room is shared. The home comes first.
+    #[serde(default)]
+    pub machines: Vec<Machine>,
     pub board: Option<Summary>,
     pub faults: Faults,
 }
@@ -126,6 +129,7 @@ impl Room {
             check: self.log.latest("check", 1)?.pop(),
             paused: self.paused()?,
             seats: Vec::new(),
+            machines: Vec::new(),
             is_guarded: self.guards()?.of_room,
         })
     }

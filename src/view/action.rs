@@ -10,8 +10,9 @@ use uuid::Uuid;
 
 use super::choice::{Choice, Run};
 use super::live::Live;
-use super::review::committer;
+use super::review::order;
 use crate::board::request::Placement;
+use crate::edits::commit::commit;
 use crate::event::{Event, Kind, Seq};
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
@@ -152,7 +153,7 @@ impl Doer<'_> {
         state: String,
     ) -> Result<Outcome> {
         let is_first = state.starts_with("..");
-        let made = committer(&self.live.client, agents, branch, Some(state))?.commit(message)?;
+        let made = commit(&self.live.client, order(agents, branch, Some(state)), message)?;
         let commit = short(&made.commit);
         let place = made.branch.as_ref().map(|branch| format!(" on {branch}")).unwrap_or_default();
         let mut lines = vec![format!("Committed {commit}{place}: {}", listed(&made.paths, 20))];
@@ -169,6 +170,9 @@ impl Doer<'_> {
         };
         if made.branch.is_none() {
             way_back += " && git reset -q";
+        }
+        if self.live.client.label().is_guest {
+            way_back += "  # at the home";
         }
         Ok(Outcome { text: lines.join("\n"), way_back: Some(way_back), ..Outcome::default() })
     }
@@ -195,10 +199,7 @@ impl Doer<'_> {
                 .stdin(Stdio::null())
                 .output()?;
             if !output.status.success() {
-                let said = String::from_utf8_lossy(&output.stderr);
-                return Err(Failure::internal(
-                    said.trim_start_matches("agentroom: ").trim_end_matches(['.', '\n']),
-                ));
+                return Err(Failure::from_output(&output.stderr));
             }
             text += &String::from_utf8_lossy(&output.stdout);
         }

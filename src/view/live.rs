@@ -52,8 +52,16 @@ struct Present {
     needs: Vec<Card>,
     branch: Option<String>,
     members: Vec<Member>,
+    machines: Vec<Machine>,
     under_way: Vec<UnderWay>,
     captions: Captions,
+}
+
+#[derive(Serialize)]
+struct Machine {
+    name: AgentName,
+    is_connected: bool,
+    summary: String,
 }
 
 #[derive(Serialize)]
@@ -103,7 +111,13 @@ impl Live {
             subagents: it.subagents.clone(),
             is_cut_off: it.is_cut_off,
         });
+        let machines = state.machines.iter().map(|it| Machine {
+            name: it.name.clone(),
+            is_connected: it.is_connected,
+            summary: it.summary(),
+        });
         Ok(Present {
+            machines: machines.collect(),
             needs: needs.into_iter().map(card).collect(),
             branch: if state.is_detached { Some("detached HEAD".into()) } else { state.branch.clone() },
             members: members.collect(),

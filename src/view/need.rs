@@ -7,7 +7,7 @@ use super::choice::{Choice, Run};
 use crate::board::Fault;
 use crate::event::{Event, Id, Kind, Seq};
 use crate::path::RoomPath;
-use crate::room::{Loss, SeatState, State};
+use crate::room::{Loss, Machine, SeatState, State};
 use crate::text::{listed, printable, shell_word};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -42,6 +42,8 @@ pub enum Trouble {
     Stuck,
     Evicted,
     Stray,
+    Unshared,
+    Machine,
 }
 
 impl Need {
@@ -49,6 +51,7 @@ impl Need {
     pub fn all(state: &State) -> Vec<Self> {
         (state.unsaved.iter().map(Self::unsaved))
             .chain(state.seats.iter().filter(|seat| seat.has_strays).map(Self::stray))
+            .chain(state.machines.iter().flat_map(Self::of_machine))
             .chain(Self::evicted(&state.evicted))
             // A conflict is best settled in a file that is whole again.
             .chain(state.losses.iter().map(Self::lost))
@@ -116,6 +119,21 @@ impl Need {
             command: Some(format!("agentroom unmount {}", shell_word(folder.as_bytes()))),
             ..Self::new(Trouble::Stray, text, advice)
         }
+    }
+
+    fn of_machine(Machine { name, standing, .. }: &Machine) -> Vec<Self> {
+        let trouble = standing
+            .trouble
+            .iter()
+            .map(|trouble| Self::new(Trouble::Machine, format!("On {name}, {trouble}"), ""));
+        let unshared = standing.unshared.iter().map(|file| {
+            let (cause, fix) = file.told(name);
+            Self {
+                path: Some(file.path.clone()),
+                ..Self::new(Trouble::Unshared, format!("{cause}. {fix}"), "")
+            }
+        });
+        trouble.chain(unshared).collect()
     }
 
     fn evicted(paths: &[RoomPath]) -> Option<Self> {

@@ -37,14 +37,9 @@ pub struct Preview {
     seq: Seq,
 }
 
-pub fn committer(
-    client: &Client,
-    agents: Vec<AgentName>,
-    branch: Option<String>,
-    reviewed: Option<String>,
-) -> Result<Committer<'_>> {
+pub fn order(agents: Vec<AgentName>, branch: Option<String>, reviewed: Option<String>) -> Order {
     let target = branch.map(|name| Target { name, onto: None });
-    Committer::open(client, Order { agents, target, runs_hooks: false, patience: LOCK_PATIENCE, reviewed })
+    Order { agents, target, runs_hooks: false, patience: LOCK_PATIENCE, reviewed }
 }
 
 fn patches(files: impl IntoIterator<Item = impl Into<Sides>>) -> Vec<FilePatch> {
@@ -67,7 +62,7 @@ impl Preview {
             return Ok(Self { agents, state: None, files, notes, seq });
         }
         loop {
-            match committer(client, agents.clone(), branch.clone(), None)?.review() {
+            match Committer::open(client, order(agents.clone(), branch.clone(), None))?.review() {
                 Ok(review) => {
                     let mut notes = review.warnings;
                     if agents.len() > 1 {

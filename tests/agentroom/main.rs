@@ -29,6 +29,7 @@ mod locate;
 mod lock_files;
 mod locks;
 mod losses;
+mod machines;
 mod manuals;
 mod nameless;
 mod news;

@@ -208,10 +208,9 @@ impl Fs {
         let is_executable = |mode: u32| mode & 0o100 != 0;
         let old = pinned.metadata()?;
         pinned.set_permissions(Permissions::from_mode(mode))?;
-        if old.is_file()
-            && is_executable(old.mode()) != is_executable(mode)
-            && let Some(path) = self.path_of_open(id)
-        {
+        let Some(path) = self.path_of_open(id) else { return Ok(()) };
+        self.share_name(thread, &path);
+        if old.is_file() && is_executable(old.mode()) != is_executable(mode) {
             let caller = self.caller_at(thread, &path);
             // The mode is set, so the caller must not hear of a failure.
             if let Err(error) = self.workspace.note_mode_change(&path, caller, is_executable(mode)) {

@@ -67,6 +67,7 @@ impl Fs {
         let path = self.nodes.path_of(link)?;
         let at = self.workspace.folder().entry(&path)?;
         fs::mkdirat(at.dir, at.name, mode)?;
+        self.share_name(thread, &path);
         let found = self.introduce(thread, link)?;
         self.hand_over(found, link.parent, account)
     }
@@ -137,9 +138,18 @@ impl Fs {
         self.introduce(thread, link)
     }
 
-    pub fn remove_folder(&mut self, link: &Link) -> Result<()> {
+    pub(super) fn share_name(&mut self, thread: Thread, path: &Path) {
+        if self.workspace.travels(path) {
+            let caller = self.caller_at(thread, path);
+            self.workspace.share_name(path, caller);
+        }
+    }
+
+    pub fn remove_folder(&mut self, thread: Thread, link: &Link) -> Result<()> {
         let link = &self.spelt(link);
-        self.workspace.folder().unlink(&self.nodes.path_of(link)?, AtFlags::REMOVEDIR)?;
+        let path = self.nodes.path_of(link)?;
+        self.workspace.folder().unlink(&path, AtFlags::REMOVEDIR)?;
+        self.share_name(thread, &path);
         self.nodes.detach(link);
         Ok(())
     }

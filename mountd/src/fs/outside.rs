@@ -16,6 +16,7 @@ use super::ids::NodeId;
 use super::nodes::{Key, Link};
 use crate::folder::{SAVE_NAME, Stamp};
 use crate::platform::{FolderWatcher, Happening};
+use crate::workspace::Workspace;
 
 #[derive(Default)]
 pub struct Events {
@@ -122,6 +123,37 @@ impl Fs {
         let lists = names.iter().map(|link| link.parent).collect();
         names.extend(self.nodes.take_stale_names());
         Stale { notifier: self.kernel.notifier(), names, lists }
+    }
+
+    /// For work on behalf of another machine, which changes names without a request.
+    pub fn with_names<T>(&mut self, work: impl FnOnce(&mut Workspace) -> T) -> (T, Stale) {
+        let result = work(&mut self.workspace);
+        let mut links = Vec::new();
+        for (path, new_path) in self.workspace.take_changed_names() {
+            let from = self.known_link(&path);
+            let to = new_path.as_deref().and_then(|to| self.known_link(to));
+            // Whoever stands in a folder, or has a file open, goes along.
+            if let (Some((from, true)), Some((to, true))) = (&from, &to) {
+                self.nodes.rename(from, to);
+            }
+            links.extend(from.into_iter().chain(to).map(|(link, _)| link));
+            for path in [path].iter().chain(&new_path) {
+                self.touch_everywhere(path.parent().unwrap_or(path));
+            }
+        }
+        for link in &links {
+            self.review_name(link.clone(), false);
+        }
+        self.show_saves();
+        (result, self.stale(links))
+    }
+
+    /// The last name of `path` whose folder the kernel knows, and whether that is the whole of it.
+    fn known_link(&self, path: &Path) -> Option<(Link, bool)> {
+        let link = |part: &Path| {
+            Some((Link::new(self.nodes.find(part.parent()?)?, part.file_name()?), part == path))
+        };
+        path.ancestors().find_map(link)
     }
 
     /// Returns the folders whose lists changed.

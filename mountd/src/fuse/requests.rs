@@ -168,9 +168,8 @@ impl fuser::Filesystem for Adapter {
 
     fn rmdir(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
         let link = &convert::link(parent, name);
-        self.serve(Call::changing("rmdir", self.sender(request)), Subject::Name(link), reply, |fs| {
-            fs.remove_folder(link)
-        });
+        let call = Call::changing("rmdir", self.sender(request));
+        self.serve(call, Subject::Name(link), reply, |fs| fs.remove_folder(call.thread(), link));
     }
 
     fn symlink(

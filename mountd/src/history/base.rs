@@ -106,7 +106,7 @@ impl History {
             announced: if special.is_some() { None } else { announced },
         };
         let mut base = situation.choose_base(&FilePast { history: self, file, save, mind: &mind })?;
-        base.brought = self.checkouts.brought(save.writer.process, &file.path);
+        base.brought = base.brought.or(self.checkouts.brought(save.writer.process, &file.path));
         tracing::debug!(
             path = ?file.path,
             writer = ?save.writer,

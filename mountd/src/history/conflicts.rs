@@ -12,7 +12,7 @@ use crate::change::Change;
 use crate::conflict::{Conflict, Dispute, Editor, Review, Subject, line_number};
 use crate::error::Result;
 use crate::identity::Role;
-use crate::knowledge::{Base, repeating_lines};
+use crate::knowledge::{Base, Basis, repeating_lines};
 use crate::merge::{Collision, Saved, Standing, Text, Versions, comments_in};
 use crate::numbers::ChangeNumber;
 
@@ -72,7 +72,7 @@ impl History {
             self.add_disputes(filing, saved, found_in(base, saved, &teammates))?;
         }
         if let Some(remover) = findings.removed_by.as_ref().and_then(|name| self.roster.find(name)) {
-            self.add_file_conflict(filing, change, remover, saved.writer)?;
+            self.add_file_conflict(filing, change, remover, save)?;
         }
         Ok(())
     }
@@ -99,12 +99,14 @@ impl History {
         filing: Filing,
         change: &Change,
         remover: AgentId,
-        later: AgentId,
+        save: &Save,
     ) -> Result<()> {
+        let later = save.writer.agent;
         let moved = change.new_path.as_ref().map(|path| self.store.file_at(path)).transpose()?.flatten();
-        let subject = match &moved {
-            Some(moved) => Subject::Renamed { seen: self.seen_text(moved, &Mind::main(later))? },
-            None => Subject::Deleted,
+        let subject = match (&moved, &save.basis) {
+            (Some(_), Basis::Given(given)) => Subject::Renamed { seen: given.version.text.bytes().into() },
+            (Some(moved), _) => Subject::Renamed { seen: self.seen_text(moved, &Mind::main(later))? },
+            (None, _) => Subject::Deleted,
         };
         let filing = Filing { moved_file: moved.map(|moved| moved.id), ..filing };
         self.store.add_conflict(filing, &Conflict { earlier: vec![remover], later, subject })

@@ -8,6 +8,7 @@ mod commits;
 mod conflicts;
 pub mod content;
 mod documents;
+mod elsewhere;
 mod evictions;
 mod findings;
 mod forget;
@@ -21,12 +22,13 @@ mod rewind;
 mod roster;
 mod save;
 mod store;
+mod ties;
 mod versions;
 
 use std::path::Path;
 use std::sync::Arc;
 
-use crossbeam_channel::Sender;
+use crossbeam_channel::{Receiver, Sender};
 use foldhash::HashMap;
 
 use self::checkouts::Checkouts;
@@ -35,11 +37,12 @@ pub use self::hooks::Mind;
 pub use self::record::Recorded;
 pub use self::rehearsal::{Rehearsal, Rehearsed};
 pub use self::roster::{Hold, Presence, Roster};
-pub use self::save::Save;
+pub use self::save::{Crossing, Save};
 pub use self::store::{
-    CommitRow, ConflictId, ConflictRow, FileId, IntentId, MIGRATIONS, RemovalRow, Sample, Store, Tracked,
-    VersionRow, Weighed,
+    CommitRow, ConflictId, ConflictRow, DeedRow, FileId, IntentId, MIGRATIONS, RemovalRow, Sample, Store,
+    Tracked, VersionRow, Weighed,
 };
+use self::ties::Ties;
 use crate::agent::{AgentId, AgentName};
 use crate::change::Notice;
 use crate::clock::Moment;
@@ -63,6 +66,8 @@ pub struct History {
     gits: HashMap<ProcessId, (GitRun, Moment)>,
     rehearsed: Option<Rehearsed>,
     notices: Sender<Notice>,
+    ties: Ties,
+    bell: (Sender<()>, Receiver<()>),
     /// The glances from before then ended with the last mount.
     opened: Moment,
 }
@@ -77,6 +82,8 @@ impl History {
             }
         }
         Ok(Self {
+            ties: if store.visit()?.is_some() { Ties::Guest } else { Ties::Alone },
+            bell: crossbeam_channel::bounded(1),
             store,
             roster,
             reads: Reads::new(host.clone()),
@@ -107,6 +114,7 @@ impl History {
     fn notify(&self, notice: Notice) {
         // Without a listener the history is still complete.
         let _ = self.notices.send(notice);
+        self.ring();
     }
 
     /// Makes `process`, and all that it starts, the agent `name`.
@@ -118,6 +126,16 @@ impl History {
     pub fn hold(&mut self, name: &AgentName, hold: Hold) -> Result<AgentId> {
         let now = self.host.now();
         self.join(name, |roster, store| roster.hold(store, name, hold, now))
+    }
+
+    /// The agent that is called `name` on a guest.
+    pub fn agent_on_guest(&mut self, machine: &AgentName, name: &AgentName) -> Result<AgentId> {
+        let name = self.roster.name_in_room(machine, name);
+        self.roster.enrol(&self.store, &name, self.host.now())
+    }
+
+    pub fn set_names_taken_elsewhere(&mut self, names: Vec<AgentName>) {
+        self.roster.set_taken_elsewhere(names);
     }
 
     fn join(

@@ -156,11 +156,13 @@ impl History {
             if let Some(knowledge) = &knowledge {
                 self.store_seen(file, &footing.mind, &knowledge.seen)?;
             }
+            self.pass_on_save(&next, save, &footing.base)?;
             self.store.remove_intents(save.fulfils)?;
             self.store.put_file(&next)
         })?;
 
         *file = next;
+        self.stir(&file.path);
         if let Some(knowledge) = knowledge {
             self.reads.set_glances(&file.path, agent, knowledge.glances);
             self.remember_seen(file, &footing.mind, &footing.seen, knowledge.seen);

@@ -24,6 +24,10 @@ const RECORDING_TIME: Duration = Duration::from_secs(30);
 impl History {
     /// To be called while a git process is running, since its saves may be recorded after its end.
     pub fn note_git(&mut self, process: ProcessId) {
+        self.note_git_as(process, || GitRun::behind(process));
+    }
+
+    pub fn note_git_as(&mut self, process: ProcessId, run: impl FnOnce() -> Option<GitRun>) {
         let now = self.host.now();
         if let Some((_, last_heard)) = self.gits.get_mut(&process) {
             *last_heard = now;
@@ -32,7 +36,7 @@ impl History {
         if self.gits.len() >= MOST_GITS {
             self.gits.retain(|_, (_, last_heard)| now.since(*last_heard) < RECORDING_TIME);
         }
-        self.gits.extend(GitRun::behind(process).map(|run| (process, (run, now))));
+        self.gits.extend(run().map(|run| (process, (run, now))));
     }
 
     pub(super) fn git_behind(&self, writer: Caller) -> Option<&GitRun> {
@@ -53,6 +57,10 @@ impl History {
         saved: &Saved,
         change: &Change,
     ) -> Result<()> {
+        // Losses are the home's to judge.
+        if self.is_guest() {
+            return Ok(());
+        }
         let writer = save.writer;
         let git = self.git_behind(writer);
         let is_wipe = writer.role == Role::Git && !git.is_some_and(|run| run.is_edit);

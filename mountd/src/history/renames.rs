@@ -61,7 +61,10 @@ impl History {
                     self.store.add_command_rename(number, command)?;
                 }
             }
-            steps.iter().try_for_each(|(from, to)| self.store.move_files(from, to))?;
+            for (from, to) in steps {
+                self.pass_on_rename(from, to, by)?;
+                self.store.move_files(from, to)?;
+            }
             self.store.remove_intents(fulfils)
         })?;
         for (from, to) in steps {
@@ -69,6 +72,9 @@ impl History {
             for hooked in self.hooked.values_mut() {
                 hooked.reads.rename(from, to);
             }
+        }
+        for (from, to) in logged {
+            self.stir_rename(from, to);
         }
         for change in changes {
             self.notify(Notice::Changed(change));

@@ -45,12 +45,19 @@ pub enum Hold {
         daemon: ProcessId,
         id: String,
     },
+    /// It runs on another machine, under this name.
+    Guest {
+        machine: AgentName,
+        name: AgentName,
+    },
 }
 
 pub struct Roster {
     members: BTreeMap<AgentId, Member>,
     launches: HashMap<ProcessId, AgentId>,
     holds: HashMap<Hold, AgentId>,
+    /// On a guest: who runs on the other machines.
+    taken_elsewhere: Vec<AgentName>,
 }
 
 impl Roster {
@@ -61,6 +68,7 @@ impl Roster {
             members: members.collect(),
             launches: store.launches()?.into_iter().collect(),
             holds: HashMap::default(),
+            taken_elsewhere: Vec::new(),
         })
     }
 
@@ -88,7 +96,7 @@ impl Roster {
     fn sessions(&self) -> impl Iterator<Item = (ProcessId, AgentId)> {
         self.holds.iter().filter_map(|(hold, &agent)| match hold {
             Hold::Session { daemon, .. } => Some((*daemon, agent)),
-            Hold::Seat(_) => None,
+            Hold::Seat(_) | Hold::Guest { .. } => None,
         })
     }
 
@@ -132,8 +140,45 @@ impl Roster {
     /// The first of `stem-1`, `stem-2` and so on that no running agent has.
     pub fn free_name(&self, stem: &AgentName) -> AgentName {
         let numbered = (1..).map_while(|number| format!("{stem}-{number}").parse().ok());
-        let mut free = numbered.filter(|name| self.find(name).is_none_or(|agent| !self.is_running(agent)));
+        let mut free = numbered.filter(|name| !self.is_in_use(name) && !self.taken_elsewhere.contains(name));
         free.next().unwrap_or_else(|| stem.clone())
+    }
+
+    fn is_in_use(&self, name: &AgentName) -> bool {
+        self.find(name).is_some_and(|agent| self.is_running(agent))
+    }
+
+    pub(super) fn set_taken_elsewhere(&mut self, names: Vec<AgentName>) {
+        self.taken_elsewhere = names;
+    }
+
+    /// Whether an agent on another machine has this name.
+    pub fn is_taken_elsewhere(&self, name: &AgentName) -> bool {
+        self.taken_elsewhere.contains(name)
+            || self.on_guests().any(|(_, agent)| self.find(name) == Some(agent))
+    }
+
+    /// Each with its machine.
+    pub fn on_guests(&self) -> impl Iterator<Item = (&AgentName, AgentId)> {
+        self.holds.iter().filter_map(|(hold, &agent)| match hold {
+            Hold::Guest { machine, .. } => Some((machine, agent)),
+            _ => None,
+        })
+    }
+
+    /// What the room calls a guest's agent. A name that is not its alone gets that of its machine.
+    pub fn name_in_room(&self, machine: &AgentName, name: &AgentName) -> AgentName {
+        let held = self.held_by(&Hold::Guest { machine: machine.clone(), name: name.clone() });
+        let is_shared = || name.is_reserved() || self.is_in_use(name);
+        held.and_then(|agent| self.name(agent))
+            .unwrap_or_else(|| if is_shared() { name.on(machine) } else { name.clone() })
+    }
+
+    /// Notes that the agent is active, and first that it exists.
+    pub(super) fn enrol(&mut self, store: &Store, name: &AgentName, at: Moment) -> Result<AgentId> {
+        let agent = self.find(name).unwrap_or_else(|| self.add_member(name, at));
+        self.note_activity(store, agent, at)?;
+        Ok(agent)
     }
 
     pub(super) fn launch(
@@ -143,8 +188,7 @@ impl Roster {
         process: ProcessId,
         at: Moment,
     ) -> Result<AgentId> {
-        let agent = self.find(name).unwrap_or_else(|| self.add_member(name, at));
-        self.note_activity(store, agent, at)?;
+        let agent = self.enrol(store, name, at)?;
         store.add_launch(process, agent)?;
         self.launches.insert(process, agent);
         Ok(agent)
@@ -157,8 +201,7 @@ impl Roster {
         hold: Hold,
         at: Moment,
     ) -> Result<AgentId> {
-        let agent = self.find(name).unwrap_or_else(|| self.add_member(name, at));
-        self.note_activity(store, agent, at)?;
+        let agent = self.enrol(store, name, at)?;
         self.holds.insert(hold, agent);
         Ok(agent)
     }

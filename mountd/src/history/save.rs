@@ -2,7 +2,7 @@
 
 use super::content::Content;
 use super::store::{ConflictId, IntentId};
-use crate::agent::AgentId;
+use crate::agent::{AgentId, AgentName};
 use crate::clock::Moment;
 use crate::identity::Caller;
 use crate::knowledge::Basis;
@@ -22,6 +22,16 @@ pub struct Save<'a> {
     pub fulfils: &'a [IntentId],
     /// For a save that `resolve` makes in its writer's name: the conflicts that it settles.
     pub resolves: Option<&'a [ConflictId]>,
+    pub crossing: Option<Crossing<'a>>,
+}
+
+/// How a save has come from another machine.
+#[derive(Clone, Copy)]
+pub enum Crossing<'a> {
+    /// To the home.
+    Delivered { machine: &'a AgentName, deed: u64 },
+    /// To a guest: it is the home's file after that change.
+    Adopted { change: u64 },
 }
 
 impl<'a> Save<'a> {
@@ -37,6 +47,7 @@ impl<'a> Save<'a> {
             removed_by: None,
             fulfils: &[],
             resolves: None,
+            crossing: None,
         }
     }
 }

@@ -37,6 +37,16 @@ pub enum Basis {
     OnDisk(View),
     /// To be worked out from what the writer has read.
     Inferred,
+    /// What the writer's own machine has chosen.
+    Given(Given),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Given {
+    pub version: Version,
+    pub evidence: Evidence,
+    pub is_in_doubt: bool,
+    pub brought: Option<Brought>,
 }
 
 /// What the choice asks of a file's history.
@@ -135,6 +145,9 @@ struct Start<'a> {
 
 impl<'a> Situation<'a> {
     pub fn choose_base(&self, past: &impl Past) -> Result<Base> {
+        if let Basis::Given(given) = self.basis {
+            return self.take_given(given, past);
+        }
         if let Some(evidence) = self.reason_to_replace() {
             return Ok(Base::certain(self.head.clone(), evidence));
         }
@@ -164,6 +177,19 @@ impl<'a> Situation<'a> {
         }
         if !start.are_own_reads && base.carried == 0 {
             base.typed_from = Some(known);
+        }
+        Ok(base)
+    }
+
+    /// Even git's save is merged then, since it cannot have meant to remove what had not reached its machine.
+    fn take_given(&self, given: &Given, past: &impl Past) -> Result<Base> {
+        let mut base = Base { brought: given.brought, ..Base::certain(self.head.clone(), given.evidence) };
+        if self.is_text && ![self.new, given.version.text.bytes()].contains(&self.head.text.bytes()) {
+            base.version = given.version.clone();
+            base.is_in_doubt = given.is_in_doubt;
+            if self.writer.role != Role::Git {
+                self.let_wiped_text_return(&mut base, past)?;
+            }
         }
         Ok(base)
     }

@@ -17,7 +17,7 @@ const MOST_CONVERSATIONS: usize = 128;
 const MOST_UNHEARD: usize = 256;
 
 /// The main conversation, or a subagent.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Conversation(Option<String>);
 
 impl Conversation {

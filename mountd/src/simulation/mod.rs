@@ -5,13 +5,15 @@
 //! make (`programs`), on a `machine` whose clock, processes and failures it controls. The `oracle`
 //! shares no code with the merge: every word is unique, and it knows who was shown which.
 //!
-//! `shares` plays other histories, after which each agent's work must come apart again.
+//! `shares` plays other histories, after which each agent's work must come apart again, and `hosts` histories
+//! on several machines.
 //!
 //! `SEEDS=N` plays N histories, and `FIRST_SEED=S` starts at S.
 
 mod buffer;
 mod examples;
 mod faults;
+mod hosts;
 mod machine;
 mod oracle;
 mod plan;

@@ -4,10 +4,13 @@
 //! here is ever reordered, retyped or removed. A new variant goes last, and comes with a new format
 //! in `MIGRATIONS`. The types in memory convert from and to these, and are free to change.
 
+mod deed;
 #[cfg(test)]
 mod tests;
 
 use serde::{Deserialize, Serialize};
+
+pub use self::deed::{Act, Base, Brought, Deed, GitRun, Program};
 
 /// Converts both ways between an enum in memory and the one of the same name here, variant by name.
 macro_rules! mirror {

@@ -20,6 +20,7 @@ impl Workspace {
         result = result.and(self.settle_due(now));
         result = result.and(self.review_displaced());
         result = result.and(self.store_looks());
+        result = result.and(self.do_shared_chores());
         self.history.unload_idle_documents(now);
         if now.since(self.last_chores) > CHORE_INTERVAL {
             result = result.and(self.do_chores(now));
@@ -52,9 +53,7 @@ impl Workspace {
     pub fn settle_until(&mut self, then: Moment) -> Result<()> {
         self.settle_all(|_, sequence| sequence.since <= then)?;
         self.review_displaced()?;
-        while let Some(path) = self.suspects.pop_first() {
-            self.catch_up_by_stamp(&path)?;
-        }
+        self.review_suspects()?;
         self.store_looks()
     }
 

@@ -61,8 +61,17 @@ impl Workspace {
         let may_merge = self.class(path) != Class::Plain;
         if may_merge && matches!(self.store().file_at(path), Ok(Some(_))) {
             self.suspects.insert(path.into());
+        } else if may_merge {
+            self.note_stranger(path);
         }
         may_merge
+    }
+
+    pub(super) fn review_suspects(&mut self) -> Result<()> {
+        while let Some(path) = self.suspects.pop_first() {
+            self.catch_up_by_stamp(&path)?;
+        }
+        Ok(())
     }
 
     /// The history of `path`, which is begun if there is none.

@@ -20,6 +20,7 @@ mod rehearse;
 mod resolve;
 mod sequence;
 mod settle;
+mod sharing;
 mod space;
 mod sync;
 #[cfg(test)]
@@ -39,6 +40,8 @@ use self::draft_files::DraftFiles;
 use self::drafts::Drafts;
 use self::rehearse::Deferred;
 use self::sequence::Sequence;
+use self::sharing::Sharing;
+pub use self::sharing::{Backlog, Look, Parcel, Position, Stop, Update};
 use self::space::StateDisk;
 use crate::agent::AgentId;
 use crate::change::Notice;
@@ -82,6 +85,7 @@ pub struct Workspace {
     begun_by_glances: usize,
     last_chores: Moment,
     paused: BTreeSet<AgentId>,
+    sharing: Sharing,
 }
 
 impl Workspace {
@@ -106,6 +110,7 @@ impl Workspace {
             begun_by_glances: 0,
             last_chores: host.now(),
             paused: BTreeSet::new(),
+            sharing: Sharing::default(),
             host,
         };
         workspace.recover()?;
@@ -152,6 +157,8 @@ impl Workspace {
         self.rules.note_changed(path);
         if Rules::is_rule_file(path) {
             self.accounted_for = self.host.now();
+            // What git ignores there may have changed, and so what travels to other machines.
+            self.note_stranger(path.parent().unwrap_or(path));
         }
     }
 

@@ -5,6 +5,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::SystemTime;
 
+use rustix::fs::AtFlags;
+
 use super::Workspace;
 use crate::error::Result;
 use crate::folder::{Source, Stamp, if_present};
@@ -52,18 +54,45 @@ impl Workspace {
         if file.published != file.head {
             let head = self.history.content(file.id, file.head)?;
             self.unpublished.insert(file.path.clone());
-            let source = Source::Bytes(head.text());
-            let way = self.way_to_place(&file.path, source, placing)?;
-            let old = if matches!(way, Way::Replace) { self.hold(file, on_disk) } else { None };
-            let stamp = self.place_by(way, &file.path, source, placing)?;
-            self.watch_displaced(old);
+            file.stamp = match &head {
+                Content::Text(bytes) | Content::Blob(bytes) => {
+                    self.publish_bytes(file, bytes, placing, on_disk)?
+                }
+                Content::Link(target) => self.publish_name(&file.path, Some(target))?,
+                Content::Absent => self.publish_name(&file.path, None)?,
+                Content::Unkept => None,
+            };
             file.published = file.head;
-            // Somebody may have appended to it meanwhile.
-            file.stamp = (stamp.size() == head.text().len() as u64).then_some(stamp);
         }
         self.history.note_published(file)?;
         self.unpublished.remove(&file.path);
         Ok(())
+    }
+
+    fn publish_bytes(
+        &mut self,
+        file: &Tracked,
+        bytes: &[u8],
+        placing: Placing,
+        on_disk: OnDisk,
+    ) -> Result<Option<Stamp>> {
+        let source = Source::Bytes(bytes);
+        let way = self.way_to_place(&file.path, source, placing)?;
+        let old = if matches!(way, Way::Replace) { self.hold(file, on_disk) } else { None };
+        let stamp = self.place_by(way, &file.path, source, placing)?;
+        self.watch_displaced(old);
+        // Somebody may have appended to it meanwhile.
+        Ok((stamp.size() == bytes.len() as u64).then_some(stamp))
+    }
+
+    /// Makes `path` a link to `target`, or else removes it.
+    fn publish_name(&mut self, path: &Path, target: Option<&[u8]>) -> Result<Option<Stamp>> {
+        match target {
+            Some(target) => self.folder.replace_with_link(path, target)?,
+            None => drop(if_present(self.folder.unlink(path, AtFlags::empty()))?),
+        }
+        self.note_changed(path);
+        self.stamp(path)
     }
 
     /// Returns the stamp of the new content.

@@ -19,7 +19,7 @@ mod unowned;
 use std::time::Duration;
 
 use mountd::{AgentName, Taken};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use self::branch::Branch;
 pub use self::branch::Target;
@@ -33,7 +33,9 @@ use super::share::Project;
 use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
+use crate::protocol::Request;
 use crate::protocol::commits::CommitQuestion;
+use crate::protocol::machines::CommitOrder;
 use crate::system::interrupt;
 
 /// Another git may move the ref while a commit is worked out.
@@ -51,7 +53,7 @@ pub struct Order {
     pub reviewed: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Committed {
     pub commit: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -81,8 +83,30 @@ pub struct Committer<'a> {
     order: Order,
 }
 
+/// Makes the commit in the room's own repository, which for a guest is the home's.
+pub fn commit(client: &Client, order: Order, message: &str) -> Result<Committed> {
+    if !client.label().is_guest {
+        return Committer::open(client, order)?.commit(message);
+    }
+    if order.runs_hooks {
+        client.require_home("--hooks")?;
+    }
+    let (branch, onto) = order.target.map(|Target { name, onto }| (name, onto)).unzip();
+    let Order { agents, reviewed, .. } = order;
+    client.call(&Request::CommitAtHome(CommitOrder {
+        agents,
+        message: message.into(),
+        branch,
+        onto: onto.flatten(),
+        reviewed,
+    }))
+}
+
 impl<'a> Committer<'a> {
     pub fn open(client: &'a Client, order: Order) -> Result<Self> {
+        if order.target.is_some() {
+            client.require_home("the preview of a commit on a branch")?;
+        }
         Ok(Self { project: Project::open(client)?, order })
     }
 
@@ -101,7 +125,7 @@ impl<'a> Committer<'a> {
         Ok(Preview { paths: draft.paths(repository), warnings: draft.warnings, patch })
     }
 
-    pub fn commit(&self, message: &str) -> Result<Committed> {
+    fn commit(&self, message: &str) -> Result<Committed> {
         let repository = self.repository();
         let message = object::cleaned(repository, message.as_bytes())?;
         let turn = Turn::take(repository, self.order.patience)?;

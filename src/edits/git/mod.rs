@@ -7,6 +7,7 @@ pub mod conversion;
 pub mod index;
 pub mod lock;
 pub mod merge;
+pub mod mirror;
 pub mod repository;
 pub mod sides;
 pub mod status;

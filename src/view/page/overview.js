@@ -8,7 +8,7 @@ import { state } from './state.js'
 import { treeSection } from './tree.js'
 
 export function overview() {
-  return [needsSection(), checkSection(), agentsSection(), h('div.pair', {}, treeSection(), mergeSection())]
+  return [needsSection(), checkSection(), agentsSection(), machinesSection(), h('div.pair', {}, treeSection(), mergeSection())]
 }
 
 function checkSection() {
@@ -20,6 +20,19 @@ function checkSection() {
     h('p', {}, badge(check.passed ? 'passed' : 'failed'), ` ${check.detail}, at `, clock(check)),
     check.output && h('pre.card.words', {}, check.output),
   )
+}
+
+function machinesSection() {
+  const machines = state.room === state.latest ? state.present.machines : []
+  const cards = machines.map(({ name, is_connected, summary }) =>
+    h(
+      'article.card.machine',
+      { key: name },
+      h('header', {}, h('strong', {}, name), badge(is_connected ? 'live' : 'offline')),
+      h('p.quiet', {}, summary),
+    ),
+  )
+  return cards.length > 0 && section('Machines', cards.length, h('div.agents', {}, cards))
 }
 
 /** The last merge that went well. */

@@ -43,7 +43,7 @@ export function knowledgeOfOneMount() {
     /** The room that is shown: the latest, or an earlier state of it. */
     room: latest,
     /** @type {Present} */
-    present: { needs: [], branch: null, members: [], under_way: [], captions: {} },
+    present: { needs: [], branch: null, members: [], machines: [], under_way: [], captions: {} },
     /** Each is good until its file's next save. @type {Map<TouchedFile, Fetched<Story> & { through: number }>} */
     stories: new Map(),
     /** Those that end before a file's latest begins, by their last save. @type {Map<number, Fetched<Story>>} */

@@ -97,6 +97,7 @@ export interface Present {
   needs: Need[]
   branch: string | null
   members: { name: string; subagents: string[]; is_cut_off: boolean }[]
+  machines: { name: string; is_connected: boolean; summary: string }[]
   under_way: { agent: string; path: string; is_removed: boolean; to: string | null }[]
   /** What the demo's narrator says from each of these events on. */
   captions: Record<number, string>

@@ -5,6 +5,7 @@ mod browser;
 #[allow(dead_code, reason = "the adapters' own tests use the rest")]
 pub mod clis;
 mod crowd;
+pub mod network;
 mod puppet;
 mod seats;
 
@@ -50,6 +51,10 @@ pub struct Room {
     pub mount: PathBuf,
     pub home: PathBuf,
     flags: Vec<String>,
+    /// Set for a guest.
+    invitation: Option<PathBuf>,
+    /// What runs the daemon, if not the test itself.
+    launcher: Vec<String>,
     binary: PathBuf,
     /// Who runs the commands, if not whoever runs the tests.
     user: Option<u32>,
@@ -100,7 +105,20 @@ impl Room {
         });
         let flags = std::env::var("MOUNT_FLAG").into_iter().collect();
         let binary = BINARY.into();
-        Self { root, project, mount, home, flags, binary, user: None, daemon, watchdog, _folder: folder }
+        Self {
+            root,
+            project,
+            mount,
+            home,
+            flags,
+            invitation: None,
+            launcher: Vec::new(),
+            binary,
+            user: None,
+            daemon,
+            watchdog,
+            _folder: folder,
+        }
     }
 
     /// Gives the test this long from now on.
@@ -116,6 +134,16 @@ impl Room {
 
     pub fn over_itself(mut self) -> Self {
         self.mount = self.project.clone();
+        self
+    }
+
+    pub fn joining(mut self, invitation: PathBuf, name: &str) -> Self {
+        self.invitation = Some(invitation);
+        self.over_itself().flags(&["--name", name])
+    }
+
+    pub fn launched_by(mut self, launcher: Vec<String>) -> Self {
+        self.launcher = launcher;
         self
     }
 
@@ -162,8 +190,13 @@ impl Room {
     }
 
     pub fn start_with_log(&self, log: impl Into<Stdio>) {
-        let mut command = self.command(&self.binary);
-        command.arg("mount").args([&self.project, &self.mount]).args(&self.flags).current_dir(&self.root);
+        let mut command = self.command("env");
+        command.args(&self.launcher).arg(&self.binary);
+        match &self.invitation {
+            Some(invitation) => command.arg("join").args([invitation, &self.project]),
+            None => command.arg("mount").args([&self.project, &self.mount]),
+        };
+        command.args(&self.flags).current_dir(&self.root);
         let mut daemon = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let output = daemon.stdout.take().unwrap();
         *self.daemon.lock().unwrap() = Some(daemon);

@@ -10,9 +10,11 @@ mod commits;
 mod conflicts;
 mod files;
 mod intents;
+mod outbox;
 mod reasons;
 mod removals;
 mod seen;
+mod sharing;
 mod syncer;
 mod trim;
 mod versions;
@@ -28,6 +30,7 @@ pub use self::commits::CommitRow;
 pub use self::conflicts::{ConflictId, ConflictRow, Filing};
 pub use self::files::Tracked;
 pub use self::intents::IntentId;
+pub use self::outbox::DeedRow;
 pub use self::reasons::{Reason, Sample};
 pub use self::removals::{Cause, RemovalRow};
 use self::syncer::Syncer;
@@ -40,7 +43,7 @@ use crate::host::SharedHost;
 
 /// Format 2 has the tables of format 1. Its yrs updates may renew a text, which a reader of format 1
 /// would take for the deletion of all of it, and the intent of a draft has its length.
-pub const MIGRATIONS: [&str; 3] = [
+pub const MIGRATIONS: [&str; 4] = [
     include_str!("schema.sql"),
     "",
     concat!(
@@ -50,6 +53,7 @@ pub const MIGRATIONS: [&str; 3] = [
         include_str!("conflicts.sql"),
         include_str!("removals.sql")
     ),
+    include_str!("sharing.sql"),
 ];
 
 pub struct Store {

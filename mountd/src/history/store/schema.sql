@@ -1,4 +1,4 @@
--- Formats 1 and 2 of files.db; the other SQL files here lead to format 3.
+-- Formats 1 and 2 of files.db; the other SQL files here lead to the later ones.
 -- Paths are bytes, relative to the project folder. Times are nanoseconds
 -- since 1970. Columns marked "postcard" hold the record of that name in `stored`.
 

@@ -37,6 +37,12 @@ impl Store {
         self.run("REPLACE INTO seen VALUES (?, ?, ?)", (file, agent, postcard::to_stdvec(&seen)?))
     }
 
+    /// The files of the agent's latest looks and saves, newest first, each with a mark that later ones exceed.
+    pub fn seen_after(&self, agent: AgentId, mark: i64, most: u32) -> Result<Vec<(i64, FileId)>> {
+        let sql = "SELECT rowid, file FROM seen WHERE rowid > ? AND agent = ? ORDER BY rowid DESC LIMIT ?";
+        self.all(sql, (mark, agent, most), |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
     pub(in crate::history) fn remove_seen(&self, file: FileId) -> Result<()> {
         self.run("DELETE FROM seen WHERE file = ?", [file])
     }

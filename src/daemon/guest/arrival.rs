@@ -1,0 +1,208 @@
+//! A folder becomes a guest, goes on as one, or stops being one.
+
+use std::io::IsTerminal;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use mountd::AgentName;
+use uuid::Uuid;
+
+use super::{Guest, TICK};
+use crate::daemon::Daemon;
+use crate::daemon::record::{GuestRecord, Record, host_name, machine_name};
+use crate::edits::git::mirror::Mirror;
+use crate::failure::{Failure, Result};
+use crate::link::Invitation;
+use crate::text::{counted, listed};
+
+/// How long a first visit goes on without the home.
+const FILL_PATIENCE: Duration = Duration::from_secs(30);
+/// How long a later mount waits for its first pulse, and its end for the last deliveries.
+const FIRST_PULSE: Duration = Duration::from_millis(500);
+const FAREWELL: Duration = Duration::from_secs(3);
+
+/// What `agentroom join` was given.
+pub struct Joining {
+    pub invitation: Invitation,
+    pub name: Option<AgentName>,
+}
+
+impl Guest {
+    /// Returns once the folder is complete, which after the first time it is even offline.
+    pub fn arrive(
+        daemon: &Arc<Daemon>,
+        earlier: Option<GuestRecord>,
+        joining: Option<Joining>,
+    ) -> Result<Arc<Self>> {
+        let is_complete = daemon.files.as_guest().is_complete()?;
+        let folder_born = daemon.label.project.metadata()?.created().ok();
+        let record = match (earlier.filter(|_| is_complete.is_some()), joining) {
+            (Some(earlier), joining) => {
+                check_same_folder(daemon, is_complete == Some(true) && earlier.folder_born != folder_born)?;
+                resumed(daemon, earlier, joining)?
+            }
+            (None, Some(Joining { invitation, name })) => {
+                check_fresh_folder(daemon)?;
+                let name = machine_name(&name.map_or_else(host_name, |name| name.to_string()))?;
+                GuestRecord { invitation, id: Uuid::new_v4(), name, folder_born }
+            }
+            (None, None) => {
+                return Err(Failure::new(
+                    "this folder's joining has not begun",
+                    "Run `agentroom join` again.",
+                ));
+            }
+        };
+        let guest = Self::new(daemon, record.clone());
+        Record::Guest(record).store(&daemon.label.state)?;
+        if is_complete != Some(true) {
+            guest.begin(is_complete.is_none()).inspect_err(|_| forget_unless_begun(daemon))?;
+        }
+        guest.spawn("pulse", Self::keep_pulse)?;
+        guest.spawn("send", Self::keep_sending)?;
+        guest.spawn("follow", Self::keep_following)?;
+        if is_complete == Some(true) {
+            guest.wait_for_first_pulse();
+        } else {
+            guest.fill()?;
+            Mirror::at(&daemon.label.project).refresh_index();
+        }
+        Ok(guest)
+    }
+
+    /// To be called once it is mounted: git would otherwise change a folder that is being covered.
+    pub fn settle_in(self: &Arc<Self>) -> Result<()> {
+        self.spawn("git", Self::keep_following_git)
+    }
+
+    fn begin(&self, is_new: bool) -> Result<()> {
+        self.pulse()?;
+        // The first has only brought the epoch.
+        let beat = self.pulse()?;
+        let mirror = Mirror::at(&self.daemon.label.project);
+        let is_clone = mirror.exists();
+        let head = beat.head.as_ref().map(|head| self.fetch_objects(&mirror, head)).transpose()?;
+        if is_new && is_clone && !head.as_ref().is_some_and(|head| mirror.is_related_to(head)) {
+            return Err(Failure::new(
+                "the folder is a clone of another repository",
+                "Join in an empty folder.",
+            ));
+        }
+        if is_new {
+            self.files().begin()?;
+        }
+        head.map_or(Ok(()), |head| self.move_head(&mirror, head))
+    }
+
+    fn fill(&self) -> Result<()> {
+        let mut last_contact = Instant::now();
+        let shows_progress = std::io::stderr().is_terminal();
+        while self.files().is_complete()? != Some(true) {
+            match self.line() {
+                Ok(_) => last_contact = Instant::now(),
+                Err(failure) if last_contact.elapsed() > FILL_PATIENCE => {
+                    return Err(Failure::new(failure.cause(), "The same command goes on from here."));
+                }
+                Err(_) => {}
+            }
+            if shows_progress {
+                eprint!("\r\x1b[KWaiting for {}\r", counted(self.files().backlog()?.awaited, "path"));
+            }
+            std::thread::sleep(TICK / 2);
+        }
+        if shows_progress {
+            eprint!("\x1b[K");
+        }
+        Ok(())
+    }
+
+    fn wait_for_first_pulse(&self) {
+        let began = Instant::now();
+        let has_tried = || self.line().is_ok() || self.contact.lock().trouble.is_some();
+        while !has_tried() && began.elapsed() < FIRST_PULSE {
+            std::thread::sleep(TICK / 10);
+        }
+    }
+
+    /// For the end of a mount. What is not delivered by then waits for the next.
+    pub fn depart(&self) {
+        let _ = self.flush(FAREWELL);
+        self.has_ended.store(true, Ordering::SeqCst);
+        if self.line().is_ok() {
+            let _ = self.pulse();
+        }
+    }
+
+    /// The folder keeps its files and its own history. Returns how many changes never reached the home.
+    pub fn leave(&self) -> Result<usize> {
+        self.depart();
+        let undelivered = self.files().backlog()?.undelivered.0;
+        self.files().end()?;
+        Record::remove(&self.daemon.label.state)?;
+        Ok(undelivered)
+    }
+}
+
+fn forget_unless_begun(daemon: &Daemon) {
+    if matches!(daemon.files.as_guest().is_complete(), Ok(None)) {
+        let _ = Record::remove(&daemon.label.state);
+    }
+}
+
+/// A new invitation to the same room brings another key or broker.
+fn resumed(daemon: &Daemon, earlier: GuestRecord, joining: Option<Joining>) -> Result<GuestRecord> {
+    let Some(Joining { invitation, .. }) = joining else { return Ok(earlier) };
+    if invitation.room != earlier.invitation.room {
+        return Err(Failure::new(
+            format!("{} is a guest of another room", daemon.label.project.display()),
+            "Join in an empty folder. `agentroom mount` and then `agentroom share --stop` make this one a room of its own.",
+        ));
+    }
+    Ok(GuestRecord { invitation, ..earlier })
+}
+
+fn is_empty(folder: &Path) -> Result<bool> {
+    Ok(folder.read_dir()?.next().is_none())
+}
+
+fn with_old_history(daemon: &Daemon, cause: &str) -> Failure {
+    Failure::new(
+        format!("{} {cause}", daemon.label.project.display()),
+        format!("Join in another folder, or first move its history away: {}.", daemon.label.state.display()),
+    )
+}
+
+/// All that such a folder lacks would otherwise be deleted on every machine.
+fn check_same_folder(daemon: &Daemon, is_other: bool) -> Result<()> {
+    let has_lost_all = is_empty(&daemon.label.project)? && daemon.files.as_guest().has_files()?;
+    if is_other || has_lost_all {
+        return Err(with_old_history(daemon, "has been emptied or made anew since it joined"));
+    }
+    Ok(())
+}
+
+/// The home's files take the place of those that are here, so git must have each of them.
+fn check_fresh_folder(daemon: &Daemon) -> Result<()> {
+    let project = &daemon.label.project;
+    if daemon.files.latest_change()? > 0 {
+        return Err(with_old_history(daemon, "has been a room of its own"));
+    }
+    let mirror = Mirror::at(project);
+    let fix = "Join in an empty folder, or in a clean clone of the room's repository.";
+    if !mirror.exists() {
+        return if is_empty(project)? {
+            Ok(())
+        } else {
+            Err(Failure::new(format!("{} holds other files", project.display()), fix))
+        };
+    }
+    match &mirror.uncommitted()?[..] {
+        [] => Ok(()),
+        paths => Err(Failure::new(
+            format!("{} has uncommitted work in {}", project.display(), listed(paths, 5)),
+            fix,
+        )),
+    }
+}
