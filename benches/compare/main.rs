@@ -2,16 +2,24 @@
 //! See `docs/performance.md`.
 
 mod agent;
+mod growth;
+mod machines;
 mod merges;
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../tests/agentroom/support/network.rs"]
+mod network;
+mod relay;
 mod site;
+mod syncthing;
 mod tools;
 mod trials;
 
 use std::path::PathBuf;
-use std::process::Command;
-use std::time::Instant;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use clap::Parser;
+use rustix::process::{Pid, Signal, kill_process};
 
 #[derive(Parser)]
 struct Options {
@@ -39,13 +47,42 @@ impl Options {
 }
 
 fn main() {
-    if std::env::args().nth(1).as_deref() == Some(agent::FLAG) {
-        return agent::serve();
+    match std::env::args().nth(1).as_deref() {
+        Some(agent::FLAG) => return agent::serve(),
+        Some(relay::FLAG) => return relay::serve(),
+        _ => {}
     }
     let options = Options::parse();
     tools::compare(&options);
     merges::measure(&options);
+    growth::measure(&options);
     trials::measure(&options);
+    machines::measure(&options);
+}
+
+/// A program that is ended when this is dropped.
+struct Running(Child);
+
+impl Running {
+    fn start(launcher: &[String], words: &[&str]) -> Self {
+        let mut command = Command::new("env");
+        Self(command.args(launcher).args(words).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = kill_process(Pid::from_child(&self.0), Signal::TERM);
+        let _ = self.0.wait();
+    }
+}
+
+fn wait_for(what: &str, mut has_happened: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !has_happened() {
+        assert!(began.elapsed() < Duration::from_secs(120), "still waiting until {what}");
+        std::thread::sleep(Duration::from_micros(500));
+    }
 }
 
 fn seconds(work: impl FnOnce()) -> f64 {

@@ -1,26 +1,25 @@
-//! What a merge and a hook cost, and how time and memory grow with the work.
+//! What a merge, a hook and a seat cost.
 
 use std::fs;
 use std::process::Command;
 
 use crate::agent::{Agent, with_line};
-use crate::site::{BINARY, Filesystem, Site};
+use crate::site::{BINARY, Site};
 use crate::{Options, median, run, seconds};
 
-const FILE: &str = "file.ts";
-const LINE_BYTES: usize = 50;
+pub const FILE: &str = "file.ts";
+pub const LINE_BYTES: usize = 50;
 const SAMPLES: usize = 101;
-const GROWTH_RUNS: usize = 3;
 
-fn line(number: usize, value: usize) -> String {
+pub fn line(number: usize, value: usize) -> String {
     format!("export const value{number:06} = compute({value:06}, limit)")
 }
 
-fn source(kilobytes: usize, value: usize) -> String {
+pub fn source(kilobytes: usize, value: usize) -> String {
     (0..kilobytes * 1024 / LINE_BYTES).map(|number| line(number, value) + "\n").collect()
 }
 
-fn room_with_file(kilobytes: usize) -> Site {
+pub fn room_with_file(kilobytes: usize) -> Site {
     let site = Site::empty_room();
     fs::write(site.top().join(FILE), source(kilobytes, 0)).unwrap();
     site.sh(r#"echo other > other.txt; "$AGENTROOM" status"#);
@@ -38,29 +37,9 @@ pub fn measure(options: &Options) {
     for (name, measure) in single.into_iter().filter(|(name, _)| options.wants(name)) {
         println!("{name}: {}", measure());
     }
-    let growing: [(&str, [usize; 2], Work); 4] = [
-        ("Small edits of a file of N KB", [100, 1000], |kilobytes| saves(kilobytes, 2, 100)),
-        ("Reading N files", [10_000, 100_000], many_files),
-        ("N saves of a 10 KB file", [1000, 10_000], |count| saves(10, 2, count)),
-        ("50 saves each by N agents", [3, 32], |agents| saves(10, agents, 50 * agents)),
-    ];
-    println!("\n| Work | N | Seconds | Growth of time | Daemon, MB | Peak, MB |\n|---|---|---|---|---|---|");
-    for (name, [small, large], work) in growing.into_iter().filter(|(name, ..)| options.wants(name)) {
-        let mut runs = [(); GROWTH_RUNS].map(|()| {
-            let [(short, [little, _]), (long, [much, peak])] = [small, large].map(work);
-            [long / short, short, long, little, much, peak]
-        });
-        runs.sort_by(|[a, ..], [b, ..]| a.total_cmp(b));
-        let [growth, short, long, little, much, peak] = runs[GROWTH_RUNS / 2];
-        println!(
-            "| {name} | {small}, {large} | {short:.2}, {long:.2} | {growth:.1} | {little:.0}, {much:.0} | {peak:.0} |"
-        );
-    }
 }
 
 type Single = fn() -> String;
-/// From a size to the seconds taken and the daemon's memory.
-type Work = fn(usize) -> (f64, [f64; 2]);
 
 fn idle() -> String {
     format!("{:.0} MB", Site::empty_room().memory()[0])
@@ -145,26 +124,4 @@ fn seats() -> String {
         with / without
     });
     format!("{each:.1} MB each; a save takes {:.2} times as long as with none", median(ratios))
-}
-
-/// Agents take turns to change one of their own lines, so that a save means the same in any team.
-fn saves(kilobytes: usize, agents: usize, count: usize) -> (f64, [f64; 2]) {
-    let site = room_with_file(kilobytes);
-    let mut agents: Vec<Agent> = (0..agents).map(|n| Agent::start(&site, &format!("agent{n}"))).collect();
-    agents.iter_mut().for_each(|agent| _ = agent.read("other.txt"));
-    let (lines, team) = (kilobytes * 1024 / LINE_BYTES, agents.len());
-    let time = seconds(|| {
-        for n in 1..=count {
-            let number = n / team * 37 % (lines / team) * team + n % team;
-            agents[n % team].edit(FILE, number, &line(number, n));
-        }
-        agents[0].read(FILE);
-    });
-    (time, site.memory())
-}
-
-fn many_files(count: usize) -> (f64, [f64; 2]) {
-    let fill = format!("for n in $(seq {}); do mkdir $n; seq 100 | split -l 1 - $n/; done", count / 100);
-    let site = Site::new(Filesystem::Room, |shell| shell.arg(fill));
-    (seconds(|| site.sh("grep -r 1 . >/dev/null")), site.memory())
 }

@@ -37,6 +37,16 @@ impl Site {
         site
     }
 
+    /// A room whose daemon `launcher` runs, with `words` before its mountpoint.
+    pub fn launched(launcher: &[String], fill: &str, words: &[&str]) -> Self {
+        let mut site = Self::new(Filesystem::Disk, |shell| shell.arg(fill));
+        let mut daemon = Command::new("env");
+        daemon.args(launcher).arg(BINARY).args(words).args(["mount", "--detach", "--state", "state"]);
+        run(daemon.current_dir(site.folder.path()));
+        site.filesystem = Filesystem::Room;
+        site
+    }
+
     pub fn empty_room() -> Self {
         Self::new(Filesystem::Room, |shell| shell.arg("true"))
     }

@@ -15,6 +15,17 @@ const FILL: &str = r#"cp -a "$0/." .; rm -rf .git; echo node_modules >> .gitigno
     git commit -qam changed; git switch -q main
     cd node_modules; find . -type f -not -path '*/node_modules/*' | sort | head -n 2000 | tar cf "$SITE/files.tar" -T -"#;
 
+/// A crate of 100 modules that is built, and of which one has changed since.
+const PREPARE_CRATE: &str = r#"if [ ! -d crate ]; then
+        cargo new -q --vcs none crate; cd crate; echo /target > .gitignore
+        for n in $(seq 100); do
+            seq -f "pub fn f%g(v: &[u32]) -> String { format!(\"{:?}\", v.iter().max()) }" 20 > src/m$n.rs
+            echo "pub mod m$n;" >> src/lib.rs
+        done
+        cargo build -q --offline; cd ..
+    fi
+    echo "pub fn g$(date +%s%N)() {}" >> crate/src/m1.rs"#;
+
 /// Only `work` is timed.
 struct Row {
     name: &'static str,
@@ -23,7 +34,7 @@ struct Row {
     after: &'static str,
 }
 
-fn rows(options: &Options) -> [Row; 9] {
+fn rows(options: &Options) -> [Row; 11] {
     const UNPACK: &str = r#"mkdir node_modules/new; tar xf "$SITE/files.tar" -C node_modules/new"#;
     const REMOVE: &str = "rm -rf node_modules/new";
     let row = |name, before, work: &str, after| Row { name, before, work: work.into(), after };
@@ -35,6 +46,7 @@ fn rows(options: &Options) -> [Row; 9] {
             "grep -r --exclude-dir=node_modules --exclude-dir=.git -c no-such-text . >/dev/null || [ $? = 1 ]",
             "",
         ),
+        row("rg", "", "rg -c no-such-text . >/dev/null || [ $? = 1 ]", ""),
         row("tar x into node_modules", "", UNPACK, REMOVE),
         row("rm -rf of it", UNPACK, REMOVE, ""),
         row("tsc --noEmit", "", &format!("node_modules/.bin/tsc --noEmit {}", options.tsc), ""),
@@ -46,6 +58,7 @@ fn rows(options: &Options) -> [Row; 9] {
             "rm node_modules/big",
         ),
         row("git switch, 1,000 files", "", "git switch -q other", "git switch -q main"),
+        row("incremental cargo build", PREPARE_CRATE, "cd crate; cargo build -q --offline", ""),
         row("tar x, not ignored", "", r#"mkdir new; tar xf "$SITE/files.tar" -C new"#, "rm -rf new"),
     ]
 }

@@ -3,7 +3,7 @@
 use std::io;
 
 use tracing::Level;
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
 use crate::failure::Failure;
@@ -15,7 +15,7 @@ pub fn start_logging() {
     let filter = filter(&setting.to_string_lossy()).unwrap_or_else(|failure| {
         // The value may be meant for another program, so it is no reason to refuse the mount.
         eprintln!("agentroom: {failure}");
-        Targets::new().with_default(Level::INFO)
+        usual_filter()
     });
     let lines = tracing_subscriber::fmt::layer()
         .with_writer(io::stderr)
@@ -23,6 +23,11 @@ pub fn start_logging() {
         // Reporting that the log cannot be written, as on a full disk, would panic.
         .log_internal_errors(false);
     tracing_subscriber::registry().with(lines).with(filter).init();
+}
+
+/// The broker's client logs every attempt, and the room says itself when it is cut off.
+fn usual_filter() -> Targets {
+    Targets::new().with_default(Level::INFO).with_target("async_nats", LevelFilter::OFF)
 }
 
 fn filter(setting: &str) -> Result<Targets, Failure> {
@@ -35,7 +40,7 @@ fn filter(setting: &str) -> Result<Targets, Failure> {
     // The parser takes an empty item for the level `error`, and a space for part of a name.
     let items: Vec<&str> = setting.split(',').map(str::trim).filter(|item| !item.is_empty()).collect();
     // Warnings and errors are logged unless the setting itself names a level for everything.
-    let base = Targets::new().with_default(Level::INFO);
+    let base = usual_filter();
     if items.is_empty() {
         return Ok(base);
     }

@@ -46,6 +46,10 @@ impl Home {
                 Err(Failure::new("the home has just begun anew", "Try again."))
             }
             Call::Deliver { after, parcels, asks } => {
+                // A guest that compares everything is to find the last second's work too.
+                if asks.iter().any(|path| path.is_empty()) {
+                    self.daemon.files.settle()?;
+                }
                 files.note_asked(&asks);
                 let (last, stop) = files.take(machine, after, &parcels)?;
                 pack(Receipt { last, stop })

@@ -14,7 +14,7 @@ fn head_follows_and_a_guest_commits_at_the_home_without_hooks() {
         &guest.refusal(&["commit", "--agent", "bob", "-m", "x", "--hooks"]),
         "only at the room's home",
     );
-    guest.cli(&["commit", "--agent", "bob", "-m", "-By bob"]);
+    guest.cli(&["commit", "--agent", "bob", "--message=-By bob"]);
     assert!(!home.home.join("ran").exists());
     assert_eq!(guest.sh("git log -1 --format='%an %s'; git status --short"), "bob -By bob\n");
 

@@ -142,6 +142,9 @@ impl Workspace {
         mode: Option<u32>,
         crossing: Option<Crossing>,
     ) -> Attempt {
+        if content != Content::Absent {
+            self.make_way(path)?;
+        }
         self.check_place(path, false)?;
         self.bring_to_rest(path)?;
         let mut file = self.track(path)?;
@@ -202,6 +205,9 @@ impl Workspace {
         if self.stamp(from)?.is_none() || to.starts_with(from) || from.starts_with(to) {
             return Err(Hindrance::lasting("is gone"));
         }
+        if !is_folder {
+            self.make_way(to)?;
+        }
         let target = self.check_place(to, is_folder);
         let is_ignored = is_folder && self.folder_class(to) == Class::Plain;
         if is_ignored {
@@ -247,6 +253,15 @@ impl Workspace {
             return Ok(());
         }
         Ok(self.put_save(&mut file, Save::exact(by, self.host.now(), &Content::Absent))?)
+    }
+
+    /// A file takes the place of a folder that has none left.
+    fn make_way(&mut self, path: &Path) -> Attempt {
+        let is_folder = self.folder.metadata(path).is_ok_and(|meta| meta.is_dir());
+        if is_folder && self.folder_class(path) != Class::Plain && self.files_below(path)?.is_empty() {
+            self.remove_empty_folders(path)?;
+        }
+        Ok(())
     }
 
     fn remove_empty_folders(&mut self, top: &Path) -> Attempt {

@@ -27,6 +27,8 @@ impl Workspace {
             Some(meta) if !meta.is_dir() => self.send_mode(path, by),
             Some(_) if path.file_name().is_none() => Ok(()),
             Some(meta) => {
+                // The delete of a file in its place goes first.
+                self.settle(path)?;
                 self.history.add_deed(path, by, Act::Folder(shared_mode(&meta).unwrap_or_default()), None)
             }
         }
