@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::{Output, print_bytes};
 use crate::failure::{Failure, Result};
 use crate::protocol::Question;
+use crate::system::progress::while_showing;
 
 /// For what a file held before its history began, and what git brought. No agent can have this name.
 const NOBODY: &str = "-";
@@ -33,7 +34,8 @@ impl Blame {
             let fix = "Name a file in it, or see who saved there with `agentroom log`.";
             return Err(Failure::new(format!("{path} is a folder, and no file"), fix));
         }
-        let lines: Vec<(Option<AgentName>, Vec<u8>)> = client.ask_history(Question::Blame { path })?;
+        let lines: Vec<(Option<AgentName>, Vec<u8>)> =
+            while_showing("Reading the history", || client.ask_history(Question::Blame { path }))?;
         let name = |agent: &Option<AgentName>| agent.as_ref().map_or(NOBODY, AgentName::as_str).to_owned();
         let width = lines.iter().map(|(agent, _)| name(agent).chars().count()).max().unwrap_or(0);
         let mut printed = Vec::new();

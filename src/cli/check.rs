@@ -10,6 +10,7 @@ use crate::failure::Result;
 use crate::protocol::Request;
 use crate::system::budget::Budget;
 use crate::system::interrupt;
+use crate::system::progress::while_showing;
 use crate::text::block;
 
 const POLL: Duration = Duration::from_millis(250);
@@ -60,7 +61,7 @@ impl Check {
     }
 
     fn check_once(&self, client: &Client, last: Option<&event::Check>) -> Result<event::Check> {
-        let mut found = check(client, &self.command, self.timeout)?;
+        let mut found = while_showing("Checking", || check(client, &self.command, self.timeout))?;
         found.is_repeat = last.is_some_and(|last| last.culprits == found.culprits);
         client.call::<()>(&Request::Checked(found.clone()))?;
         self.output.print(&found, format!("{found}.{}", block(&found.output)))?;

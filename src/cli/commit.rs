@@ -6,6 +6,7 @@ use super::{Output, print_bytes};
 use crate::client::Client;
 use crate::edits::commit::{Committer, Order, Target, commit};
 use crate::failure::Result;
+use crate::system::progress::while_showing;
 use crate::text::{listed, printable};
 
 /// Make a git commit of one agent's uncommitted edits, and leave the working files as they are
@@ -61,7 +62,8 @@ impl Commit {
             reviewed: self.reviewed,
         };
         if self.dry_run {
-            let preview = Committer::open(client, order)?.preview()?;
+            let preview =
+                while_showing("Taking the edits apart", || Committer::open(client, order)?.preview())?;
             warn(&preview.warnings);
             return if self.output.json {
                 self.output.print(&preview, "")
@@ -69,7 +71,9 @@ impl Commit {
                 print_bytes(&preview.patch)
             };
         }
-        let committed = commit(client, order, &self.message.unwrap_or_default())?;
+        let work = || commit(client, order, &self.message.unwrap_or_default());
+        // Hooks have the terminal for themselves.
+        let committed = if self.hooks { work() } else { while_showing("Committing", work) }?;
         warn(&committed.warnings);
         let place =
             committed.branch.as_ref().map_or(String::new(), |branch| format!(" on {}", printable(branch)));

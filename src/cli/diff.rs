@@ -8,6 +8,7 @@ use crate::event::Seq;
 use crate::failure::Result;
 use crate::path::RoomPath;
 use crate::protocol::{Difference, Question};
+use crate::system::progress::while_showing;
 use crate::text::listed;
 
 /// Print what has changed as a patch for `git apply`
@@ -33,7 +34,8 @@ impl Diff {
         let Self { since, agents, kept, .. } = self;
         let question =
             Question::Diff { since, agents: agents.clone(), scope: scope.clone(), only_kept: kept };
-        let differences: Vec<Difference> = client.ask_history(question)?;
+        let differences: Vec<Difference> =
+            while_showing("Reading the history", || client.ask_history(question))?;
         let forgotten: Vec<RoomPath> =
             if kept { client.ask_history(Question::Forgotten { since, agents, scope })? } else { Vec::new() };
         if !forgotten.is_empty() {
@@ -50,6 +52,6 @@ impl Diff {
                 eprintln!("agentroom: the edits in {path} depend on text by {who}, which is left out.");
             }
         }
-        print_bytes(&patch(&differences)?)
+        print_bytes(&while_showing("Writing the patch", || patch(&differences))?)
     }
 }

@@ -6,7 +6,7 @@ use std::process::{Command, ExitCode};
 use mountd::AgentName;
 use mountd::platform::die_with_parent;
 
-use super::{Guard, git_stand_in};
+use super::{Guard, git_stand_in, native};
 use crate::client::Client;
 use crate::failure::{Failure, Result};
 use crate::places::{Label, Place, pnpm};
@@ -29,6 +29,9 @@ pub struct Exec {
     /// Start it in a seat of its own, as is always done on macOS
     #[arg(long)]
     seat: bool,
+    /// Give it this ignored folder at the disk's own speed, which it then cannot remove; may be repeated
+    #[arg(long, value_name = "DIR")]
+    native: Vec<PathBuf>,
     #[command(flatten)]
     access: Access,
     #[command(flatten)]
@@ -43,6 +46,7 @@ impl Exec {
         let stem = program.file_stem().and_then(|stem| stem.to_str()?.parse().ok());
         let name =
             self.agent.clone().or(stem).map_or_else(|| "agent".parse().map_err(Failure::internal), Ok)?;
+        let native_folders = native::prepare(client, &self.native)?;
         let supervisor = Supervisor::new()?;
         let vendor = vendors::of_program(program);
         let mut launch = Launch::new(&self.command[1..]);
@@ -58,6 +62,7 @@ impl Exec {
         let is_seated = (self.seat || label.needs_seats) && label.seat.is_none();
         let (label, here) =
             if is_seated { take_seat(client, &name)? } else { (label.clone(), client.here().into()) };
+        native::enter(client, &native_folders, &label.mountpoint)?;
         launch.environment.extend(git_stand_in::variable_for(&label)?);
         launch.environment.extend(pnpm::store_variables(&here));
         // By its name, the working directory leads into the mount even from below it.

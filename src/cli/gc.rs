@@ -4,6 +4,7 @@ use super::Output;
 use crate::client::Client;
 use crate::failure::Result;
 use crate::protocol::{Collected, Request};
+use crate::system::progress::while_showing;
 use crate::text::{counted, listed};
 
 /// `--json` has them all.
@@ -24,7 +25,7 @@ pub struct Gc {
 impl Gc {
     pub fn run(self, client: &Client) -> Result<()> {
         let keep = Duration::from_hours(u64::from(self.keep_days) * 24);
-        let done: Collected = client.call(&Request::Gc { keep })?;
+        let done: Collected = while_showing("Dropping old versions", || client.call(&Request::Gc { keep }))?;
         let mut text = format!(
             "Dropped {}. The history took {:.1} MiB and takes {:.1} MiB; its limit is {} MiB.",
             counted(done.versions, "version"),

@@ -49,7 +49,7 @@ impl Log {
         let mut waiting = Vec::new();
         let mut has_any = false;
         // Asking for the event `since` too shows whether there is one.
-        let mut after = self.since.previous();
+        let mut after = self.start_of_last(client, path.as_ref())?.previous();
         let mut settle = true;
         loop {
             let page: LogPage = client.call(&Request::Log { path: path.clone(), after, settle })?;
@@ -81,6 +81,29 @@ impl Log {
             }
             std::thread::sleep(POLL);
         }
+    }
+
+    /// An event after which all that are asked for follow. It is searched from the end, in growing steps.
+    fn start_of_last(&self, client: &Client, path: Option<&RoomPath>) -> Result<Seq> {
+        let Some(last) = self.last else { return Ok(self.since) };
+        let page_after =
+            |after, settle| client.call::<LogPage>(&Request::Log { path: path.cloned(), after, settle });
+        let end = page_after(Seq::END, true)?.through;
+        let mut start = end.max(self.since);
+        let mut span = last as u64;
+        let mut found = 0;
+        while found < last && start > self.since {
+            let until = start;
+            start = Seq::new(until.get().saturating_sub(span)).max(self.since);
+            span = span.saturating_mul(2);
+            let mut after = start;
+            while after < until {
+                let page = page_after(after, false)?;
+                found += page.events.iter().filter(|event| event.seq <= until && self.wants(event)).count();
+                after = page.through;
+            }
+        }
+        Ok(start)
     }
 
     fn wants(&self, Event { seq, agent, kind, .. }: &Event) -> bool {

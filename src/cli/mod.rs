@@ -16,6 +16,7 @@ mod exec;
 mod fleet;
 mod gc;
 mod git_stand_in;
+mod help;
 mod hook;
 mod insights;
 mod join;
@@ -25,6 +26,7 @@ mod log;
 mod man;
 mod mcp;
 mod mount;
+mod native;
 mod pause;
 mod pull;
 #[cfg(test)]
@@ -57,7 +59,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::error::{ContextKind, ContextValue};
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use serde::Serialize;
 
 use crate::failure::Result;
@@ -134,8 +136,13 @@ enum Command {
     TryInside(trial::TryInside),
 }
 
+fn command() -> clap::Command {
+    help::grouped(Cli::command())
+}
+
 fn parse() -> Cli {
-    Cli::try_parse_from(run::implied(std::env::args_os().collect())).unwrap_or_else(|mut error| {
+    let matches = command().try_get_matches_from(run::implied(std::env::args_os().collect()));
+    matches.and_then(|matches| Cli::from_arg_matches(&matches)).unwrap_or_else(|mut error| {
         // The parser only suggests what is spelled alike.
         if matches!(error.get(ContextKind::InvalidSubcommand), Some(ContextValue::String(word)) if word == "undo" || word == "revert") {
             error.insert(ContextKind::SuggestedSubcommand, ContextValue::String("restore".into()));

@@ -13,6 +13,7 @@ use crate::places::Label;
 use crate::places::last_mount::LastMount;
 use crate::places::repository::OuterRepository;
 use crate::system::budget::Budget;
+use crate::system::progress::while_showing;
 use crate::text::{printable, shell_word};
 
 /// Serve a project folder, so that saves in it merge
@@ -108,7 +109,7 @@ impl Mount {
 impl Serving {
     pub fn serve(self, dir: &Path, mountpoint: Option<&Path>, joining: Option<Joining>) -> Result<ExitCode> {
         if self.detach && std::env::var_os(IS_DETACHED).is_none() {
-            return start_in_background();
+            return start_in_background(if joining.is_some() { "Joining" } else { "Mounting" });
         }
         let stood_in = std::env::current_dir().ok();
         let label = places::choose(dir, mountpoint, self.state.as_deref())?;
@@ -168,7 +169,7 @@ fn greeting(label: &Label, stood_in: Option<&Path>, git_trouble: Option<(String,
 }
 
 /// Runs this command again, and passes on what it says until it has mounted or failed.
-fn start_in_background() -> Result<ExitCode> {
+fn start_in_background(work: &str) -> Result<ExitCode> {
     let mut daemon = Command::new(std::env::current_exe()?)
         .args(std::env::args_os().skip(1))
         .env(IS_DETACHED, "1")
@@ -178,7 +179,7 @@ fn start_in_background() -> Result<ExitCode> {
         .spawn()?;
     // Both pipes close when the daemon leaves the terminal, or ends.
     if let Some(mut errors) = daemon.stderr.take() {
-        io::copy(&mut errors, &mut io::stderr())?;
+        while_showing(work, || io::copy(&mut errors, &mut io::stderr()))?;
     }
     let mut greeting = Vec::new();
     if let Some(mut output) = daemon.stdout.take() {

@@ -1,6 +1,6 @@
 //! Keeps `docs/commands.md` equal to the help. `UPDATE_DOCS=1` rewrites it.
 
-use clap::{Command, CommandFactory};
+use clap::Command;
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/commands.md");
 
@@ -14,7 +14,7 @@ fn sections(command: &mut Command, name: &str) -> String {
 
 #[test]
 fn the_command_reference_is_current() {
-    let mut command = super::Cli::command();
+    let mut command = super::command();
     command.build();
     let page = format!(
         "# Commands\n\nThis page is generated from the commands' help.\n{}",

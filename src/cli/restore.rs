@@ -12,6 +12,7 @@ use crate::event::Seq;
 use crate::failure::{Failure, Result};
 use crate::path::RoomPath;
 use crate::protocol::{Plan, Question};
+use crate::system::progress::while_showing;
 use crate::text::{listed, numbered_lines};
 
 /// How often the plan is made again because a teammate saved meanwhile.
@@ -97,7 +98,8 @@ impl Restore {
         let scope = client.resolve(self.path.as_ref().unwrap_or(top))?;
         let mut known = None;
         for _ in 0..ATTEMPTS {
-            let plan: Plan = client.ask_history(self.question(scope.clone())?)?;
+            let plan: Plan =
+                while_showing("Reading the history", || client.ask_history(self.question(scope.clone())?))?;
             plan.check(top)?;
             if self.previewed.is_some() && self.previewed != Some(plan.digest()?) {
                 return Err(Failure::new(
@@ -117,7 +119,7 @@ impl Restore {
                 self.output.print(&report, report.text(true))?;
                 return if self.output.json { Ok(()) } else { print_bytes(&patch(&plan.differences)?) };
             }
-            if plan.apply_as_restore(client)? {
+            if while_showing("Restoring", || plan.apply_as_restore(client))? {
                 report.undo =
                     plan.undoing_event(client)?.map(|seq| format!("agentroom restore --undo {seq}"));
                 return self.output.print(&report, report.text(false));

@@ -10,6 +10,7 @@ use crate::edits::trial::{self, Bench, Whose};
 use crate::failure::Result;
 use crate::protocol::Request;
 use crate::system::deadline::end_descendants;
+use crate::system::progress::while_showing;
 use crate::system::supervise::Supervisor;
 use crate::text::listed;
 
@@ -43,9 +44,9 @@ impl Try {
             _ => Whose::Agents(vec![client.call(&Request::Name)?]),
         };
         let bench = Bench::open(client)?;
-        let (snapshot, chosen) = bench.choose(&whose)?;
+        let (snapshot, chosen) = while_showing("Taking the edits apart", || bench.choose(&whose))?;
         warn(&chosen.notes);
-        let trial = bench.stage(&snapshot, &chosen, self.keep.as_deref())?;
+        let trial = while_showing("Checking out", || bench.stage(&snapshot, &chosen, self.keep.as_deref()))?;
         let mut inside = Command::new(std::env::current_exe()?);
         let ending = Supervisor::new()?.run(inside.args(trial.arguments(&self.command)), || false);
         end_descendants();

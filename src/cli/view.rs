@@ -9,6 +9,7 @@ use crate::event::Id;
 use crate::experiment;
 use crate::failure::Result;
 use crate::places::absolute;
+use crate::system::progress::while_showing;
 use crate::view::{Recording, Server, Unmounted};
 
 /// Show the room in a browser: what needs you, agents, files by author, the timeline, board and channel
@@ -42,13 +43,13 @@ impl View {
         } else if is_in_no_mount(&place) && elsewhere.is_none() {
             let project = Unmounted::open(&place, self.state.as_deref())
                 .or_else(|failure| experiment::check_holds_no_runs(&place).and(Err(failure)))?;
-            Recording::of(&project, self.id.as_ref())?
+            while_showing("Reading the history", || Recording::of(&project, self.id.as_ref()))?
         } else {
             let client = Client::find(Some(&elsewhere.map_or(place, |label| label.mountpoint)))?;
             if self.export.is_none() && self.id.is_none() {
                 return block_on(self.listen()?.live(client, None, Default::default()));
             }
-            Recording::of(&client, self.id.as_ref())?
+            while_showing("Reading the history", || Recording::of(&client, self.id.as_ref()))?
         };
         let Some(file) = &self.export else { return block_on(self.listen()?.replay(&recording)) };
         recording.export(file)?;

@@ -59,6 +59,7 @@ impl Daemon {
                 pack(plan_undo(files, Undo::Agent(&agent), since, &scope, seq)?)
             }
             Question::Known { path } => pack(check_known(files, &path)?),
+            Question::IsPlainFolder { path } => pack(files.is_plain_folder(path.as_ref())),
             Question::Strangers { agents } => pack(strangers(files, agents)),
             Question::Commit(question) => commit_question::answer(files, question),
         }

@@ -1,32 +1,66 @@
 //! Differences as a patch. git writes it, since git is to read it: names, modes, links and binary data.
 
-use super::apply::put;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use mountd::Content;
+
 use crate::failure::{Failure, Result};
 use crate::protocol::Difference;
 use crate::system::git::Git;
 use crate::system::scratch::scratch;
 
+/// One pack that is neither compressed nor synced is the quickest store for many files.
+const SETTINGS: &str = "'core.abbrev=7' 'core.fsync=none' 'pack.compression=0' 'fastimport.unpackLimit=0'";
+
 pub fn patch(differences: &[Difference]) -> Result<Vec<u8>> {
-    let folder = scratch()?;
-    let [old, new] = ["a", "b"].map(|side| folder.path().join(side));
-    std::fs::create_dir(&old)?;
-    std::fs::create_dir(&new)?;
-    for Difference { path, before, after, mode, .. } in differences {
-        if [before, after].contains(&&mountd::Content::Unkept) {
-            eprintln!(
-                "agentroom: {}",
-                Failure::new(format!("{path} is too large for the history"), "It is left out.")
-            );
-        } else {
-            put(&old.join(path), before, *mode | 0o600)?;
-            put(&new.join(path), after, *mode | 0o600)?;
-        }
+    let (unkept, kept): (Vec<_>, Vec<_>) =
+        differences.iter().partition(|it| [&it.before, &it.after].contains(&&Content::Unkept));
+    for Difference { path, .. } in unkept {
+        let left_out = Failure::new(format!("{path} is too large for the history"), "It is left out.");
+        eprintln!("agentroom: {left_out}");
     }
-    let git = Git::at(folder.path()).with("GIT_CONFIG_GLOBAL", "/dev/null").with("GIT_CONFIG_NOSYSTEM", "1");
-    let git = git.with("GIT_CEILING_DIRECTORIES", folder.path().parent().unwrap_or(folder.path()));
-    git.exchange(
-        &[&"diff", &"--no-index", &"--no-prefix", &"--no-renames", &"--no-ext-diff", &"--binary", &"a", &"b"],
-        &[],
-        &[0, 1],
-    )
+    let mut commits = Vec::new();
+    add_commit(&mut commits, "before", &kept, |difference| &difference.before);
+    add_commit(&mut commits, "after", &kept, |difference| &difference.after);
+
+    let folder = scratch()?;
+    let git = Git::at(folder.path())
+        .with("GIT_DIR", folder.path())
+        .with("GIT_CONFIG_GLOBAL", "/dev/null")
+        .with("GIT_CONFIG_NOSYSTEM", "1")
+        .with("GIT_CONFIG_PARAMETERS", SETTINGS);
+    git.run(&[&"init", &"--quiet", &"--bare", &"--template="])?;
+    git.exchange(&[&"fast-import", &"--quiet", &"--depth=0"], &commits, &[0])?;
+    git.run(&[&"diff", &"--no-renames", &"--no-ext-diff", &"--binary", &"before", &"after", &"--"])
+}
+
+/// In the language of `git fast-import`.
+fn add_commit(
+    stream: &mut Vec<u8>,
+    branch: &str,
+    differences: &[&Difference],
+    side: fn(&Difference) -> &Content,
+) {
+    stream.extend(format!("commit refs/heads/{branch}\ncommitter agentroom <> 0 +0000\ndata 0\n").bytes());
+    for difference in differences {
+        let content = side(difference);
+        let Some(bytes) = content.bytes() else { continue };
+        let mode = match content {
+            Content::Link(_) => "120000",
+            _ if difference.mode & 0o100 != 0 => "100755",
+            _ => "100644",
+        };
+        let path = quoted(difference.path.as_ref());
+        stream.extend(format!("M {mode} inline {path}\ndata {}\n", bytes.len()).bytes());
+        stream.extend(bytes);
+    }
+}
+
+fn quoted(path: &Path) -> String {
+    let escape = |&byte: &u8| match byte {
+        b' '..=b'~' if !b"\"\\".contains(&byte) => char::from(byte).into(),
+        _ => format!("\\{byte:03o}"),
+    };
+    format!("\"{}\"", String::from_iter(path.as_os_str().as_bytes().iter().map(escape)))
 }

@@ -76,6 +76,17 @@ impl Label {
         !is_proc_foreign && self.started.is_some() && running_since(self.pid) == self.started
     }
 
+    /// A path to the project's own folder that does not lead through the mount.
+    pub fn folder_beneath(&self) -> Option<PathBuf> {
+        if self.project != self.mountpoint {
+            Some(self.project.clone()).filter(|project| project.is_dir())
+        } else if self.is_daemon_in_sight() {
+            mountd::platform::folder_beneath(self.pid, &self.mountpoint)
+        } else {
+            None
+        }
+    }
+
     /// Of the mount in which `path` lies, if that is a live one.
     pub fn of_mount_at(path: &Path) -> Option<Self> {
         serde_json::from_slice(&mountd::label(path).ok()??).ok().map(|label: Self| label.seen_from(path))

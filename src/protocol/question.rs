@@ -56,6 +56,9 @@ pub enum Question {
     Known {
         path: RoomPath,
     },
+    IsPlainFolder {
+        path: RoomPath,
+    },
     /// Those of the names that were never in the room.
     Strangers {
         agents: Vec<AgentName>,

@@ -71,6 +71,7 @@ impl Room {
     /// A page of the events after `seq`. With a path, only those at or below it, also under its
     /// earlier names.
     pub fn page_after(&self, seq: Seq, path: Option<&RoomPath>) -> Result<LogPage> {
+        let seq = seq.min(self.end.seq);
         let mut events = self.log.after(seq, PAGE)?;
         let through = events.last().map_or(seq, |event| event.seq);
         if let Some(path) = path

@@ -4,5 +4,6 @@ pub mod budget;
 pub mod deadline;
 pub mod git;
 pub mod interrupt;
+pub mod progress;
 pub mod scratch;
 pub mod supervise;

@@ -55,15 +55,14 @@ fn have_same_lines(left: &[&[u8]], right: &[&[u8]], gist: fn(&[u8]) -> Vec<u8>) 
 }
 
 /// What each line says, and what the line says that it is indented under.
-fn placed_lines(text: &[u8], gist: fn(&[u8]) -> Vec<u8>) -> Vec<[Vec<u8>; 2]> {
-    let mut placed = Vec::new();
+fn placed_lines(text: &[u8], gist: fn(&[u8]) -> Vec<u8>) -> impl Iterator<Item = [Vec<u8>; 2]> {
     let mut heads: Vec<&[u8]> = Vec::new();
-    for line in split_lines(text).filter(|line| !is_blank(line)) {
+    split_lines(text).filter(|line| !is_blank(line)).map(move |line| {
         heads.truncate(heads.partition_point(|head| indent(head) < indent(line)));
-        placed.push([gist(line), gist(heads.last().copied().unwrap_or_default())]);
+        let head = heads.last().copied().unwrap_or_default();
         heads.push(line);
-    }
-    placed
+        [gist(line), gist(head)]
+    })
 }
 
 /// Whether `text` has a word that is in none of the given texts.

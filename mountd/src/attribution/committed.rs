@@ -128,13 +128,13 @@ impl<'a> Committed<'a> {
     }
 
     fn has_sound_words(&self, share: &[u8], team: &[AgentId]) -> bool {
-        let pieces = self.marked.pieces().iter().map(|piece| self.marked.bytes_of(piece));
+        let pieces = self.marked.pieces().map(|piece| self.marked.bytes_of(piece));
         let is_wiped = |piece: &Piece| {
             let last = self.marked.mark(piece.mark);
             !last.inserts && team.contains(&piece.id.author) && !team.contains(&last.save.owner)
         };
         // Other lines that are there twice are those of look-alike units.
-        let may_have_returned = self.marked.pieces().iter().any(is_wiped);
+        let may_have_returned = self.marked.pieces().any(is_wiped);
         let is_doubled = may_have_returned && check::has_line_twice(share, self.text, self.working());
         !is_doubled && !check::has_made_up_word(share, pieces.chain([self.working()]))
     }

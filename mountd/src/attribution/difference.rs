@@ -1,9 +1,11 @@
 //! How files have changed since some moment, through some agents or all.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::file_log::FileLog;
+use super::file_log::{FileLog, Work};
+use super::lookup::USUAL_MODE;
 use super::numbered::NumberedLine;
 use super::renames::{Rename, Renames};
 use crate::agent::{AgentId, AgentName};
@@ -66,6 +68,12 @@ struct Name {
     then: ChangeNumber,
 }
 
+struct Concerned {
+    tracked: BTreeMap<FileId, Name>,
+    /// These only went along with their folder, which begins no history.
+    untouched: BTreeSet<PathBuf>,
+}
+
 /// What to do about a file whose version of then was dropped.
 #[derive(Clone, Copy)]
 enum IfDropped {
@@ -117,19 +125,8 @@ impl Filesystem {
 
     fn answer(&self, query: &Query, scope: &Path, if_dropped: IfDropped) -> Result<Vec<Difference>> {
         let mut by_path: BTreeMap<PathBuf, Difference> = BTreeMap::new();
-        for (file, last_name) in self.files_concerned(query)? {
-            let (path, mode) = self.path_and_mode(file)?;
-            let name = path.map_or(last_name, |path| Name { path, then: ChangeNumber::LATEST });
-            let (old_path, new_path) = query.old_and_new_path(name);
-            if !old_path.starts_with(scope) && !new_path.starts_with(scope) {
-                continue;
-            }
-            let log = FileLog::read(self, file)?;
-            let since = match if_dropped {
-                IfDropped::Fail => query.since,
-                IfDropped::StartAtOldest => query.since.max(log.kept_from()),
-            };
-            let work = log.work_after(since, &query.ids)?;
+        let Concerned { tracked, untouched } = self.files_concerned(query)?;
+        let mut add = |(old_path, new_path), mode: u32, work: Work| {
             let empty =
                 |path: &PathBuf| Difference::new(path.clone(), Content::Absent, Content::Absent, mode);
             if work.before != Content::Absent {
@@ -141,6 +138,33 @@ impl Filesystem {
                 difference.builds_on = self.names_of(work.builds_on);
                 difference.is_on_top = work.is_on_top;
             }
+        };
+        let paths_in_scope = |name: Name| {
+            Some(query.old_and_new_path(name))
+                .filter(|(old, new)| old.starts_with(scope) || new.starts_with(scope))
+        };
+        for path in untouched {
+            let Some(paths) = paths_in_scope(Name { path: path.clone(), then: ChangeNumber::LATEST }) else {
+                continue;
+            };
+            let content = self.content(&path)?;
+            let meta = self.with(|workspace| workspace.folder().metadata(&path));
+            add(
+                paths,
+                meta.map_or(USUAL_MODE, |meta| meta.mode() & 0o777),
+                Work::standing_alone(content.clone(), content),
+            );
+        }
+        for (file, last_name) in tracked {
+            let (path, mode) = self.path_and_mode(file)?;
+            let name = path.map_or(last_name, |path| Name { path, then: ChangeNumber::LATEST });
+            let Some(paths) = paths_in_scope(name) else { continue };
+            let log = FileLog::read(self, file)?;
+            let since = match if_dropped {
+                IfDropped::Fail => query.since,
+                IfDropped::StartAtOldest => query.since.max(log.kept_from()),
+            };
+            add(paths, mode, log.work_after(since, &query.ids)?);
         }
         // Two versions that were too large to keep may well differ.
         let differs = |found: &Difference| found.before != found.after || found.after == Content::Unkept;
@@ -148,7 +172,7 @@ impl Filesystem {
     }
 
     /// The files that were saved, deleted or renamed, by themselves or with their folder.
-    fn files_concerned(&self, query: &Query) -> Result<BTreeMap<FileId, Name>> {
+    fn files_concerned(&self, query: &Query) -> Result<Concerned> {
         let mut writers: Vec<Option<AgentId>> = query.ids.iter().copied().map(Some).collect();
         if writers.is_empty() {
             writers.push(None);
@@ -165,13 +189,17 @@ impl Filesystem {
                 );
             }
         }
+        let mut untouched = BTreeSet::new();
         for rename in query.renames.iter().filter(|rename| rename.is_folder && query.includes(rename)) {
             let folder = query.renames.name_now(&rename.to, rename.number);
             for path in self.with(|workspace| workspace.files_below(&folder))? {
-                let Some(file) = self.file_id(&path)? else { continue };
-                files.insert(file, Name { path, then: ChangeNumber::LATEST });
+                if self.with(|workspace| workspace.is_untouched(&path))? {
+                    untouched.insert(path);
+                } else if let Some(file) = self.file_id(&path)? {
+                    files.insert(file, Name { path, then: ChangeNumber::LATEST });
+                }
             }
         }
-        Ok(files)
+        Ok(Concerned { tracked: files, untouched })
     }
 }

@@ -41,7 +41,7 @@ pub struct Work {
 }
 
 impl Work {
-    fn standing_alone(before: Content, after: Content) -> Self {
+    pub fn standing_alone(before: Content, after: Content) -> Self {
         Self { before, after, builds_on: BTreeSet::new(), is_on_top: false, lines: Vec::new() }
     }
 }

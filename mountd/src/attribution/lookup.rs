@@ -61,6 +61,12 @@ impl Filesystem {
         })
     }
 
+    /// Whether all that is or will be in the folder passes straight through.
+    #[doc(hidden)]
+    pub fn is_plain_folder(&self, folder: &Path) -> bool {
+        self.with(|workspace| workspace.folder_class(folder) == Class::Plain)
+    }
+
     /// The permission bits that the file at `path` has, or last had.
     pub fn mode(&self, path: &Path) -> Result<u32> {
         let Some(file) = self.file_id(path)? else { return Ok(USUAL_MODE) };

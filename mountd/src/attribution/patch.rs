@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use rangemap::RangeSet;
+
 use super::marked::{MarkId, MarkedText};
 use super::selection::Selection;
 use super::share::{Cutoffs, Share};
@@ -16,7 +18,7 @@ pub struct Patch {
 }
 
 /// Whole lines of every revision that matters, as bytes with the last mark of each.
-type Passage<'a> = Vec<(&'a [u8], MarkId)>;
+type Passage<'a> = [(&'a [u8], MarkId)];
 
 /// The patch of the saves that `agents` made after `start`.
 pub fn after(marked: &MarkedText, start: Revision, agents: &[AgentId]) -> Patch {
@@ -42,18 +44,19 @@ fn on_top(marked: &MarkedText, start: Revision, agents: &[AgentId]) -> Option<Pa
     };
     let saves: BTreeSet<Revision> = marked.marks().filter_map(|(mark, _)| their_revision(mark)).collect();
     let last_save = *saves.last()?;
-    let moments = saves.iter().flat_map(|&save| [save.previous(), save]).chain([start]).collect();
+    let moments = saves.iter().flat_map(|&save| [save.previous(), save]).chain([start]);
+    let moments = Vec::from_iter(BTreeSet::from_iter(moments));
 
     let mut old = Vec::new();
     let mut new = Share::default();
-    for passage in passages(marked, &moments) {
+    for_each_passage(marked, &moments, |passage| {
         let marks = || passage.iter().flat_map(|&(_, mark)| marked.chain(mark));
-        let text_at = |revision| text_of(&passage, |mark| marked.stood(mark, revision));
+        let text_at = |revision| text_of(passage, |mark| marked.stood(mark, revision));
         let edits: BTreeSet<Revision> = marks().filter_map(their_revision).collect();
         let before = text_at(edits.first().map_or(last_save, |first| first.previous()));
         let after = text_at(edits.last().copied().unwrap_or(last_save));
         if let Some(&last_edit) = edits.last()
-            && (before != text_at(start) || after != text_of(&passage, |mark| alone.shows(mark)))
+            && (before != text_at(start) || after != text_of(passage, |mark| alone.shows(mark)))
         {
             let saves = marks().map(|mark| marked.mark(mark).save);
             let earlier = saves.filter(|save| start < save.revision && save.revision < last_edit);
@@ -61,31 +64,33 @@ fn on_top(marked: &MarkedText, start: Revision, agents: &[AgentId]) -> Option<Pa
         }
         old.extend(before);
         new.text.extend(after);
-    }
+    });
     if new.builds_on.is_empty() { None } else { Some(Patch { on_top_of: Some(old), new }) }
 }
 
-/// All text, cut wherever a line ended after each of the revisions `moments`.
-fn passages<'a>(marked: &'a MarkedText, moments: &BTreeSet<Revision>) -> Vec<Passage<'a>> {
-    let mut passages = Vec::new();
+/// All text, cut wherever a line ended after each of the ordered revisions `moments`.
+fn for_each_passage(marked: &MarkedText, moments: &[Revision], mut take: impl FnMut(&Passage)) {
+    let place_of = |revision: Revision| moments.partition_point(|&moment| moment < revision);
     let mut passage = Vec::new();
-    let mut in_mid_line = BTreeSet::new();
+    // By their places in `moments`.
+    let mut in_mid_line = RangeSet::new();
     for piece in marked.pieces() {
-        let stood_at = |moment: &Revision| marked.stood(piece.mark, *moment);
+        let lives = marked.lives(piece.mark).map(|life| place_of(life.start)..place_of(life.end));
+        let stood_at = Vec::from_iter(lives.filter(|places| !places.is_empty()));
         for bytes in split_lines(marked.bytes_of(piece)) {
             passage.push((bytes, piece.mark));
             if !bytes.ends_with(b"\n") {
-                in_mid_line.extend(moments.iter().copied().filter(stood_at));
+                in_mid_line.extend(stood_at.iter().cloned());
                 continue;
             }
-            in_mid_line.retain(|moment| !stood_at(moment));
+            stood_at.iter().for_each(|places| in_mid_line.remove(places.clone()));
             if in_mid_line.is_empty() {
-                passages.push(std::mem::take(&mut passage));
+                take(&passage);
+                passage.clear();
             }
         }
     }
-    passages.push(passage);
-    passages
+    take(&passage);
 }
 
 fn text_of(passage: &Passage, shows: impl Fn(MarkId) -> bool) -> Vec<u8> {

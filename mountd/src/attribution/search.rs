@@ -1,6 +1,8 @@
 //! A committed text has some of each agent's saves. Finds which.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
+use std::iter::{once, once_with};
 
 use foldhash::HashMap;
 
@@ -10,6 +12,9 @@ use super::share::Cutoffs;
 use crate::agent::AgentId;
 use crate::merge::{Pieces, distance, has_word, split_lines};
 use crate::numbers::Revision;
+
+/// Each try reads all marks. Of more revisions, evenly spaced ones are tried, and then those around the best.
+const MOST_TRIED: usize = 256;
 
 /// Whether `committed` would be another text without the chosen saves.
 pub fn has_any(marked: &MarkedText, committed: &[u8], is_chosen: impl Fn(&Save) -> bool) -> bool {
@@ -35,6 +40,12 @@ enum Distance {
 pub struct Search<'a> {
     marked: &'a MarkedText,
     committed: &'a [u8],
+    /// Most searches find the very text, and do without.
+    measures: OnceCell<Measures<'a>>,
+}
+
+/// What a distance is measured by.
+struct Measures<'a> {
     lines: Pieces<'a>,
     tokens: Pieces<'a>,
     in_commit: LineCounts<'a>,
@@ -64,14 +75,7 @@ impl<'a> LineCounts<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(marked: &'a MarkedText, committed: &'a [u8]) -> Self {
-        Self {
-            marked,
-            committed,
-            lines: Pieces::lines(committed),
-            tokens: Pieces::tokens(committed),
-            in_commit: LineCounts::of(committed),
-            in_file: LineCounts::of(marked.current().bytes()),
-        }
+        Self { marked, committed, measures: OnceCell::new() }
     }
 
     pub fn text(&self, cutoffs: &Cutoffs) -> Vec<u8> {
@@ -102,10 +106,14 @@ impl<'a> Search<'a> {
         let optional = if self.committed.is_empty() { Vec::from_iter(owners) } else { agents.clone() };
         let version = |revision| Cutoffs::new(optional.iter().copied(), revision);
         let revisions = self.revisions(|_| true);
-        let best = self.best_of(revisions.iter().rev().copied().map(version));
+        let same = self.marked.revisions_with(self.committed).rfind(|revision| revisions.contains(revision));
+        let nearest = once_with(|| self.best_at(&Vec::from_iter(revisions.iter().rev().copied()), version));
+        let (_, best) = self.best_of(same.map(version).into_iter().chain(nearest));
         let last = version(revisions.last().copied().unwrap_or(Revision::NONE));
         let first = Cutoffs::new(agents.iter().copied(), Revision::NONE);
-        self.best_of([best, last, first].into_iter().map(|start| self.descend(start, &agents)))
+        let (_, closest) =
+            self.best_of([best, last, first].into_iter().map(|start| self.descend(start, &agents)));
+        closest
     }
 
     /// Moves the cutoffs past the saves that have only laid out uncommitted text. Whoever commits that
@@ -131,9 +139,9 @@ impl<'a> Search<'a> {
     fn descend(&self, mut best: Cutoffs, agents: &[AgentId]) -> Cutoffs {
         // Saves that the chosen ones depend on may only be found in a second round.
         for &agent in agents.iter().chain(agents) {
-            let revisions = self.revisions(|save| save.owner == agent);
-            let moved = revisions.into_iter().map(|last| best.with(agent, last));
-            best = self.best_of([best.clone()].into_iter().chain(moved));
+            let revisions = Vec::from_iter(self.revisions(|save| save.owner == agent));
+            let moved = once_with(|| self.best_at(&revisions, |last| best.with(agent, last)));
+            (_, best) = self.best_of(once(best.clone()).chain(moved));
         }
         best
     }
@@ -143,18 +151,29 @@ impl<'a> Search<'a> {
         self.marked.saves().filter(counts).map(|save| save.revision).chain([Revision::NONE]).collect()
     }
 
-    /// The first of the closest. It takes no further candidate once one fits exactly.
-    fn best_of(&self, candidates: impl Iterator<Item = Cutoffs>) -> Cutoffs {
-        let mut best = Cutoffs::default();
+    /// The closest of the cutoffs at some revisions.
+    fn best_at(&self, revisions: &[Revision], cutoffs_at: impl Fn(Revision) -> Cutoffs) -> Cutoffs {
+        let step = revisions.len().div_ceil(MOST_TRIED).max(1);
+        let (number, best) = self.best_of(revisions.iter().step_by(step).copied().map(&cutoffs_at));
+        if step == 1 {
+            return best;
+        }
+        let around = number.saturating_sub(1) * step..revisions.len().min((number + 1) * step);
+        self.best_at(&revisions[around], cutoffs_at)
+    }
+
+    /// The first of the closest, and its number. It takes no further candidate once one fits exactly.
+    fn best_of(&self, candidates: impl Iterator<Item = Cutoffs>) -> (usize, Cutoffs) {
+        let mut best = (0, Cutoffs::default());
         let mut least = None;
-        for cutoffs in candidates {
+        for (number, cutoffs) in candidates.enumerate() {
             let distance = self.distance(&cutoffs);
             if distance == Distance::Same {
-                return cutoffs;
+                return (number, cutoffs);
             }
             if least.is_none_or(|least| distance < least) {
                 least = Some(distance);
-                best = cutoffs;
+                best = (number, cutoffs);
             }
         }
         best
@@ -165,14 +184,20 @@ impl<'a> Search<'a> {
         if text == self.committed {
             return Distance::Same;
         }
+        let Measures { lines, tokens, in_commit, in_file } = self.measures.get_or_init(|| Measures {
+            lines: Pieces::lines(self.committed),
+            tokens: Pieces::tokens(self.committed),
+            in_commit: LineCounts::of(self.committed),
+            in_file: LineCounts::of(self.marked.current().bytes()),
+        });
         let in_text = LineCounts::of(&text);
-        let added = Vec::from_iter(in_text.lacking_in(&self.in_commit));
-        let removed = Vec::from_iter(self.in_commit.lacking_in(&in_text));
+        let added = Vec::from_iter(in_text.lacking_in(in_commit));
+        let removed = Vec::from_iter(in_commit.lacking_in(&in_text));
         Distance::Differs {
-            overshoot: added.iter().filter(|line| self.in_file.get(line) > 0).count(),
+            overshoot: added.iter().filter(|line| in_file.get(line) > 0).count(),
             distinct_lines: added.len() + removed.len(),
-            lines: distance(&Pieces::lines(&text), &self.lines),
-            tokens: distance(&Pieces::tokens(&text), &self.tokens),
+            lines: distance(&Pieces::lines(&text), lines),
+            tokens: distance(&Pieces::tokens(&text), tokens),
         }
     }
 }

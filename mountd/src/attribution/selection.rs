@@ -8,6 +8,11 @@ use foldhash::HashSet;
 use super::marked::{Mark, MarkId, MarkedText, Save};
 use crate::merge::{CharId, has_word, is_word, split_lines};
 
+/// A line takes a hundred times the memory of a short one's bytes. So in a file of more, the lines of a piece
+/// count as one if [`MARGIN`] pieces on each side share its fate. An unedited piece has 2 KB.
+const MANY_LINES: usize = 50_000;
+const MARGIN: usize = 2;
+
 /// What some saves make of each mark.
 pub struct Selection<'a> {
     marked: &'a MarkedText,
@@ -110,20 +115,21 @@ impl<'a> Selection<'a> {
     }
 
     pub fn text(&self) -> Vec<u8> {
-        let shown = self.marked.pieces().iter().filter(|piece| self.shows(piece.mark));
+        let shown = self.marked.pieces().filter(|piece| self.shows(piece.mark));
         shown.map(|piece| self.marked.bytes_of(piece)).collect::<Vec<_>>().concat()
     }
 
     /// A line end that only some saves put inside a line ends none, nor does a deleted one that lies
     /// inside a line of the file.
     pub fn lines(&self) -> Vec<Line<'a>> {
-        let pieces = self.marked.pieces();
+        let pieces = Vec::from_iter(self.marked.pieces());
         let standing: HashSet<MarkId> =
             pieces.iter().map(|piece| piece.mark).filter(|&mark| self.shows(mark)).collect();
         let mut lines = Vec::new();
         let mut line = Vec::new();
         let mut file_is_in_mid_line = false;
-        for piece in pieces {
+        let has_many_lines = count_line_ends(self.marked.current().bytes()) > MANY_LINES;
+        for (index, piece) in pieces.iter().enumerate() {
             let double = piece.double.filter(|double| standing.contains(double));
             let is_present = self.marked.is_present(piece);
             let shows = self.shows(piece.mark);
@@ -131,7 +137,9 @@ impl<'a> Selection<'a> {
             let replaces_line_end = mark.is_layout && line.last().is_some_and(Part::ends_line);
             let ends_lines = (is_present && shows) || !mark.is_inline || replaces_line_end;
             let mut id = piece.id;
-            for bytes in split_lines(self.marked.bytes_of(piece)) {
+            let around = &pieces[index.saturating_sub(MARGIN)..pieces.len().min(index + MARGIN + 1)];
+            let is_far_from_edits = has_many_lines && around.iter().all(|other| other.mark == piece.mark);
+            for bytes in parts_of(self.marked.bytes_of(piece), is_far_from_edits) {
                 line.push(Part { bytes, id, mark: piece.mark, double, is_present, shows });
                 id = id.plus(bytes.len());
                 if is_present {
@@ -209,6 +217,17 @@ impl<'a> Selection<'a> {
     }
 }
 
+/// Cuts after each line end, or only after the last.
+fn parts_of(bytes: &[u8], lines_stay_together: bool) -> impl Iterator<Item = &[u8]> {
+    let last_end = memchr::memrchr(b'\n', bytes).filter(|_| lines_stay_together);
+    let (together, rest) = bytes.split_at(last_end.map_or(0, |at| at + 1));
+    Some(together).filter(|lines| !lines.is_empty()).into_iter().chain(split_lines(rest))
+}
+
+pub fn count_line_ends(bytes: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', bytes).count()
+}
+
 /// Whether words would be left without their line's end, and so join the next line.
 pub fn is_torn(line: &[Part]) -> bool {
     line.last().is_some_and(Part::ends_line)
@@ -246,7 +265,7 @@ pub fn line_numbers(lines: &[Line]) -> Vec<usize> {
     let mut count = 0;
     for line in lines {
         numbers.push(count);
-        count += line.iter().filter(|part| part.is_present && part.bytes.ends_with(b"\n")).count();
+        count += count_line_ends(&text_of(line, |part| part.is_present));
     }
     numbers
 }

@@ -8,7 +8,9 @@ use foldhash::{HashMap, HashSet};
 use super::check::{self, GrammarSource};
 use super::ids::IdSet;
 use super::marked::{MarkId, MarkedText, Save};
-use super::selection::{Footing, Line, Part, Selection, is_torn, line_near, repeats, text_of};
+use super::selection::{
+    Footing, Line, Part, Selection, count_line_ends, is_torn, line_near, repeats, text_of,
+};
 use super::units;
 use crate::agent::AgentId;
 use crate::merge::{has_word, is_blank, words};
@@ -67,7 +69,7 @@ impl<'a> Undoing<'a> {
         let mut number = 0;
         for (place, line) in self.lines.iter().enumerate() {
             let first = number;
-            number += line.iter().filter(|part| part.shows && part.bytes.ends_with(b"\n")).count();
+            number += count_line_ends(&text_of(line, |part| part.shows));
             if self.left.get(&place) == Some(&true) {
                 lines_left.extend(first..number.max(first + 1));
             }

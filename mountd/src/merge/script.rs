@@ -8,7 +8,9 @@ use super::diff::Differ;
 use super::edit::{Edit, Match, gaps, trim};
 use super::layout::{Restyled, restyled_start};
 use super::lineage::Comparison;
-use super::lines::{Pieces, is_blank, split_lines, starts_line, without_line_end};
+use super::lines::{
+    Pieces, is_blank, line_start, next_line_start, split_lines, starts_line, without_line_end,
+};
 use super::slide;
 
 /// Each line of a replaced block is compared with each new one up to this many pairs, which take a
@@ -27,16 +29,19 @@ const TELLING_MARKS: usize = 3;
 const REWRAP_LIMIT: usize = 24;
 /// What it takes to cut a byte into tokens and sort those.
 const STEPS_PER_BYTE: usize = 2;
+/// So many bytes around a change tell where it belongs. The rest of a long file is not even cut into lines.
+const CONTEXT: usize = 128 << 10;
 
 impl Differ {
     /// The ordered, disjoint edits that turn `old` into `new`. Each one either removes whole
     /// lines, adds whole lines, or changes tokens.
     pub fn script(&self, old: &[u8], new: &[u8]) -> Vec<Edit> {
-        let old_lines = Pieces::lines(old);
-        let new_lines = Pieces::lines(new);
+        let window = around_changes(old, new);
+        let old_lines = Pieces::lines(&old[window.old.clone()]);
+        let new_lines = Pieces::lines(&new[window.new.clone()]);
         let mut script = Vec::new();
         for hunk in self.hunks(&old_lines.items, &new_lines.items) {
-            let block = hunk.in_bytes(&old_lines, &new_lines);
+            let block = hunk.in_bytes(&old_lines, &new_lines).shifted(window.old.start, window.new.start);
             let edits = self.refine(&old[block.old.clone()], &new[block.new.clone()]);
             script.extend(edits.iter().map(|edit| edit.shifted(block.old.start, block.new.start)));
         }
@@ -232,6 +237,14 @@ impl Differ {
         marks.sort_unstable();
         marks
     }
+}
+
+/// The whole lines in which two texts differ, with [`CONTEXT`] around them.
+fn around_changes(old: &[u8], new: &[u8]) -> Edit {
+    let Some(changed) = trim(old, new) else { return Edit { old: 0..0, new: 0..0 } };
+    let start = line_start(old, changed.old.start.saturating_sub(CONTEXT));
+    let end = next_line_start(old, old.len().min(changed.old.end + CONTEXT));
+    changed.widened(changed.old.start - start, end - changed.old.end)
 }
 
 /// Whether an edit of a script adds whole lines and does nothing else.

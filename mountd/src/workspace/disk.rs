@@ -89,18 +89,29 @@ impl Workspace {
         if content == Content::Absent || self.is_unsettled(&file.path) {
             return Ok(());
         }
-        // A file that appeared behind the mount's back is news to the agents who were here before.
-        let born = self.folder.metadata(&file.path).and_then(|meta| meta.created()).map(Moment::from);
-        let (author, time) = match born {
-            // One that was added with `git add -f` was plain when it was born.
-            Ok(born) if born > self.accounted_for && !self.rules.is_ignored(&self.folder, &file.path) => {
-                (AgentId::OUTSIDE, born.min(self.host.now()))
-            }
-            _ => (AgentId::ORIGINAL, Moment::BEGINNING),
+        let (author, time) = match self.birth_outside(&file.path) {
+            Some(born) => (AgentId::OUTSIDE, born),
+            None => (AgentId::ORIGINAL, Moment::BEGINNING),
         };
         self.history.record(file, Save::exact(Caller::nameless(author), time, &content))?;
         file.stamp = stamp;
         self.history.note_published(file)
+    }
+
+    /// A file that appeared behind the mount's back is news to the agents who were here before.
+    fn birth_outside(&mut self, path: &Path) -> Option<Moment> {
+        let born = Moment::from(self.folder.metadata(path).ok()?.created().ok()?);
+        // One that was added with `git add -f` was plain when it was born.
+        let is_news = born > self.accounted_for && !self.rules.is_ignored(&self.folder, path);
+        is_news.then(|| born.min(self.host.now()))
+    }
+
+    /// Whether the file is as it was found, so that a history of it would say no more than the disk.
+    pub fn is_untouched(&mut self, path: &Path) -> Result<bool> {
+        Ok(self.store().file_at(path)?.is_none()
+            && !self.is_unsettled(path)
+            && self.class(path) != Class::Plain
+            && self.birth_outside(path).is_none())
     }
 
     /// Like [`catch_up`](Self::catch_up), but an unchanged stamp is trusted.

@@ -47,17 +47,10 @@ impl<'a> Bench<'a> {
         let label = client.label();
         let store = Store::of(label)?;
         let objects = store.temporary()?;
-        let beneath = if label.project != label.mountpoint {
-            Some(label.project.clone()).filter(|project| project.is_dir())
-        } else if label.is_daemon_in_sight() {
-            mountd::platform::folder_beneath(label.pid, &label.mountpoint)
-        } else {
-            None
-        };
         Ok(Self {
             project: Project::for_trial(client, objects.path())?,
             store,
-            beneath: beneath.unwrap_or_else(|| label.mountpoint.clone()),
+            beneath: label.folder_beneath().unwrap_or_else(|| label.mountpoint.clone()),
             _objects: objects,
         })
     }

@@ -5,7 +5,7 @@
 
 use memchr::memchr_iter;
 
-use super::rest::Rest;
+use super::row::{Presence, Row};
 use super::{MarkId, MarkedText, Piece, Save};
 use crate::merge::{
     Edit, has_word, indent, is_blank, is_quote, is_same_but_for_layout, split_lines, starts_line, whole_lines,
@@ -58,13 +58,13 @@ impl MarkedText {
         replaced: &[MarkId],
         edit: &Edit,
         is_inline: bool,
-        rest: &Rest,
+        rest: &Row,
     ) -> Vec<MarkId> {
         if !replaced.is_empty() {
             return replaced.into();
         }
-        let left = self.pieces.iter().rfind(|piece| self.is_present(piece)).map(|piece| piece.mark);
-        let mut right = rest.iter().filter(|piece| self.is_present(piece));
+        let left = self.pieces.only(Presence::Present).next_back().map(|piece| piece.mark);
+        let mut right = rest.only(Presence::Present);
         let old = self.current.bytes();
         let is_indentation = is_inline
             && starts_line(old, edit.old.start)
@@ -94,11 +94,12 @@ impl MarkedText {
 
     /// Makes `save` a twin of the layout of each line in which its edits rest on that layout.
     pub(super) fn adopt_layout(&mut self, save: Save, first_new_mark: MarkId) {
-        if save.is_mechanical() || !self.marks[..first_new_mark.0].iter().any(|mark| mark.is_layout) {
+        if save.is_mechanical() || !self.has_layout {
             return;
         }
         let mut adopted = self.margins_around_new_lines(first_new_mark);
-        for line in self.unwrapped_lines() {
+        let pieces = Vec::from_iter(self.pieces());
+        for line in self.unwrapped_lines(&pieces) {
             if self.rests_on_layout(line, first_new_mark) {
                 let marks = line.iter().flat_map(|piece| self.chain(piece.mark));
                 adopted.extend(marks.filter(|&mark| mark < first_new_mark && self.mark(mark).is_layout));
@@ -118,7 +119,7 @@ impl MarkedText {
         let mut margins = Vec::new();
         let mut has_new_line = false;
         let mut is_at_line_start = true;
-        for piece in &self.pieces {
+        for piece in self.pieces() {
             let bytes = self.bytes_of(piece);
             if is_at_line_start && indent(bytes) == bytes.len() {
                 let marks = self.chain(piece.mark);
@@ -143,17 +144,17 @@ impl MarkedText {
 
     /// The pieces of each line, as if no line had been wrapped or joined. One that holds a line's end
     /// and the start of the next is in both.
-    fn unwrapped_lines(&self) -> Vec<&[Piece]> {
+    fn unwrapped_lines<'a>(&self, pieces: &'a [&'a Piece]) -> Vec<&'a [&'a Piece]> {
         let mut lines = Vec::new();
         let mut start = 0;
-        for (index, piece) in self.pieces.iter().enumerate() {
+        for (index, piece) in pieces.iter().enumerate() {
             let bytes = self.bytes_of(piece);
             if bytes.contains(&b'\n') && !self.is_wrapping(piece) {
-                lines.push(&self.pieces[start..=index]);
+                lines.push(&pieces[start..=index]);
                 start = index + usize::from(bytes.ends_with(b"\n"));
             }
         }
-        lines.push(&self.pieces[start..]);
+        lines.push(&pieces[start..]);
         lines
     }
 
@@ -164,12 +165,12 @@ impl MarkedText {
     }
 
     /// Whether the new edits in a line remove some of its layout, or were made after it was wrapped anew.
-    fn rests_on_layout(&self, line: &[Piece], first_new_mark: MarkId) -> bool {
-        let removes_layout = |piece: &Piece| {
+    fn rests_on_layout(&self, line: &[&Piece], first_new_mark: MarkId) -> bool {
+        let removes_layout = |piece: &&Piece| {
             let previous = self.mark(piece.mark).previous.map(|previous| self.mark(previous));
             piece.mark >= first_new_mark && previous.is_some_and(|previous| previous.is_layout)
         };
-        let has_new_words = |piece: &Piece| piece.mark >= first_new_mark && !self.mark(piece.mark).is_layout;
+        let has_new_words = |piece: &&Piece| piece.mark >= first_new_mark && !self.mark(piece.mark).is_layout;
         line.iter().any(removes_layout)
             || (line.iter().any(has_new_words) && line.iter().any(|piece| self.is_wrapping(piece)))
     }

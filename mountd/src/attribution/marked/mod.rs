@@ -3,13 +3,18 @@
 
 mod layout;
 mod replace;
-mod rest;
+mod row;
 mod spacing;
 mod twins;
 
 use std::collections::BTreeSet;
+use std::hash::BuildHasher;
 use std::ops::Range;
 
+use foldhash::HashMap;
+use foldhash::quality::FixedState;
+
+use self::row::Row;
 use self::spacing::Spacing;
 use crate::agent::AgentId;
 use crate::merge::{BadUpdate, CharId, Entry, Outcome, Replay, Text, set_aside_in};
@@ -108,9 +113,14 @@ impl Piece {
 pub struct MarkedText {
     bytes: Vec<u8>,
     marks: Vec<Mark>,
-    pieces: Vec<Piece>,
+    pieces: Row,
     /// The pieces that are present.
     current: Text,
+    /// For each author, the clock above those of all pieces.
+    unused_clocks: HashMap<AgentId, u32>,
+    has_layout: bool,
+    /// The hash of the text after each save.
+    versions: Vec<(Revision, u64)>,
 }
 
 impl MarkedText {
@@ -148,20 +158,27 @@ impl MarkedText {
             self.note_doubles(first_new_mark);
         }
         self.adopt_layout(save, first_new_mark);
+        self.has_layout |= self.marks[first_new_mark.0..].iter().any(|mark| mark.is_layout);
+        self.versions.push((save.revision, hash_of(after.bytes())));
+        for run in after.runs(after.whole()) {
+            let unused = self.unused_clocks.entry(run.id.author).or_default();
+            *unused = run.end_id().clock.max(*unused);
+        }
         self.current = after;
     }
 
-    fn push(&mut self, mark: Mark) -> MarkId {
-        self.marks.push(mark);
-        MarkId(self.marks.len() - 1)
+    /// The revisions after which the file held `text`, but for a collision of hashes. Oldest first.
+    pub fn revisions_with(&self, text: &[u8]) -> impl DoubleEndedIterator<Item = Revision> {
+        let wanted = hash_of(text);
+        self.versions.iter().filter(move |(_, hash)| *hash == wanted).map(|&(revision, _)| revision)
     }
 
     pub fn current(&self) -> &Text {
         &self.current
     }
 
-    pub fn pieces(&self) -> &[Piece] {
-        &self.pieces
+    pub fn pieces(&self) -> impl Iterator<Item = &Piece> {
+        self.pieces.iter()
     }
 
     pub fn bytes_of(&self, piece: &Piece) -> &[u8] {
@@ -197,6 +214,16 @@ impl MarkedText {
         marks.find(|mark| mark.save.revision <= revision).is_some_and(|mark| mark.inserts)
     }
 
+    /// The same for all revisions, as the spans in which it was.
+    pub fn lives(&self, mark: MarkId) -> impl Iterator<Item = Range<Revision>> {
+        let mut end = Revision::new(u64::MAX);
+        self.chain(mark).map(|mark| self.mark(mark)).filter_map(move |mark| {
+            let span = mark.save.revision..end;
+            end = mark.save.revision;
+            mark.inserts.then_some(span)
+        })
+    }
+
     /// Whether the pieces with these marks came and went together, as the letters of one word do.
     pub fn have_one_fate(&self, a: MarkId, b: MarkId) -> bool {
         let revisions = |mark| self.chain(mark).map(|mark| self.mark(mark).save.revision);
@@ -210,6 +237,15 @@ impl MarkedText {
     pub fn owners(&self) -> BTreeSet<AgentId> {
         self.saves().map(|save| save.owner).collect()
     }
+}
+
+fn push(marks: &mut Vec<Mark>, mark: Mark) -> MarkId {
+    marks.push(mark);
+    MarkId(marks.len() - 1)
+}
+
+fn hash_of(text: &[u8]) -> u64 {
+    FixedState::default().hash_one(text)
 }
 
 fn in_force(text: Text) -> Text {

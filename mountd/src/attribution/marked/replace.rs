@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use super::layout::with_layout;
-use super::rest::Rest;
+use super::row::Presence::{Gone, Present};
+use super::row::Row;
 use super::spacing::Spacing;
-use super::{Mark, MarkId, MarkedText, Piece, Save, Way};
+use super::{Mark, MarkId, MarkedText, Piece, Save, Way, push};
 use crate::agent::AgentId;
-use crate::merge::{Edit, Match, Text, gaps, starts_line};
+use crate::merge::{CharId, Edit, Match, Text, gaps, starts_line};
 
 impl MarkedText {
     /// Brings the pieces from the current text to `after`.
@@ -18,7 +19,7 @@ impl MarkedText {
         let edits = if is_written { self.with_own_spacing(&found, after.bytes()) } else { found.clone() };
         let steps = with_layout(&edits, self.current.bytes(), after.bytes());
 
-        let mut rest = self.take_pieces();
+        let mut rest = std::mem::take(&mut self.pieces);
         let mut done = 0;
         for &(ref edit, is_layout) in &steps {
             self.keep(edit.old.start - done, &mut rest);
@@ -39,25 +40,23 @@ impl MarkedText {
             self.replace(mark, edit, after, &mut rest);
             done = edit.old.end;
         }
-        self.pieces.extend(rest.take_all());
+        self.pieces.append(rest);
         if edits != found {
             self.renumber(after);
         }
     }
 
     /// `plain` is what all marks of this edit have in common.
-    fn replace(&mut self, mut plain: Mark, edit: &Edit, after: &Text, rest: &mut Rest) {
+    fn replace(&mut self, mut plain: Mark, edit: &Edit, after: &Text, rest: &mut Row) {
         // The zone is what the edit deletes, with all that was deleted there before.
-        let mut zone = rest.take(edit.old.len(), |piece| self.is_present(piece));
-        let replaced: Vec<MarkId> =
-            zone.iter().filter(|piece| self.is_present(piece)).map(|piece| piece.mark).collect();
-        let gone = rest.take_while(|piece| !self.is_present(piece));
-        let above =
-            if edit.old.is_empty() { self.above_insertion(&gone, plain.is_inline, rest) } else { &zone[..] };
-        let bytes_above = above.iter().map(|piece| piece.range.len()).sum();
-        zone.extend(gone);
+        let mut zone = rest.take(edit.old.len(), &[Present]);
+        let replaced: Vec<MarkId> = zone.only(Present).map(|piece| piece.mark).collect();
+        let gone = rest.take_gone();
+        let bytes_above =
+            if edit.old.is_empty() { self.above_insertion(&gone, plain.is_inline, rest) } else { zone.len() };
+        zone.append(gone);
         let new = after.slice(edit.new.clone());
-        let returning = self.buried_in(&zone).align(&new);
+        let returning = self.returning(&zone, &new);
 
         if plain.save.way == Way::Reset && !self.discards_an_edit(&zone, &returning) {
             plain.save.owner = AgentId::GIT;
@@ -65,44 +64,42 @@ impl MarkedText {
         if plain.is_layout {
             plain.hosts = self.hosts_of_layout(&replaced, edit, plain.is_inline, rest);
         }
-        let between = self.pieces.last().zip(rest.iter().next()).map(|(left, right)| [left.mark, right.mark]);
+        let neighbours = self.pieces.iter().next_back().zip(rest.iter().next());
+        let between = neighbours.map(|(left, right)| [left.mark, right.mark]);
         let spacing =
             if plain.is_inline || plain.save.is_mechanical() { None } else { Spacing::of(new.bytes()) };
-        let insertion = self.push(Mark { replaced, between, spacing, ..plain.clone() });
+        let insertion = push(&mut self.marks, Mark { replaced, between, spacing, ..plain.clone() });
         let deletion = Mark { inserts: false, successor: Some(insertion), ..plain.clone() };
 
         // Text that returns to where it was is the same piece again, with a longer chain.
-        let mut zone = Rest::of(zone);
         let mut buried_done = 0;
         let mut new_done = 0;
         for found in &returning {
-            let passed = zone.take(found.old - buried_done, |piece| !self.is_present(piece));
-            self.delete(passed, &deletion);
+            self.delete(zone.take(found.old - buried_done, &[Gone]), &deletion);
             self.insert(&new, new_done..found.new, insertion);
-            for piece in zone.take(found.len, |piece| !self.is_present(piece)) {
-                let mark = if self.is_present(&piece) { &deletion } else { &plain };
-                self.toggle(piece, mark);
-            }
+            self.pieces.append_toggled(zone.take(found.len, &[Gone]), &[Present, Gone], |piece, was| {
+                toggle(&mut self.marks, piece, if was == Present { &deletion } else { &plain });
+            });
             buried_done = found.old_end();
             new_done = found.new_end();
         }
         if returning.is_empty() {
-            self.delete(zone.take(bytes_above, |_| true), &deletion);
+            self.delete(zone.take(bytes_above, &[Present, Gone]), &deletion);
         }
         self.insert(&new, new_done..new.len(), insertion);
-        self.delete(zone.take_all(), &deletion);
+        self.delete(zone, &deletion);
     }
 
     /// Whether an edit takes away text that somebody added, or brings back some that somebody removed.
-    fn discards_an_edit(&self, zone: &[Piece], returning: &[Match]) -> bool {
+    fn discards_an_edit(&self, zone: &Row, returning: &[Match]) -> bool {
         let mut concerned = zone.iter().filter(|piece| self.is_present(piece) || !returning.is_empty());
         concerned.any(|piece| self.mark(piece.mark).save.owner.is_somebody())
     }
 
-    /// Which of the deleted pieces at the place of an insertion go above it. It must not come between
+    /// How many of the deleted bytes at the place of an insertion go above it. It must not come between
     /// a piece and the one that replaced it, and new lines stay above what was once cut from the start
     /// of the next line.
-    fn above_insertion<'a>(&self, gone: &'a [Piece], is_inline: bool, rest: &Rest) -> &'a [Piece] {
+    fn above_insertion(&self, gone: &Row, is_inline: bool, rest: &Row) -> usize {
         let next = rest.iter().next().map(|piece| piece.mark);
         let is_above = |piece: &Piece| {
             let mark = self.mark(piece.mark);
@@ -112,68 +109,67 @@ impl MarkedText {
                 self.bytes_of(piece).ends_with(b"\n")
             }
         };
-        &gone[..gone.iter().rposition(is_above).map_or(0, |last| last + 1)]
+        let below = gone.iter().rev().take_while(|piece| !is_above(piece));
+        gone.len() - below.map(|piece| piece.range.len()).sum::<usize>()
     }
 
-    /// The text of those pieces that are not present.
-    fn buried_in(&self, pieces: &[Piece]) -> Text {
+    /// The chain from the deleted bytes of `zone` to those of `new`.
+    fn returning(&self, zone: &Row, new: &Text) -> Vec<Match> {
+        let is_unused =
+            |id: CharId| self.unused_clocks.get(&id.author).is_none_or(|&unused| unused <= id.clock);
+        if new.runs(new.whole()).all(|run| is_unused(run.id)) {
+            return Vec::new();
+        }
         let mut buried = Text::default();
-        for piece in pieces.iter().filter(|piece| !self.is_present(piece)) {
+        for piece in zone.only(Gone) {
             buried.push(self.bytes_of(piece), piece.id);
         }
-        buried
+        buried.align(new)
     }
 
     fn insert(&mut self, text: &Text, range: Range<usize>, mark: MarkId) {
         for run in text.runs(range) {
             let start = self.bytes.len();
             self.bytes.extend(&text.bytes()[run.range]);
-            self.pieces.push(Piece { range: start..self.bytes.len(), id: run.id, mark, double: None });
+            self.pieces
+                .push(Piece { range: start..self.bytes.len(), id: run.id, mark, double: None }, Present);
         }
     }
 
-    fn delete(&mut self, pieces: Vec<Piece>, deletion: &Mark) {
-        for piece in pieces {
-            if self.is_present(&piece) {
-                self.toggle(piece, deletion);
-            } else {
-                self.pieces.push(piece);
-            }
-        }
-    }
-
-    /// Puts a piece back with one more mark in its chain.
-    fn toggle(&mut self, piece: Piece, mark: &Mark) {
-        let mut mark = Mark { previous: Some(piece.mark), ..mark.clone() };
-        let last = self.mark(piece.mark);
-        // After `git stash` and `git stash pop`, a change is still its first author's.
-        if mark.save.is_mechanical()
-            && last.save.is_mechanical()
-            && let Some(earlier) = last.previous
-        {
-            mark.save.owner = self.mark(earlier).save.owner;
-            let twins = self.mark(earlier).twins.iter();
-            mark.twins = twins.map(|twin| Save { owner: twin.owner, ..mark.save }).collect();
-        }
-        let mark = self.push(mark);
-        self.pieces.push(Piece { mark, ..piece });
+    fn delete(&mut self, pieces: Row, deletion: &Mark) {
+        self.pieces.append_toggled(pieces, &[Present], |piece, _| toggle(&mut self.marks, piece, deletion));
     }
 
     /// Gives the present pieces the ids that their bytes have in `text`.
     fn renumber(&mut self, text: &Text) {
-        let mut rest = self.take_pieces();
+        let mut rest = std::mem::take(&mut self.pieces);
         for run in text.runs(text.whole()) {
             let mut id = run.id;
-            for mut piece in rest.take(run.range.len(), |piece| self.is_present(piece)) {
-                if self.is_present(&piece) {
-                    piece.id = id;
-                    id = piece.end_id();
-                }
-                self.pieces.push(piece);
+            let mut pieces = rest.take(run.range.len(), &[Present]);
+            for piece in pieces.only_mut(Present) {
+                piece.id = id;
+                id = piece.end_id();
             }
+            self.pieces.append(pieces);
         }
-        self.pieces.extend(rest.take_all());
+        self.pieces.append(rest);
     }
+}
+
+/// Gives a piece one more mark in its chain.
+fn toggle(marks: &mut Vec<Mark>, piece: &mut Piece, mark: &Mark) {
+    let mut mark = Mark { previous: Some(piece.mark), ..mark.clone() };
+    let last = &marks[piece.mark.0];
+    // After `git stash` and `git stash pop`, a change is still its first author's.
+    if mark.save.is_mechanical()
+        && last.save.is_mechanical()
+        && let Some(earlier) = last.previous
+    {
+        let earlier = &marks[earlier.0];
+        mark.save.owner = earlier.save.owner;
+        mark.twins = earlier.twins.iter().map(|twin| Save { owner: twin.owner, ..mark.save }).collect();
+    }
+    piece.mark = push(marks, mark);
 }
 
 fn are_whole_lines(text: &Text, range: &Range<usize>) -> bool {

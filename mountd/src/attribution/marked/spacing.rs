@@ -7,6 +7,7 @@ use std::cell::LazyCell;
 use std::ops::Range;
 
 use super::MarkedText;
+use super::row::Presence;
 use crate::merge::{Edit, adds_lines, is_blank, next_line_start, removes_lines, split_lines};
 
 /// On which side inserted lines brought their blank ones.
@@ -67,7 +68,7 @@ impl MarkedText {
     fn spacings(&self) -> Vec<(usize, Option<Spacing>)> {
         let mut spacings = Vec::new();
         let mut end = 0;
-        for piece in self.pieces.iter().filter(|piece| self.is_present(piece)) {
+        for piece in self.pieces.only(Presence::Present) {
             end += piece.range.len();
             spacings.push((end, self.origin(piece.mark).spacing));
         }

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::{MarkId, MarkedText, Piece, Save};
+use super::row::Presence::{Gone, Present};
+use super::{MarkId, MarkedText, Piece, Save, push};
 use crate::attribution::ids::IdSet;
 use crate::merge::{CharId, Pieces, Text, has_word};
 
@@ -90,19 +91,16 @@ impl MarkedText {
     /// Finds the lines that a save inserted and the mender removed again, because they were there.
     pub(super) fn note_added_again(&mut self, save: Save, unmended: &Text, after: &Text) {
         let twins = Exchanged::new(&self.current, unmended, after).repeated();
-        let mut rest = self.take_pieces();
+        let mut rest = std::mem::take(&mut self.pieces);
         let mut done = 0;
         for line in twins {
             self.keep(line.start - done, &mut rest);
-            for mut piece in rest.take(line.len(), |piece| self.is_present(piece)) {
-                if self.is_present(&piece) {
-                    self.add_twin(&mut piece, save);
-                }
-                self.pieces.push(piece);
-            }
+            let mut pieces = rest.take(line.len(), &[Present]);
+            pieces.only_mut(Present).for_each(|piece| self.add_twin(piece, save));
+            self.pieces.append(pieces);
             done = line.end;
         }
-        self.pieces.extend(rest.take_all());
+        self.pieces.append(rest);
     }
 
     /// Finds the deleted pieces that a stale save deleted too.
@@ -111,16 +109,15 @@ impl MarkedText {
             return;
         }
         let ids = IdSet::new(ids.iter().cloned());
-        let mut rest = self.take_pieces();
+        let mut rest = std::mem::take(&mut self.pieces);
         loop {
             let Some(next) = rest.iter().next() else { return };
             let (is_among, len) = ids.leading(next.id..next.end_id());
-            for mut piece in rest.take(len, |_| true) {
-                if is_among && !self.is_present(&piece) {
-                    self.add_twin(&mut piece, save);
-                }
-                self.pieces.push(piece);
+            let mut pieces = rest.take(len, &[Present, Gone]);
+            if is_among {
+                pieces.only_mut(Gone).for_each(|piece| self.add_twin(piece, save));
             }
+            self.pieces.append(pieces);
         }
     }
 
@@ -128,12 +125,12 @@ impl MarkedText {
     fn add_twin(&mut self, piece: &mut Piece, save: Save) {
         let mut mark = self.mark(piece.mark).clone();
         mark.twins.push(save);
-        piece.mark = self.push(mark);
+        piece.mark = push(&mut self.marks, mark);
     }
 
     /// The two versions of a line that an overlap doubled have ids in common.
     pub(super) fn note_doubles(&mut self, first_new_mark: MarkId) {
-        let present = self.pieces.iter_mut().filter(|piece| self.marks[piece.mark.0].inserts);
+        let present = self.pieces.only_mut(Present);
         let (new, old): (Vec<_>, Vec<_>) = present.partition(|piece| piece.mark >= first_new_mark);
         let new: BTreeMap<CharId, &mut Piece> = new.into_iter().map(|piece| (piece.id, piece)).collect();
         for piece in old {
