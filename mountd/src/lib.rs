@@ -113,6 +113,8 @@ pub use pause::Paused;
 pub use platform::unmount as detach;
 pub use resolution::{ConflictsOf, OpenConflict, Refusal, Resolution, Rivals};
 pub use retention::Committed;
+#[cfg(fuzzing)]
+pub use rules::fuzz::files as fuzz_rules;
 #[doc(hidden)]
 pub use seat::Seat;
 #[doc(hidden)]

@@ -98,6 +98,7 @@ pub fn attach(
 fn prepare_process() -> Result<()> {
     // The kernel has applied the caller's umask to every mode that it passes on.
     rustix::process::umask(rustix::fs::Mode::empty());
+    platform::release_large_blocks_at_once();
     // Each open file in the mount is an open file here.
     let most = rustix::process::getrlimit(Resource::Nofile).maximum;
     Ok(rustix::process::setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most })?)

@@ -32,6 +32,7 @@ mod losses;
 mod machines;
 mod manuals;
 mod nameless;
+mod native;
 mod news;
 mod parallel;
 mod pause;

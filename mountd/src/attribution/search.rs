@@ -1,6 +1,5 @@
 //! A committed text has some of each agent's saves. Finds which.
 
-use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::iter::{once, once_with};
 
@@ -10,7 +9,7 @@ use super::marked::{MarkedText, Save};
 use super::selection::Selection;
 use super::share::Cutoffs;
 use crate::agent::AgentId;
-use crate::merge::{Pieces, distance, has_word, split_lines};
+use crate::merge::{distance, has_word, split_lines, tokens};
 use crate::numbers::Revision;
 
 /// Each try reads all marks. Of more revisions, evenly spaced ones are tried, and then those around the best.
@@ -40,14 +39,6 @@ enum Distance {
 pub struct Search<'a> {
     marked: &'a MarkedText,
     committed: &'a [u8],
-    /// Most searches find the very text, and do without.
-    measures: OnceCell<Measures<'a>>,
-}
-
-/// What a distance is measured by.
-struct Measures<'a> {
-    lines: Pieces<'a>,
-    tokens: Pieces<'a>,
     in_commit: LineCounts<'a>,
     in_file: LineCounts<'a>,
 }
@@ -75,7 +66,12 @@ impl<'a> LineCounts<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(marked: &'a MarkedText, committed: &'a [u8]) -> Self {
-        Self { marked, committed, measures: OnceCell::new() }
+        Self {
+            marked,
+            committed,
+            in_commit: LineCounts::of(committed),
+            in_file: LineCounts::of(marked.current().bytes()),
+        }
     }
 
     pub fn text(&self, cutoffs: &Cutoffs) -> Vec<u8> {
@@ -184,20 +180,15 @@ impl<'a> Search<'a> {
         if text == self.committed {
             return Distance::Same;
         }
-        let Measures { lines, tokens, in_commit, in_file } = self.measures.get_or_init(|| Measures {
-            lines: Pieces::lines(self.committed),
-            tokens: Pieces::tokens(self.committed),
-            in_commit: LineCounts::of(self.committed),
-            in_file: LineCounts::of(self.marked.current().bytes()),
-        });
+        let Self { in_commit, in_file, .. } = self;
         let in_text = LineCounts::of(&text);
         let added = Vec::from_iter(in_text.lacking_in(in_commit));
         let removed = Vec::from_iter(in_commit.lacking_in(&in_text));
         Distance::Differs {
             overshoot: added.iter().filter(|line| in_file.get(line) > 0).count(),
             distinct_lines: added.len() + removed.len(),
-            lines: distance(&Pieces::lines(&text), lines),
-            tokens: distance(&Pieces::tokens(&text), tokens),
+            lines: distance(split_lines(&text), split_lines(self.committed)),
+            tokens: distance(tokens(&text), tokens(self.committed)),
         }
     }
 }

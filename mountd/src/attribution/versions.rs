@@ -17,6 +17,8 @@ use crate::numbers::ChangeNumber;
 const MOST_VERSIONS: usize = 500;
 /// Each version is read whole, so a long file gets fewer.
 const MOST_BYTES_READ: usize = 32 << 20;
+/// No page could show more, and each takes memory.
+const MOST_LINES: usize = 200_000;
 
 /// A file after one of its saves.
 #[derive(Debug)]
@@ -37,15 +39,20 @@ impl Chapter {
     #[doc(hidden)]
     pub fn as_found(content: &Content) -> Self {
         let shape = match content {
-            Content::Text(_) => Shape::Text,
+            Content::Text(text) if is_short_enough(text) => Shape::Text,
             Content::Absent => Shape::Absent,
             _ => Shape::Other,
         };
+        let shown = if matches!(shape, Shape::Text) { content.text() } else { &[] };
         let line = |line| vec![(None, String::from_utf8_lossy(without_line_end(line)).into())];
-        let lines = split_lines(content.text()).map(line).collect();
+        let lines = split_lines(shown).map(line).collect();
         let hunks = vec![Hunk { at: 0, removed: 0, lines }];
         Self { change: 0, shape, hunks, line_ends: line_ends(content.text()) }
     }
+}
+
+fn is_short_enough(text: &[u8]) -> bool {
+    split_lines(text).nth(MOST_LINES).is_none()
 }
 
 fn line_ends(text: &[u8]) -> [usize; 2] {
@@ -88,7 +95,7 @@ impl Filesystem {
             }
             let text = replay.text();
             let (shape, lines) = match version.form {
-                Form::Text => (Shape::Text, AuthoredLines::new(&text)),
+                Form::Text if is_short_enough(text.bytes()) => (Shape::Text, AuthoredLines::new(&text)),
                 Form::Absent => (Shape::Absent, AuthoredLines::default()),
                 _ => (Shape::Other, AuthoredLines::default()),
             };

@@ -8,7 +8,7 @@ use super::place::{line_number, lines_in};
 use crate::change::InForce;
 use crate::merge::grammar::Fault;
 use crate::merge::{
-    Differ, OnCollision, Pieces, Side, Text, Versions, distance, starts_line, weave, weave_texts,
+    Differ, OnCollision, Side, Text, Versions, distance, starts_line, tokens, weave, weave_texts,
     without_line_end,
 };
 
@@ -93,7 +93,7 @@ impl Dispute {
         let found = self.place_in(text).or_else(|| lines_in(text, base));
         let place = found.or_else(|| comment.or_else(|| self.neighbours.gap_in(text)).map(|at| at..at))?;
         let present = &text.bytes()[place.clone()];
-        let distance_from = |old: &Text| distance(&Pieces::tokens(old.bytes()), &Pieces::tokens(present));
+        let distance_from = |old: &Text| distance(tokens(old.bytes()), tokens(present));
         // A comment that is still there shows that git has not been at these lines.
         let may_be_wiped = comment.is_none() && self.later_place.is_none();
         let is_wiped = may_be_wiped && distance_from(base) < distance_from(&self.standing);

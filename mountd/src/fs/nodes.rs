@@ -129,9 +129,9 @@ impl Node {
 }
 
 pub struct Nodes {
-    /// By the id of the home node.
-    inodes: HashMap<NodeId, Inode>,
-    nodes: HashMap<NodeId, Node>,
+    /// By the id of the home node. Both are boxed, since up to half of a map's room is empty.
+    inodes: HashMap<NodeId, Box<Inode>>,
+    nodes: HashMap<NodeId, Box<Node>>,
     by_key: HashMap<Key, NodeId>,
     last_made_up: u64,
     /// Names that the kernel still has although they are gone.
@@ -155,16 +155,16 @@ impl Nodes {
     }
 
     pub fn node(&self, id: NodeId) -> Result<&Node, Errno> {
-        self.nodes.get(&id).ok_or(Errno::STALE)
+        self.nodes.get(&id).map(Box::as_ref).ok_or(Errno::STALE)
     }
 
     pub fn node_mut(&mut self, id: NodeId) -> Result<&mut Node, Errno> {
-        self.nodes.get_mut(&id).ok_or(Errno::STALE)
+        self.nodes.get_mut(&id).map(Box::as_mut).ok_or(Errno::STALE)
     }
 
     /// The file that a node shows.
     pub fn inode(&self, id: NodeId) -> Result<&Inode, Errno> {
-        self.inodes.get(&self.node(id)?.home).ok_or(Errno::STALE)
+        self.inodes.get(&self.node(id)?.home).map(Box::as_ref).ok_or(Errno::STALE)
     }
 
     pub fn home(&self, id: NodeId) -> Result<NodeId, Errno> {
@@ -173,13 +173,13 @@ impl Nodes {
 
     pub fn inode_mut(&mut self, id: NodeId) -> Result<&mut Inode, Errno> {
         let home = self.home(id)?;
-        self.inodes.get_mut(&home).ok_or(Errno::STALE)
+        self.inodes.get_mut(&home).map(Box::as_mut).ok_or(Errno::STALE)
     }
 
     /// All nodes of a file, its home first.
     pub fn family(&self, home: NodeId) -> impl Iterator<Item = (NodeId, &Node)> {
         let stand_ins = self.inodes.get(&home).into_iter().flat_map(|inode| inode.stand_ins.iter().copied());
-        [home].into_iter().chain(stand_ins).filter_map(|id| Some((id, self.nodes.get(&id)?)))
+        [home].into_iter().chain(stand_ins).filter_map(|id| Some((id, self.node(id).ok()?)))
     }
 
     /// Whether the node is open on a version that has since been replaced.
@@ -282,7 +282,7 @@ impl Nodes {
             ignores_case: None,
         };
         self.add_node(id, id, inode.key);
-        self.inodes.insert(id, inode);
+        self.inodes.insert(id, Box::new(inode));
     }
 
     fn add_node(&mut self, id: NodeId, home: NodeId, holds: Key) {
@@ -301,7 +301,7 @@ impl Nodes {
             cached: None,
             backing: None,
         };
-        self.nodes.insert(id, node);
+        self.nodes.insert(id, Box::new(node));
     }
 
     fn make_up_id(&mut self) -> NodeId {
@@ -369,6 +369,7 @@ impl Nodes {
             self.drop_link(replaced, &link);
         }
         if let Some(inode) = self.inodes.get_mut(&id) {
+            inode.links.reserve_exact(1);
             inode.links.push(link);
             inode.former = None;
         }

@@ -21,6 +21,8 @@ const DEEPEST_ANCESTRY: usize = 256;
 const LONG_STREAK: usize = 32;
 /// Covers hundreds of a search's opens, each of which would cost a read of `/proc`.
 const TRUST: Duration = Duration::from_millis(5);
+/// A longer pause ends a streak.
+const LONGEST_PAUSE: Duration = Duration::from_millis(1);
 
 pub struct ByProcess {
     vendors: Vec<Vendor>,
@@ -29,7 +31,7 @@ pub struct ByProcess {
     /// that a crash has left standing in the mount is not listed: it works here.
     own_ancestors: Vec<ProcessId>,
     known: HashMap<ProcessId, Known>,
-    streak: Option<Streak>,
+    streaks: HashMap<Thread, Streak>,
 }
 
 struct Known {
@@ -40,12 +42,12 @@ struct Known {
     is_guess: bool,
 }
 
-/// A thread that makes one request after another, as a search does.
+/// A thread that makes one request after another, as each of a search's does.
 struct Streak {
     origin: Origin,
-    thread: Thread,
     length: usize,
     checked: Instant,
+    last: Instant,
 }
 
 /// The task with this pid, its parent, and so on.
@@ -70,7 +72,7 @@ impl ByProcess {
         };
         let outsiders = ancestry(std::process::id()).filter(|task| !works_here(task));
         let own_ancestors = outsiders.map(|task| task.id()).collect();
-        Self { vendors, own_ancestors, known: HashMap::default(), streak: None }
+        Self { vendors, own_ancestors, known: HashMap::default(), streaks: HashMap::default() }
     }
 
     /// `depth` is how many more ancestors may be asked.
@@ -182,23 +184,25 @@ impl Identity for ByProcess {
         if self.known.len() > MOST_CACHED_TASKS {
             self.forget();
         }
+        let now = Instant::now();
         let mut length = 0;
-        if let Some(streak) = &self.streak
-            && streak.thread == thread
+        if let Some(streak) = self.streaks.get_mut(&thread)
+            && now - streak.last < LONGEST_PAUSE
         {
-            if streak.length > LONG_STREAK && streak.checked.elapsed() < TRUST {
+            streak.last = now;
+            if streak.length > LONG_STREAK && now - streak.checked < TRUST {
                 return Some(streak.origin.clone());
             }
             length = streak.length + 1;
         }
         let origin = self.origin_of(platform::task(thread.0)?, launches, DEEPEST_ANCESTRY)?;
-        self.streak = Some(Streak { origin: origin.clone(), thread, length, checked: Instant::now() });
+        self.streaks.insert(thread, Streak { origin: origin.clone(), length, checked: now, last: now });
         Some(origin)
     }
 
     fn forget(&mut self) {
         self.known.clear();
-        self.streak = None;
+        self.streaks.clear();
     }
 
     fn descends_from(&self, process: ProcessId, ancestor: ProcessId) -> bool {

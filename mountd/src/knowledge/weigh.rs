@@ -247,7 +247,8 @@ impl<'a> Comparison<'a> {
         let known: HashSet<&[u8]> = self.known_lines.items.iter().copied().collect();
         self.removed_by_edits.iter().all(|line| surplus[line.trim_ascii()] <= 0)
             && self.added_by_edits.is_disjoint(&known)
-            && distance(&self.read_lines, &self.new_lines) < distance(&self.known_lines, &self.new_lines)
+            && distance(self.read_lines.iter(), self.new_lines.iter())
+                < distance(self.known_lines.iter(), self.new_lines.iter())
     }
 
     fn only_takes_back(&self) -> bool {

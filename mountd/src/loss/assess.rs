@@ -14,7 +14,7 @@ use crate::filesystem::Filesystem;
 use crate::folder::moved;
 use crate::history::content::{Content, Form};
 use crate::history::{RemovalRow, VersionRow};
-use crate::merge::{Pieces, Text, comments_in, distance, split_lines};
+use crate::merge::{Text, comments_in, distance, split_lines};
 use crate::numbers::Revision;
 use crate::stored::Lost;
 
@@ -295,10 +295,9 @@ impl Assessor<'_, '_> {
 
 /// The text among those that git may have had which is most like `text`.
 fn closest(candidates: &[Content], text: &[u8]) -> Option<Vec<u8>> {
-    let lines = Pieces::lines(text);
     let texts =
         candidates.iter().filter(|candidate| matches!(candidate, Content::Text(_))).map(Content::text);
-    texts.min_by_key(|candidate| distance(&Pieces::lines(candidate), &lines)).map(<[u8]>::to_vec)
+    texts.min_by_key(|candidate| distance(split_lines(candidate), split_lines(text))).map(<[u8]>::to_vec)
 }
 
 fn trimmed_lines(text: &[u8]) -> HashSet<Vec<u8>> {

@@ -8,7 +8,7 @@ use foldhash::HashSet;
 
 use super::aside::{Annotator, withdraw};
 use super::chart::{Chart, Region};
-use super::collision::{Standing, Woven};
+use super::collision::{MOST_COLLISIONS, Standing, Woven};
 use super::diff::Differ;
 use super::exchange::{Exchange, Mender, Repair, repaired};
 use super::grammar::{Fault, Grammar, OutOfTime, Piece};
@@ -72,7 +72,11 @@ impl Check<'_> {
 
     /// `None` if the woven text can stand.
     fn run(&self, woven: Woven) -> Result<Option<Woven>, OutOfTime> {
-        let base = self.exchange.base;
+        let Exchange { base, theirs, .. } = *self.exchange;
+        if woven.collisions.len() > MOST_COLLISIONS {
+            let all = self.exchange.collision_of_all(theirs, Standing::Earlier { comment: None });
+            return Ok(Some(Woven { text: theirs.clone(), collisions: vec![all] }));
+        }
         let knows_only_what_is_in_force = base.runs(base.whole()).all(|run| run.id.is_written());
         let first = self.judge(woven.clone())?;
         if first.holds() && knows_only_what_is_in_force {

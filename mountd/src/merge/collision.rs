@@ -1,5 +1,6 @@
 //! Lines on which the two sides of a save disagreed, and what became of them.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use super::edit::{Edit, shifted};
@@ -7,6 +8,9 @@ use super::grammar::Fault;
 use super::lines::{end_of_lines, line_start};
 use super::side::Whose;
 use super::text::{Splice, Text};
+
+/// Nobody decides more one by one, and each later save looks for all that are open. More count as one of the whole file.
+pub const MOST_COLLISIONS: usize = 200;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Collision {
@@ -90,22 +94,29 @@ impl Woven {
         self.collisions.extend(other.collisions.into_iter().map(|collision| collision.shifted(start)));
     }
 
-    /// Reports an overlap at the place of `lines`, unless one there tells of them already.
-    pub fn report(&mut self, lines: &Text, standing: Standing, versions: Versions) {
-        let found = self.text.index().hull_of(lines).unwrap_or(self.text.whole());
-        let range = line_start(self.text.bytes(), found.start)..end_of_lines(self.text.bytes(), found.end);
-        let next = self.collisions.partition_point(|collision| collision.range.end <= range.start);
-        if self.collisions.get(next).is_none_or(|collision| range.end <= collision.range.start) {
-            self.collisions.insert(next, Collision::overlap(range, standing, versions));
+    /// Reports an overlap at the place of each of some lines, unless one there tells of them already.
+    pub fn report(&mut self, overlaps: impl IntoIterator<Item = (Text, Standing, Versions)>) {
+        let index = LazyCell::new(|| self.text.index());
+        for (lines, standing, versions) in overlaps {
+            if self.collisions.len() > MOST_COLLISIONS {
+                return;
+            }
+            let found = index.hull_of(&lines).unwrap_or(self.text.whole());
+            let range =
+                line_start(self.text.bytes(), found.start)..end_of_lines(self.text.bytes(), found.end);
+            let next = self.collisions.partition_point(|collision| collision.range.end <= range.start);
+            if self.collisions.get(next).is_none_or(|collision| range.end <= collision.range.start) {
+                self.collisions.insert(next, Collision::overlap(range, standing, versions));
+            }
         }
     }
 
     /// With a text that holds the same lines in another order.
     pub fn rearranged(self, text: Text) -> Self {
         let mut woven = Self::plain(text);
-        for Collision { range, standing, versions, .. } in self.collisions {
-            woven.report(&self.text.slice(range), standing, versions);
-        }
+        woven.report(
+            self.collisions.into_iter().map(|old| (self.text.slice(old.range), old.standing, old.versions)),
+        );
         woven
     }
 

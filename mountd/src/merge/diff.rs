@@ -7,7 +7,6 @@ use imara_diff::{Algorithm, Diff, InternedInput, Token};
 
 use super::budget::Budget;
 use super::edit::{Edit, Match, gaps, longest_chain, trim};
-use super::lines::Pieces;
 use super::myers;
 
 /// About half a second, and enough to compare every line of the largest file that merges.
@@ -112,10 +111,15 @@ impl Differ {
         let allowance = Budget::new(granted);
         let runs = myers::chain(&before, &after, &allowance);
         self.budget.spend(granted - allowance.left());
-        let mut chain = Vec::new();
+        let mut chain: Vec<Match> = Vec::new();
         for run in runs? {
             let places = old_places[run.old..run.old_end()].iter().zip(&new_places[run.new..]);
-            chain.extend(places.map(|(&old, &new)| Match { old, new, len: 1 }));
+            for found in places.map(|(&old, &new)| Match { old: old as usize, new: new as usize, len: 1 }) {
+                match chain.last_mut() {
+                    Some(last) if last.old_end() == found.old && last.new_end() == found.new => last.len += 1,
+                    _ => chain.push(found),
+                }
+            }
         }
         Some(gaps(&chain, old.len(), new.len()))
     }
@@ -130,9 +134,11 @@ fn intern<'a>(old: &[&'a [u8]], new: &[&'a [u8]]) -> InternedInput<&'a [u8]> {
 
 /// The pieces of `side` that `other` has too, and their places. The rest cannot match, and is what
 /// makes a search slow.
-fn shared_pieces(side: &[Token], other: &[Token]) -> (Vec<usize>, Vec<Token>) {
-    let other: HashSet<&Token> = other.iter().collect();
-    side.iter().copied().enumerate().filter(|(_, token)| other.contains(token)).unzip()
+fn shared_pieces(side: &[Token], other: &[Token]) -> (Vec<u32>, Vec<Token>) {
+    // Collecting would reserve room for all, of which few may differ.
+    let mut distinct = HashSet::default();
+    other.iter().for_each(|token| _ = distinct.insert(token));
+    (0..).zip(side.iter().copied()).filter(|(_, token)| distinct.contains(token)).unzip()
 }
 
 /// The pieces that each side has exactly once.
@@ -156,18 +162,18 @@ pub fn unique_places<'a>(
 }
 
 /// How many pieces only one of two texts has.
-pub fn distance(a: &Pieces, b: &Pieces) -> usize {
+pub fn distance<'a>(a: impl IntoIterator<Item = &'a [u8]>, b: impl IntoIterator<Item = &'a [u8]>) -> usize {
     // How much more often a piece has come up in `a` than in `b`.
     let mut surplus: HashMap<&[u8], isize> = HashMap::default();
-    let mut a = &a.items[..];
-    let mut b = &b.items[..];
+    let mut a = a.into_iter().peekable();
+    let mut b = b.into_iter().peekable();
     // Equal pieces cancel out, so they need no counting while the two texts run in step.
-    while let [left, a_rest @ ..] = a
-        && let [right, b_rest @ ..] = b
+    while let Some(&left) = a.peek()
+        && let Some(&right) = b.peek()
     {
         if left == right {
-            a = a_rest;
-            b = b_rest;
+            a.next();
+            b.next();
             continue;
         }
         // A side whose piece the other has already passed moves on alone, to get in step again.
@@ -175,11 +181,11 @@ pub fn distance(a: &Pieces, b: &Pieces) -> usize {
         let b_lags = surplus.get(right).is_some_and(|&count| count > 0);
         if a_lags || !b_lags {
             *surplus.entry(left).or_default() += 1;
-            a = a_rest;
+            a.next();
         }
         if !a_lags {
             *surplus.entry(right).or_default() -= 1;
-            b = b_rest;
+            b.next();
         }
     }
     for piece in a {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::audit;
-use super::collision::Collision;
+use super::collision::{Collision, MOST_COLLISIONS, Standing};
 use super::diff::Differ;
 use super::edit::{Edit, Match, gaps, longest_chain, shifted};
 use super::epoch::Epoch;
@@ -229,6 +229,10 @@ impl Document {
         let mut collisions = repaired(exchange.merged, &repairs).collisions;
         let mended = self.edit_shared(exchange.merged, splices, entry);
         audit::report_surplus(&mut collisions, exchange, &mended);
+        // What is set aside is known only by its own collision.
+        if collisions.len() > MOST_COLLISIONS && !collisions.iter().any(Collision::is_set_aside) {
+            collisions = vec![exchange.collision_of_all(&mended, Standing::Both)];
+        }
         (mended, collisions)
     }
 

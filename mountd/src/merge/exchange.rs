@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::collision::{Collision, Woven};
+use super::collision::{Collision, Standing, Versions, Woven};
 use super::edit::{Edit, Match, clipped, untouched};
 use super::lines::{Pieces, starts_line};
 use super::text::Text;
@@ -58,6 +58,15 @@ pub struct Exchange<'a> {
     pub merged: &'a Text,
     /// All that either side changed, in order.
     pub stretches: Vec<Stretch>,
+}
+
+impl Exchange<'_> {
+    /// One collision of the whole file, which then holds `text`.
+    pub fn collision_of_all(&self, text: &Text, standing: Standing) -> Collision {
+        let versions =
+            Versions { base: self.base.clone(), earlier: self.theirs.clone(), later: self.mine.clone() };
+        Collision::overlap(text.whole(), standing, versions)
+    }
 }
 
 /// The same place in each of the four texts, between lines that neither side touched.

@@ -11,45 +11,31 @@ pub const BOM: &[u8] = b"\xEF\xBB\xBF";
 /// Bytes cut into pieces: lines with their line ends, or tokens.
 pub struct Pieces<'a> {
     pub items: Vec<&'a [u8]>,
-    /// Where each piece starts, and where the last one ends.
-    offsets: Vec<usize>,
+    whole: &'a [u8],
 }
 
 impl<'a> Pieces<'a> {
     /// A byte order mark counts as a line, so that it stays first whatever is inserted below it.
-    pub fn lines(bytes: &'a [u8]) -> Self {
-        Self::cut(bytes, |rest| {
-            if rest.len() == bytes.len() && rest.starts_with(BOM) {
+    pub fn lines(whole: &'a [u8]) -> Self {
+        let items = cut(whole, |rest| {
+            if rest.len() == whole.len() && rest.starts_with(BOM) {
                 return BOM.len();
             }
             memchr::memchr(b'\n', rest).map_or(rest.len(), |end| end + 1)
-        })
+        });
+        Self { items: items.collect(), whole }
     }
 
-    /// Words, runs of blanks, line ends and single marks.
-    pub fn tokens(bytes: &'a [u8]) -> Self {
-        Self::cut(bytes, |rest| match rest {
-            [b'\r', b'\n', ..] => 2,
-            [first, ..] if is_word(*first) => rest.iter().take_while(|&&byte| is_word(byte)).count(),
-            _ => indent(rest).max(1),
-        })
-    }
-
-    fn cut(bytes: &'a [u8], next_len: impl Fn(&[u8]) -> usize) -> Self {
-        let mut items = Vec::new();
-        let mut offsets = vec![0];
-        let mut at = 0;
-        while at < bytes.len() {
-            let end = at + next_len(&bytes[at..]);
-            items.push(&bytes[at..end]);
-            offsets.push(end);
-            at = end;
-        }
-        Self { items, offsets }
+    pub fn tokens(whole: &'a [u8]) -> Self {
+        Self { items: tokens(whole).collect(), whole }
     }
 
     pub fn len(&self) -> usize {
         self.items.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &'a [u8]> {
+        self.items.iter().copied()
     }
 
     /// The bytes that one piece covers.
@@ -59,14 +45,33 @@ impl<'a> Pieces<'a> {
 
     /// The bytes that the given pieces cover.
     pub fn span(&self, pieces: Range<usize>) -> Range<usize> {
-        self.offsets[pieces.start]..self.offsets[pieces.end]
+        let start =
+            |piece: usize| self.items[piece..].first().map_or(self.whole.len(), |item| self.offset_of(item));
+        start(pieces.start)..start(pieces.end)
     }
 
     /// The pieces that the given bytes touch.
     pub fn covering(&self, bytes: Range<usize>) -> Range<usize> {
-        let first = self.offsets.partition_point(|&at| at <= bytes.start) - 1;
-        first..self.offsets.partition_point(|&at| at < bytes.end)
+        let first = self.items.partition_point(|item| self.offset_of(item) + item.len() <= bytes.start);
+        first..self.items.partition_point(|item| self.offset_of(item) < bytes.end)
     }
+
+    fn offset_of(&self, item: &[u8]) -> usize {
+        item.as_ptr().addr() - self.whole.as_ptr().addr()
+    }
+}
+
+/// Words, runs of blanks, line ends and single marks.
+pub fn tokens(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    cut(bytes, |rest| match rest {
+        [b'\r', b'\n', ..] => 2,
+        [first, ..] if is_word(*first) => rest.iter().take_while(|&&byte| is_word(byte)).count(),
+        _ => indent(rest).max(1),
+    })
+}
+
+fn cut(mut rest: &[u8], next_len: impl Fn(&[u8]) -> usize) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || if rest.is_empty() { None } else { rest.split_off(..next_len(rest)) })
 }
 
 impl Edit {

@@ -56,16 +56,18 @@ pub fn follow(differ: &Differ, passages: &mut [Passage], mover: Whose) {
     let edited = Lines::new(passages.iter().map(|passage| passage.side(editor)));
     let hunks = old.hunks_to(differ, &edited);
     // What the editor put in the place of lines that it moved as well is no edit of them.
-    for also in moved_blocks(&old.items, &edited.items, &hunks) {
-        blocks.retain(|block| {
-            also.old >= block.old_end() || also.old_end() <= block.old || also.len < block.len
-        });
-    }
+    let moved_too = moved_blocks(&old.items, &edited.items, &hunks);
+    blocks.retain(|block| {
+        let from_here = &moved_too[moved_too.partition_point(|also| also.old_end() <= block.old)..];
+        from_here.iter().take_while(|also| also.old < block.old_end()).all(|also| also.len < block.len)
+    });
 
     let mut made = vec![Vec::new(); passages.len()];
     let mut taken_back = vec![Vec::new(); passages.len()];
     for hunk in hunks {
-        let Some(block) = blocks.iter().find(|block| lies_in(&hunk, block, &old, &edited)) else { continue };
+        let from_here = &blocks[blocks.partition_point(|block| block.old_end() < hunk.old.start)..];
+        let mut near = from_here.iter().take_while(|block| block.old <= hunk.old.start);
+        let Some(block) = near.find(|block| lies_in(&hunk, block, &old, &edited)) else { continue };
         // Where both made one edit, the old wording has been copied and not moved.
         let alike = movers_hunks.binary_search_by_key(&hunk.old.start, |made| made.old.start);
         let is_shared = alike.is_ok_and(|index| {
@@ -100,8 +102,7 @@ pub fn keep_earlier_place(differ: &Differ, passages: &mut [Passage]) {
     }
     let mine = Lines::new(passages.iter().map(|passage| &passage.mine));
     let my_hunks = old.hunks_to(differ, &mine);
-    let mut my_blocks = moved_blocks(&old.items, &mine.items, &my_hunks);
-    my_blocks.sort_by_key(|block| block.old);
+    let my_blocks = moved_blocks(&old.items, &mine.items, &my_hunks);
 
     let mut taken_out = vec![Vec::new(); passages.len()];
     let mut left = vec![Vec::new(); passages.len()];
@@ -211,7 +212,7 @@ fn lies_in(hunk: &Edit, block: &Match, old: &Lines, edited: &Lines) -> bool {
 }
 
 /// Runs of lines that were removed in one place and added in another, found from lines that
-/// were removed once and added once.
+/// were removed once and added once. They are ordered by `old`.
 fn moved_blocks(old: &[&[u8]], new: &[&[u8]], hunks: &[Edit]) -> Vec<Match> {
     // A line is cleared here once a block has it.
     let mut removed = vec![false; old.len()];

@@ -92,9 +92,11 @@ fn fit_and_weave(differ: &Differ, base: &Text, theirs: &Text, mine: &Text) -> Wo
     };
     let mut woven = Woven { text, collisions };
     for (whose, in_doubt) in [(Whose::Theirs, their_fit.in_doubt), (Whose::Mine, my_fit.in_doubt)] {
-        for lines in in_doubt {
-            woven.report(&lines, Standing::Both, Versions::of_one_side(whose, lines.clone()));
-        }
+        woven.report(
+            in_doubt
+                .into_iter()
+                .map(|lines| (lines.clone(), Standing::Both, Versions::of_one_side(whose, lines))),
+        );
     }
     woven
 }

@@ -94,10 +94,10 @@ impl Texts<'_> {
             let (text, collisions) = weave_texts(differ, &base, &theirs, &mine);
             Woven { text, collisions }
         };
-        for lines in moved_by_both {
+        woven.report(moved_by_both.into_iter().map(|lines| {
             let versions = Versions { base: Text::default(), earlier: lines.clone(), later: lines.clone() };
-            woven.report(&lines, Standing::EarlierPlace, versions);
-        }
+            (lines, Standing::EarlierPlace, versions)
+        }));
         Some(woven)
     }
 

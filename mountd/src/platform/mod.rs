@@ -30,8 +30,8 @@ pub use self::system::layers::{
 pub(crate) use self::system::lease::{has_writer, renames_open_files};
 pub use self::system::process::{ADOPTS_ORPHANS, adopt_orphans, die_with_parent, error_output, own_program};
 pub(crate) use self::system::process::{
-    age, all_arguments, arguments, is_first_child, leader, release_memory, stands_in_dead_mount, task,
-    variable, watches_files, working_directory,
+    age, all_arguments, arguments, is_first_child, leader, release_large_blocks_at_once, release_memory,
+    stands_in_dead_mount, task, variable, watches_files, working_directory,
 };
 pub use self::system::{
     INSTALL_FUSE, advice_on_refusal, is_dead_mount_error, mount_source, unmount, with_short_path,

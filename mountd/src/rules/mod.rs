@@ -10,6 +10,8 @@ mod config_syntax;
 mod defaults;
 mod disk;
 mod environment;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod ignore;
 mod index;
 mod repository;

@@ -85,3 +85,25 @@ fn fields_keep_their_places() {
     };
     assert_eq!(bytes(intent), [0, 1, b'a', 4, 5, 6, 2, 8, 4, 7, 2, 9]);
 }
+
+#[test]
+fn a_deed_keeps_its_bytes() {
+    let base = Base {
+        text: vec![7],
+        change: 8,
+        evidence: Evidence::Git,
+        is_in_doubt: true,
+        brought: Some(Brought::Reset),
+    };
+    let git = Some(GitRun { number: 2, line: "g".into(), is_edit: true });
+    let deed = Deed {
+        agent: "a".into(),
+        program: Program { role: Role::Tool, number: 1, git },
+        path: "p".into(),
+        act: Act::Save { content: Content::Absent, base },
+    };
+    assert_eq!(bytes(deed), [1, b'a', 3, 2, 1, 4, 1, b'g', 1, 0, 1, b'p', 0, 0, 1, 7, 8, 2, 1, 1, 1]);
+    let acts =
+        [Act::Rename { to: "q".into(), is_folder: true }, Act::Mode(5), Act::Folder(6), Act::RemoveFolder];
+    assert_eq!(bytes(acts), [1, 0, 1, b'q', 1, 2, 5, 3, 6, 4]);
+}

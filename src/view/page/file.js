@@ -86,7 +86,7 @@ function versionView(story, at, end, total) {
     ),
     form === 'absent' && empty('There was no such file at this point.'),
     form === 'other' &&
-      empty('This version is binary, a link or too long to merge, so its characters have no authors.'),
+      empty('This version is binary, a link or too long, so no authors are shown.'),
     ...(form === 'other' ? [] : someRows(rowsOf(story, index))),
   ]
 }

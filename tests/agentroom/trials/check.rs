@@ -78,3 +78,10 @@ fn a_watch_checks_again_after_saves_and_tells_a_culprit_once() {
     assert_eq!(room.logged("check", &["passed"]), ["true", "false", "false"]);
     assert_eq!(news, [false, true, false]);
 }
+
+#[test]
+fn a_slow_check_shows_progress_on_a_terminal_and_nowhere_else() {
+    let room = Room::with_git(&[("a.txt", "a\n")]);
+    assert_has(&room.sh("script -qec 'agentroom check -- sleep 2' /dev/null"), "Checking... 1 s");
+    assert!(!room.sh("agentroom check -- sleep 2 2>&1").contains("Checking..."));
+}

@@ -67,7 +67,7 @@ fn the_distance_counts_the_lines_that_only_one_side_has() {
         let texts =
             [(); 2].map(|()| (0..rng.usize(..12)).map(|_| format!("{}\n", rng.u8(..4))).collect::<String>());
         let surplus = |line| texts[0].matches(line).count().abs_diff(texts[1].matches(line).count());
-        let [a, b] = [&texts[0], &texts[1]].map(|text| Pieces::lines(text.as_bytes()));
-        assert_eq!(distance(&a, &b), ['0', '1', '2', '3'].map(surplus).iter().sum::<usize>(), "seed {seed}");
+        let [a, b] = [&texts[0], &texts[1]].map(|text| Pieces::lines(text.as_bytes()).items);
+        assert_eq!(distance(a, b), ['0', '1', '2', '3'].map(surplus).iter().sum::<usize>(), "seed {seed}");
     }
 }

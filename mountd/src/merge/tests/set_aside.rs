@@ -199,3 +199,13 @@ fn no_history_breaks_a_file_or_loses_a_word() {
     }
     assert!(set_aside > 50, "{set_aside}");
 }
+
+#[test]
+fn very_many_overlaps_set_the_whole_save_aside() {
+    let fees = |rate| String::from_iter((0..300).map(|n| fee(rate, "").replace("fee", &format!("fee{n}"))));
+    let (file, saved) = merge_with(&CHECKER, &fees(1), &fees(2), &fees(3));
+    assert_eq!(file.text(), fees(2));
+    let [all] = &saved.collisions[..] else { panic!("{} collisions", saved.collisions.len()) };
+    assert_eq!(all.standing, Standing::Earlier { comment: None });
+    assert_eq!(show(all.versions.later.bytes()), fees(3));
+}

@@ -1,6 +1,7 @@
 //! Records, statements and definitions stay whole, without a parser.
 
 use super::examples::{check, check_both_kept};
+use super::{merge, show};
 
 /// Both sides add a record after `first`, or before it.
 #[track_caller]
@@ -226,4 +227,20 @@ fn lines_in_the_place_of_a_blank_one_do_not_overlap() {
 fn a_line_that_both_moved_is_not_what_one_put_in_its_place() {
     let wanted = "self.reuse = 1\na\nb\nself.last = 2\nc\n";
     check("a\nb\nself.reuse = 1\nc\n", [wanted, "self.reuse = 1\na\nb\nc\n"], &[wanted], false);
+}
+
+#[test]
+fn two_shuffles_lose_no_line_and_are_one_overlap() {
+    let lines = Vec::from_iter((0..2000).map(|n| format!("entry {n:06}\n")));
+    let [first, second] = [1, 2].map(|seed| {
+        let mut shuffled = lines.clone();
+        fastrand::Rng::with_seed(seed).shuffle(&mut shuffled);
+        shuffled.concat()
+    });
+    let saved = merge(lines.concat().as_bytes(), first.as_bytes(), second.as_bytes());
+    let merged = show(saved.after.bytes());
+    let distinct = std::collections::BTreeSet::from_iter(merged.split_inclusive('\n'));
+    assert!(distinct.into_iter().eq(&lines));
+    let [all] = &saved.collisions[..] else { panic!("{} collisions", saved.collisions.len()) };
+    assert_eq!(show(all.versions.later.bytes()), second);
 }

@@ -149,3 +149,14 @@ pub fn release_memory() {
         libc::malloc_trim(0);
     }
 }
+
+/// Has glibc give each large block back when it is freed. By itself it stops doing so after the first.
+#[allow(unsafe_code)]
+pub fn release_large_blocks_at_once() {
+    // SAFETY: it takes no pointer, and locks what it changes.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 3 << 19);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 3 << 20);
+    }
+}

@@ -126,6 +126,8 @@ pub fn die_with_parent(command: &mut Command) -> &mut Command {
 /// The allocator gives freed memory back by itself.
 pub fn release_memory() {}
 
+pub fn release_large_blocks_at_once() {}
+
 /// No request names its process there, so nothing is looked up.
 pub fn variable(_: u32, _: &str) -> Option<String> {
     None
