@@ -57,7 +57,8 @@ impl Record {
     pub fn load(state: &Path) -> Result<Option<Self>> {
         let file = state.join(FILE);
         let json = match std::fs::read(&file) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            // Opening the history says what is wrong with such a state folder.
+            Err(_) if !file.exists() => return Ok(None),
             read => read?,
         };
         let unreadable = |cause: &str| {

@@ -10,6 +10,10 @@ const MERGED: &str = "first\none\ntwo\nlast\n";
 
 /// A room on `files`, with the dumps of `files.db` and `room.db` as its state.
 fn restored(files: &[(&str, &str)], dumps: [&str; 2]) -> Room {
+    stored(files, dumps).mounted()
+}
+
+fn stored(files: &[(&str, &str)], dumps: [&str; 2]) -> Room {
     let room = Room::with(files);
     let status: Value = serde_json::from_str(&room.cli(&["status", "--json"])).unwrap();
     room.stop(Signal::TERM);
@@ -18,7 +22,6 @@ fn restored(files: &[(&str, &str)], dumps: [&str; 2]) -> Room {
     for (name, dump) in ["files.db", "room.db"].into_iter().zip(dumps) {
         rusqlite::Connection::open(state.join(name)).unwrap().execute_batch(dump).unwrap();
     }
-    room.start();
     room
 }
 
@@ -75,6 +78,23 @@ fn format_3_opens_whole() {
     assert!(room.cli(&["show", "long.txt", "--at", "0"]) == long);
     room.cli(&["restore", "--undo", "--agent", "alice", "a.txt"]);
     assert_eq!(room.text("a.txt"), "one\ntwo\nlast\n");
+}
+
+#[test]
+fn format_4_opens_whole_as_a_guest_with_an_undelivered_save() {
+    let room = stored(
+        &[("a.txt", "one\ntwo\nthree\nfour\n")],
+        [include_str!("../formats/4/files.sql"), include_str!("../formats/4/room.sql")],
+    );
+    let closed_port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let record = include_str!("../formats/4/sharing.json").replace("ADDRESS", &closed_port.to_string());
+    std::fs::write(room.state().join("sharing.json"), record).unwrap();
+    room.start();
+    let machines = room.json(&["status"])["machines"].clone();
+    let own = machines.as_array().unwrap().iter().find(|machine| machine["is_here"] == true).unwrap();
+    assert_eq!(own["name"], "cloud");
+    assert_eq!(own["standing"]["undelivered_paths"], json!(["a.txt"]));
+    assert_eq!(room.text("a.txt"), "one\ntwo\nthree\nfour\n");
 }
 
 #[test]

@@ -105,9 +105,11 @@ fn a_renamed_folder_is_a_patch_that_git_applies() {
     ];
     let room = Room::with_git(&files);
     room.sh("chmod +x old/run; ln -s a.txt old/link; git add -A; git commit -qm more");
+    let since = room.json(&["log", "-n", "1"])["seq"].clone();
     room.sh_as("alice", "mv old new; echo more >> new/a.txt");
     let renamed = room.sh("git add -A; git write-tree; git reset -q");
-    assert_eq!(room.sh("agentroom diff --agent alice | git apply --cached; git write-tree"), renamed);
+    let apply = format!("agentroom diff --agent alice --since {since} | git apply --cached; git write-tree");
+    assert_eq!(room.sh(&apply), renamed);
 }
 
 #[test]

@@ -44,21 +44,25 @@ fn stale_saves_through_seats_merge_and_show_everywhere_at_once() {
 fn every_change_is_seen_at_once_in_every_other_mount() {
     let room = Room::with(&[(".gitignore", "*.log\n")]);
     let seat = room.seat("alice");
-    for (from, to) in [(&seat, &room.mount), (&room.mount, &seat)] {
-        for (round, name) in ["a.txt", "b.log"].repeat(50).into_iter().enumerate() {
-            let text = "x".repeat(round + 1);
-            assert!(!to.join(name).exists());
-            fs::write(from.join(name), "first").unwrap();
-            assert_eq!(fs::read_to_string(to.join(name)).unwrap(), "first");
-            fs::write(from.join(name), &text).unwrap();
-            assert_eq!(to.join(name).metadata().unwrap().len(), text.len() as u64);
-            assert_eq!(to.read_dir().unwrap().count(), 2);
-            fs::create_dir(from.join("folder")).unwrap();
-            fs::rename(from.join(name), from.join("folder").join(name)).unwrap();
-            assert_eq!(fs::read_to_string(to.join("folder").join(name)).unwrap(), text);
-            fs::remove_dir_all(from.join("folder")).unwrap();
-            assert_eq!(to.read_dir().unwrap().count(), 1);
-        }
+    // In a process of its own, since a child of another test would keep these files open for a moment.
+    let script = "const [from, to] = process.argv.slice(1);
+        for (let round = 1; round <= 100; round++) {
+            const name = round % 2 ? '/a.txt' : '/b.log';
+            const text = 'x'.repeat(round);
+            assert(!fs.existsSync(to + name));
+            fs.writeFileSync(from + name, 'first');
+            assert.equal(fs.readFileSync(to + name, 'utf8'), 'first');
+            fs.writeFileSync(from + name, text);
+            assert.equal(fs.statSync(to + name).size, text.length);
+            assert.equal(fs.readdirSync(to).length, 2);
+            fs.mkdirSync(from + '/folder');
+            fs.renameSync(from + name, from + '/folder' + name);
+            assert.equal(fs.readFileSync(to + '/folder' + name, 'utf8'), text);
+            fs.rmSync(from + '/folder', { recursive: true });
+            assert.equal(fs.readdirSync(to).length, 1);
+        }";
+    for ends in [[&seat, &room.mount], [&room.mount, &seat]] {
+        succeed(room.command("node").args(["-e", script]).args(ends));
     }
 }
 

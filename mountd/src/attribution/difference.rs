@@ -1,6 +1,7 @@
 //! How files have changed since some moment, through some agents or all.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem::swap;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -124,21 +125,8 @@ impl Filesystem {
     }
 
     fn answer(&self, query: &Query, scope: &Path, if_dropped: IfDropped) -> Result<Vec<Difference>> {
-        let mut by_path: BTreeMap<PathBuf, Difference> = BTreeMap::new();
         let Concerned { tracked, untouched } = self.files_concerned(query)?;
-        let mut add = |(old_path, new_path), mode: u32, work: Work| {
-            let empty =
-                |path: &PathBuf| Difference::new(path.clone(), Content::Absent, Content::Absent, mode);
-            if work.before != Content::Absent {
-                by_path.entry(old_path).or_insert_with_key(empty).before = work.before;
-            }
-            if work.after != Content::Absent {
-                let difference = by_path.entry(new_path).or_insert_with_key(empty);
-                difference.after = work.after;
-                difference.builds_on = self.names_of(work.builds_on);
-                difference.is_on_top = work.is_on_top;
-            }
-        };
+        let mut sides = Vec::with_capacity(2 * (tracked.len() + untouched.len()));
         let paths_in_scope = |name: Name| {
             Some(query.old_and_new_path(name))
                 .filter(|(old, new)| old.starts_with(scope) || new.starts_with(scope))
@@ -149,11 +137,8 @@ impl Filesystem {
             };
             let content = self.content(&path)?;
             let meta = self.with(|workspace| workspace.folder().metadata(&path));
-            add(
-                paths,
-                meta.map_or(USUAL_MODE, |meta| meta.mode() & 0o777),
-                Work::standing_alone(content.clone(), content),
-            );
+            let mode = meta.map_or(USUAL_MODE, |meta| meta.mode() & 0o777);
+            sides.extend(self.sides_of(Work::standing_alone(content.clone(), content), paths, mode));
         }
         for (file, last_name) in tracked {
             let (path, mode) = self.path_and_mode(file)?;
@@ -164,11 +149,25 @@ impl Filesystem {
                 IfDropped::Fail => query.since,
                 IfDropped::StartAtOldest => query.since.max(log.kept_from()),
             };
-            add(paths, mode, log.work_after(since, &query.ids)?);
+            sides.extend(self.sides_of(log.work_after(since, &query.ids)?, paths, mode));
         }
-        // Two versions that were too large to keep may well differ.
-        let differs = |found: &Difference| found.before != found.after || found.after == Content::Unkept;
-        Ok(by_path.into_values().filter(differs).collect())
+        Ok(joined_by_path(sides))
+    }
+
+    /// The file leaves its old path, and arrives at its new one.
+    fn sides_of(
+        &self,
+        work: Work,
+        (old, new): (PathBuf, PathBuf),
+        mode: u32,
+    ) -> impl Iterator<Item = Difference> {
+        let leaving = Difference::new(old, work.before, Content::Absent, mode);
+        let arriving = Difference {
+            builds_on: self.names_of(work.builds_on),
+            is_on_top: work.is_on_top,
+            ..Difference::new(new, Content::Absent, work.after, mode)
+        };
+        [leaving, arriving].into_iter().filter(|side| side.before != side.after)
     }
 
     /// The files that were saved, deleted or renamed, by themselves or with their folder.
@@ -202,4 +201,24 @@ impl Filesystem {
         }
         Ok(Concerned { tracked: files, untouched })
     }
+}
+
+fn joined_by_path(mut sides: Vec<Difference>) -> Vec<Difference> {
+    sides.sort_by(|a, b| a.path.cmp(&b.path));
+    sides.dedup_by(|side, joined| {
+        if side.path != joined.path {
+            return false;
+        }
+        if side.after == Content::Absent {
+            swap(&mut joined.before, &mut side.before);
+        } else {
+            swap(&mut joined.after, &mut side.after);
+            swap(&mut joined.builds_on, &mut side.builds_on);
+            joined.is_on_top = side.is_on_top;
+        }
+        true
+    });
+    // Two versions that were too large to keep may well differ.
+    sides.retain(|found| found.before != found.after || found.after == Content::Unkept);
+    sides
 }

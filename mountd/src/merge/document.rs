@@ -108,10 +108,14 @@ impl Document {
     pub fn weight(&self) -> usize {
         const EMPTY: usize = 4096;
         const PER_ORIGIN: usize = 64;
-        // A writer's replica takes about twice its text.
-        let texts = 2 + self.past.len() + 2 * self.writers.len();
-        let kept = self.removed.bytes() + self.epoch.bytes() + PER_ORIGIN * self.origins.len();
-        EMPTY + kept + texts * self.head.text.len()
+        const PER_YRS_ITEM: usize = 256;
+        let head = &self.head.text;
+        // An update leaves a deleted item too, and a replica takes about twice its text.
+        let items = head.count_runs() + 2 * self.epoch.after(self.epoch.start()).len();
+        let replicas = (1 + self.writers.len()) * (2 * head.len() + PER_YRS_ITEM * items);
+        let texts: usize = self.versions().map(|version| version.text.weight()).sum();
+        let kept = 2 * self.removed.bytes() + self.epoch.bytes() + PER_ORIGIN * self.origins.len();
+        EMPTY + kept + replicas + texts
     }
 
     /// Merges `new`, which `agent` wrote starting from `base`.

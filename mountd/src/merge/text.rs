@@ -88,6 +88,15 @@ impl Text {
         self.bytes.is_empty()
     }
 
+    pub fn count_runs(&self) -> usize {
+        self.starts.len()
+    }
+
+    /// The bytes of memory that it takes.
+    pub fn weight(&self) -> usize {
+        self.bytes.capacity() + self.starts.capacity() * size_of::<(usize, CharId)>()
+    }
+
     pub fn whole(&self) -> Range<usize> {
         0..self.len()
     }
@@ -123,7 +132,8 @@ impl Text {
     /// This text with each of the ordered, disjoint ranges replaced.
     pub fn spliced(&self, splices: impl IntoIterator<Item = (Range<usize>, impl Borrow<Text>)>) -> Text {
         let mut result = Text::default();
-        result.bytes.reserve(self.len());
+        // With room for a usual edit, since growing would double it.
+        result.bytes.reserve(self.len() + self.len() / 16);
         let mut done = 0;
         for (range, replacement) in splices {
             result.copy(self, done..range.start);

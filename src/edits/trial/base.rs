@@ -1,8 +1,13 @@
 //! HEAD, checked out once for all the trials on it.
 
+use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use gix_hash::ObjectId;
+use gix_index::entry::Stat;
+use gix_index::fs::Metadata;
 use uuid::Uuid;
 
 use super::Bench;
@@ -10,7 +15,7 @@ use super::files::set_time;
 use super::snapshot::Snapshot;
 use super::store::Held;
 use crate::edits::git::checkout::{Checkout, Head};
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 
 const FILES: &str = "files";
 const INDEX: &str = "index";
@@ -58,11 +63,22 @@ impl Bench<'_> {
                 let _ = set_time(&checkout.top().join(path), time);
             }
         }
-        let refresh: [&dyn AsRef<_>; 5] =
-            [&"update-index", &"-q", &"--no-split-index", &"--no-fsmonitor", &"--refresh"];
-        checkout.git().exchange(&refresh, &[], &[0, 1])?;
+        note_new_times(&checkout, head, &folder.join(INDEX))?;
         fs::remove_file(checkout.top().join(".git"))?;
-        fs::rename(checkout.git_folder().join("index"), folder.join(INDEX))?;
         Ok(fs::rename(checkout.top(), folder.join(FILES))?)
     }
+}
+
+/// Writes the checkout's index to `file`. To learn the times, `git update-index --refresh` would read every file.
+fn note_new_times(checkout: &Checkout, head: &str, file: &Path) -> Result<()> {
+    let hash = ObjectId::from_hex(head.as_bytes()).map_err(Failure::internal)?.kind();
+    let index = gix_index::File::at(checkout.git_folder().join(INDEX), hash, true, Default::default());
+    let mut index = index.map_err(Failure::internal)?;
+    for (entry, path) in index.entries_mut_with_paths() {
+        if let Ok(meta) = Metadata::from_path_no_follow(&checkout.top().join(OsStr::from_bytes(path))) {
+            entry.stat = Stat::from_fs(&meta).map_err(Failure::internal)?;
+        }
+    }
+    index.set_path(file);
+    index.write(Default::default(), Default::default()).map_err(Failure::internal)
 }

@@ -110,3 +110,17 @@ fn a_guest_whose_clock_is_an_hour_off_merges_alike() {
     }
     assert_eq!(home.text("f"), "onexx\ntwo\nahead\nfour\nbehind\nsix\n");
 }
+
+#[test]
+fn without_nats_server_sharing_says_what_to_install() {
+    crate::support::require_root();
+    let room = Room::unmounted(&[("f", LINES)]);
+    let script =
+        "for server in $(PATH=$PATH:/usr/sbin which -a nats-server); do mount --bind /dev/null $server; done
+        cd ..; agentroom mount --detach project; trap 'agentroom unmount project' EXIT
+        ! agentroom --room project share --invitation invitation 2>&1";
+    let said = crate::support::succeed(room.command("unshare").args(["--mount", "sh", "-ec", script]));
+    assert_has(&said, "nats-server");
+    assert_has(&said, "--broker");
+    assert!(!room.root.join("invitation").exists());
+}

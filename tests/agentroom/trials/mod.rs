@@ -123,3 +123,19 @@ fn exec_mounts_a_project_again_as_it_was() {
     }
     assert_eq!(room.logged("write", &["agent"]), ["alice", "alice"]);
 }
+
+#[test]
+fn gits_plumbing_finds_a_clean_trial_clean_in_each_kind_of_index() {
+    for init in [
+        "git init -q",
+        "git init -q --object-format=sha256",
+        "git init -q; git config core.splitIndex true; git config index.version 4",
+    ] {
+        let room = Room::with(&[("a.txt", "a\n"), ("sub/b.txt", "b\n")]);
+        room.sh(&format!(
+            "{init}; ln -s a.txt link; touch -d 2020-01-01 a.txt; git add -A; git commit -qm start"
+        ));
+        let listed = room.sh("agentroom try --clean -- sh -c 'git diff-files --name-only; git ls-files'");
+        assert_eq!(listed, "a.txt\nlink\nsub/b.txt\n", "{init}");
+    }
+}
