@@ -64,6 +64,8 @@ impl Site {
         let mut shell = Command::new("sh");
         shell.arg("-ec").current_dir(self.top()).env("SITE", self.folder.path()).env("AGENTROOM", BINARY);
         shell.env("GIT_CONFIG_GLOBAL", "/dev/null");
+        // It would run in the background, in the time of some other work.
+        shell.env("GIT_CONFIG_PARAMETERS", "'gc.auto=0'");
         shell.envs(
             ["AUTHOR_NAME", "AUTHOR_EMAIL", "COMMITTER_NAME", "COMMITTER_EMAIL"]
                 .map(|name| (format!("GIT_{name}"), "bench")),

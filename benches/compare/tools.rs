@@ -9,7 +9,7 @@ const FILESYSTEMS: [Filesystem; 4] =
 
 /// Commits the copy, makes a branch that changes 1,000 files, and packs about 2,000 files of packages.
 const FILL: &str = r#"cp -a "$0/." .; rm -rf .git; echo node_modules >> .gitignore
-    git init -q -b main; git config gc.auto 0; git add -A; git commit -qm start
+    git init -q -b main; git add -A; git commit -qm start
     git switch -qc other
     git grep -Ilz . | head -zn 1000 | xargs -0 sed -i '$a // changed'
     git commit -qam changed; git switch -q main

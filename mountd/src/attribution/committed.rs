@@ -113,7 +113,9 @@ impl<'a> Committed<'a> {
         if share.text == self.closest {
             return Attempt::Sound(self.text.into());
         }
-        if !self.has_sound_words(&share.text, team) || !self.adds_up(&share.text, team) {
+        // What the file has held is no product of a selection.
+        let has_stood = self.marked.revisions_with(&share.text).next().is_some();
+        if !has_stood && (!self.has_sound_words(&share.text, team) || !self.adds_up(&share.text, team)) {
             return Attempt::Faulty(0);
         }
         let Some(text) = self.carried_over(share.text) else { return Attempt::Faulty(0) };

@@ -59,6 +59,11 @@ impl Checkout {
         Ok(checkout)
     }
 
+    /// `folder` is another path to the repository's objects.
+    pub fn with_objects_at(self, folder: &Path) -> Self {
+        Self { git: self.git.with("GIT_OBJECT_DIRECTORY", folder), ..self }
+    }
+
     pub fn git(&self) -> &Git {
         &self.git
     }

@@ -56,6 +56,9 @@ impl Bench<'_> {
             self.repository(),
             &Head::Detached(head.clone()),
         )?;
+        // Through the mount, each loose object would cost four requests.
+        let objects = self.source_of(&self.repository().common_folder().join("objects"));
+        let checkout = checkout.with_objects_at(&self.beneath.join(objects));
         checkout.fill(head)?;
         for path in tree.keys() {
             // A sparse checkout lacks some, and so may the room.

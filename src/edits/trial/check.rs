@@ -53,9 +53,11 @@ pub fn check(client: &Client, command: &[OsString], limit: Budget) -> Result<Che
 
 impl Checker<'_> {
     fn judge(&mut self, everything: &Chosen) -> Result<Check> {
-        let agents = self.agents_with_edits()?;
+        let agents = self.agents_with_edits();
         let mut output = self.failure_on(everything)?;
         let passed = output.is_none();
+        // Only the search for culprits needs edits that can be taken apart.
+        let agents = if passed { agents.or_else(|_| self.bench.hands())? } else { agents? };
         let (finding, culprits) = match &mut output {
             None => (Finding::Passes, Vec::new()),
             Some(output) => self.find_culprits(&agents, everything, output)?,

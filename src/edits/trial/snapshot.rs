@@ -45,11 +45,15 @@ impl Bench<'_> {
         for attempt in 0..ATTEMPTS {
             let named = if let Whose::Agents(agents) = whose { &agents[..] } else { &[] };
             let snapshot = self.snapshot(named)?;
-            let chosen = match whose {
-                Whose::Agents(agents) => self.edits_of(&snapshot, agents).map(Some),
-                Whose::Everybody if attempt < READINGS => self.working_files(&snapshot),
-                Whose::Everybody => self.edits_of(&snapshot, &self.hands()?).map(Some),
-            };
+            let chosen = std::thread::scope(|scope| {
+                // Staging finds it made, or else meets the same failure.
+                scope.spawn(|| drop(self.base(&snapshot)));
+                match whose {
+                    Whose::Agents(agents) => self.edits_of(&snapshot, agents).map(Some),
+                    Whose::Everybody if attempt < READINGS => self.working_files(&snapshot),
+                    Whose::Everybody => self.edits_of(&snapshot, &self.hands()?).map(Some),
+                }
+            });
             if self.is_at(&snapshot)
                 && let Some(chosen) = chosen?
             {

@@ -148,7 +148,7 @@ impl Bench<'_> {
     }
 
     /// An overlay takes no layer by way of `/proc`, but one that is relative to a working directory there.
-    fn source_of(&self, folder: &Path) -> OsString {
+    pub(super) fn source_of(&self, folder: &Path) -> OsString {
         let mountpoint = &self.project.client().label().mountpoint;
         folder.strip_prefix(mountpoint).unwrap_or(folder).into()
     }

@@ -85,3 +85,15 @@ fn a_slow_check_shows_progress_on_a_terminal_and_nowhere_else() {
     assert_has(&room.sh("script -qec 'agentroom check -- sleep 2' /dev/null"), "Checking... 1 s");
     assert!(!room.sh("agentroom check -- sleep 2 2>&1").contains("Checking..."));
 }
+
+#[test]
+fn a_check_passes_although_the_edits_cannot_be_taken_apart() {
+    let room = Room::with_git(&[("a.txt", "one\n")]);
+    room.sh_as("alice", "echo two > a.txt");
+    room.sh("id=$(echo three | git hash-object -w --stdin); git update-index --cacheinfo 100644,$id,a.txt; git commit -qm other");
+    assert_has(&room.refusal(&["try", "--agent", "alice", "--", "true"]), "HEAD differs");
+    assert_eq!(
+        room.sh("agentroom check --json -- grep two a.txt | grep -o '\"passed\":true'"),
+        "\"passed\":true\n"
+    );
+}
