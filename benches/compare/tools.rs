@@ -17,7 +17,7 @@ const FILL: &str = r#"cp -a "$0/." .; rm -rf .git; echo node_modules >> .gitigno
 
 /// A crate of 100 modules that is built, and of which one has changed since.
 const PREPARE_CRATE: &str = r#"if [ ! -d crate ]; then
-        cargo new -q --vcs none crate; cd crate; echo /target > .gitignore
+        cargo new -q --vcs none --lib --name modules crate; cd crate; echo /target > .gitignore
         for n in $(seq 100); do
             seq -f "pub fn f%g(v: &[u32]) -> String { format!(\"{:?}\", v.iter().max()) }" 20 > src/m$n.rs
             echo "pub mod m$n;" >> src/lib.rs

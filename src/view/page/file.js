@@ -85,8 +85,7 @@ function versionView(story, at, end, total) {
       hasLater && h('button', { onclick: () => show(Infinity) }, 'Latest version'),
     ),
     form === 'absent' && empty('There was no such file at this point.'),
-    form === 'other' &&
-      empty('This version is binary, a link or too long, so no authors are shown.'),
+    form === 'other' && empty('This version is binary, a link or too long, so no authors are shown.'),
     ...(form === 'other' ? [] : someRows(rowsOf(story, index))),
   ]
 }

@@ -8,7 +8,13 @@ import { state } from './state.js'
 import { treeSection } from './tree.js'
 
 export function overview() {
-  return [needsSection(), checkSection(), agentsSection(), machinesSection(), h('div.pair', {}, treeSection(), mergeSection())]
+  return [
+    needsSection(),
+    checkSection(),
+    agentsSection(),
+    machinesSection(),
+    h('div.pair', {}, treeSection(), mergeSection()),
+  ]
 }
 
 function checkSection() {
