@@ -32,7 +32,30 @@ pub fn patch(differences: &[Difference]) -> Result<Vec<u8>> {
         .with("GIT_CONFIG_PARAMETERS", SETTINGS);
     git.run(&[&"init", &"--quiet", &"--bare", &"--template="])?;
     git.exchange(&[&"fast-import", &"--quiet", &"--depth=0"], &commits, &[0])?;
-    git.run(&[&"diff", &"--no-renames", &"--no-ext-diff", &"--binary", &"before", &"after", &"--"])
+    let patch =
+        git.run(&[&"diff", &"--no-renames", &"--no-ext-diff", &"--binary", &"before", &"after", &"--"])?;
+    Ok(with_released_headers(&patch))
+}
+
+/// Scripts compare these bytes: the header of a deleted file names its old side twice, and that of a new file its new side.
+fn with_released_headers(patch: &[u8]) -> Vec<u8> {
+    const HEADER: &[u8] = b"diff --git ";
+    let mut result = Vec::with_capacity(patch.len());
+    let mut lines = patch.split_inclusive(|&byte| byte == b'\n').peekable();
+    while let Some(line) = lines.next() {
+        // Both names are equally long, and each is followed by one byte.
+        let names = line.strip_prefix(HEADER).map(|names| names.split_at(names.len() / 2));
+        let name = match (names, lines.peek()) {
+            (Some((old, _)), Some(next)) if next.starts_with(b"deleted file") => &old[..old.len() - 1],
+            (Some((_, new)), Some(next)) if next.starts_with(b"new file") => &new[..new.len() - 1],
+            _ => {
+                result.extend(line);
+                continue;
+            }
+        };
+        result.extend([HEADER, name, b" ", name, b"\n"].concat());
+    }
+    result
 }
 
 /// In the language of `git fast-import`.

@@ -110,6 +110,8 @@ fn a_renamed_folder_is_a_patch_that_git_applies() {
     let renamed = room.sh("git add -A; git write-tree; git reset -q");
     let apply = format!("agentroom diff --agent alice --since {since} | git apply --cached; git write-tree");
     assert_eq!(room.sh(&apply), renamed);
+    let headers = room.sh("agentroom diff | grep '^diff.*/a.txt'");
+    assert_eq!(headers, "diff --git b/new/a.txt b/new/a.txt\ndiff --git a/old/a.txt a/old/a.txt\n");
 }
 
 #[test]
