@@ -88,6 +88,8 @@ fn format_4_opens_whole_as_a_guest_with_an_undelivered_save() {
     );
     let closed_port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let record = include_str!("../formats/4/sharing.json").replace("ADDRESS", &closed_port.to_string());
+    let born = json!(room.project.metadata().unwrap().created().ok());
+    let record = record.replace(r#""folder_born": null"#, &format!(r#""folder_born": {born}"#));
     std::fs::write(room.state().join("sharing.json"), record).unwrap();
     room.start();
     let machines = room.json(&["status"])["machines"].clone();
