@@ -36,7 +36,7 @@
 //! | `change`, `evidence`, `error` | What the filesystem tells. |
 //! | `merge` | Edit scripts, yrs replicas and mending, without I/O. |
 //! | `stored` | The frozen records of `files.db`. |
-//! | `agent`, `clock`, `numbers`, `cipher` | Names, times, counts and sealed messages. |
+//! | `agent`, `clock`, `numbers` | Names, times and counts. |
 //! | `platform` | What differs between Linux and macOS. |
 #![warn(missing_docs)]
 
@@ -44,8 +44,6 @@ mod agent;
 mod agents;
 mod attribution;
 mod change;
-#[doc(hidden)]
-pub mod cipher;
 mod clock;
 mod conflict;
 mod database;

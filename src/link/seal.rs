@@ -1,10 +1,13 @@
-//! Encrypts and authenticates messages with the room's key.
+//! Encrypts and authenticates messages with the room's key, by XChaCha20-Poly1305 with random nonces.
 
-use mountd::cipher::{self, NONCE};
+use chacha20poly1305::aead::{Aead, Generate, KeyInit, Payload};
+use chacha20poly1305::{XChaCha20Poly1305, XNonce};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::failure::{Failure, Result};
+
+const NONCE: usize = 24;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Key(#[serde(with = "hex")] [u8; 32]);
@@ -30,16 +33,23 @@ impl Purpose<'_> {
 
 impl Key {
     pub fn random() -> Self {
-        Self(cipher::new_key())
+        Self(Generate::generate())
+    }
+
+    fn cipher(&self) -> XChaCha20Poly1305 {
+        XChaCha20Poly1305::new(&self.0.into())
     }
 
     pub fn seal(&self, purpose: Purpose, message: &impl Serialize) -> Result<Vec<u8>> {
-        let sealed = cipher::seal(&self.0, &purpose.bytes(), &postcard::to_stdvec(message)?);
-        sealed.ok_or_else(|| Failure::internal("a message is too long to seal"))
+        let nonce = XNonce::generate();
+        let payload = Payload { msg: &postcard::to_stdvec(message)?, aad: &purpose.bytes() };
+        Ok([&nonce[..], &self.cipher().encrypt(&nonce, payload).map_err(Failure::internal)?].concat())
     }
 
     pub fn open<T: DeserializeOwned>(&self, purpose: Purpose, sealed: &[u8]) -> Option<T> {
-        postcard::from_bytes(&cipher::open(&self.0, &purpose.bytes(), sealed)?).ok()
+        let (nonce, msg) = sealed.split_first_chunk::<NONCE>()?;
+        let plain = self.cipher().decrypt(&(*nonce).into(), Payload { msg, aad: &purpose.bytes() }).ok()?;
+        postcard::from_bytes(&plain).ok()
     }
 }
 

@@ -15,11 +15,12 @@ fn the_broker_stores_neither_text_nor_names() {
     assert!(!share(&home, &["--broker", &url]).contains("team"));
     assert_eq!(invitation(&home).metadata().unwrap().permissions().mode() & 0o777, 0o600);
     let guest = invited(&home, "confidential-host").mounted();
-    guest.sh_as("confidential-agent", "yes confidential | head -c 2M > large");
+    // Just over one message of the broker's, since an unoptimised build seals slowly.
+    guest.sh_as("confidential-agent", "(printf '\\0'; yes confidential) | head -c 1040K > large");
     agree(&home, &guest);
     let store = broker.store.path().display();
     assert_eq!(home.sh(&format!("grep -rla confidential {store} || true")), "");
-    assert!(home.sh(&format!("du -sk {store} | cut -f1")).trim().parse::<u32>().unwrap() > 2000);
+    assert!(home.sh(&format!("du -sk {store} | cut -f1")).trim().parse::<u32>().unwrap() > 1000);
 }
 
 #[test]

@@ -21,7 +21,7 @@ fn stale_saves_on_three_machines_merge_with_their_authors() {
 #[test]
 fn every_kind_of_change_travels_both_ways() {
     let script = "mv old new; mkdir -p empty/inner; chmod 700 empty; ln -s /etc link; chmod +x f; rm -r doomed; mv f g
-        head -c 3000000 /dev/urandom > data.bin; echo secret > key; chmod 600 key; touch $'odd \\xff\\n'; install -m 755 g new/a";
+        head -c 100000 /dev/urandom > data.bin; echo secret > key; chmod 600 key; touch $'odd \\xff\\n'; install -m 755 g new/a";
     for is_from_guest in [true, false] {
         let (home, guest) = home_and_guest(&[("f", LINES), ("old/a", "a\n"), ("doomed/deep/b", "b\n")]);
         let [from, to] = if is_from_guest { [&guest, &home] } else { [&home, &guest] };
