@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::check::{self, GrammarSource};
 use super::ids::IdSet;
-use super::marked::{MarkId, MarkedText, Save};
+use super::marked::{MarkId, MarkedText, Save, Way};
 use super::selection::{
     Footing, Line, Part, Selection, count_line_ends, is_torn, line_near, repeats, text_of,
 };
@@ -45,6 +45,7 @@ impl<'a> Undoing<'a> {
         undoing.drop_orphans();
         undoing.settle_moves();
         undoing.drop_repeats();
+        undoing.leave_stashed();
         undoing.leave_faulty();
         undoing
     }
@@ -237,6 +238,33 @@ impl<'a> Undoing<'a> {
                 self.leave(place);
             } else {
                 hide(&mut self.lines[place]);
+            }
+        }
+    }
+
+    /// What a stash brought from a commit and its pop took away again may be a second copy of words that show.
+    fn leave_stashed(&mut self) {
+        let marked = self.marked;
+        let is_stashed = |part: &Part| {
+            let deletion = marked.mark(part.mark);
+            let insertion = deletion.previous.map(|previous| marked.mark(previous));
+            !deletion.inserts
+                && deletion.save.is_mechanical()
+                && insertion.is_some_and(|it| it.save.way == Way::Reset)
+        };
+        let shown = || self.lines.iter().flatten().filter(|part| part.shows);
+        if !shown().any(is_stashed) {
+            return;
+        }
+        let words_of = |part: &Part<'a>| words(part.bytes).map(|(_, word)| word);
+        let others: HashSet<&[u8]> = shown().filter(|part| !is_stashed(part)).flat_map(words_of).collect();
+        for place in 0..self.lines.len() {
+            let stashed = self.lines[place].iter().filter(|part| part.shows && is_stashed(part));
+            let (repeated, new): (Vec<_>, Vec<_>) =
+                stashed.flat_map(words_of).partition(|word| others.contains(word));
+            if repeated.len() > new.len() {
+                self.leave(place);
+                self.left.insert(place, true);
             }
         }
     }

@@ -4,7 +4,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::merge::{Differ, Edit, Match, OnCollision, Side, Text, Version, weave};
+use foldhash::HashMap;
+
+use crate::merge::{
+    CharId, Differ, Edit, Match, OnCollision, Side, Text, Version, has_word, split_lines, weave,
+};
 
 /// How many line ends that both texts share lie between an edit and the edge of what is compared.
 /// An insertion among equal lines needs some space to slide in.
@@ -27,7 +31,52 @@ pub fn overlay(view: &Version, base: &Text, side: Side) -> Version {
         let (woven, _) = weave(&differ, &old, Side::new(&differ, &old, &seen), mine, OnCollision::KeepTheirs);
         (window.new, woven)
     });
-    Version { revision: view.revision, text: Arc::new(view.text.spliced(splices)) }
+    let mut text = view.text.spliced(splices);
+    if moves_text(&side, base) {
+        text = without_second_copies(&text, [&view.text, side.text]);
+    }
+    Version { revision: view.revision, text: Arc::new(text) }
+}
+
+fn moves_text(side: &Side, base: &Text) -> bool {
+    let mut inserted = Text::default();
+    for edit in &side.edits {
+        inserted.copy(side.text, edit.new.clone());
+    }
+    !inserted.find_in(base).is_empty()
+}
+
+/// A view that has a moved line in a third place would get it twice. A save with one of the two would then delete it.
+fn without_second_copies(text: &Text, sources: [&Text; 2]) -> Text {
+    let mut allowed = HashMap::default();
+    for source in sources {
+        let mut counts = HashMap::default();
+        for (_, line) in written_lines(source) {
+            let count: &mut usize = counts.entry(line).or_default();
+            *count += 1;
+            allowed.entry(line).and_modify(|most: &mut usize| *most = (*most).max(*count)).or_insert(1);
+        }
+    }
+    let mut surplus = Vec::new();
+    for (range, line) in written_lines(text) {
+        match allowed.get_mut(&line) {
+            Some(0) => surplus.push((range, Text::default())),
+            Some(left) => *left -= 1,
+            None => {}
+        }
+    }
+    text.spliced(surplus)
+}
+
+/// Each line with words: its place, and its first id and bytes, which tell it from a look-alike.
+fn written_lines(text: &Text) -> impl Iterator<Item = (Range<usize>, (CharId, &[u8]))> {
+    let mut end = 0;
+    split_lines(text.bytes()).filter_map(move |line| {
+        let range = end..end + line.len();
+        end = range.end;
+        let id = text.runs(range.clone()).next()?.id;
+        if id.is_written() && has_word(line) { Some((range, (id, line))) } else { None }
+    })
 }
 
 fn rebased(range: &Range<usize>, window: &Range<usize>) -> Range<usize> {

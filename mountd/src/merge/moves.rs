@@ -237,5 +237,6 @@ fn moved_blocks(old: &[&[u8]], new: &[&[u8]], hunks: &[Edit]) -> Vec<Match> {
         added[to - up..to + down].fill(false);
         blocks.push(Match { old: from - up, new: to - up, len: up + down });
     }
+    blocks.sort_by_key(|block| block.old);
     blocks
 }
