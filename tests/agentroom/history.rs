@@ -246,3 +246,20 @@ fn an_undo_names_committed_work_and_the_command_that_takes_it_back() {
     assert_eq!(room.sh("git diff -- a.txt new.txt server.ts"), "");
     assert_has(&room.refusal(&["restore", "--undo", "a.txt"]), "an event's number, and a.txt is none");
 }
+
+#[test]
+fn the_undo_of_whoever_popped_a_stash_leaves_the_stashed_work() {
+    for after_edit in ["true", "agentroom gc --keep-days 0"] {
+        let room = Room::with_git(&[("a.txt", "one\ntwo\n")]);
+        room.sh_as("alice", "sed -i 's/two/TWO/; 1i first' a.txt");
+        room.sh(after_edit);
+        room.sh_as("carol", "git stash -q");
+        room.sh_as("bob", "git stash pop -q; echo last >> a.txt");
+        room.cli(&["restore", "--undo", "--agent", "bob"]);
+        let text = room.text("a.txt");
+        assert!(
+            text.starts_with("first\none\n") && text.contains("TWO\n") && !text.contains("last"),
+            "{text}"
+        );
+    }
+}

@@ -137,6 +137,14 @@ impl<'a> FileLog<'a> {
         Ok(MarkedText::new(saves(), if has_reset { Revision::NONE } else { start }, set_aside)?)
     }
 
+    /// `start`, or the very beginning if a pop follows it. Only the saves before its stash tell whose text that brings back.
+    fn start_for_authors(&self, start: Revision) -> Revision {
+        let has_pop =
+            self.versions().any(|version| version.revision > start && save_of(version).is_mechanical());
+        let has_stash = self.versions().any(|version| save_of(version).way == Way::Reset);
+        if has_pop && has_stash { Revision::NONE } else { start }
+    }
+
     fn merges_from(&self, start: Revision) -> bool {
         self.versions().filter(|version| version.revision >= start).all(merges)
     }
@@ -165,13 +173,19 @@ impl<'a> FileLog<'a> {
                     self.check_kept(last.previous())?;
                 }
                 let chosen = self.revisions_of(|version| changes.contains(&version.change));
-                self.undo(&|save| chosen.contains(&save.revision), &|| None)
+                self.undo(saves, &|save| chosen.contains(&save.revision), &|| None)
             }
             // With all of an agent's work goes what git has put back of it since.
-            Saves::By { agent, since: ChangeNumber::NONE } => self.undo(&|save| save.owner == agent, grammar),
+            Saves::By { agent, since: ChangeNumber::NONE } => {
+                self.undo(saves, &|save| save.owner == agent, grammar)
+            }
             Saves::By { agent, since } => {
                 let chosen = self.revisions_of(|version| version.agent == agent && version.change > since);
-                self.undo(&|save| chosen.contains(&save.revision) && save.owner != AgentId::GIT, grammar)
+                self.undo(
+                    saves,
+                    &|save| chosen.contains(&save.revision) && save.owner != AgentId::GIT,
+                    grammar,
+                )
             }
         }
     }
@@ -183,7 +197,7 @@ impl<'a> FileLog<'a> {
         chosen.map(|version| version.revision).collect()
     }
 
-    fn undo(&self, is_undone: &dyn Fn(&Save) -> bool, grammar: GrammarSource) -> Result<Work> {
+    fn undo(&self, saves: &Saves, is_undone: &dyn Fn(&Save) -> bool, grammar: GrammarSource) -> Result<Work> {
         let stays = |version: &&VersionRow| !is_undone(&save_of(version));
         let before = self.after(ChangeNumber::LATEST)?;
         let Some(first) = self.versions().find(|version| !stays(version)) else {
@@ -199,7 +213,9 @@ impl<'a> FileLog<'a> {
             });
         }
         let earlier = self.content(self.versions().find(|version| version.revision == start))?;
-        let marked = self.marked_from(start, SetAside::Kept)?;
+        let first_marked =
+            if matches!(saves, Saves::By { .. }) { self.start_for_authors(start) } else { start };
+        let marked = self.marked_from(first_marked, SetAside::Kept)?;
         let undone = Undoing::new(&marked, is_undone).checked(earlier.text(), grammar).finish();
         let lines = NumberedLine::of(&undone.text, undone.lines_left);
         let last_turn = self.creations_and_deletions().into_iter().take_while(stays).last();
@@ -219,7 +235,8 @@ impl<'a> FileLog<'a> {
         if !self.merges_from(start) {
             return self.whole_file(before, start, agents);
         }
-        let patch = patch::after(&self.marked_from(start, SetAside::Kept)?, start, agents);
+        let patch =
+            patch::after(&self.marked_from(self.start_for_authors(start), SetAside::Kept)?, start, agents);
         let is_on_top = patch.on_top_of.is_some();
         let before = match patch.on_top_of {
             Some(old) if !old.is_empty() || before != Content::Absent => Content::Text(old),
