@@ -15,7 +15,7 @@ jobs:
         script: [ci/linux, ci/linux-slow]
     runs-on: ubuntu-latest
     # The slow checks include a release build.
-    timeout-minutes: ${{ matrix.script == 'ci/linux' && 30 || 60 }}
+    timeout-minutes: ${{ matrix.script == 'ci/linux' && 30 || 150 }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
