@@ -17,6 +17,7 @@ const MACHINES: usize = 8;
 const AGENTS_PER_MACHINE: usize = 4;
 const SAVES_PER_SECOND: usize = 200;
 const LOAD_SECONDS: usize = 30;
+const GIT_PORT: u16 = 9418;
 const MANY_FILES: &str = r#"for folder in $(seq 100); do
         mkdir src$folder
         for file in $(seq 100); do seq -f "export const value$folder$file%g = 1" 40 > src$folder/$file.ts; done
@@ -109,15 +110,27 @@ fn latency(network: &Network, round_trip: Duration) {
 
 fn joining(network: &Network, round_trip: Duration, rounds: usize) {
     let mut shared = Shared::new(network, round_trip, MANY_FILES);
+    let base = format!("--base-path={}", shared.sites[0].project().display());
+    let server = ["git", "daemon", "--export-all", &format!("--listen={}", Network::address(0)), &base];
+    let _server = Running::start(&network.machines[0].launcher(), &server);
+    let address = format!("{HUB}:{GIT_PORT}");
+    let target = format!("{}:{GIT_PORT}", Network::address(0));
+    let _relay = relay::start(&network.hub.launcher(), &address, &target, round_trip / 2);
+    let clone = |folder: &Path| {
+        let mut git = Command::new("env");
+        git.args(network.machines[1].launcher()).args(["git", "clone", "-q", &format!("git://{address}/")]);
+        git.arg(folder).output().unwrap().status.success()
+    };
+    let clones = tempfile::tempdir().unwrap();
+    wait_for("git is served", || clone(&clones.path().join("first")));
     let times = Vec::from_iter((0..rounds).map(|round| {
-        let clone = format!(r#"git clone -q "file://$SITE/project" "$SITE/clone{round}""#);
-        let git = seconds(|| shared.sites[0].sh(&clone));
+        let git = seconds(|| assert!(clone(&clones.path().join(round.to_string()))));
         let room = seconds(|| shared.add_guest(network));
         shared.sites.pop();
         [room, room / git]
     }));
     let [time, ratio] = [0, 1].map(|column| median(times.iter().map(|round| round[column])));
-    println!("  Joining 10,000 files: {time:.2} s, {ratio:.2} times a `git clone` without any delay");
+    println!("  Joining 10,000 files: {time:.2} s, {ratio:.2} times a `git clone` over the same line");
 }
 
 /// The agents of one number share a file, on all machines.

@@ -120,4 +120,4 @@ pub use seat::Seat;
 #[doc(hidden)]
 pub use sharing::{Guest, Home};
 #[doc(hidden)]
-pub use workspace::{Backlog, Look, Parcel, Position, Stop, Update};
+pub use workspace::{Backlog, Batch, Look, Parcel, Position, Stop, Update};

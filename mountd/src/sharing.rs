@@ -8,7 +8,7 @@ use crossbeam_channel::Receiver;
 use crate::agent::AgentName;
 use crate::error::Result;
 use crate::filesystem::Filesystem;
-use crate::workspace::{Backlog, Look, Parcel, Position, Stop, Update, Workspace};
+use crate::workspace::{Backlog, Batch, Filling, Look, Parcel, Position, Stop, Update, Workspace};
 
 /// The filesystem as the home of a room.
 #[derive(Clone, Copy)]
@@ -64,6 +64,11 @@ impl Home<'_> {
     /// `None` while there is nothing to tell.
     pub fn next_update(self) -> Result<Option<Update>> {
         self.0.with(Workspace::next_update)
+    }
+
+    /// What is at and below `paths`, as far as it fits into one message.
+    pub fn gather(self, paths: &[OsString]) -> Result<Batch> {
+        self.0.with(|workspace| workspace.gather(paths))
     }
 
     /// A guest wants to hear of these paths.
@@ -138,6 +143,22 @@ impl Guest<'_> {
     /// The files that are here will give way to the home's.
     pub fn begin(self) -> Result<()> {
         self.0.with(Workspace::begin_visit)
+    }
+
+    /// For an empty folder, once the log is followed: batches take the place of comparing all files.
+    pub fn begin_filling(self) {
+        self.0.with(Workspace::begin_filling);
+    }
+
+    /// Returns how many files it has made, and the paths that are still to be gathered.
+    pub fn fill(self, batch: Batch) -> Result<(usize, Vec<OsString>)> {
+        let filling = Filling::new(batch)?;
+        self.0.with_names(|workspace| workspace.fill(filling))
+    }
+
+    /// Updates may be taken from here on. `is_whole` if no path is left to gather.
+    pub fn end_filling(self, is_whole: bool) -> Result<()> {
+        self.0.with(|workspace| workspace.end_filling(is_whole))
     }
 
     /// The folder is a room of its own from here on.

@@ -20,7 +20,7 @@ use super::seal::Key;
 use crate::failure::{Failure, Result};
 
 /// The first byte of every message. Any change to what the machines say to each other takes a new one.
-pub const PROTOCOL: u8 = 1;
+pub const PROTOCOL: u8 = 2;
 /// The second byte: the sealed message follows, or its name in the object store, or nothing could be read.
 const INLINE: u8 = 0;
 const STORED: u8 = 1;

@@ -67,6 +67,8 @@ pub enum Call {
     Pack { haves: Vec<String> },
     /// Gives the next bytes of that pack, and none at its end.
     Piece { offset: u64 },
+    /// Gives a [`mountd::Batch`] of what is at and below these paths.
+    Gather { paths: Vec<OsString> },
 }
 
 pub type Answer = Result<ByteBuf>;

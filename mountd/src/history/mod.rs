@@ -11,6 +11,7 @@ mod documents;
 mod elsewhere;
 mod evictions;
 mod findings;
+mod first_versions;
 mod forget;
 mod hooks;
 mod reading;
@@ -33,6 +34,7 @@ use foldhash::HashMap;
 
 use self::checkouts::Checkouts;
 use self::documents::Documents;
+pub use self::first_versions::FirstVersion;
 pub use self::hooks::Mind;
 pub use self::record::Recorded;
 pub use self::rehearsal::{Rehearsal, Rehearsed};

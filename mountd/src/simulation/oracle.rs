@@ -14,6 +14,7 @@ const NO_INVENTION: &str = "promise 4: only words that somebody wrote";
 const NO_DOUBLING: &str = "promise 4: each word once";
 pub const WHOLE_VERSION: &str = "promise 5: a reader gets a whole version";
 
+#[derive(Debug)]
 pub struct Breach {
     promise: &'static str,
     detail: String,

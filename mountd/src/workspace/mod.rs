@@ -41,7 +41,7 @@ use self::drafts::Drafts;
 use self::rehearse::Deferred;
 use self::sequence::Sequence;
 use self::sharing::Sharing;
-pub use self::sharing::{Backlog, Look, Parcel, Position, Stop, Update};
+pub use self::sharing::{Backlog, Batch, Filling, Look, Parcel, Position, Stop, Update};
 use self::space::StateDisk;
 use crate::agent::AgentId;
 use crate::change::Notice;

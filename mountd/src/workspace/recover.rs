@@ -18,6 +18,7 @@ use crate::knowledge::Access;
 
 impl Workspace {
     pub(super) fn recover(&mut self) -> Result<()> {
+        self.record_unfinished_filling()?;
         for id in self.store().intents()? {
             if let Some(intent) = self.intent(id)? {
                 self.resume(id, intent)?;

@@ -1,6 +1,5 @@
 //! A folder becomes a guest, goes on as one, or stops being one.
 
-use std::io::IsTerminal;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -15,10 +14,8 @@ use crate::daemon::record::{GuestRecord, Record, host_name, machine_name};
 use crate::edits::git::mirror::Mirror;
 use crate::failure::{Failure, Result};
 use crate::link::Invitation;
-use crate::text::{counted, listed};
+use crate::text::listed;
 
-/// How long a first visit goes on without the home.
-const FILL_PATIENCE: Duration = Duration::from_secs(30);
 /// How long a later mount waits for its first pulse, and its end for the last deliveries.
 const FIRST_PULSE: Duration = Duration::from_millis(500);
 const FAREWELL: Duration = Duration::from_secs(3);
@@ -57,16 +54,17 @@ impl Guest {
         };
         let guest = Self::new(daemon, record.clone());
         Record::Guest(record).store(&daemon.label.state)?;
-        if is_complete != Some(true) {
-            guest.begin(is_complete.is_none()).inspect_err(|_| forget_unless_begun(daemon))?;
+        if is_complete == Some(true) {
+            guest.spawn("pulse", Self::keep_pulse)?;
+        } else {
+            guest.begin(is_complete.is_none()).inspect_err(|_| guest.give_up())?;
         }
-        guest.spawn("pulse", Self::keep_pulse)?;
         guest.spawn("send", Self::keep_sending)?;
         guest.spawn("follow", Self::keep_following)?;
         if is_complete == Some(true) {
             guest.wait_for_first_pulse();
         } else {
-            guest.fill()?;
+            guest.wait_until_complete()?;
             Mirror::at(&daemon.label.project).refresh_index();
         }
         Ok(guest)
@@ -75,47 +73,6 @@ impl Guest {
     /// To be called once it is mounted: git would otherwise change a folder that is being covered.
     pub fn settle_in(self: &Arc<Self>) -> Result<()> {
         self.spawn("git", Self::keep_following_git)
-    }
-
-    fn begin(&self, is_new: bool) -> Result<()> {
-        self.pulse()?;
-        // The first has only brought the epoch.
-        let beat = self.pulse()?;
-        let mirror = Mirror::at(&self.daemon.label.project);
-        let is_clone = mirror.exists();
-        let head = beat.head.as_ref().map(|head| self.fetch_objects(&mirror, head)).transpose()?;
-        if is_new && is_clone && !head.as_ref().is_some_and(|head| mirror.is_related_to(head)) {
-            return Err(Failure::new(
-                "the folder is a clone of another repository",
-                "Join in an empty folder.",
-            ));
-        }
-        if is_new {
-            self.files().begin()?;
-        }
-        head.map_or(Ok(()), |head| self.move_head(&mirror, head))
-    }
-
-    fn fill(&self) -> Result<()> {
-        let mut last_contact = Instant::now();
-        let shows_progress = std::io::stderr().is_terminal();
-        while self.files().is_complete()? != Some(true) {
-            match self.line() {
-                Ok(_) => last_contact = Instant::now(),
-                Err(failure) if last_contact.elapsed() > FILL_PATIENCE => {
-                    return Err(Failure::new(failure.cause(), "The same command goes on from here."));
-                }
-                Err(_) => {}
-            }
-            if shows_progress {
-                eprint!("\r\x1b[KWaiting for {}\r", counted(self.files().backlog()?.awaited, "path"));
-            }
-            std::thread::sleep(TICK / 2);
-        }
-        if shows_progress {
-            eprint!("\x1b[K");
-        }
-        Ok(())
     }
 
     fn wait_for_first_pulse(&self) {
@@ -143,11 +100,12 @@ impl Guest {
         Record::remove(&self.daemon.label.state)?;
         Ok(undelivered)
     }
-}
 
-fn forget_unless_begun(daemon: &Daemon) {
-    if matches!(daemon.files.as_guest().is_complete(), Ok(None)) {
-        let _ = Record::remove(&daemon.label.state);
+    fn give_up(&self) {
+        self.has_ended.store(true, Ordering::SeqCst);
+        if matches!(self.files().is_complete(), Ok(None)) {
+            let _ = Record::remove(&self.daemon.label.state);
+        }
     }
 }
 

@@ -8,6 +8,7 @@
 //! | `git` | Follows the home's `HEAD` |
 
 mod arrival;
+mod filling;
 mod follow;
 mod forward;
 mod git;

@@ -1,5 +1,6 @@
 //! What the home does for each call of a guest.
 
+use std::ffi::OsString;
 use std::os::unix::fs::FileExt;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -46,12 +47,9 @@ impl Home {
                 Err(Failure::new("the home has just begun anew", "Try again."))
             }
             Call::Deliver { after, parcels, asks } => {
-                // A guest that compares everything is to find the last second's work too.
-                if asks.iter().any(|path| path.is_empty()) {
-                    self.daemon.files.settle()?;
-                }
+                self.settle_if_all(&asks)?;
                 files.note_asked(&asks);
-                let (last, stop) = files.take(machine, after, &parcels)?;
+                let (last, stop) = self.deliveries.during(|| files.take(machine, after, &parcels))?;
                 pack(Receipt { last, stop })
             }
             Call::Request { agent, conversation, looks, line } => {
@@ -63,8 +61,20 @@ impl Home {
                 self.guests.lock().hear(machine).pack = Some(Arc::new(file));
                 pack(packed)
             }
+            Call::Gather { paths } => {
+                self.settle_if_all(&paths)?;
+                pack(files.gather(&paths)?)
+            }
             Call::Piece { offset } => pack(self.piece(machine, offset)?),
         }
+    }
+
+    /// A guest that wants everything is to find the last second's work too.
+    fn settle_if_all(&self, paths: &[OsString]) -> Result<()> {
+        if paths.iter().any(|path| path.is_empty()) {
+            self.daemon.files.settle()?;
+        }
+        Ok(())
     }
 
     fn punch(&self, Ticket { epoch, mount, number }: Ticket) -> Standing {

@@ -103,6 +103,7 @@ impl Home {
     fn tell_while(&self, goes_on: impl Fn() -> bool) -> Result<()> {
         let bell = self.daemon.files.bell();
         while goes_on() {
+            self.deliveries.wait_for_lull();
             if !self.tell()? {
                 self.see_off_silent_guests()?;
                 let _ = bell.recv_timeout(TICK);

@@ -3,6 +3,7 @@
 //! One thread keeps the connection and tells the guests what has changed. A second takes their calls.
 
 mod calls;
+mod deliveries;
 mod guests;
 mod line;
 mod tickets;
@@ -16,6 +17,7 @@ use mountd::AgentName;
 use parking_lot::Mutex;
 use uuid::Uuid;
 
+use self::deliveries::Deliveries;
 use self::guests::Guests;
 use self::line::{HeadCache, Told};
 use super::Daemon;
@@ -33,6 +35,7 @@ pub struct Home {
     log: Mutex<Option<Log>>,
     told: Mutex<Told>,
     guests: Mutex<Guests>,
+    deliveries: Deliveries,
     head: Mutex<HeadCache>,
     trouble: Mutex<Option<String>>,
     has_ended: AtomicBool,
@@ -137,6 +140,7 @@ impl Home {
             log: Mutex::default(),
             told: Mutex::default(),
             guests: Mutex::default(),
+            deliveries: Deliveries::default(),
             head: Mutex::default(),
             trouble: Mutex::default(),
             has_ended: AtomicBool::new(false),

@@ -71,6 +71,12 @@ impl Store {
         self.all(sql, [], |row| Ok(path_of(row.get(0)?)))
     }
 
+    pub fn paths_without_versions(&self) -> Result<Vec<PathBuf>> {
+        self.all("SELECT path FROM files WHERE head = 0 AND path NOT NULL", [], |row| {
+            Ok(path_of(row.get(0)?))
+        })
+    }
+
     /// The paths at or below `path` that have a history.
     pub fn paths_below(&self, path: &Path) -> Result<Vec<PathBuf>> {
         let sql = format!("SELECT path FROM files WHERE {BELOW}");

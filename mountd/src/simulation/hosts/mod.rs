@@ -1,6 +1,7 @@
 //! Histories on a home and two guests, between which messages are lost, repeated and late, and any of which may
 //! crash at any write. At the end all must have the same files, with every word in its place.
 
+mod joining;
 mod ledger;
 mod network;
 mod site;
@@ -90,6 +91,15 @@ fn plan(seed: u64) -> Vec<Step> {
 
 impl Room {
     fn new() -> Verdict<Self> {
+        let mut room = Self::with_empty_guests()?;
+        // One joins as an empty folder does, the other as a clone.
+        room.fill(1, |_| Ok(()))?;
+        room.agree()?;
+        room.sites.iter_mut().try_for_each(Site::launch_agents)?;
+        Ok(room)
+    }
+
+    fn with_empty_guests() -> Verdict<Self> {
         let rng = &mut Rng::with_seed(0);
         let files = FILES.map(|path| (path, String::from_iter((0..5).map(|_| new_line(rng) + "\n"))));
         let sites = NAMES.iter().map(|&name| Site::new(name, if name == NAMES[0] { &files } else { &[] }));
@@ -104,8 +114,6 @@ impl Room {
         files.iter().for_each(|(_, text)| room.ledger.note_save("", text, &BTreeSet::new()));
         room.network.begin_epoch(&room.sites[0]);
         room.sites[1..].iter().try_for_each(|guest| guest.files().as_guest().begin())?;
-        room.agree()?;
-        room.sites.iter_mut().try_for_each(Site::launch_agents)?;
         Ok(room)
     }
 

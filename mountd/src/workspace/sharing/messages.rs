@@ -88,6 +88,29 @@ pub enum Listed {
     Untold,
 }
 
+/// A part of the home's files. Each folder comes before what is in it, and rules before what they concern.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Batch {
+    /// The last change by then.
+    pub(super) change: u64,
+    pub(super) items: Vec<(OsString, Item)>,
+    /// The paths that did not fit.
+    pub(super) rest: Vec<OsString>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Item {
+    Folder {
+        mode: u32,
+    },
+    File {
+        content: Content,
+        mode: u32,
+    },
+    /// It has to be asked for: a link, a large file, or one whose save is under way.
+    Withheld,
+}
+
 impl Listed {
     pub fn file(content: &Content, mode: Option<u32>) -> Self {
         let mut hasher = blake3::Hasher::new();

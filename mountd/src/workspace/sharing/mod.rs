@@ -4,12 +4,15 @@
 //! |---|---|---|---|
 //! | Guest to home | Deeds, in order and until each is confirmed: a save with its base, a rename, a mode, a folder | `send` | `deliver` |
 //! | Home to guests | What stands at a path now | `tell` | `adopt` |
+//! | Home to a new guest | Batches of files, for an empty folder | `gather` | `fill` |
 //!
 //! A guest takes nothing for a path while it has a deed there that the home had not yet confirmed, so its own
 //! work never steps back. Whatever it has missed, it finds by comparing listings.
 
 mod adopt;
 mod deliver;
+mod fill;
+mod gather;
 mod hindrance;
 mod messages;
 mod put;
@@ -20,7 +23,8 @@ mod visit;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-pub use self::messages::{Look, Parcel, Position, Stop, Update};
+pub use self::fill::Filling;
+pub use self::messages::{Batch, Look, Parcel, Position, Stop, Update};
 use self::tell::Hosting;
 pub use self::visit::Backlog;
 use self::visit::Visit;

@@ -134,7 +134,7 @@ impl Workspace {
         Ok(State::File { content, mode })
     }
 
-    fn current_content(&mut self, path: &Path) -> Result<Content> {
+    pub(super) fn current_content(&mut self, path: &Path) -> Result<Content> {
         match self.store().file_at(path)? {
             Some(file) if file.published != file.head => self.history.content(file.id, file.head),
             Some(_) if self.class(path) != Class::Plain => {
@@ -146,12 +146,7 @@ impl Workspace {
     }
 
     fn list(&mut self, folder: &Path, bytes: &mut usize) -> Result<Vec<(OsString, Listed)>> {
-        let mut names = BTreeMap::new();
-        // What a save has taken away for a moment is not gone.
-        let absent = self.sequences.keys().chain(&self.unpublished);
-        for name in absent.filter_map(|path| path.strip_prefix(folder).ok()?.iter().next()) {
-            names.insert(name.to_owned(), Listed::Untold);
-        }
+        let mut names = BTreeMap::from_iter(self.names_in_saves(folder).map(|name| (name, Listed::Untold)));
         for name in self.folder.names_in(folder)? {
             let path = folder.join(&name);
             let Some(meta) = if_present(self.folder.metadata(&path))? else { continue };
@@ -177,6 +172,12 @@ impl Workspace {
             self.history.stir(&path);
         }
         Ok(names.into_iter().collect())
+    }
+
+    /// What a save has taken out of `folder` for a moment is among these, and is not gone.
+    pub(super) fn names_in_saves(&self, folder: &Path) -> impl Iterator<Item = OsString> {
+        let paths = self.sequences.keys().chain(&self.unpublished);
+        paths.filter_map(move |path| Some(path.strip_prefix(folder).ok()?.iter().next()?.to_owned()))
     }
 
     /// The files at or below `path` that are not plain.

@@ -25,6 +25,8 @@ pub struct Visit {
     pub missing: BTreeMap<PathBuf, String>,
     /// Folders that were removed while the deletes of their files still wait to be recorded.
     pub emptied: BTreeMap<PathBuf, Caller>,
+    /// A file that came in a batch, or else the top of the project.
+    pub last_filled: PathBuf,
     /// How far each agent's looks have been sent.
     pub marks: HashMap<AgentId, i64>,
 }
@@ -75,6 +77,19 @@ impl Workspace {
             self.track(&path)?;
         }
         self.history.note_visit(false)
+    }
+
+    /// Batches take the place of the first comparison. No update may be taken until `end_filling`.
+    pub fn begin_filling(&mut self) {
+        self.sharing.visit.to_ask.clear();
+    }
+
+    /// The answer to one more question comes after all that the log has gained meanwhile, and completes the visit.
+    pub fn end_filling(&mut self, is_whole: bool) -> Result<()> {
+        self.record_unfinished_filling()?;
+        let last = std::mem::take(&mut self.sharing.visit.last_filled);
+        self.sharing.visit.want(if is_whole { &last } else { Path::new("") });
+        Ok(())
     }
 
     pub fn end_visit(&mut self) -> Result<()> {
