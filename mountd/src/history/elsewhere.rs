@@ -19,15 +19,24 @@ const LONGEST_LOOK: usize = 256 << 10;
 impl History {
     /// The version that a guest's text stands for. `change` is the last that had reached it.
     pub fn version_from_guest(&mut self, file: &Tracked, text: &[u8], change: u64) -> Result<Version> {
+        let Version { revision, text: known } =
+            self.version_given_to_guest(file, ChangeNumber::new(change))?;
         let document = self.document(file)?;
-        let head = document.head().clone();
-        let equal = document.versions().filter(|version| version.text.bytes() == text).last().cloned();
-        let revision = self.store.revision_after_change(file.id, ChangeNumber::new(change))?;
-        if let Some(equal) = equal.filter(|equal| equal.revision >= revision) {
-            return Ok(equal);
-        }
-        let known = self.resolve(file.id, &View::At(revision))?;
-        Ok(Version { revision, text: Arc::new(identify(text, &known.text, &head.text)) })
+        let is_equal = |version: &&Version| version.revision >= revision && version.text.bytes() == text;
+        Ok(match document.versions().filter(is_equal).last() {
+            Some(equal) => equal.clone(),
+            None => Version { revision, text: Arc::new(identify(text, &known, &document.head().text)) },
+        })
+    }
+
+    /// A guest that is busy or was offline bases many saves on one old version, and each would cost a replay.
+    fn version_given_to_guest(&mut self, file: &Tracked, change: ChangeNumber) -> Result<Version> {
+        let version = match self.document(file)?.unpin(change) {
+            Some(version) => version,
+            None => self.resolve(file.id, &View::At(self.store.revision_after_change(file.id, change)?))?,
+        };
+        self.document(file)?.pin(change, version.clone());
+        Ok(version)
     }
 
     pub fn note_look_on_guest(

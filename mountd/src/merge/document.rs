@@ -20,7 +20,7 @@ use super::saved::{Saved, Version};
 use super::text::{Splice, Text};
 use super::writer::Writer;
 use crate::agent::AgentId;
-use crate::numbers::Revision;
+use crate::numbers::{ChangeNumber, Revision};
 
 /// Replicas and past versions stay in memory up to this many, and fewer of a large file.
 const CACHED: usize = 64;
@@ -39,6 +39,8 @@ pub struct Document {
     removed: Removed,
     head: Version,
     past: VecDeque<Version>,
+    /// What stood after some changes. The one that was last of use is last.
+    pinned: VecDeque<(ChangeNumber, Version)>,
     /// The most recent writer is last.
     writers: Vec<Writer>,
 }
@@ -59,6 +61,7 @@ impl Document {
             removed: Removed::default(),
             head: Version::default(),
             past: VecDeque::new(),
+            pinned: VecDeque::new(),
             writers: Vec::new(),
         }
     }
@@ -98,6 +101,17 @@ impl Document {
         self.versions().find(|version| version.revision == revision)
     }
 
+    /// Keeps the version that stood after `change` in memory, however many saves follow.
+    pub fn pin(&mut self, change: ChangeNumber, version: Version) {
+        self.pinned.push_back((change, version));
+        self.pinned.drain(..self.pinned.len().saturating_sub(self.most_cached()));
+    }
+
+    pub fn unpin(&mut self, change: ChangeNumber) -> Option<Version> {
+        let index = self.pinned.iter().position(|(after, _)| *after == change)?;
+        self.pinned.remove(index).map(|(_, version)| version)
+    }
+
     /// One entry that stands for the whole log.
     pub fn summary(&self) -> Entry {
         let copies = self.origins.alive_in(&self.shared.items());
@@ -113,7 +127,8 @@ impl Document {
         // An update leaves a deleted item too, and a replica takes about twice its text.
         let items = head.count_runs() + 2 * self.epoch.after(self.epoch.start()).len();
         let replicas = (1 + self.writers.len()) * (2 * head.len() + PER_YRS_ITEM * items);
-        let texts: usize = self.versions().map(|version| version.text.weight()).sum();
+        let pinned = self.pinned.iter().map(|(_, version)| version);
+        let texts: usize = self.versions().chain(pinned).map(|version| version.text.weight()).sum();
         let kept = 2 * self.removed.bytes() + self.epoch.bytes() + PER_ORIGIN * self.origins.len();
         EMPTY + kept + replicas + texts
     }
@@ -263,9 +278,13 @@ impl Document {
             let applied = self.shared.renew(&self.head.text, &[]);
             self.log(applied, entry);
         }
-        let most = (CACHED_BYTES / self.head.text.len().max(1)).clamp(2, CACHED);
+        let most = self.most_cached();
         self.past.drain(..self.past.len().saturating_sub(most));
         self.writers.drain(..self.writers.len().saturating_sub(most));
+    }
+
+    fn most_cached(&self) -> usize {
+        (CACHED_BYTES / self.head.text.len().max(1)).clamp(2, CACHED)
     }
 
     /// Keeps what later saves need of the head's entry.
