@@ -41,7 +41,7 @@ impl Documents {
 
     /// The latest version. Unless the document is lent, it is loaded: a save is likely to follow.
     pub fn head(&mut self, store: &Store, file: &Tracked) -> Result<Version> {
-        if self.lent.contains_key(&file.id)
+        if self.is_lent(file.id)
             && let Some(head) = self.cached(file.id, file.head)
         {
             return Ok(head.clone());
@@ -51,12 +51,16 @@ impl Documents {
 
     /// `None` if it is lent already.
     pub fn lend(&mut self, store: &Store, file: &Tracked) -> Result<Option<Document>> {
-        if self.lent.contains_key(&file.id) {
+        if self.is_lent(file.id) {
             return Ok(None);
         }
         let versions = self.get(store, file)?.versions().cloned().collect();
         self.lent.insert(file.id, versions);
         Ok(self.loaded.remove(&file.id).map(|(document, _)| document))
+    }
+
+    pub fn is_lent(&self, file: FileId) -> bool {
+        self.lent.contains_key(&file)
     }
 
     /// Without a document, the next use rebuilds it.

@@ -105,6 +105,10 @@ impl History {
         }))
     }
 
+    pub fn is_rehearsing(&self, file: &Tracked) -> bool {
+        self.documents.is_lent(file.id)
+    }
+
     /// Offers a result to the next save.
     pub fn offer(&mut self, rehearsed: Rehearsed) {
         self.rehearsed = Some(rehearsed);

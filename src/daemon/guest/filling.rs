@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::IsTerminal;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -58,29 +59,38 @@ impl Guest {
         })
     }
 
+    /// Several are on their way at any time, so that the folder fills while the next ones travel.
     fn take_batches(&self) -> Result<()> {
+        let (finished, outcomes) = crossbeam_channel::unbounded();
         let mut paths = vec![OsString::new()];
+        let mut running = 0;
         let mut files = 0;
-        while !paths.is_empty() {
-            let share = paths.len().div_ceil(BATCHES_AT_ONCE).min(MOST_PATHS_PER_CALL);
-            let wave = paths.split_off(paths.len().saturating_sub(share * BATCHES_AT_ONCE));
-            let outcomes = std::thread::scope(|scope| {
-                let threads =
-                    Vec::from_iter(wave.chunks(share).map(|paths| scope.spawn(|| self.take_batch(paths))));
-                Vec::from_iter(threads.into_iter().map(|thread| thread.join()))
-            });
-            for outcome in outcomes {
-                let (made, rest) = outcome.map_err(|_| Failure::internal("a batch could not be taken"))??;
+        std::thread::scope(|scope| {
+            while running > 0 || !paths.is_empty() {
+                while running < BATCHES_AT_ONCE && !paths.is_empty() {
+                    let count = paths.len().div_ceil(BATCHES_AT_ONCE - running).min(MOST_PATHS_PER_CALL);
+                    let share = paths.split_off(paths.len() - count);
+                    let finished = &finished;
+                    scope.spawn(move || {
+                        finished.send(catch_unwind(AssertUnwindSafe(|| self.take_batch(share)))).ok()
+                    });
+                    running += 1;
+                }
+                let Ok(Ok(outcome)) = outcomes.recv() else {
+                    return Err(Failure::internal("a batch could not be taken"));
+                };
+                running -= 1;
+                let (made, rest) = outcome?;
                 files += made;
                 paths.extend(rest);
+                show_progress(|| Ok(format!("Received {}", counted(files, "file"))))?;
             }
-            show_progress(|| Ok(format!("Received {}", counted(files, "file"))))?;
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
-    fn take_batch(&self, paths: &[OsString]) -> Result<(usize, Vec<OsString>)> {
-        Ok(self.files().fill(self.call(Call::Gather { paths: paths.into() }, BATCH_TIME)?)?)
+    fn take_batch(&self, paths: Vec<OsString>) -> Result<(usize, Vec<OsString>)> {
+        Ok(self.files().fill(self.call(Call::Gather { paths }, BATCH_TIME)?)?)
     }
 
     pub(super) fn wait_until_complete(&self) -> Result<()> {

@@ -121,6 +121,10 @@ impl Workspace {
 
     /// Records all that programs here have done at `path`.
     fn bring_to_rest(&mut self, path: &Path) -> Attempt {
+        // Overtaking that merge would waste it, and cost a replay of the file's whole history.
+        if self.store().file_at(path)?.is_some_and(|file| self.history.is_rehearsing(&file)) {
+            return Err(Hindrance::Busy);
+        }
         self.finish_deferred(path)?;
         self.settle_if_over(path)?;
         let is_between_steps =
