@@ -141,26 +141,28 @@ fn load(network: &Network, round_trip: Duration) {
     (1..MACHINES).for_each(|_| shared.add_guest(network));
     let team = MACHINES * AGENTS_PER_MACHINE;
     let saves = SAVES_PER_SECOND * LOAD_SECONDS / team;
+    let file_of = |number: usize| &names[number / MACHINES];
+    let start = |number| Agent::start(&shared.sites[number % MACHINES], &format!("agent{number}"));
+    let mut agents = Vec::from_iter((0..team).map(start));
+    for (number, agent) in agents.iter_mut().enumerate() {
+        agent.read(file_of(number));
+    }
     let began = Instant::now();
     std::thread::scope(|scope| {
-        for number in 0..team {
-            let (site, name) = (&shared.sites[number % MACHINES], &names[number / MACHINES]);
+        for (number, agent) in agents.iter_mut().enumerate() {
             scope.spawn(move || {
-                let mut agent = Agent::start(site, &format!("agent{number}"));
                 for save in 1..=saves {
-                    let due =
-                        Duration::from_secs_f64((save * team + number) as f64 / SAVES_PER_SECOND as f64);
+                    let turn = (save - 1) * team + number;
+                    let due = Duration::from_secs_f64(turn as f64 / SAVES_PER_SECOND as f64);
                     std::thread::sleep(due.saturating_sub(began.elapsed()));
-                    agent.edit(name, 5 * number, &line(5 * number, save));
+                    agent.edit(file_of(number), 5 * number, &line(5 * number, save));
                 }
             });
         }
     });
     let saved = began.elapsed().as_secs_f64();
     let has_last = |site: &Site, number: usize| {
-        fs::read_to_string(site.top().join(&names[number / MACHINES]))
-            .unwrap()
-            .contains(&line(5 * number, saves))
+        fs::read_to_string(site.top().join(file_of(number))).unwrap().contains(&line(5 * number, saves))
     };
     wait_for("all agree", || shared.sites.iter().all(|site| (0..team).all(|number| has_last(site, number))));
     let agreed = began.elapsed().as_secs_f64();
