@@ -1,4 +1,4 @@
-//! Counts the deliveries that are being merged. An update costs every guest a save of each file in it,
+//! Merges the guests' deliveries in turn, and counts them. An update costs every guest a save of each file in it,
 //! so a busy home tells of many deliveries at once.
 
 use std::time::Duration;
@@ -12,12 +12,16 @@ const LONGEST_WAIT: Duration = Duration::from_millis(100);
 pub struct Deliveries {
     running: Mutex<usize>,
     have_ended: Condvar,
+    /// Without it, each request of a program here would wait for a merge of every guest.
+    turn: Mutex<()>,
 }
 
 impl Deliveries {
     pub fn during<T>(&self, merge: impl FnOnce() -> T) -> T {
         *self.running.lock() += 1;
+        let turn = self.turn.lock();
         let result = merge();
+        drop(turn);
         *self.running.lock() -= 1;
         self.have_ended.notify_all();
         result
