@@ -16,6 +16,8 @@ use crate::numbers::Revision;
 const MEMORY_LIMIT: usize = 48 << 20;
 /// An agent that goes on with a file does so sooner, and a replay costs only the first save.
 const IDLE_LIMIT: Duration = Duration::from_secs(60);
+/// Each step back copies the text.
+const MOST_REWOUND_BYTES: u64 = 64 << 20;
 
 pub struct Documents {
     host: SharedHost,
@@ -82,10 +84,23 @@ impl Documents {
     }
 
     pub fn version(&self, store: &Store, file: FileId, revision: Revision) -> Result<Version> {
-        match self.cached(file, revision) {
-            Some(version) => Ok(version.clone()),
-            None => Ok(store.replay(file, revision)?.head().clone()),
+        if let Some(version) = self.cached(file, revision) {
+            return Ok(version.clone());
         }
+        let replay = || store.replay(file, revision).map(|document| document.head().clone());
+        let Some(later) = self.near_after(file, revision) else { return replay() };
+        let Some(version) = store.rewind(file, later, revision)? else { return replay() };
+        assert!(!cfg!(test) || version.text == replay()?.text, "a replay gives another text");
+        Ok(version)
+    }
+
+    /// A later version in memory from which the way back is shorter than a replay.
+    fn near_after(&self, file: FileId, revision: Revision) -> Option<&Version> {
+        let (document, _) = self.loaded.get(&file)?;
+        let later = document.versions().find(|version| version.revision > revision)?;
+        let steps = later.revision.get() - revision.get();
+        let is_near = steps < revision.get() && steps * later.text.len() as u64 <= MOST_REWOUND_BYTES;
+        is_near.then_some(later)
     }
 
     /// Unloads what is idle, and what was used longest ago until the rest fits.

@@ -80,7 +80,7 @@ pub use log::{Entry, Outcome, Replay};
 pub use origins::Copied;
 pub use outline::{Block, blocks, heads, parents};
 pub use replica::BadUpdate;
-pub use reversal::{Fingerprint, Reversal};
+pub use reversal::{Fingerprint, Reversal, put_back};
 pub use saved::{Saved, Version};
 pub use script::{adds_lines, removes_lines};
 pub use side::Side;

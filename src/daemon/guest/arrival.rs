@@ -56,18 +56,28 @@ impl Guest {
         Record::Guest(record).store(&daemon.label.state)?;
         if is_complete == Some(true) {
             guest.spawn("pulse", Self::keep_pulse)?;
-        } else {
-            guest.begin(is_complete.is_none()).inspect_err(|_| guest.give_up())?;
-        }
-        guest.spawn("send", Self::keep_sending)?;
-        guest.spawn("follow", Self::keep_following)?;
-        if is_complete == Some(true) {
+            guest.begin_exchange()?;
             guest.wait_for_first_pulse();
         } else {
-            guest.wait_until_complete()?;
-            Mirror::at(&daemon.label.project).refresh_index();
+            guest.visit_first(is_complete.is_none()).inspect_err(|_| guest.give_up())?;
         }
         Ok(guest)
+    }
+
+    fn visit_first(self: &Arc<Self>, is_new: bool) -> Result<()> {
+        let has_all_files = self.begin(is_new)?;
+        self.begin_exchange()?;
+        // Otherwise the last question is on its way while git reads the files.
+        if !has_all_files {
+            self.wait_until_complete()?;
+        }
+        Mirror::at(&self.daemon.label.project).refresh_index();
+        self.wait_until_complete()
+    }
+
+    fn begin_exchange(self: &Arc<Self>) -> Result<()> {
+        self.spawn("send", Self::keep_sending)?;
+        self.spawn("follow", Self::keep_following)
     }
 
     /// To be called once it is mounted: git would otherwise change a folder that is being covered.

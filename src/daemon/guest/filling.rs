@@ -20,8 +20,8 @@ const BATCHES_AT_ONCE: usize = 8;
 const MOST_PATHS_PER_CALL: usize = 1000;
 
 impl Guest {
-    /// Starts the pulse. Nothing is asked for or taken from the log yet.
-    pub(super) fn begin(self: &Arc<Self>, is_new: bool) -> Result<()> {
+    /// Starts the pulse. Nothing is asked for or taken from the log yet. Returns whether batches have brought every file.
+    pub(super) fn begin(self: &Arc<Self>, is_new: bool) -> Result<bool> {
         self.pulse()?;
         // The first has only brought the epoch.
         let beat = self.pulse()?;
@@ -40,10 +40,11 @@ impl Guest {
         if is_new {
             self.files().begin()?;
         }
-        head.map_or(Ok(()), |head| self.move_head(&mirror, head))
+        head.map(|head| self.move_head(&mirror, head)).transpose()?;
+        Ok(false)
     }
 
-    fn begin_in_empty_folder(self: &Arc<Self>, mirror: &Mirror, head: Option<&GitHead>) -> Result<()> {
+    fn begin_in_empty_folder(self: &Arc<Self>, mirror: &Mirror, head: Option<&GitHead>) -> Result<bool> {
         head.map(|head| mirror.make_unless_there(head)).transpose()?;
         self.files().begin()?;
         self.files().begin_filling();
@@ -54,8 +55,11 @@ impl Guest {
             // What the batches have not brought is found by comparing.
             let filled =
                 self.take_batches().inspect_err(|failure| tracing::info!("a batch is missing: {failure}"));
+            let has_all_files = filled.is_ok() && self.files().backlog()?.awaited == 0;
             self.files().end_filling(filled.is_ok())?;
-            git.join().unwrap_or_else(|_| Err(Failure::internal("the home's objects could not be fetched")))
+            git.join()
+                .unwrap_or_else(|_| Err(Failure::internal("the home's objects could not be fetched")))?;
+            Ok(has_all_files)
         })
     }
 

@@ -11,7 +11,7 @@ use crate::clock::Moment;
 use crate::error::Result;
 use crate::history::content::Form;
 use crate::identity::Brought;
-use crate::merge::{Copied, Document, Entry, Fingerprint, Reversal, Text};
+use crate::merge::{Copied, Document, Entry, Fingerprint, Reversal, Text, Version, put_back};
 use crate::numbers::{ChangeNumber, Revision};
 use crate::stored;
 
@@ -144,6 +144,24 @@ impl Store {
             Ok((version.revision, version.author(), self.entry(file, row)?))
         };
         Document::replay(statement.query_and_then((file, revision), read)?)
+    }
+
+    /// Runs the saves after `revision` backwards from `later`. `None` if the log does not tell how for one of them.
+    pub fn rewind(&self, file: FileId, later: &Version, revision: Revision) -> Result<Option<Version>> {
+        let sql = "SELECT revision, entry FROM versions WHERE file = ? AND revision > ? AND revision <= ?
+            ORDER BY revision DESC";
+        let mut statement = self.db.prepare_cached(sql)?;
+        let mut text = later.text.clone();
+        for entry in
+            statement.query_and_then((file, revision, later.revision), |row| self.entry(file, row))?
+        {
+            let Entry { reversal, removed, .. } = entry?;
+            match reversal.and_then(|reversal| put_back(&text, &reversal.places, &removed)) {
+                Some(earlier) => text = earlier.into(),
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(Version { revision, text }))
     }
 
     pub fn revision_at(&self, file: FileId, time: Moment) -> Result<Revision> {
