@@ -15,7 +15,8 @@ use crate::{Options, Running, median, relay, seconds, wait_for};
 
 const MACHINES: usize = 8;
 const AGENTS_PER_MACHINE: usize = 4;
-const SAVES_PER_SECOND: usize = 200;
+/// What the agents try to make. It is above the goal, since they can only fall short of it.
+const SAVES_PER_SECOND: usize = 220;
 const LOAD_SECONDS: usize = 30;
 const GIT_PORT: u16 = 9418;
 const MANY_FILES: &str = r#"for folder in $(seq 100); do
