@@ -26,7 +26,10 @@ impl Git {
 
     pub fn command(&self, arguments: &[&dyn AsRef<OsStr>]) -> Command {
         let mut command = Command::new("git");
-        command.args(arguments).current_dir(&self.folder).envs(self.environment.iter().cloned());
+        // Until its exec, a daemon's child holds the mount's connection open. If it entered the mount by then,
+        // and the daemon were killed, it would wait for an answer for ever.
+        command.arg("-C").arg(&self.folder);
+        command.args(arguments).envs(self.environment.iter().cloned());
         command
     }
 

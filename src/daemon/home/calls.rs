@@ -147,7 +147,7 @@ impl Home {
         CommitOrder { agents, message, branch, onto, reviewed }: CommitOrder,
     ) -> Result<serde_json::Value> {
         let mut command = Command::new(own_program()?);
-        command.args(["commit", "--json"]).current_dir(&self.daemon.label.mountpoint).envs(NO_HOOKS);
+        command.arg("--room").arg(&self.daemon.label.mountpoint).args(["commit", "--json"]).envs(NO_HOOKS);
         let named = [("message", Some(message)), ("branch", branch), ("onto", onto), ("reviewed", reviewed)];
         let options = agents.iter().map(|agent| ("agent", Some(agent.to_string()))).chain(named);
         command.args(options.filter_map(|(option, value)| Some(format!("--{option}={}", value?))));
