@@ -151,17 +151,17 @@ impl Store {
         let sql = "SELECT revision, entry FROM versions WHERE file = ? AND revision > ? AND revision <= ?
             ORDER BY revision DESC";
         let mut statement = self.db.prepare_cached(sql)?;
-        let mut text = later.text.clone();
-        for entry in
-            statement.query_and_then((file, revision, later.revision), |row| self.entry(file, row))?
-        {
+        let entries =
+            statement.query_and_then((file, revision, later.revision), |row| self.entry(file, row))?;
+        let mut version = later.clone();
+        for entry in entries {
             let Entry { reversal, removed, .. } = entry?;
-            match reversal.and_then(|reversal| put_back(&text, &reversal.places, &removed)) {
-                Some(earlier) => text = earlier.into(),
-                None => return Ok(None),
-            }
+            let earlier = reversal.and_then(|reversal| put_back(&version.text, &reversal.places, &removed));
+            let Some(text) = earlier else { return Ok(None) };
+            version = Version { revision: version.revision.previous(), text: text.into() };
         }
-        Ok(Some(Version { revision, text }))
+        // `gc` may have dropped some of them.
+        Ok((version.revision == revision).then_some(version))
     }
 
     pub fn revision_at(&self, file: FileId, time: Moment) -> Result<Revision> {

@@ -11,7 +11,7 @@ use crate::simulation::oracle::{Breach, Verdict};
 pub struct Ledger {
     written: BTreeSet<String>,
     removed: BTreeSet<String>,
-    /// Removed ones that a save may rightly bring back: their author has saved them since.
+    /// Removed ones that a save may rightly bring back: an author of their line has saved it since.
     saved_again: BTreeSet<String>,
     /// The home has reported lines that both sides changed, or a save of a file that was gone.
     has_conflict: bool,
@@ -21,9 +21,10 @@ pub struct Ledger {
 
 impl Ledger {
     pub fn note_save(&mut self, before: &str, after: &str, own: &BTreeSet<String>) {
+        let own_lines = after.lines().filter(|line| words(line).any(|word| own.contains(&word)));
+        self.saved_again.extend(own_lines.flat_map(words));
         let [before, after] = [before, after].map(|text| BTreeSet::from_iter(words(text)));
         self.removed.extend(before.difference(&after).cloned());
-        self.saved_again.extend(after.intersection(own).cloned());
         self.written.extend(after);
     }
 
