@@ -179,7 +179,7 @@ fn a_commit_that_cannot_be_made_says_why() {
 #[test]
 fn no_other_user_can_read_the_copies_behind_a_diff() {
     let room = Room::with(&[(F, BASE)]);
-    room.sh(r"mkdir ~/bin; printf '#!/bin/sh\nstat -c %%a "$2"' > ~/bin/git; chmod +x ~/bin/git");
+    room.sh(r"mkdir ~/bin; printf '#!/bin/sh\nstat -c %%a $2' > ~/bin/git; chmod +x ~/bin/git");
     assert_eq!(room.sh("umask 022; echo secret >> server.ts; PATH=~/bin:$PATH agentroom diff"), "700\n");
 }
 
