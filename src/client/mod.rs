@@ -14,7 +14,7 @@ use crate::delivery::workplace;
 use crate::failure::{Failure, Result};
 use crate::path::{RoomPath, Target};
 use crate::places::{Label, absolute, beneath, real};
-use crate::protocol::{LONGEST_REQUEST, Question, Request, is_socket_gone, with_socket_path};
+use crate::protocol::{InSession, LONGEST_REQUEST, Question, Request, is_socket_gone, with_socket_path};
 
 /// Linux's `PATH_MAX`.
 const LONGEST_PATH: usize = 4096;
@@ -25,6 +25,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 pub struct Client {
     label: Label,
     here: PathBuf,
+    session: Option<String>,
 }
 
 impl Client {
@@ -38,12 +39,17 @@ impl Client {
                 || workplace::mount_of(here).as_ref() == Some(&label.mountpoint)
         };
         let here = std::env::current_dir().ok().filter(is_inside);
-        Ok(Self { here: here.unwrap_or_else(|| label.mountpoint.clone()), label })
+        Ok(Self { here: here.unwrap_or_else(|| label.mountpoint.clone()), label, session: None })
     }
 
     /// For the user's own requests about a seat, which its agent may not make.
     pub fn past_seat(&self) -> Self {
-        Self { label: self.label.clone().without_seat(), here: self.here.clone() }
+        Self { label: self.label.clone().without_seat(), ..self.clone() }
+    }
+
+    /// For the requests of one session of a vendor's daemon.
+    pub fn in_session(&self, session: Option<String>) -> Self {
+        Self { session, ..self.clone() }
     }
 
     pub fn label(&self) -> &Label {
@@ -83,7 +89,11 @@ impl Client {
 
     /// The reply, and the bytes that follow it.
     pub fn call_for_bytes<T: DeserializeOwned>(&self, request: &Request) -> Result<(T, Vec<u8>)> {
-        let line = serde_json::to_string(request)? + "\n";
+        let mut line = match self.session.clone() {
+            Some(session) => serde_json::to_string(&InSession { session, request })?,
+            None => serde_json::to_string(request)?,
+        };
+        line.push('\n');
         if line.len() > LONGEST_REQUEST {
             return Err(Failure::new(
                 format!("the request is over {LONGEST_REQUEST} bytes long"),

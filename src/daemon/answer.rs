@@ -13,7 +13,7 @@ use super::asker::Asker;
 use crate::briefing::{self, Awaited};
 use crate::failure::{Failure, Result};
 use crate::protocol::machines::Sharing;
-use crate::protocol::{ReplicasReply, Request, StateReply, UnderWay};
+use crate::protocol::{InSession, ReplicasReply, Request, StateReply, UnderWay};
 use crate::room::{Reader, Room, State};
 
 /// The first line of every answer.
@@ -35,14 +35,21 @@ fn bytes(bytes: &[u8]) -> Result<Vec<u8>> {
 impl Daemon {
     /// All that is to be sent back for a line, and whether that has ended the mount.
     pub(super) fn answer_line(self: &Arc<Self>, mut asker: Asker, line: &[u8]) -> (Vec<u8>, bool) {
-        let request = serde_json::from_slice(line).map_err(|error| {
+        let request = match serde_json::from_slice(line) {
+            Ok(InSession { session, request }) => {
+                asker.session = Some(session);
+                Ok(request)
+            }
+            Err(_) => serde_json::from_slice(line),
+        };
+        let request = request.map_err(|error| {
             Failure::new(
                 format!("the daemon cannot read the request: {error}"),
                 "After an upgrade, unmount and mount again.",
             )
         });
-        if let Ok(Request::Hook { session, .. }) = &request {
-            asker.session.clone_from(session);
+        if let Ok(Request::Hook { session: Some(session), .. }) = &request {
+            asker.session = Some(session.clone());
         }
         let is_leaving = self.label.is_guest && matches!(request, Ok(Request::Sharing(Sharing::Stop)));
         let is_unmount = is_leaving || matches!(request, Ok(Request::Unmount));

@@ -12,7 +12,7 @@ pub struct Asker {
     pub pid: u32,
     /// The agent through whose seat the request has come.
     pub seat: Option<AgentName>,
-    /// The session of a vendor's daemon, if a hook names it.
+    /// The session of a vendor's daemon, if a hook or a sidecar names it.
     pub session: Option<String>,
     /// Set if it asks from a guest, which has found that out. It has the rights of a seat.
     pub conversation: Option<Conversation>,

@@ -40,6 +40,8 @@ const WITHOUT_A_ROOM: &str = "This folder is in no room, so these tools are of n
 struct Server {
     place: Arc<Place>,
     tools: Tools,
+    /// For which session of a vendor's daemon the current call is.
+    session: Option<String>,
 }
 
 /// Where the room is to be looked for, until it is found.
@@ -62,12 +64,13 @@ pub async fn serve(room: Option<PathBuf>, tools: Tools) -> Result<()> {
     let place = Arc::new(Place { room, found: OnceLock::new() });
     // Without a room it starts all the same, and each call says why there is none.
     let _ = place.client();
-    let running = Server { place, tools }.serve(input::Screened::new()).await.map_err(|error| {
-        Failure::new(
-            format!("no MCP conversation began: {error}"),
-            "This command is for an MCP client to start.",
-        )
-    })?;
+    let running =
+        Server { place, tools, session: None }.serve(input::Screened::new()).await.map_err(|error| {
+            Failure::new(
+                format!("no MCP conversation began: {error}"),
+                "This command is for an MCP client to start.",
+            )
+        })?;
     running.waiting().await.map(drop).map_err(Failure::internal)
 }
 
@@ -112,8 +115,10 @@ impl Server {
         &self,
         call: impl FnOnce(&Client) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let place = self.place.clone();
-        tokio::task::spawn_blocking(move || call(place.client()?)).await.map_err(Failure::internal)?
+        let Self { place, session, .. } = self.clone();
+        tokio::task::spawn_blocking(move || call(&place.client()?.in_session(session)))
+            .await
+            .map_err(Failure::internal)?
     }
 }
 
@@ -282,12 +287,8 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let of_codex = context.meta.get("x-codex-turn-metadata").and_then(|turn| turn["session_id"].as_str());
-        if let Some(session) = of_codex.map(String::from) {
-            // If the room is out of reach, the call itself says so.
-            let _ =
-                self.blocking(|client| client.call::<Option<String>>(&Request::in_session(session))).await;
-        }
-        self.offered().call(ToolCallContext::new(self, request, context)).await
+        let server = Self { session: of_codex.map(String::from), ..self.clone() };
+        server.offered().call(ToolCallContext::new(&server, request, context)).await
     }
 
     fn get_info(&self) -> ServerConfig {

@@ -156,12 +156,15 @@ pub enum Request {
     Unmount,
 }
 
-impl Request {
-    /// A sidecar says for which session of a vendor's daemon it asks from now on.
-    pub fn in_session(session: String) -> Self {
-        Self::Hook { steps: Vec::new(), takes_news: false, tool_use: None, session: Some(session) }
-    }
+/// A request of a sidecar that the sessions of a vendor's daemon share, and may use at the same time.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct InSession<R> {
+    pub session: String,
+    pub request: R,
+}
 
+impl Request {
     pub fn news() -> Self {
         Self::Hook { steps: Vec::new(), takes_news: true, tool_use: None, session: None }
     }

@@ -14,11 +14,12 @@ use crate::support::{BINARY, Room, assert_has, succeed};
 fn two_sessions_of_one_codex_daemon_are_two_agents() {
     let room = Room::with(&[("a", &text(&[]))]);
     let file = room.mount.join("a");
-    let both_have_read = Barrier::new(2);
+    let both = Barrier::new(2);
     let model = Model::start(&room.home, move |turn| {
         let (line, name) = if turn.text.contains("terminal one") { (2, "one") } else { (8, "two") };
-        if turn.step == 1 {
-            both_have_read.wait();
+        // Both have read before either saves, and they claim at one moment through the sidecar that they share.
+        if [1, 3].contains(&turn.step) {
+            both.wait();
         }
         let save = Reply::Shell(format!("cat > a <<'EOF'\n{}EOF", text(&[(line, name)])));
         let patch = Reply::Write(file.with_file_name(name), "new\n".into());
