@@ -138,9 +138,9 @@ fn an_experiment_can_withhold_tools_and_news() {
     for cli in Cli::ALL {
         let room = Room::with(&[]);
         room.cli(&["say", NEWS]);
-        let model = Model::start(&room.home, |turn| play(&[Reply::Shell("echo $((6 * 707))".into())], turn));
+        let model = Model::start(&room.home, |turn| play(&[Reply::Shell("echo worked > out".into())], turn));
         let heard = work(&room, &model, cli, &["--tools=none", "--no-news"]);
-        assert_has(&heard, "4242");
+        assert_eq!(room.text("out"), "worked\n");
         assert!(!heard.contains("room_") && !heard.contains(NEWS), "{cli:?}");
     }
 }
