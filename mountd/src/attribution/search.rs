@@ -31,7 +31,8 @@ enum Distance {
         overshoot: usize,
         /// Lines that only one of them has at all. Look-alike units differ in just these.
         distinct_lines: usize,
-        lines: usize,
+        /// Pairs of neighbouring lines, which tell apart the places where several agents added one same line.
+        neighbours: usize,
         tokens: usize,
     },
 }
@@ -187,8 +188,17 @@ impl<'a> Search<'a> {
         Distance::Differs {
             overshoot: added.iter().filter(|line| in_file.get(line) > 0).count(),
             distinct_lines: added.len() + removed.len(),
-            lines: distance(split_lines(&text), split_lines(self.committed)),
+            neighbours: distance(line_pairs(&text), line_pairs(self.committed)),
             tokens: distance(tokens(&text), tokens(self.committed)),
         }
     }
+}
+
+/// Each line together with the one before it, if there is one.
+fn line_pairs(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    split_lines(text).scan(0..0, |previous, line| {
+        let pair = &text[previous.start..previous.end + line.len()];
+        *previous = previous.end..previous.end + line.len();
+        Some(pair)
+    })
 }

@@ -101,6 +101,15 @@ fn all_commits_give_the_working_file_less_what_is_set_aside() {
     hold(Friction::Clashes, |team, _, rng| commit_all(team, rng, Friction::Clashes));
 }
 
+#[test]
+fn commits_of_one_same_line_in_three_places_are_told_apart() {
+    let steps =
+        [(2, 5), (1, 3), (0, 1)].map(|(agent, unit)| Step { agent, deed: Deed::Edit(unit, Edit::Extend) });
+    let mut team = Team::new();
+    team.play(&steps).unwrap();
+    commit_all(&mut team, &mut Rng::with_seed(575), Friction::None).unwrap();
+}
+
 /// Two units that were put in one place may come in either order, and a teammate's keep the look that they got.
 #[test]
 fn an_undo_gives_the_history_without_that_agent() {
