@@ -215,8 +215,7 @@ impl Workspace {
     /// Whether the file at `path` was taken away in what may be the first step of a save.
     fn is_vacated(&mut self, path: &Path, by: Caller) -> bool {
         let Some(sequence) = self.sequences.get(path) else { return false };
-        let is_teammate_saving =
-            sequence.writer.agent != by.agent && self.host.may_be_running(sequence.writer.process);
+        let is_teammate_saving = sequence.writer.agent != by.agent && self.may_be_saving(sequence.writer);
         match sequence.step.clone() {
             Step::Removed => sequence.writer.agent == by.agent || is_teammate_saving,
             Step::Moved(backup) => self.class(&backup) == Class::Plain,

@@ -103,6 +103,11 @@ impl Workspace {
             .collect()
     }
 
+    /// Whether one who has taken a step may be halfway through a save. Without a process id, nothing says otherwise.
+    pub(super) fn may_be_saving(&self, writer: Caller) -> bool {
+        writer.is_nameless() || self.host.may_be_running(writer.process)
+    }
+
     /// Who took the step at `path`, if it is this one.
     pub(super) fn taken_by(&self, path: &Path, step: &Step) -> Option<Caller> {
         self.sequences.get(path).filter(|sequence| sequence.step == *step).map(|sequence| sequence.writer)
@@ -169,8 +174,6 @@ impl Workspace {
         let Some(sequence) = self.sequences.get(path) else { return Ok(false) };
         let earlier = sequence.writer;
         let is_own = earlier.agent == writer.agent;
-        // A teammate whose process still runs may be halfway through a save of its own.
-        let may_be_saving = || earlier.is_nameless() || self.host.may_be_running(earlier.process);
         let interrupted = Step::Replacing { removed_by: Some(earlier.agent), shows_previous: false };
         match sequence.step.clone() {
             Step::Replacing { .. } => {}
@@ -182,7 +185,7 @@ impl Workspace {
             }
             Step::Removed if earlier == writer => self.go_on_to_replace(path),
             Step::Removed if is_own => self.begin(path, writer, Step::REPLACING)?,
-            Step::Removed if may_be_saving() => self.begin(path, writer, interrupted)?,
+            Step::Removed if self.may_be_saving(earlier) => self.begin(path, writer, interrupted)?,
             Step::Moved(backup) if is_own => {
                 if self.taken_by(&backup, &Step::Arrived(path.into())).is_some() {
                     self.begin(&backup, earlier, Step::Created)?;
@@ -190,7 +193,7 @@ impl Workspace {
                 }
                 self.begin(path, writer, Step::REPLACING)?;
             }
-            Step::Moved(backup) if may_be_saving() => {
+            Step::Moved(backup) if self.may_be_saving(earlier) => {
                 if self.class(&backup) != Class::Plain {
                     return Ok(false);
                 }

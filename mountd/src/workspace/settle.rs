@@ -29,7 +29,7 @@ impl Workspace {
     /// Whether a process may be between two steps of a save that it began in the given period.
     pub fn is_between_steps(&self, period: Range<Moment>) -> bool {
         let mut begun = self.sequences.values().filter(|sequence| period.contains(&sequence.since));
-        begun.any(|sequence| self.host.may_be_running(sequence.writer.process))
+        begun.any(|sequence| self.may_be_saving(sequence.writer))
     }
 
     /// Ends the wait at `path`, unless a file is still being created there.
