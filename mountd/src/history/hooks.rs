@@ -113,8 +113,10 @@ impl History {
                 hooked.conversations.add_unheard(conversation, unheard);
             }
             ToolStep::Ran { shown } => self.note_output(mind, &tool_use.input, shown),
+            ToolStep::Starts => hooked.conversations.note_command(conversation, &tool_use.input),
             ToolStep::Heard { shown } => {
-                self.note_output(mind, "", shown);
+                let commands = hooked.conversations.last_commands(conversation);
+                self.note_output(mind, &commands, shown);
                 is_heard = true;
             }
             ToolStep::Asks => {

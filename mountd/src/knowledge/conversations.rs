@@ -2,6 +2,7 @@
 //!
 //! Only the main conversation's knowledge is stored: a subagent does not outlive a mount.
 
+use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use foldhash::HashMap;
@@ -15,6 +16,9 @@ use crate::numbers::Revision;
 const MOST_CONVERSATIONS: usize = 128;
 /// Far more than one message of a model asks for.
 const MOST_UNHEARD: usize = 256;
+/// About the calls of one message. A longer input is a text to be written, and prints no file.
+const MOST_COMMANDS: usize = 8;
+const LONGEST_COMMAND: usize = 4096;
 
 /// The main conversation, or a subagent.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
@@ -45,6 +49,8 @@ struct Knowledge {
     /// Of a subagent, by the file's number in the store. Of any other file it knows what its parent does.
     seen: HashMap<i64, Seen>,
     unheard: Vec<Unheard>,
+    /// The inputs of its last calls, for an output that is reported apart from its call.
+    commands: VecDeque<String>,
     /// Whether its hooks say when the model is asked.
     marks_messages: bool,
     active: Moment,
@@ -62,6 +68,7 @@ impl Conversations {
         let fresh = || Knowledge {
             seen: HashMap::default(),
             unheard: Vec::new(),
+            commands: VecDeque::new(),
             marks_messages: false,
             active: now,
         };
@@ -87,6 +94,21 @@ impl Conversations {
         if let Some(knowledge) = self.all.get_mut(conversation) {
             knowledge.marks_messages = true;
         }
+    }
+
+    pub fn note_command(&mut self, conversation: &Conversation, input: &str) {
+        if let Some(Knowledge { commands, .. }) = self.all.get_mut(conversation)
+            && input.len() <= LONGEST_COMMAND
+        {
+            commands.push_front(input.into());
+            commands.truncate(MOST_COMMANDS);
+        }
+    }
+
+    /// One on each line.
+    pub fn last_commands(&self, conversation: &Conversation) -> String {
+        let commands = self.all.get(conversation).into_iter().flat_map(|knowledge| &knowledge.commands);
+        commands.flat_map(|command| [command.as_str(), "\n"]).collect()
     }
 
     pub fn add_unheard(&mut self, conversation: &Conversation, unheard: Unheard) {
