@@ -19,8 +19,9 @@ fn write_until(room: &Room, number: usize, has_ended: &AtomicBool) -> Vec<(Strin
     while !has_ended.load(Ordering::Relaxed) {
         let count = lines.len();
         let line = format!("m{number}x{count}");
+        // The shell's own `>>` reports success although its close has failed.
         let save = match count % 3 {
-            0 => format!("echo {line} >> {}", FILES[count % 2]),
+            0 => format!("echo {line} | tee -a {}", FILES[count % 2]),
             _ => format!("sed -i '/^place {number}$/i {line}' {}", FILES[count % 2]),
         };
         // Between two mounts, the folder beneath is in sight, which has no label.
