@@ -93,6 +93,8 @@ impl Workspace {
     }
 
     pub fn unlink(&mut self, path: &Path, by: Caller) -> Result<()> {
+        // Through another seat, a teammate may just have deleted it as the first step of a save, which must go on.
+        self.folder.pin(path)?;
         let leaving = self.prepare_leaving(path, by)?;
         let mut old = None;
         if leaving == Leaving::Tracked {
