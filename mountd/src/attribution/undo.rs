@@ -257,11 +257,15 @@ impl<'a> Undoing<'a> {
             return;
         }
         let words_of = |part: &Part<'a>| words(part.bytes).map(|(_, word)| word);
-        let others: HashSet<&[u8]> = shown().filter(|part| !is_stashed(part)).flat_map(words_of).collect();
+        // The other copy may have come with a stash too.
+        let mut parts_with: HashMap<&[u8], usize> = HashMap::default();
+        for word in shown().flat_map(|part| BTreeSet::from_iter(words_of(part))) {
+            *parts_with.entry(word).or_default() += 1;
+        }
         for place in 0..self.lines.len() {
             let stashed = self.lines[place].iter().filter(|part| part.shows && is_stashed(part));
             let (repeated, new): (Vec<_>, Vec<_>) =
-                stashed.flat_map(words_of).partition(|word| others.contains(word));
+                stashed.flat_map(words_of).partition(|word| parts_with.get(word) > Some(&1));
             if repeated.len() > new.len() {
                 self.leave(place);
                 self.left.insert(place, true);

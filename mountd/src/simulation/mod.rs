@@ -51,7 +51,7 @@ fn no_history_breaks_a_promise() {
 
 #[test]
 fn the_histories_that_once_broke_one_do_not() {
-    for seed in [2088, 3920, 4458, 7473, 11_027, 17_177] {
+    for seed in [2088, 3920, 4458, 7473, 11_027, 16_825, 17_177, 17_452] {
         let plan = Plan::random(seed, STEPS);
         assert!(play(&plan, &plan.steps).is_none(), "seed {seed}");
     }

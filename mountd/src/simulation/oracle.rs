@@ -54,8 +54,10 @@ enum Fate {
 
 struct Word {
     authors: BTreeSet<String>,
-    /// False for one that the file began with.
+    /// False for one that the file began with, or that the history knows only from a commit.
     is_agents: bool,
+    /// It was not in the file when `gc` dropped the history.
+    is_forgotten: bool,
     fate: Fate,
     /// A reported overlap left it in two versions of its line or in a comment, which have their own fates.
     was_doubled: bool,
@@ -103,6 +105,7 @@ impl Oracle {
             Word {
                 authors,
                 is_agents: author.is_some(),
+                is_forgotten: false,
                 fate,
                 was_doubled: false,
                 removers: BTreeSet::new(),
@@ -156,6 +159,19 @@ impl Oracle {
     /// line in its buffer that a teammate has removed may then pass for a new one.
     pub fn forget_what_was_read(&mut self, buffer: &str) {
         self.set_fates(words(buffer), Some(Fate::Gone), Fate::Open);
+    }
+
+    pub fn note_gc(&mut self) {
+        for (name, word) in &mut self.words {
+            word.is_forgotten |= !self.text.contains(name);
+        }
+    }
+
+    /// What git brings from a commit is nobody's work, unless the history still knows who wrote it.
+    pub fn note_checkout(&mut self, committed: &str) {
+        for (name, word) in &mut self.words {
+            word.is_agents &= !(word.is_forgotten && committed.contains(name));
+        }
     }
 
     pub fn hear(&mut self, change: &Change) {

@@ -87,6 +87,7 @@ impl World {
         let reset = self.start(agent, Role::Git);
         self.filesystem()
             .with(|workspace| workspace.note_checkout(reset.process, Checkout::Of(Brought::Reset).into()));
+        self.files[file].oracle.note_checkout(&committed);
         self.move_text_by(reset, file, &committed)?;
         self.meanwhile(agent, file, rng)?;
         self.tell(format!("{}: git brings it back", self.actors[agent].name));
@@ -152,6 +153,7 @@ impl World {
     pub fn collect_garbage(&mut self) -> Verdict {
         self.tell("gc --keep-days 0".into());
         self.filesystem().forget(Duration::ZERO, u64::MAX)?;
+        self.files.iter_mut().for_each(|file| file.oracle.note_gc());
         Ok(())
     }
 }
