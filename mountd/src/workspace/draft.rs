@@ -103,6 +103,8 @@ pub struct Draft {
     file: Arc<File>,
     plan: Plan,
     shown: Shown,
+    /// Its open made a file where there had been none, whatever teammates have saved there since.
+    is_creation: bool,
     unsaved: Unsaved,
     phase: Phase,
     /// Set while a crash would leave it to be saved by the next mount.
@@ -151,6 +153,10 @@ impl Draft {
 
     pub fn has_placeholder(&self) -> bool {
         self.shown == Shown::Placeholder
+    }
+
+    pub(super) fn is_creation(&self) -> bool {
+        self.is_creation
     }
 
     pub fn was_saved(&self) -> bool {
@@ -203,6 +209,7 @@ impl Draft {
             file: Arc::new(file),
             plan,
             shown: Shown::Nothing,
+            is_creation: false,
             unsaved: Unsaved::Nothing,
             phase: Phase::Open,
             intent: None,
@@ -225,6 +232,10 @@ impl Draft {
         if matches!(self.phase, Phase::Open | Phase::Rehearsed) {
             self.phase = if is_rehearsed { Phase::Rehearsed } else { Phase::Open };
         }
+    }
+
+    pub(super) fn set_creation(&mut self, is_creation: bool) {
+        self.is_creation = is_creation;
     }
 
     pub(super) fn take_placeholder(&mut self) {

@@ -105,7 +105,10 @@ impl Workspace {
             if flags.contains(OFlags::APPEND) && !has_removed { Plan::Append(0) } else { Plan::Rewrite };
         match self.add_draft(path, writer, plan) {
             Ok(id) => {
-                self.drafts.get_mut(id)?.take_placeholder();
+                let is_creation = self.step(path) == Some(&Step::Created);
+                let draft = self.drafts.get_mut(id)?;
+                draft.take_placeholder();
+                draft.set_creation(is_creation);
                 Ok(id)
             }
             Err(error) => {
@@ -209,8 +212,7 @@ impl Workspace {
         if !draft.writer().is_nameless() || draft.has_writes() || draft.was_saved() {
             return Ok(false);
         }
-        let is_new = draft.has_placeholder()
-            && draft.path().is_some_and(|path| self.step(path) == Some(&Step::Created));
+        let is_new = draft.is_creation();
         let is_copy = draft.plan() == Plan::Patch(0) && !draft.is_dirty();
         Ok((is_new || is_copy) && draft.plan() != Plan::InPlace && offset == draft.file().metadata()?.len())
     }
