@@ -239,6 +239,9 @@ impl Fs {
 
     /// `truncate(2)`, which is a whole save.
     fn truncate(&mut self, thread: Thread, id: NodeId, len: u64) -> Result<()> {
+        if len == 0 && !self.caching.handles_agree() && self.truncate_for_open(thread, id)? {
+            return Ok(());
+        }
         if let Some(draft) = self.caching.draft_shown(self, thread, id) {
             return self.workspace.resize(draft, len);
         }

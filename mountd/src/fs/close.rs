@@ -25,7 +25,7 @@ impl Fs {
 
     /// The handle and its guests end even if a save fails.
     pub fn release(&mut self, id: HandleId) -> Result<()> {
-        let mut result = Ok(());
+        let mut result = self.note_use(id, false);
         for guest in std::mem::take(&mut self.handles.get_mut(id)?.guests) {
             result = result.and(self.release(guest));
         }

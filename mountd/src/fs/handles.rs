@@ -35,6 +35,8 @@ pub struct Handle {
     pub target: Target,
     pub flags: OFlags,
     pub pages: Pages,
+    /// Nothing has been read, written or truncated through it.
+    pub is_unused: bool,
     /// Who opened a file that merges to read it.
     pub reader: Option<Caller>,
     /// The handles of other agents who write through this one. See [`Uncached`](super::Uncached).

@@ -53,6 +53,7 @@ impl Fs {
     }
 
     pub fn read(&mut self, id: HandleId, offset: u64, len: u32, via: Via) -> Result<Vec<u8>> {
+        self.note_use(id, false)?;
         let handle = self.handles.get(id)?;
         if let Target::File(_, stamp) = handle.target {
             self.nodes.node_mut(handle.node)?.cached = Some(stamp);
@@ -66,6 +67,7 @@ impl Fs {
     /// Returns the files to sync before the answer. That is slow, so the caller does it elsewhere.
     pub fn write(&mut self, thread: Thread, id: HandleId, write: Write) -> Result<Vec<File>> {
         let id = self.caching.handle_for_write(self, thread, id)?;
+        self.note_use(id, write.place() == Some(0))?;
         // SQLite neither locks nor maps its write-ahead log, so only its bytes give it away.
         let is_database = self.handles.get(id)?.is_updating() && write.data.contains(&0);
         if write.via == Via::Cache || is_database {

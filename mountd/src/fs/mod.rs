@@ -34,6 +34,7 @@ mod spelling;
 mod subject;
 #[cfg(test)]
 mod tests;
+mod truncations;
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -66,6 +67,7 @@ use self::size_check::SizeCheck;
 use self::slow::Queues;
 pub use self::slow::{Awaited, QueueId, Request, SlowSave};
 pub use self::subject::Subject;
+use self::truncations::Truncations;
 use crate::agent::AgentId;
 use crate::error::Result;
 use crate::identity::{ByProcess, Caller, Identity, ProcessId, Thread, Vendor};
@@ -97,6 +99,7 @@ pub struct Fs {
     tolerant_writers: BTreeSet<DraftId>,
     /// By home node.
     size_checks: HashMap<NodeId, SizeCheck>,
+    truncations: Truncations,
     queues: Queues,
     admission: Admission,
     /// Lets a trace name the caller without looking it up.
@@ -131,6 +134,7 @@ impl Fs {
             diversions: Diversions::default(),
             tolerant_writers: BTreeSet::new(),
             size_checks: HashMap::default(),
+            truncations: Truncations::default(),
             queues: Queues::default(),
             admission: Admission::default(),
             last_caller: None,

@@ -246,6 +246,7 @@ impl Fs {
             target,
             flags,
             pages,
+            is_unused: true,
             reader: None,
             guests: Vec::new(),
         });

@@ -7,7 +7,7 @@ use rustix::io::Errno;
 use tempfile::TempDir;
 
 use super::ids::ROOT;
-use super::{Cached, Fs, HandleId, Link, NodeId, Setup, Via, Write};
+use super::{Cached, Caching, Fs, HandleId, Link, NewAttributes, NodeId, Setup, Uncached, Via, Write};
 use crate::agent::AgentId;
 use crate::host::System;
 use crate::identity::{Identity, Launches, Origin, Owner, ProcessId, Role, Thread};
@@ -15,6 +15,7 @@ use crate::workspace::Workspace;
 
 const APPEND: OFlags = OFlags::WRONLY.union(OFlags::APPEND);
 const REWRITE: OFlags = OFlags::WRONLY.union(OFlags::TRUNC);
+const NAMELESS: Thread = Thread(0);
 const FIRST: Thread = Thread(1);
 const SECOND: Thread = Thread(2);
 
@@ -48,6 +49,10 @@ struct Rig {
 
 impl Rig {
     fn new(name: &str) -> Self {
+        Self::with(name, &Cached)
+    }
+
+    fn with(name: &str, caching: &'static dyn Caching) -> Self {
         let project = TempDir::new().unwrap();
         let state = TempDir::new().unwrap();
         std::fs::write(project.path().join(name), "old\n").unwrap();
@@ -56,7 +61,7 @@ impl Rig {
         let mut fs =
             Fs::new(Workspace::open(root, state.path(), notices, System::shared()).unwrap()).unwrap();
         fs.set_up(Setup {
-            caching: &Cached,
+            caching,
             identity: Box::new(OneAgent),
             vendors: Vec::new(),
             mountpoint: Default::default(),
@@ -183,4 +188,26 @@ fn an_open_that_never_came_back_is_not_taken_for_the_next() {
     rig.put_on_disk("new\n");
     let node = rig.lookup(FIRST).unwrap();
     rig.assert_refused(FIRST, node, REWRITE);
+}
+
+/// The kernels of macOS open a file to read and write it, and then truncate it without naming the handle.
+#[test]
+fn a_truncation_without_a_handle_reaches_the_open_that_writes() {
+    for truncations in [1, 2] {
+        for writer in [0, 1] {
+            let mut rig = Rig::with("f", &Uncached);
+            let node = rig.lookup(NAMELESS).unwrap();
+            let handles = [(); 2].map(|()| rig.open(NAMELESS, node, OFlags::RDWR));
+            for _ in 0..truncations {
+                let empty = NewAttributes { size: Some(0), ..NewAttributes::default() };
+                rig.fs.set_attributes(NAMELESS, node, None, empty).unwrap();
+            }
+            let write = Write { offset: 0, data: b"n\n", flags: OFlags::RDWR, via: Via::Call };
+            rig.fs.write(NAMELESS, handles[writer], write).unwrap();
+            let others = rig.fs.read(handles[1 - writer], 0, 10, Via::Call).unwrap();
+            assert_eq!(others, if truncations == 1 { &b"old\n"[..] } else { b"" });
+            rig.fs.release(handles[writer]).unwrap();
+            assert_eq!(rig.on_disk(), "n\n");
+        }
+    }
 }

@@ -95,7 +95,7 @@ impl Caching for Uncached {
                 drafts.push((draft, fs.workspace.draft(draft).ok()?.writer()));
             }
         }
-        // A truncation without a handle belongs to the last open.
+        // The last that was opened, of those that were written if there are any.
         drafts.reverse();
         drafts.sort_by_key(|&(draft, _)| !fs.workspace.draft(draft).is_ok_and(|draft| draft.is_dirty()));
         fs.own_among(drafts, thread)
