@@ -4,13 +4,15 @@
 //! place, or that one moved a line which the other deleted. The text is kept in both cases, but
 //! its authors have to hear of it. And whatever a mender does, it must not cost anybody a word.
 
+use std::cell::LazyCell;
+
 use foldhash::{HashMap, HashSet};
 
 use super::collision::{Collision, Standing, Versions};
 use super::comment;
 use super::edit::trim;
 use super::exchange::{Exchange, Repair, Stretch};
-use super::lines::{Pieces, ends_line, line_start, next_line_start, words};
+use super::lines::{Pieces, ends_line, line_around, words};
 use super::side::Whose;
 use super::text::Text;
 
@@ -18,6 +20,7 @@ use super::text::Text;
 #[derive(Default)]
 struct Tally {
     base: usize,
+    last_in_base: usize,
     theirs: usize,
     mine: usize,
     /// Its offsets in the mended text.
@@ -87,7 +90,7 @@ fn words_in_force(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
 fn line_with(word: &[u8], exchange: &Exchange) -> Option<(Whose, Text)> {
     [(Whose::Theirs, exchange.theirs), (Whose::Mine, exchange.mine)].into_iter().find_map(|(whose, text)| {
         let (at, _) = words(text.bytes()).find(|(_, found)| *found == word)?;
-        Some((whose, text.slice(line_start(text.bytes(), at)..next_line_start(text.bytes(), at))))
+        Some((whose, text.slice(line_around(text.bytes(), at))))
     })
 }
 
@@ -116,10 +119,20 @@ pub fn report_surplus(collisions: &mut Vec<Collision>, exchange: &Exchange, text
         let next = collisions.partition_point(|collision| collision.range.end <= *at);
         collisions.get(next).is_some_and(|collision| collision.range.contains(at))
     };
+    let in_base = LazyCell::new(|| exchange.base.index());
+    // Such as a number that one side has put into a line that was there already.
+    let is_typed_anew = |tally: &Tally, at: usize| {
+        let source = in_base.hull_of(&text.slice(line_around(mended, at)));
+        let own = line_around(exchange.base.bytes(), tally.last_in_base);
+        source.is_some_and(|source| source.end <= own.start || own.end <= source.start)
+    };
     let mut surplus = Vec::new();
     let suspects = words(changed_by_both(exchange).unwrap_or_default()).map(|(_, word)| word);
     for tally in tally(suspects, exchange, mended).into_values() {
-        if tally.is_telling() && tally.is_more_than_agreed() && !tally.mended.iter().any(is_reported) {
+        if tally.is_telling()
+            && tally.is_more_than_agreed()
+            && !tally.mended.iter().any(|at| is_reported(at) || is_typed_anew(&tally, *at))
+        {
             surplus.extend(tally.mended.last().map(|&at| (at, tally.mended.len() > 1, tally.mine > 0)));
         }
     }
@@ -130,7 +143,7 @@ pub fn report_surplus(collisions: &mut Vec<Collision>, exchange: &Exchange, text
         if found.last().is_some_and(|last| last.range.contains(&at)) {
             continue;
         }
-        let line = line_start(mended, at)..next_line_start(mended, at);
+        let line = line_around(mended, at);
         let standing = if doubled { Standing::Both } else { Standing::Edited };
         let start = found.pop_if(|last| last.range.end == line.start && last.standing == standing);
         let lines = start.map_or(line.start, |last| last.range.start)..line.end;
@@ -162,7 +175,10 @@ fn tally<'a>(
             }
         }
     };
-    count(exchange.base.bytes(), |tally, _| tally.base += 1);
+    count(exchange.base.bytes(), |tally, at| {
+        tally.base += 1;
+        tally.last_in_base = at;
+    });
     count(exchange.theirs.bytes(), |tally, _| tally.theirs += 1);
     count(exchange.mine.bytes(), |tally, _| tally.mine += 1);
     count(mended, |tally, at| tally.mended.push(at));

@@ -11,7 +11,7 @@ use super::epoch::Epoch;
 use super::exchange::{Exchange, Mender, Repair, repaired, stretches};
 use super::lines::whole_lines;
 use super::log::Entry;
-use super::origins::Origins;
+use super::origins::{Copied, Origins};
 use super::removed::Removed;
 use super::replica::{Applied, BadUpdate, Replica};
 use super::reversal::{Fingerprint, Reversal};
@@ -75,9 +75,9 @@ impl Document {
             let (revision, writer, entry) = row?;
             let old_text = document.shared.text_id();
             document.shared.receive(&entry.updates)?;
-            document.origins.extend(&entry.copies);
+            document.note_copies(&entry.copies, document.shared.text_id() != old_text);
             document.head.revision = revision;
-            document.remember(writer, entry, document.shared.text_id() != old_text);
+            document.remember(writer, &entry, document.shared.text_id() != old_text);
             // Only in a log of formats 1 and 2, which did not renew for this.
             if document.epoch.is_too_long_with(0, document.shared.len()) {
                 document.epoch = Epoch::begin(revision, &document.shared);
@@ -164,8 +164,8 @@ impl Document {
         let after = Arc::new(after);
         let kept = before.find_in(&after);
         note_removed(&mut entry, &before, &after, &longest_chain(&kept));
-        self.advance(after.clone(), &mut entry);
-        self.remember(agent, entry.clone(), self.shared.text_id() != old_text);
+        self.advance(after.clone(), &mut entry, self.shared.text_id() != old_text);
+        self.remember(agent, &entry, self.shared.text_id() != old_text);
         debug_assert!(self.read() == *after, "yrs holds another text");
         Ok(Saved {
             entry,
@@ -268,13 +268,13 @@ impl Document {
     }
 
     /// Makes `text` the head, and renews it if that is due.
-    fn advance(&mut self, text: Arc<Text>, entry: &mut Entry) {
+    fn advance(&mut self, text: Arc<Text>, entry: &mut Entry, was_renewed: bool) {
         let head = Version { revision: self.head.revision.next(), text };
         self.past.push_back(std::mem::replace(&mut self.head, head));
         let entry_bytes = entry.updates.iter().map(Vec::len).sum();
-        if self.head.revision.get().is_multiple_of(self.renewal_count() as u64)
-            || self.epoch.is_too_long_with(entry_bytes, self.head.text.len())
-        {
+        let is_due = self.head.revision.get().is_multiple_of(self.renewal_count() as u64)
+            || self.epoch.is_too_long_with(entry_bytes, self.head.text.len());
+        if is_due && !was_renewed {
             let applied = self.shared.renew(&self.head.text, &[]);
             self.log(applied, entry);
         }
@@ -288,14 +288,14 @@ impl Document {
     }
 
     /// Keeps what later saves need of the head's entry.
-    fn remember(&mut self, writer: AgentId, entry: Entry, was_renewed: bool) {
-        self.removed.add(entry.removed, entry.reversal);
+    fn remember(&mut self, writer: AgentId, entry: &Entry, was_renewed: bool) {
+        self.removed.add(entry.removed.clone(), entry.reversal.clone());
         if was_renewed {
             self.epoch = Epoch::begin(self.head.revision, &self.shared);
             // The others hold only the old text, which is of no more use.
             self.writers.retain(|known| known.agent() == writer);
         } else {
-            self.epoch.add(self.head.revision, writer, entry.updates);
+            self.epoch.add(self.head.revision, writer, entry.updates.clone());
         }
     }
 
@@ -306,11 +306,19 @@ impl Document {
     }
 
     /// Adds a transaction to the entry, and returns what it inserted.
-    fn log(&mut self, Applied { update, copies, inserted }: Applied, entry: &mut Entry) -> Vec<Text> {
-        self.origins.extend(&copies);
+    fn log(&mut self, Applied { update, copies, inserted, renews }: Applied, entry: &mut Entry) -> Vec<Text> {
+        self.note_copies(&copies, renews);
         entry.updates.push(update);
         entry.copies.extend(copies);
         inserted
+    }
+
+    /// A renewal copies all that is left, so no earlier copy is asked for again.
+    fn note_copies(&mut self, copies: &[Copied], renews: bool) {
+        if renews {
+            self.origins = Origins::default();
+        }
+        self.origins.extend(copies);
     }
 
     fn read(&self) -> Text {

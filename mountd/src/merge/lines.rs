@@ -189,3 +189,8 @@ pub fn line_end(bytes: &[u8]) -> Option<&'static [u8]> {
 pub fn without_line_end(line: &[u8]) -> &[u8] {
     line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n")).unwrap_or(line)
 }
+
+/// The line in which an offset lies.
+pub fn line_around(bytes: &[u8], at: usize) -> Range<usize> {
+    line_start(bytes, at)..next_line_start(bytes, at)
+}

@@ -5,10 +5,10 @@
 //! | Step | Modules |
 //! |---|---|
 //! | Compare the new text with its base | `script`, over `diff`, `lineage`, `slide` and `layout` |
-//! | Give lines that moved or came back their old ids | `rewrite`, over `removed` and `reversal` |
+//! | Give lines that moved or came back their old ids | `rewrite`, over `removed`, `in_place` and `reversal` |
 //! | Bring the writer's replica to the base, and edit it | `writer`, `epoch`, `replica` |
 //! | Exchange: the shared document takes the update | `document`, `exchange` |
-//! | A `Mender` repairs what both sides changed | `weaver`, over `moves`, `three_way`, `weave`, `group` and `join` |
+//! | A `Mender` repairs what both sides changed | `weaver`, over `moves`, `rewording`, `three_way`, `weave`, `group` and `join` |
 //! | With a grammar, it checks the result and sets aside what cannot hold | `checker`, over `suspects`, `chart` and `aside` |
 //! | Count words, to catch what the mender lost, doubled or brought back | `audit` |
 
@@ -29,6 +29,7 @@ mod exchange;
 pub mod fuzz;
 pub mod grammar;
 mod group;
+mod in_place;
 mod join;
 mod join_tokens;
 mod kinds;
@@ -48,6 +49,7 @@ mod removed;
 mod repeats;
 mod replica;
 mod reversal;
+mod rewording;
 mod rewrite;
 mod saved;
 mod script;

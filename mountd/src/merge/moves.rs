@@ -6,6 +6,7 @@ use super::diff::{Differ, unique_places};
 use super::edit::{Edit, Match, clipped, shifted};
 use super::lines::{Pieces, has_word, indent};
 use super::outline::tears;
+use super::rewording::Rewording;
 use super::side::Whose;
 use super::text::{Splice, Text};
 
@@ -50,9 +51,17 @@ pub fn follow(differ: &Differ, passages: &mut [Passage], mover: Whose) {
     let moved = Lines::new(passages.iter().map(|passage| passage.side(mover)));
     let movers_hunks = old.hunks_to(differ, &moved);
     let mut blocks = moved_blocks(&old.items, &moved.items, &movers_hunks);
+    blocks.retain(|block| {
+        let (source, in_base) = old.locate(block.old..block.old_end());
+        let (target, in_mover) = moved.locate(block.new..block.new_end());
+        let lines = passages[source].base.slice(in_base);
+        !is_look_alike(&lines, &passages[target].side(mover).slice(in_mover))
+            || !has_new_head(block, &moved, &movers_hunks)
+    });
     if blocks.is_empty() {
         return;
     }
+    let rewording = Rewording::new(&old.items, &moved.items, &movers_hunks, &blocks);
     let edited = Lines::new(passages.iter().map(|passage| passage.side(editor)));
     let hunks = old.hunks_to(differ, &edited);
     // What the editor put in the place of lines that it moved as well is no edit of them.
@@ -77,6 +86,9 @@ pub fn follow(differ: &Differ, passages: &mut [Passage], mover: Whose) {
         if is_shared || old.lacks_line_end(&hunk.old) || edited.lacks_line_end(&hunk.new) {
             continue;
         }
+        if rewording.holds_edit(block, hunk.old.clone(), &edited.items[hunk.new.clone()]) {
+            continue;
+        }
         let start = block.new + hunk.old.start - block.old;
         let (target, in_mover) = moved.locate(start..start + hunk.old.len());
         let (source, in_base) = old.locate(hunk.old);
@@ -88,6 +100,21 @@ pub fn follow(differ: &Differ, passages: &mut [Passage], mover: Whose) {
         passage.splice(mover, made);
         passage.splice(editor, taken_back);
     }
+}
+
+/// Lines that one save moves keep their ids, so these were typed anew.
+fn is_look_alike(old: &Text, new: &Text) -> bool {
+    let has_ids = |text: &Text| text.runs(text.whole()).all(|run| run.id.is_written());
+    has_ids(old) && has_ids(new) && old.find_in(new).is_empty()
+}
+
+/// Whether a block arrived below a new line to whose body it belongs.
+fn has_new_head(block: &Match, moved: &Lines, hunks: &[Edit]) -> bool {
+    let added = &hunks[hunks.partition_point(|hunk| hunk.new.end <= block.new)].new;
+    let depths =
+        |lines: Range<usize>| moved.items[lines].iter().filter(|it| has_word(it)).map(|it| indent(it));
+    let depth = depths(block.new..block.new_end()).next().unwrap_or(0);
+    depths(added.start..block.new).any(|above| above < depth)
 }
 
 /// Where both sides moved the same lines to different places, takes them out of mine. Wherever both moved them, they leave

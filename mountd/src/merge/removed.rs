@@ -10,8 +10,9 @@ use std::ops::Range;
 use foldhash::HashMap;
 use foldhash::quality::RandomState;
 
-use super::edit::Edit;
-use super::kinds::is_decorator;
+use super::edit::{Edit, shifted};
+use super::in_place::InPlace;
+use super::kinds::{is_closer, is_decorator};
 use super::lines::{Pieces, has_word, indent, is_blank, is_word, split_lines};
 use super::reversal::{Fingerprint, Reversal, Tie, put_back};
 use super::text::Text;
@@ -145,23 +146,27 @@ impl Removed {
         put_back(head, &places, &reversed.blocks)
     }
 
-    /// `new`, in which the lines that its `hunks` move or bring back carry their old ids.
-    pub fn recognise(&self, base: &Text, new: &[u8], hunks: &[Edit]) -> Text {
+    /// `new`, in which the lines that `script` moves or brings back carry their old ids. `hunks` are its whole lines.
+    pub fn recognise(&self, base: &Text, new: &[u8], script: &[Edit], hunks: &[Edit]) -> Text {
         let mut moved = Removed::default();
         moved.add(hunks.iter().map(|hunk| base.slice(hunk.old.clone())).collect(), None);
+        let in_place = InPlace::new(base, new, script, hunks);
         let mut known = Text::default();
+        let mut done = 0;
         for hunk in hunks {
             let lines = Pieces::lines(&new[hunk.new.clone()]);
-            for n in 0..lines.len() {
-                let line = hunk.new.start + lines.range(n).start..hunk.new.start + lines.range(n).end;
-                let open = known.len().max(hunk.new.start)..hunk.new.end;
+            for line in (0..lines.len()).map(|n| shifted(&lines.range(n), hunk.new.start)) {
+                let open = done.max(hunk.new.start)..hunk.new.end;
                 if open.contains(&line.start)
                     && let Some((start, text)) = moved
                         .find(new, &line, &open, 0)
                         .or_else(|| self.find(new, &line, &open, TELLING_LETTERS))
                 {
-                    known.push_unwritten(&new[known.len()..start]);
-                    known.append(&text);
+                    done = start + text.len();
+                    if !in_place.are_other_lines(start, &text) {
+                        known.push_unwritten(&new[known.len()..start]);
+                        known.append(&text);
+                    }
                 }
             }
         }
@@ -169,7 +174,7 @@ impl Removed {
             return Text::unwritten(new);
         }
         known.push_unwritten(&new[known.len()..]);
-        without_ids_that_stay(&known, base, hunks)
+        without_ids_that_stay(&known, base, script)
     }
 
     /// The longest run of removed lines around `line` and within `open`, and where it starts in `new`.
@@ -184,7 +189,12 @@ impl Removed {
         let place = self.lines.get(&self.hasher.hash_one(&new[line.clone()]))?;
         let block = &self.removals[place.removal - self.forgotten].blocks[place.block];
         let (above, below) = block.bytes().split_at(place.offset);
-        let up = equal_bytes(split_lines(above).rev(), split_lines(&new[open.start..line.start]).rev());
+        let mut up = equal_bytes(split_lines(above).rev(), split_lines(&new[open.start..line.start]).rev());
+        if up < above.len() {
+            // These close something that has not come along.
+            let closers = split_lines(&above[above.len() - up..]).take_while(|line| is_closer(line));
+            up -= closers.map(<[u8]>::len).sum::<usize>();
+        }
         let down = equal_bytes(split_lines(below), split_lines(&new[line.start..open.end]));
         let found = block.slice(place.offset - up..place.offset + down);
         let letters = found.bytes().iter().filter(|&&byte| is_word(byte)).count();
@@ -210,8 +220,8 @@ fn lies_in_unit(text: &[u8], changed: &Range<usize>, part: Range<usize>) -> bool
 }
 
 /// An edited line's old wording may be typed again elsewhere. What is left of the line keeps the ids.
-fn without_ids_that_stay(known: &Text, base: &Text, hunks: &[Edit]) -> Text {
-    let staying = base.spliced(hunks.iter().map(|hunk| (hunk.old.clone(), Text::default())));
+fn without_ids_that_stay(known: &Text, base: &Text, script: &[Edit]) -> Text {
+    let staying = base.spliced(script.iter().map(|edit| (edit.old.clone(), Text::default())));
     known.without_ids_of(&staying)
 }
 

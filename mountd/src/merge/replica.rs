@@ -40,6 +40,7 @@ pub struct Applied {
     pub copies: Vec<Copied>,
     /// The text of each splice, with ids for what had none.
     pub inserted: Vec<Text>,
+    pub renews: bool,
 }
 
 impl Replica {
@@ -93,7 +94,7 @@ impl Replica {
             in_whole = start + new.len();
             inserted.push(applied.inserted[0].slice(start..in_whole));
         }
-        Applied { inserted, ..applied }
+        Applied { inserted, renews: true, ..applied }
     }
 
     fn splice(&self, mut txn: TransactionMut, splices: &[Splice]) -> Applied {
@@ -112,7 +113,7 @@ impl Replica {
         if splices.iter().any(|(_, new)| new.len() > CHUNK) {
             text.apply_delta(&mut txn, deltas.drop_separators);
         }
-        Applied { update: txn.encode_update_v1(), copies: deltas.copies, inserted }
+        Applied { update: txn.encode_update_v1(), copies: deltas.copies, inserted, renews: false }
     }
 
     /// The clock of the next byte that `agent` writes, as far as this replica knows.

@@ -29,7 +29,7 @@ impl<'a> Rewrite<'a> {
             let edits = gaps(&base.align(&new), base.len(), new.len());
             return Self { base, new, edits, they_kept };
         }
-        let mut new = removed.recognise(base, new, &hunks);
+        let mut new = removed.recognise(base, new, script, &hunks);
         if base != head {
             // A line that a teammate has only edited or laid out anew counts as removed, and still has its ids.
             new = new.without_ids_of(&head.without_ids_of(base));

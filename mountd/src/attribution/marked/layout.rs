@@ -119,9 +119,11 @@ impl MarkedText {
         let mut margins = Vec::new();
         let mut has_new_line = false;
         let mut is_at_line_start = true;
+        // A former margin may lie behind the present one.
+        let mut is_in_margin = true;
         for piece in self.pieces() {
             let bytes = self.bytes_of(piece);
-            if is_at_line_start && indent(bytes) == bytes.len() {
+            if is_in_margin && indent(bytes) == bytes.len() {
                 let marks = self.chain(piece.mark);
                 margins.extend(marks.filter(|&mark| mark < first_new_mark && self.mark(mark).is_layout));
             }
@@ -136,6 +138,7 @@ impl MarkedText {
                     has_new_line = false;
                 }
                 is_at_line_start = line.ends_with(b"\n");
+                is_in_margin = is_at_line_start || (is_in_margin && indent(line) == line.len());
             }
         }
         adopted.extend(margins.into_iter().filter(|_| has_new_line));

@@ -1,8 +1,9 @@
 //! Text that leaves the file and comes back.
 
 use super::editor::{Editor, seeds};
+use super::units::settings;
 use super::*;
-use crate::merge::Match;
+use crate::merge::{Match, Standing};
 
 const GIT: AgentId = AgentId::USER;
 
@@ -124,4 +125,55 @@ fn both_versions_of_a_doubled_line_stay_in_place_through_other_saves() {
     file.save_from(BOB, &base, "port(3)\nend\n");
     let saved = file.save(CAROL, file.text() + "more\n");
     assert_eq!(saved.before.align(&saved.after), [Match { old: 0, new: 0, len: saved.before.len() }]);
+}
+
+fn method(name: &str, quote: char) -> String {
+    format!(
+        "\nfn {name}() {{\n    if state is {quote}closed{quote} {{\n        return 0\n    }}\n    {name}_work()\n}}\n"
+    )
+}
+
+#[test]
+fn a_line_that_is_laid_out_anew_takes_no_ids_from_a_deleted_look_alike() {
+    let mut file = File::new(method("one", '\''));
+    let first = file.head();
+    file.save(ALICE, method("one", '"'));
+    file.save(ALICE, method("one", '"') + &method("two", '"'));
+    file.save(ALICE, method("two", '"'));
+    let after = file.save(BOB, method("two", '\'')).after;
+    assert_eq!(first.text.find_in(&after), []);
+}
+
+#[test]
+fn a_unit_returns_without_the_brace_of_the_one_that_stood_above_it() {
+    let [one, two, new] = ["one", "two", "new"].map(|name| method(name, '"'));
+    let mut file = File::new(&one);
+    let first = file.head();
+    file.save(ALICE, one + &two);
+    file.save(GIT, "");
+    let after = file.save(ALICE, new + &two).after;
+    assert_eq!(first.text.find_in(&after), []);
+}
+
+#[test]
+fn an_edit_of_a_deleted_unit_does_not_follow_a_look_alike_that_was_typed_later() {
+    let [one, new] = ["one", "new"].map(|name| method(name, '"'));
+    let rest = "\nfn last() {\n    first()\n    second()\n}\n";
+    let mut file = File::new(one.clone() + rest);
+    let base = file.head();
+    file.save(ALICE, rest);
+    file.save(ALICE, rest.to_owned() + &new);
+    let saved = file.save_from(BOB, &base, one.replace("closed", "gone") + rest);
+    assert_eq!(file.text(), one.replace("closed", "gone") + rest + &new);
+    assert_eq!(saved.collisions[0].standing, Standing::Edited);
+}
+
+#[test]
+fn a_value_that_another_line_once_had_is_its_typists() {
+    let mut file = File::new(settings("30", "10"));
+    let first = file.head();
+    file.save(ALICE, settings("45", "10"));
+    let after = file.save(BOB, settings("45", "30")).after;
+    let typed = after.missing_from(&first.text).into_iter().flat_map(|range| after.runs(range));
+    assert_eq!(Vec::from_iter(typed.map(|run| run.id.author)), [ALICE, BOB]);
 }

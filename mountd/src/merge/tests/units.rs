@@ -244,3 +244,35 @@ fn two_shuffles_lose_no_line_and_are_one_overlap() {
     let [all] = &saved.collisions[..] else { panic!("{} collisions", saved.collisions.len()) };
     assert_eq!(show(all.versions.later.bytes()), second);
 }
+
+pub fn settings(web: &str, db: &str) -> String {
+    format!("[web]\ntimeout = {web}\nport = 80\n\n[db]\ntimeout = {db}\nport = 5432\n")
+}
+
+#[test]
+fn an_edit_does_not_follow_a_value_that_another_line_has_got() {
+    let base = settings("30", "10");
+    for (web, db) in [("60", "30"), ("10", "30")] {
+        let both = |first: &str, second: &str| settings(&format!("{first}\ntimeout = {second}"), db);
+        check(
+            &base,
+            [&settings("45", "10"), &settings(web, db)],
+            &[&both("45", web), &both(web, "45")],
+            true,
+        );
+    }
+    let noted = base.replacen("timeout", "timeout.read", 1);
+    check(
+        &base,
+        [&noted, &settings("60", "30")],
+        &[&settings("60", "30").replacen("timeout", "timeout.read", 1)],
+        false,
+    );
+}
+
+#[test]
+fn a_disputed_number_that_is_typed_into_another_line_is_no_second_overlap() {
+    let shop = |price: &str, tax: &str| format!("price = n * {price}\n\nname = 1\n\ntax = n * 0.{tax}\n");
+    let saved = merge(shop("3", "2").as_bytes(), shop("4", "2").as_bytes(), shop("5", "3").as_bytes());
+    assert_eq!(saved.collisions.len(), 1);
+}
