@@ -12,17 +12,23 @@ use crate::system::scratch::scratch;
 
 /// One pack that is neither compressed nor synced is the quickest store for many files.
 const SETTINGS: &str = "'core.abbrev=7' 'core.fsync=none' 'pack.compression=0' 'fastimport.unpackLimit=0'";
+/// git searches a folder's entries for each file that it adds, so this many are compared at a time.
+const BATCH: usize = 500;
 
 pub fn patch(differences: &[Difference]) -> Result<Vec<u8>> {
-    let (unkept, kept): (Vec<_>, Vec<_>) =
+    let (unkept, mut kept): (Vec<_>, Vec<_>) =
         differences.iter().partition(|it| [&it.before, &it.after].contains(&&Content::Unkept));
     for Difference { path, .. } in unkept {
         let left_out = Failure::new(format!("{path} is too large for the history"), "It is left out.");
         eprintln!("agentroom: {left_out}");
     }
     let mut commits = Vec::new();
-    add_commit(&mut commits, "before", &kept, |difference| &difference.before);
-    add_commit(&mut commits, "after", &kept, |difference| &difference.after);
+    // As git orders them.
+    kept.sort_by_key(|difference| difference.path.as_ref().as_os_str().as_bytes());
+    for batch in kept.chunks(BATCH) {
+        add_commit(&mut commits, "before", batch, |difference| &difference.before);
+        add_commit(&mut commits, "after", batch, |difference| &difference.after);
+    }
 
     let folder = scratch()?;
     let git = Git::at(folder.path())
@@ -32,8 +38,16 @@ pub fn patch(differences: &[Difference]) -> Result<Vec<u8>> {
         .with("GIT_CONFIG_PARAMETERS", SETTINGS);
     git.run(&[&"init", &"--quiet", &"--bare", &"--template="])?;
     git.exchange(&[&"fast-import", &"--quiet", &"--depth=0"], &commits, &[0])?;
-    let patch =
-        git.run(&[&"diff", &"--no-renames", &"--no-ext-diff", &"--binary", &"before", &"after", &"--"])?;
+    let patch = git.run(&[
+        &"log",
+        &"--all",
+        &"--reverse",
+        &"--grep=after",
+        &"--format=",
+        &"--no-renames",
+        &"--no-ext-diff",
+        &"--binary",
+    ])?;
     Ok(with_released_headers(&patch))
 }
 
@@ -61,11 +75,12 @@ fn with_released_headers(patch: &[u8]) -> Vec<u8> {
 /// In the language of `git fast-import`.
 fn add_commit(
     stream: &mut Vec<u8>,
-    branch: &str,
+    message: &str,
     differences: &[&Difference],
     side: fn(&Difference) -> &Content,
 ) {
-    stream.extend(format!("commit refs/heads/{branch}\ncommitter agentroom <> 0 +0000\ndata 0\n").bytes());
+    stream.extend(b"commit refs/heads/patch\ncommitter agentroom <> 0 +0000\n");
+    stream.extend(format!("data {}\n{message}\ndeleteall\n", message.len()).bytes());
     for difference in differences {
         let content = side(difference);
         let Some(bytes) = content.bytes() else { continue };
