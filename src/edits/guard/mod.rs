@@ -3,10 +3,11 @@
 //! | Step | Modules |
 //! |---|---|
 //! | Read from the command line what it would touch | `threat`, over `words` and `facts` |
-//! | Have git list those changes, and find whose they are | `victims` |
+//! | Have git list those changes, and find whose they are | `victims`, over `unrecorded` |
 
 mod facts;
 mod threat;
+mod unrecorded;
 mod victims;
 mod words;
 

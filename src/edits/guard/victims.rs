@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use mountd::AgentName;
 
 use super::threat::Reach;
+use super::unrecorded;
 use crate::edits::git::index::Index;
 use crate::edits::git::status::Status;
 use crate::edits::git::tree::{Entry, Tree};
@@ -38,11 +39,28 @@ pub fn victims(
     files: &BTreeMap<PathBuf, Status>,
     reach: Reach,
 ) -> Result<Victims> {
+    let pasts = project.pasts(&Vec::from_iter(files.keys().map(PathBuf::as_path)))?;
+    let mut victims = recorded_victims(project, me, files, &pasts, reach)?;
+    if victims.agents.is_empty()
+        && reach != Reach::Staged
+        && let Some((agent, path)) = unrecorded::first_victim(project, me, files, &pasts)?
+    {
+        victims.agents.insert(agent);
+        victims.files.insert(path);
+    }
+    Ok(victims)
+}
+
+fn recorded_victims(
+    project: &Project,
+    me: &AgentName,
+    files: &BTreeMap<PathBuf, Status>,
+    pasts: &BTreeMap<PathBuf, Past>,
+    reach: Reach,
+) -> Result<Victims> {
     let mut victims = Victims::default();
-    let mut pasts = project.pasts(&Vec::from_iter(files.keys().map(PathBuf::as_path)))?;
     let is_teammate = |agent: &&AgentName| *agent != me && (agent.is_user() || !agent.is_reserved());
-    pasts.retain(|_, past| past.hands().any(|hand| is_teammate(&hand)));
-    if pasts.is_empty() {
+    if !pasts.values().flat_map(Past::hands).any(|hand| is_teammate(&hand)) {
         return Ok(victims);
     }
     let repository = project.repository();
@@ -52,7 +70,7 @@ pub fn victims(
         staged: if reach == Reach::Staged { Some(Index::copy(repository)?.entries()?) } else { None },
         until: project.ask::<Work>(CommitQuestion::WorkSoFar { agents: Vec::new() })?.until,
     };
-    for (path, past) in &pasts {
+    for (path, past) in pasts {
         for agent in BTreeSet::from_iter(past.hands().filter(is_teammate)) {
             let is_of_interest = victims.files.len() < MOST_FILES || !victims.agents.contains(agent);
             if is_of_interest && search.has_work(agent, path, past, files[path])? {
