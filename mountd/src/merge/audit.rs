@@ -122,7 +122,7 @@ pub fn report_surplus(collisions: &mut Vec<Collision>, exchange: &Exchange, text
     let in_base = LazyCell::new(|| exchange.base.index());
     // Such as a number that one side has put into a line that was there already.
     let is_typed_anew = |tally: &Tally, at: usize| {
-        let source = in_base.hull_of(&text.slice(line_around(mended, at)));
+        let source = in_base.hull_of(&text.slice(line_around(mended, at).start..at));
         let own = line_around(exchange.base.bytes(), tally.last_in_base);
         source.is_some_and(|source| source.end <= own.start || own.end <= source.start)
     };

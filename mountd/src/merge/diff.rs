@@ -7,6 +7,7 @@ use imara_diff::{Algorithm, Diff, InternedInput, Token};
 
 use super::budget::Budget;
 use super::edit::{Edit, Match, gaps, longest_chain, trim};
+use super::in_step::straightened;
 use super::myers;
 
 /// About half a second, and enough to compare every line of the largest file that merges.
@@ -42,7 +43,7 @@ impl Differ {
 
     /// An insertion that fits in several places goes where its indentation suggests.
     pub fn lines(&self, old: &[&[u8]], new: &[&[u8]]) -> Vec<Edit> {
-        self.compare(old, new, |diff, input| diff.postprocess_lines(input))
+        straightened(self.compare(old, new, |diff, input| diff.postprocess_lines(input)), old, new)
     }
 
     /// An insertion that fits in several places goes to the last of them.

@@ -6,43 +6,81 @@
 use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
 
+use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
 use super::diff::Differ;
 use super::edit::{Edit, untouched};
-use super::kinds::is_closer;
+use super::kinds::{self, heading_level, is_closer};
 use super::lines::{indent, is_blank};
 
 /// What it takes to work out the key of a line.
 const STEPS_PER_LINE: usize = 16;
+/// A name is looked for again in a hunk of up to this many lines.
+const MOST_SEARCHED: usize = 200;
+
+type Key = [u8; 8];
 
 /// For each line, a hash of what it and the lines around it say, whatever their layout. A blank line has that
 /// of the next one that is not.
-struct Lineage(Vec<[u8; 8]>);
+struct Lineage {
+    keys: Vec<Key>,
+    /// For the same hash of a name that is given a value: its line, unless there are several.
+    settings: HashMap<Key, Option<usize>>,
+}
 
 impl Lineage {
     fn of(lines: &[&[u8]]) -> Self {
-        // The lines that are open, each with its indentation.
+        // The lines that are open, each with its depth.
         let mut heads: Vec<(usize, u64)> = Vec::new();
         let mut keys = Vec::with_capacity(lines.len());
+        let mut settings = HashMap::default();
         let mut filled = lines.iter().enumerate().filter(|(_, line)| !is_blank(line)).peekable();
         while let Some((number, line)) = filled.next() {
-            let depth = indent(line);
-            let has_body = filled.peek().is_some_and(|(_, next)| indent(next) > depth);
+            let depth = depth_of(line);
+            let has_body = filled.peek().is_some_and(|(_, next)| depth_of(next) > depth);
             let is_closing = is_closer(line);
             heads.truncate(heads.partition_point(|&(outer, _)| outer < depth + usize::from(is_closing)));
-            let key = key_of(heads.last().map_or(0, |&(_, head)| head), line, has_body);
+            let head = heads.last().map_or(0, |&(_, head)| head);
+            let key = key_of(head, line, has_body);
+            if !has_body && let Some(name) = kinds::key(line) {
+                let name = key_of(head, name, has_body).to_le_bytes();
+                settings.entry(name).and_modify(|only| *only = None).or_insert(Some(number));
+            }
             keys.resize(number, (!key).to_le_bytes());
             keys.push(key.to_le_bytes());
             heads.push((depth, key));
         }
         keys.resize(lines.len(), [0; 8]);
-        Self(keys)
+        Self { keys, settings }
+    }
+
+    /// A name that both set once under the same lines is one line, whatever its value.
+    fn of_both(old: &[&[u8]], new: &[&[u8]]) -> [Self; 2] {
+        let [mut old, mut new] = [old, new].map(Self::of);
+        for (name, line) in &old.settings {
+            if let (Some(from), Some(Some(to))) = (line, new.settings.get(name)) {
+                old.keys[*from] = *name;
+                new.keys[*to] = *name;
+            }
+        }
+        [old, new]
     }
 
     fn keys(&self) -> Vec<&[u8]> {
-        self.0.iter().map(|key| &key[..]).collect()
+        self.keys.iter().map(|key| &key[..]).collect()
     }
+}
+
+/// The lines of a `[section]` are not indented, and yet stand under it.
+fn depth_of(line: &[u8]) -> usize {
+    if heading_level(line) == Some(1) { 0 } else { 1 + indent(line) }
+}
+
+/// Whether the next line after `block` stands under one of its lines.
+pub fn heads_what_follows(lines: &[&[u8]], block: Range<usize>) -> bool {
+    let Some(next) = lines[block.end..].iter().find(|line| !is_blank(line)) else { return false };
+    lines[block].iter().any(|line| !is_blank(line) && depth_of(line) < depth_of(next))
 }
 
 /// A line with a body is not the one that only quotes it, or the body would be taken for deleted.
@@ -68,17 +106,38 @@ pub struct Comparison<'a> {
 impl<'a> Comparison<'a> {
     pub fn new(differ: &'a Differ, old: &'a [&'a [u8]], new: &'a [&'a [u8]]) -> Self {
         differ.budget().spend(STEPS_PER_LINE * (old.len() + new.len()));
-        Self { differ, old, new, lineages: [old, new].map(Lineage::of) }
+        Self { differ, old, new, lineages: Lineage::of_both(old, new) }
     }
 
     /// Whether these hunks leave a line under other lines than it stood under.
     pub fn is_crossed_by(&self, hunks: &[Edit]) -> bool {
-        let [Lineage(old), Lineage(new)] = &self.lineages;
+        let [old, new] = self.lineages.each_ref().map(|lineage| &lineage.keys);
         let mut pairs = pairs_outside(hunks, self.old.len());
         pairs.any(|(from, to)| old[from] != new[to] && !is_blank(self.old[from]))
     }
 
-    /// The hunks between lines of one lineage. Those may differ in layout.
+    /// The old and the new line of each name that has got another value.
+    pub fn changed_settings(&self) -> impl Iterator<Item = (usize, usize)> {
+        let [old, new] = &self.lineages;
+        let pairs =
+            old.settings.iter().filter_map(|(name, &from)| Some((from?, (*new.settings.get(name)?)?)));
+        pairs.filter(|&(from, to)| self.old[from] != self.new[to])
+    }
+
+    /// Whether a hunk has such a name several times, so that only the lines above tell which one has changed.
+    pub fn is_unclear_in(&self, hunks: &[Edit]) -> bool {
+        let count = |lines: &[&[u8]], name| lines.iter().filter(|line| kinds::key(line) == name).count();
+        self.changed_settings().any(|(from, _)| {
+            let name = kinds::key(self.old[from]);
+            hunks.get(hunks.partition_point(|hunk| hunk.old.end <= from)).is_some_and(|hunk| {
+                let sides = [&self.old[hunk.old.clone()], &self.new[hunk.new.clone()]];
+                hunk.old.len() != hunk.new.len()
+                    && sides.iter().any(|lines| lines.len() <= MOST_SEARCHED && count(lines, name) > 1)
+            })
+        })
+    }
+
+    /// The hunks between lines of one lineage. Those may differ in layout, or in a value.
     pub fn hunks(&self) -> Vec<Edit> {
         let [old, new] = self.lineages.each_ref().map(Lineage::keys);
         self.differ.tokens(&old, &new)
@@ -94,7 +153,7 @@ impl<'a> Comparison<'a> {
         narrowed
     }
 
-    /// `hunks`, and one for each run of the lines between them whose layout differs.
+    /// `hunks`, and one for each run of the lines between them that differ all the same.
     pub fn with_restyled(&self, mut hunks: Vec<Edit>) -> Vec<Edit> {
         let differing =
             pairs_outside(&hunks, self.old.len()).filter(|&(from, to)| self.old[from] != self.new[to]);

@@ -194,3 +194,7 @@ pub fn without_line_end(line: &[u8]) -> &[u8] {
 pub fn line_around(bytes: &[u8], at: usize) -> Range<usize> {
     line_start(bytes, at)..next_line_start(bytes, at)
 }
+
+pub fn first_word(line: &[u8]) -> Option<&[u8]> {
+    words(line).next().map(|(_, word)| word)
+}

@@ -6,7 +6,7 @@ use super::diff::{Differ, unique_places};
 use super::edit::{Edit, Match, clipped, shifted};
 use super::lines::{Pieces, has_word, indent};
 use super::outline::tears;
-use super::rewording::Rewording;
+use super::rewording::{Rewording, drop_new_wordings};
 use super::side::Whose;
 use super::text::{Splice, Text};
 
@@ -58,6 +58,7 @@ pub fn follow(differ: &Differ, passages: &mut [Passage], mover: Whose) {
         !is_look_alike(&lines, &passages[target].side(mover).slice(in_mover))
             || !has_new_head(block, &moved, &movers_hunks)
     });
+    drop_new_wordings(&mut blocks, &old.items, &moved.items, &movers_hunks);
     if blocks.is_empty() {
         return;
     }
@@ -130,11 +131,15 @@ pub fn keep_earlier_place(differ: &Differ, passages: &mut [Passage]) {
     let mine = Lines::new(passages.iter().map(|passage| &passage.mine));
     let my_hunks = old.hunks_to(differ, &mine);
     let my_blocks = moved_blocks(&old.items, &mine.items, &my_hunks);
+    let rewordings = [
+        Rewording::new(&old.items, &theirs.items, &their_hunks, &their_blocks),
+        Rewording::new(&old.items, &mine.items, &my_hunks, &my_blocks),
+    ];
 
     let mut taken_out = vec![Vec::new(); passages.len()];
     let mut left = vec![Vec::new(); passages.len()];
     let mut staying = vec![Vec::new(); passages.len()];
-    for block in their_blocks {
+    for block in &their_blocks {
         for shared in clipped(&my_blocks, block.old..block.old_end()) {
             let in_mine = shared.new..shared.new_end();
             let in_theirs = shifted(&(0..shared.len), block.new + shared.old - block.old);
@@ -142,7 +147,8 @@ pub fn keep_earlier_place(differ: &Differ, passages: &mut [Passage]) {
             let my_place = place_of(in_mine.start, &my_hunks);
             let is_one_place = their_place.start <= my_place.end && my_place.start <= their_place.end;
             let has_words = mine.items[in_mine.clone()].iter().any(|line| has_word(line));
-            if !has_words || !mine.are_whole(&in_mine) {
+            let is_reworded = rewordings.iter().all(|side| side.has_reworded(&shared));
+            if !has_words || is_reworded || !mine.are_whole(&in_mine) {
                 continue;
             }
             let (source, bytes) = old.locate(shared.old..shared.old_end());
@@ -199,7 +205,7 @@ impl<'a> Lines<'a> {
     fn hunks_to(&self, differ: &Differ, other: &Self) -> Vec<Edit> {
         let mut hunks = Vec::new();
         for (old, new) in self.passages.iter().zip(&other.passages) {
-            let found = differ.lines(&self.items[old.clone()], &other.items[new.clone()]);
+            let found = differ.hunks(&self.items[old.clone()], &other.items[new.clone()]);
             hunks.extend(found.iter().map(|hunk| hunk.shifted(old.start, new.start)));
         }
         hunks

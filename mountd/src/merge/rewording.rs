@@ -6,48 +6,76 @@
 use std::ops::Range;
 
 use super::edit::{Edit, Match};
-use super::lines::{has_word, words};
+use super::kinds::key;
+use super::lines::{first_word, has_word, words};
 use super::three_way::merge_texts;
 
 /// A line's new wording is looked for among this many lines in its place.
 const MOST_LINES: usize = 16;
+
+/// Drops the blocks that seem to have arrived where in truth other lines were reworded.
+pub fn drop_new_wordings(blocks: &mut Vec<Match>, old: &[&[u8]], new: &[&[u8]], hunks: &[Edit]) {
+    let hunks = Vec::from_iter(hunks.iter().map(Edit::inverted));
+    let backwards = Rewording::new(new, old, &hunks, &Vec::from_iter(blocks.iter().map(Match::inverted)));
+    blocks.retain(|block| !backwards.has_surely_reworded(&block.inverted()));
+}
 
 /// The lines of a base and of the side that may have moved some.
 pub struct Rewording<'a> {
     old: &'a [&'a [u8]],
     new: &'a [&'a [u8]],
     hunks: &'a [Edit],
-    /// For each new line, whether it seems to have come from elsewhere.
-    has_arrived: Vec<bool>,
+    /// For each new line, the old one from which it seems to have come.
+    sources: Vec<Option<usize>>,
 }
 
 impl<'a> Rewording<'a> {
     pub fn new(old: &'a [&'a [u8]], new: &'a [&'a [u8]], hunks: &'a [Edit], blocks: &[Match]) -> Self {
-        let mut has_arrived = vec![false; new.len()];
+        let mut sources = vec![None; new.len()];
         for block in blocks {
-            has_arrived[block.new..block.new_end()].fill(true);
+            for line in 0..block.len {
+                sources[block.new + line] = Some(block.old + line);
+            }
         }
-        Self { old, new, hunks, has_arrived }
+        Self { old, new, hunks, sources }
     }
 
     /// Whether the other side's edit of some `lines` of a block belongs in the block's old place.
     pub fn holds_edit(&self, block: &Match, lines: Range<usize>, edited: &[&[u8]]) -> bool {
-        let with_words = || (block.old..block.old_end()).filter(|&line| has_word(self.old[line]));
-        if block.len > MOST_LINES || with_words().any(|line| self.successor(line).is_none()) {
+        if !self.has_reworded(block) {
             return false;
         }
-        let is_close = |line: usize| {
-            self.successor(line).is_some_and(|next| {
-                !self.has_arrived[next] && 2 * self.shared_words(line, next) >= words(self.old[line]).count()
-            })
-        };
-        if with_words().all(is_close) {
+        if self.has_surely_reworded(block) {
             return true;
         }
-        // It may as well be a move. Where the two readings differ by a conflict, that is the one to be told.
-        let reworded =
+        // It may as well be a move, unless the edit is of the very words that were replaced.
+        let successors =
             lines.clone().map(|line| self.successor(line).map_or(self.old[line], |next| self.new[next]));
-        merge_texts(&self.old[lines].concat(), &edited.concat(), &Vec::from_iter(reworded).concat()).is_none()
+        let reworded = Vec::from_iter(successors).concat();
+        let merged = merge_texts(&self.old[lines.clone()].concat(), &edited.concat(), &reworded);
+        let has_made_too = |line| self.successor(line).is_some_and(|next| edited.contains(&self.new[next]));
+        merged.is_none() || lines.into_iter().any(has_made_too)
+    }
+
+    /// Whether each line of a block has a look-alike in its old place.
+    pub fn has_reworded(&self, block: &Match) -> bool {
+        block.len <= MOST_LINES && self.with_words(block).all(|line| self.successor(line).is_some())
+    }
+
+    /// Whether those are much like them, and no part of a new order of the lines.
+    fn has_surely_reworded(&self, block: &Match) -> bool {
+        let is_reworded = |line: usize| {
+            let Some(next) = self.successor(line) else { return false };
+            let is_close = 2 * self.shared_words(line, next) >= words(self.old[line]).count();
+            let Some(source) = self.sources[next] else { return is_close };
+            let has_changed_places = self.successor(source) == Some(block.new + line - block.old);
+            !has_changed_places && key(self.old[line]).is_some_and(|name| key(self.new[next]) == Some(name))
+        };
+        block.len <= MOST_LINES && self.with_words(block).all(is_reworded)
+    }
+
+    fn with_words(&self, block: &Match) -> impl Iterator<Item = usize> {
+        (block.old..block.old_end()).filter(|&line| has_word(self.old[line]))
     }
 
     /// The most similar of the lines in the place of an old one that begin with its word.
@@ -59,11 +87,9 @@ impl<'a> Rewording<'a> {
             len if len <= MOST_LINES => hunk.new.clone(),
             _ => return None,
         };
-        let first_word = words(self.old[line]).next()?.1;
-        let alike = candidates.filter(|&next| {
-            self.new[next] != self.old[line]
-                && words(self.new[next]).next().is_some_and(|(_, word)| word == first_word)
-        });
+        let start = first_word(self.old[line])?;
+        let alike = candidates
+            .filter(|&next| self.new[next] != self.old[line] && first_word(self.new[next]) == Some(start));
         alike.max_by_key(|&next| self.shared_words(line, next))
     }
 

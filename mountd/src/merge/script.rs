@@ -7,7 +7,7 @@ use super::comment::holds_version;
 use super::diff::Differ;
 use super::edit::{Edit, Match, gaps, trim};
 use super::layout::{Restyled, restyled_start};
-use super::lineage::Comparison;
+use super::lineage::{Comparison, heads_what_follows};
 use super::lines::{
     Pieces, is_blank, line_start, next_line_start, split_lines, starts_line, without_line_end,
 };
@@ -59,15 +59,19 @@ impl Differ {
     }
 
     /// The blocks of lines that differ.
-    fn hunks(&self, old: &[&[u8]], new: &[&[u8]]) -> Vec<Edit> {
+    pub(super) fn hunks(&self, old: &[&[u8]], new: &[&[u8]]) -> Vec<Edit> {
         let plain = slide::to_edges(self.budget(), &self.lines(old, new), old, new);
         let keeps_count = |hunk: &Edit| hunk.old.len() == hunk.new.len();
-        let is_one_sided = matches!(&plain[..], [only] if only.old.is_empty() || only.new.is_empty());
-        if is_one_sided || plain.iter().all(keeps_count) || self.budget().is_spent() {
+        let is_simple = match &plain[..] {
+            [only] if only.old.is_empty() => !heads_what_follows(new, only.new.clone()),
+            [only] if only.new.is_empty() => !heads_what_follows(old, only.old.clone()),
+            _ => false,
+        };
+        if is_simple || plain.iter().all(keeps_count) || self.budget().is_spent() {
             return plain;
         }
         let comparison = Comparison::new(self, old, new);
-        if !comparison.is_crossed_by(&plain) {
+        if !comparison.is_crossed_by(&plain) && !comparison.is_unclear_in(&plain) {
             return plain;
         }
         comparison.with_restyled(slide::to_edges(self.budget(), &comparison.narrowed_hunks(), old, new))

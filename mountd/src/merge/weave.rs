@@ -7,6 +7,7 @@ use super::deletions::blocks_still_needed;
 use super::diff::Differ;
 use super::group::{Group, group};
 use super::join;
+use super::lineage::Comparison;
 use super::lines::{Pieces, is_blank};
 use super::members::separate_members;
 use super::partners::Place;
@@ -162,8 +163,19 @@ impl Loom<'_> {
             self.append_overlap(both, Standing::Both, versions);
         } else if (one_removed_lines || one_only_cut) && earlier.bytes() != later.bytes() {
             self.append_overlap(separate_members(&both), Standing::Edited, versions);
+        } else if let Some(both) = self.with_other_value(earlier, later) {
+            self.append_overlap(both, Standing::Both, versions);
         } else {
             self.woven.text.append(&separate_members(&both));
         }
+    }
+
+    /// Both versions, if the longer holds a line of the shorter only in another section.
+    fn with_other_value(&self, earlier: &Text, later: &Text) -> Option<Text> {
+        let [short, long] = if earlier.len() < later.len() { [earlier, later] } else { [later, earlier] };
+        let [old, new] = [short, long].map(|text| Pieces::lines(text.bytes()).items);
+        let comparison = Comparison::new(self.differ, &old, &new);
+        let is_elsewhere = comparison.changed_settings().any(|(line, _)| new.contains(&old[line]));
+        is_elsewhere.then(|| short.spliced([(short.len()..short.len(), long)]))
     }
 }

@@ -8,6 +8,7 @@ mod layout;
 mod properties;
 mod returns;
 mod set_aside;
+mod settings;
 pub mod toy;
 mod units;
 
