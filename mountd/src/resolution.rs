@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use crate::agent::{AgentId, AgentName};
 use crate::change::InForce;
-use crate::conflict::{Check, Conflict, Dispute, Obstacle, Subject};
+use crate::conflict::{Check, Conflict, Decision, Dispute, Obstacle, Subject};
 use crate::error::{Error, Result};
 use crate::filesystem::Filesystem;
 use crate::history::content::Content;
@@ -218,18 +218,25 @@ fn plan_for_lines(
     let mut versions = Vec::new();
     for ConflictRow { conflict, .. } in rows {
         let Subject::Lines(dispute) = &conflict.subject else { continue };
-        let decision = dispute.decide(keep, &text, check).map_err(|obstacle| match obstacle {
+        let mut decision = dispute.decide(keep, &text, check).map_err(|obstacle| match obstacle {
             Obstacle::NoPlace => Refusal::NoPlace,
             Obstacle::Syntax(line) => Refusal::Syntax(line),
         })?;
         if decision.has_new_lines && !matches!(content, Content::Text(_)) {
             return Err(Refusal::NoPlace);
         }
-        // Each takes back its own text, so that the version that stays builds on nobody else's.
-        if let (Some(withdrawn), Some(&earlier)) = (decision.withdrawn, conflict.earlier.first()) {
-            versions.push((earlier, Content::Text(withdrawn.bytes().to_vec())));
+        // No one author could write the text of several anew.
+        if keep == InForce::Earlier && conflict.earlier.len() != 1 {
+            decision.withdrawals.clear();
         }
-        let author = if decision.has_new_lines { author_of(conflict, dispute, keep) } else { conflict.later };
+        let author = author_of(conflict, dispute, keep, &decision);
+        // Each takes back its own text, so that the version that stays builds on nobody else's.
+        if let Some(&earlier) = conflict.earlier.first() {
+            for (side, withdrawn) in decision.withdrawals {
+                let author = if side == InForce::Earlier { earlier } else { conflict.later };
+                versions.push((author, Content::Text(withdrawn.bytes().to_vec())));
+            }
+        }
         resolution.overruled.extend(decision.overruled);
         resolution.duplicates.extend(decision.duplicate);
         text = decision.text;
@@ -239,10 +246,11 @@ fn plan_for_lines(
     Ok(Plan { saves: vec![(file, versions)], resolution })
 }
 
-/// The later writer adds its version or takes it out. Only after a wipe is the earlier one written anew.
-fn author_of(conflict: &Conflict, dispute: &Dispute, keep: InForce) -> AgentId {
+/// The later writer adds its version or takes it out. The earlier one is written anew after a wipe or a withdrawal.
+fn author_of(conflict: &Conflict, dispute: &Dispute, keep: InForce, decision: &Decision) -> AgentId {
+    let is_gone = dispute.in_force == InForce::Earlier || !decision.withdrawals.is_empty();
     match conflict.earlier.first() {
-        Some(&earlier) if keep == InForce::Earlier && dispute.in_force == InForce::Earlier => earlier,
+        Some(&earlier) if keep == InForce::Earlier && decision.has_new_lines && is_gone => earlier,
         _ => conflict.later,
     }
 }

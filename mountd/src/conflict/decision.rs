@@ -18,8 +18,8 @@ pub type Check<'a> = &'a dyn Fn(&[u8], &[u8]) -> Option<Fault>;
 #[derive(Debug)]
 pub struct Decision {
     pub text: Text,
-    /// The text on the way there, in which the earlier writer has taken its edit back.
-    pub withdrawn: Option<Text>,
+    /// The texts on the way there, each with the side that has taken its edit back in it.
+    pub withdrawals: Vec<(InForce, Text)>,
     /// Whether more has changed than the comment.
     pub has_new_lines: bool,
     /// The line from which later edits had to give way.
@@ -69,8 +69,8 @@ impl Dispute {
             return self.move_lines(&site, check);
         }
         let mut decision = site.first_that_passes(self.candidates(keep, &site), check)?;
-        if keep == InForce::Later && self.in_force == InForce::Earlier && !site.is_wiped {
-            decision.withdrawn = self.withdrawn(head);
+        if !site.is_wiped {
+            decision.withdrawals = self.withdrawals(keep, head).unwrap_or_default();
         }
         Ok(decision)
     }
@@ -125,10 +125,21 @@ impl Dispute {
         candidates
     }
 
-    fn withdrawn(&self, head: &Text) -> Option<Text> {
+    /// Leads back to the base. The side that loses comes last, so that its saves then add up to nothing.
+    fn withdrawals(&self, keep: InForce, head: &Text) -> Option<Vec<(InForce, Text)>> {
         let site = self.site_in(head, self.comment_in(head).map(|comment| comment.start))?;
-        let base = site.with_later_edits(&site.layout.apply(&self.versions.base));
-        if base.overrules { None } else { Some(site.filled(&base.lines)) }
+        let back_to = |version: &Text| {
+            let candidate = site.with_later_edits(&site.layout.apply(version));
+            if candidate.overrules { None } else { Some(site.filled(&candidate.lines)) }
+        };
+        let Versions { base, earlier, later } = &self.versions;
+        let steps = match (self.in_force, keep) {
+            (InForce::Earlier, InForce::Later) => vec![(InForce::Earlier, base)],
+            (InForce::Both, InForce::Later) => vec![(InForce::Later, earlier), (InForce::Earlier, base)],
+            (InForce::Both, InForce::Earlier) => vec![(InForce::Earlier, later), (InForce::Later, base)],
+            _ => Vec::new(),
+        };
+        steps.into_iter().map(|(side, version)| Some((side, back_to(version)?))).collect()
     }
 
     fn move_lines(&self, site: &Site, check: Check) -> Result<Decision, Obstacle> {
@@ -144,7 +155,7 @@ impl Dispute {
 
 impl Decision {
     fn plain(text: Text) -> Self {
-        Self { text, withdrawn: None, has_new_lines: false, overruled: None, duplicate: None }
+        Self { text, withdrawals: Vec::new(), has_new_lines: false, overruled: None, duplicate: None }
     }
 }
 

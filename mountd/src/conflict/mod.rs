@@ -10,7 +10,7 @@ mod layout;
 mod place;
 mod review;
 
-pub use self::decision::{Check, Obstacle};
+pub use self::decision::{Check, Decision, Obstacle};
 pub use self::dispute::{Dispute, have_same_words};
 pub use self::place::{Neighbours, line_number};
 pub use self::review::{Editor, Review};
