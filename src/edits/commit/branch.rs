@@ -4,7 +4,7 @@
 //! for a commit on HEAD, and then carried over to the branch as by a cherry-pick. So whatever else the branch
 //! holds or lacks, such as a reviewer's commit, stays as it is.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use mountd::Taken;
 
@@ -114,16 +114,18 @@ impl Branch {
     }
 
     /// What the `changes` to `base` come to on this branch.
-    pub fn carry_over(&self, repository: &Repository, base: &Tree, changes: &Changes) -> Result<Changes> {
+    pub fn carry_over(&self, project: &Project, base: &Tree, changes: &Changes) -> Result<Changes> {
+        let repository = project.repository();
         let start = repository.tree(self.start())?;
         let mut carried = Changes::new();
         let mut conflicts = Vec::new();
         for (path, new) in changes {
-            let sides = Sides { base: base.get(path), ours: start.get(path), theirs: new.as_ref() };
+            let name = name_in(&start, project, path, base)?;
+            let sides = Sides { base: base.get(path), ours: start.get(&name), theirs: new.as_ref() };
             match repository.merge_entries(sides)? {
                 Ok(entry) if entry.as_ref() == sides.ours => {}
                 Ok(entry) => {
-                    carried.insert(path.clone(), entry);
+                    carried.insert(name, entry);
                 }
                 Err(Conflict) => conflicts.push(repository.shown(path)),
             }
@@ -171,6 +173,18 @@ impl Branch {
         recorded.retain(|taken| commits.contains(&taken.commit));
         Ok(recorded)
     }
+}
+
+/// What a branch calls the file that `base` has at `path`. It may lack a rename that was committed since it began.
+fn name_in(branch: &Tree, project: &Project, path: &Path, base: &Tree) -> Result<PathBuf> {
+    if branch.contains_key(path) || !base.contains_key(path) {
+        return Ok(path.into());
+    }
+    let earlier = project.pasts(&[path])?.into_values().flat_map(|past| past.earlier_names);
+    let mut names = earlier.map(|(name, _)| project.repository().in_repository(&name));
+    Ok(names
+        .find(|name| branch.contains_key(name) && !base.contains_key(name))
+        .unwrap_or_else(|| path.into()))
 }
 
 fn full_name(name: &str) -> String {

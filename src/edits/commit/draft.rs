@@ -58,7 +58,7 @@ impl Draft {
                 let base = branch.committed(project, &head_tree)?;
                 let mut selection = Selection::of(project, &work, &head_tree, &base)?;
                 selection.notes.extend(branch.note());
-                let changes = branch.carry_over(repository, &base, &selection.changes)?;
+                let changes = branch.carry_over(project, &base, &selection.changes)?;
                 let tree = tree_with(repository, branch.start(), &changes)?;
                 let destination = Destination::Branch(branch);
                 Self { work, head, head_tree, destination, selection, changes, tree, warnings: Vec::new() }

@@ -121,3 +121,17 @@ fn a_branch_that_cannot_be_used_is_refused() {
     }
     assert_eq!(room.sh("git rev-list --count --all"), "1\n");
 }
+
+#[test]
+fn a_branch_goes_on_after_a_teammates_rename_has_been_pulled() {
+    let room = Room::with_lines();
+    room.by("alice", "mv a moved");
+    room.by("bob", "sed -i 's/3 old/3 bob/' moved");
+    room.commit("alice", "--branch work/alice");
+    room.commit("bob", "--branch work/bob");
+    room.cli(&["pull", ".", "work/alice"]);
+    room.by("bob", "sed -i 's/1 old/1 bob/' moved");
+    room.commit("bob", "--branch work/bob");
+    let on_branch = room.sh("git diff --name-only main...work/bob; git show work/bob:a");
+    assert_eq!(on_branch, format!("a\n{}", lines(&[(1, "bob"), (3, "bob")])));
+}
