@@ -56,6 +56,8 @@ struct Report<'a> {
     reach: &'a Reach,
     /// Where lines had changed since they were lost, so that both versions are there.
     doubled: &'a [RoomPath],
+    /// The files that do not parse with the work that is back.
+    broken: &'a [RoomPath],
     /// The command that takes this restore back.
     undo: Option<String>,
 }
@@ -113,6 +115,7 @@ impl Restore {
                 steps: steps(&plan),
                 reach: known.insert(reach),
                 doubled: &plan.doubled,
+                broken: &plan.broken,
                 undo: None,
             };
             if self.dry_run {
@@ -256,6 +259,12 @@ impl Report<'_> {
             let paths = listed(self.doubled, 20);
             lines.push(format!(
                 "Some of these lines have changed since, so check both versions of them in {paths}."
+            ));
+        }
+        if !self.broken.is_empty() {
+            lines.push(format!(
+                "With that work, {} needs mending: it does not parse.",
+                listed(self.broken, 20)
             ));
         }
         lines.extend(self.undo.iter().map(|command| format!("To take this restore back: {command}")));

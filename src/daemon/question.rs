@@ -110,7 +110,7 @@ fn plan_restore(files: &Filesystem, path: RoomPath, after: Content, seq: Seq) ->
             lines: Vec::new(),
         });
     }
-    Ok(Plan { differences, renames: Vec::new(), doubled: Vec::new(), seq })
+    Ok(Plan { differences, renames: Vec::new(), doubled: Vec::new(), broken: Vec::new(), seq })
 }
 
 fn plan_undo(files: &Filesystem, undo: Undo, since: u64, scope: &RoomPath, seq: Seq) -> Result<Plan> {
@@ -120,6 +120,7 @@ fn plan_undo(files: &Filesystem, undo: Undo, since: u64, scope: &RoomPath, seq: 
         differences: differences.into_iter().map(Into::into).collect(),
         renames: renames.iter().map(|(from, to)| (RoomPath::new(from), RoomPath::new(to))).collect(),
         doubled: Vec::new(),
+        broken: Vec::new(),
         seq,
     })
 }
@@ -135,6 +136,7 @@ fn plan_return(files: &Filesystem, change: u64, scope: &RoomPath, given: Seq, se
         differences: planned.differences.into_iter().map(Into::into).collect(),
         renames: Vec::new(),
         doubled: planned.doubled.iter().map(|path| RoomPath::new(path)).collect(),
+        broken: planned.broken.iter().map(|path| RoomPath::new(path)).collect(),
         seq,
     })
 }

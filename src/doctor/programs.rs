@@ -56,7 +56,7 @@ pub fn cli(vendor: &'static dyn Vendor) -> Finding {
             fix: Some(format!("If it is not logged in: {}", vendor.how_to_log_in())),
             ..Finding::ok(name, format!("version {version}"))
         },
-        // Nobody needs all four.
+        // Nobody needs all of them.
         Err(failure) if which::which(name).is_err() => {
             Finding { verdict: Verdict::Note, ..Finding::failed(name, failure) }
         }

@@ -86,6 +86,8 @@ pub struct Plan {
     pub renames: Vec<(RoomPath, RoomPath)>,
     /// The files that get both versions of some lines.
     pub doubled: Vec<RoomPath>,
+    /// The files that will not parse any more.
+    pub broken: Vec<RoomPath>,
     /// The last event before it was made.
     pub seq: Seq,
 }

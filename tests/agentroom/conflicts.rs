@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Agent, Room, assert_has};
+use crate::support::{Agent, BINARY, Room, assert_has};
 
 const FILE: &str = "shop.py";
 const BASE: &str = "def price(n):\n    return n * 3\n\n\ndef name():\n    return 'shop'\n";
@@ -88,4 +88,31 @@ fn both_versions_are_put_in_force_so_that_the_file_parses() {
     let seq = room.logged("overlap", &["seq"]).pop().unwrap();
     room.cli(&["resolve", &seq, "--both"]);
     room.sh("python3 -B b.py");
+}
+
+#[test]
+fn a_version_that_was_rejected_in_prose_is_in_nobodys_commit() {
+    for line in ["$", "the line $ of all"] {
+        let text = |word: &str| format!("one\n{}\nthree\n", line.replace('$', word));
+        for (winner, loser, word) in [("alice", "bob", "deux"), ("bob", "alice", "zwei")] {
+            let room = Room::with_git(&[("l.txt", &text("two"))]);
+            let [alice, bob] = room.join(["alice", "bob"]);
+            bob.look("l.txt");
+            alice.write("l.txt", &text("deux"));
+            bob.write("l.txt", &text("zwei"));
+            room.cli(&["resolve", &room.logged("overlap", &["seq"]).concat(), "--keep", winner]);
+            assert_has(&room.refusal(&["commit", "--agent", loser, "-m", "lost"]), "no uncommitted edits");
+            room.cli(&["commit", "--agent", winner, "-m", "won"]);
+            assert_eq!(room.sh("git show HEAD:l.txt"), text(word));
+        }
+    }
+}
+
+#[test]
+fn try_and_commit_say_that_an_agents_version_is_set_aside() {
+    let (room, _agents, seq) = overlap();
+    let told = format!("bob's version in shop.py is set aside, so it is left out. `agentroom resolve {seq}`");
+    assert_has(&room.sh(&format!("{BINARY} try --agent bob -- true 2>&1")), &told);
+    assert_has(&room.refusal(&["commit", "--agent", "bob", "-m", "price"]), &told);
+    assert_eq!(room.sh(&format!("{BINARY} try --agent alice -- true 2>&1")), "");
 }

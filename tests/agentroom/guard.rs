@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::support::{Room, assert_has};
+use crate::support::{BINARY, Room, assert_has};
 
 const STATE: &str = "grep -r '' *; git log --oneline --all; git status --short --branch; git stash list";
 
@@ -121,4 +121,43 @@ fn the_guard_is_asked_for_remembered_and_in_the_news() {
     alice.sh("git stash 2>/dev/null || true");
     let news = alice.tool("room_read", json!({})).text;
     assert_has(&news, "Your `git stash` was stopped: it would hide uncommitted work by bob, as in a.txt.");
+}
+
+#[test]
+fn work_from_before_the_mount_is_the_users() {
+    for (before, by_alice, command) in [
+        ("echo five >> a.txt", "true", "git reset --hard"),
+        ("printf '\\0' > notes.bin", "true", "git clean -fd"),
+        ("echo five >> a.txt", "sed -i s/one/uno/ a.txt", "git checkout a.txt"),
+        ("echo idea > notes.txt", "mv notes.txt plan.txt", "git stash -u"),
+    ] {
+        let room = Room::unmounted(&[("a.txt", "one\ntwo\n")]).over_itself().flags(&["--guard"]).committed();
+        room.sh(before);
+        let room = room.mounted();
+        room.sh_as("alice", by_alice);
+        let state = room.sh(STATE);
+        assert_has(&room.sh_as("alice", &format!("! {command} 2>&1")), "uncommitted work by user");
+        assert_eq!(room.sh(STATE), state, "{command}");
+    }
+}
+
+#[test]
+fn what_a_reset_has_uncommitted_is_still_gits() {
+    let room = Room::unmounted(&[("a.txt", "one\n"), ("b.txt", "b\n")])
+        .over_itself()
+        .flags(&["--guard"])
+        .committed();
+    room.sh("echo two >> a.txt; echo two >> b.txt; git commit -qam two");
+    let room = room.mounted();
+    room.sh_as("alice", "git reset -q HEAD~; echo three >> a.txt; git commit -qam again");
+    assert_eq!(room.sh("git show HEAD:a.txt HEAD:b.txt"), "one\ntwo\nthree\nb\ntwo\n");
+}
+
+#[test]
+fn work_that_gc_has_dropped_from_the_history_is_still_guarded() {
+    let room = guarded();
+    room.sh_as("bob", "echo five >> a.txt");
+    room.cli(&["gc", "--keep-days", "0"]);
+    assert_stopped(&room, "git reset --hard", "restore --undo");
+    assert_has(&room.sh(&format!("{BINARY} try --agent bob -- true 2>&1")), "gc has dropped edits of bob");
 }

@@ -180,6 +180,15 @@ fn later_edits_of_the_lost_lines_and_under_the_old_name_are_kept() {
 }
 
 #[test]
+fn a_repair_says_that_its_result_does_not_parse() {
+    let room = Room::with_git(&[("a.py", "if x > 1:\n    go()\n")]);
+    for step in ["bob: sed -i s/1/2/ a.py", "alice: git checkout -q a.py", "carol: sed -i s/1/3/ a.py"] {
+        run(&room, step);
+    }
+    assert_has(&repair(&room), "a.py needs mending: it does not parse");
+}
+
+#[test]
 fn a_dismissed_item_stays_gone() {
     let room = room();
     for step in [BOBS_EDIT, "bob: echo more >> d/b.txt", "alice: git reset --hard"] {

@@ -11,6 +11,7 @@ use crate::attribution::Difference;
 use crate::error::Result;
 use crate::filesystem::Filesystem;
 use crate::history::content::Content;
+use crate::merge::grammar::Fault;
 use crate::numbers::ChangeNumber;
 use crate::stored;
 
@@ -72,6 +73,8 @@ pub struct Return {
     pub differences: Vec<Difference>,
     /// The files in which lines have changed since, so that they get both versions of those.
     pub doubled: Vec<PathBuf>,
+    /// The files that parse as they are, and not with that work.
+    pub broken: Vec<PathBuf>,
 }
 
 impl Filesystem {
@@ -128,7 +131,15 @@ impl Filesystem {
         }
         let mut differences = Vec::from_iter(planned.by_path.into_values());
         differences.retain(|difference| difference.before != difference.after);
-        Ok(Return { differences, doubled: planned.doubled })
+        let broken =
+            differences.iter().filter(|it| self.is_broken_by(it)).map(|it| it.path.clone()).collect();
+        Ok(Return { differences, doubled: planned.doubled, broken })
+    }
+
+    fn is_broken_by(&self, Difference { path, before, after, .. }: &Difference) -> bool {
+        let (Content::Text(old), Content::Text(new)) = (before, after) else { return false };
+        let fault = self.grammar(path).and_then(|grammar| grammar.fault([old, old], new).ok()?);
+        matches!(fault, Some(Fault::Syntax { .. }))
     }
 }
 

@@ -11,6 +11,7 @@ use crate::edits::git::index::Index;
 use crate::edits::git::repository::under_way;
 use crate::edits::git::status::status;
 use crate::edits::git::tree::{Changes, Tree};
+use crate::edits::warnings::left_out;
 use crate::failure::{Failure, Result};
 use crate::protocol::commits::{CommitQuestion, Past, Work};
 
@@ -55,8 +56,13 @@ impl Bench<'_> {
                 }
             });
             if self.is_at(&snapshot)
-                && let Some(chosen) = chosen?
+                && let Some(mut chosen) = chosen?
             {
+                if !named.is_empty() {
+                    let differing =
+                        chosen.differing.iter().filter_map(|path| self.repository().in_room(path));
+                    chosen.notes.extend(left_out(self.project.client(), named, &Vec::from_iter(differing))?);
+                }
                 return Ok((snapshot, chosen));
             }
         }

@@ -129,20 +129,34 @@ fn an_undo_gives_the_history_without_that_agent() {
     });
 }
 
+/// What the user was shown while running the offered commands.
+#[derive(Default)]
+struct Shown {
+    /// The versions that decisions did not choose.
+    rejected: String,
+    is_told_of_broken_file: bool,
+}
+
 /// Runs the command of the first item. Returns false if there is none.
-fn run_offered_command(team: &mut Team, rng: &mut Rng) -> Verdict<bool> {
+fn run_offered_command(team: &mut Team, rng: &mut Rng, shown: &mut Shown) -> Verdict<bool> {
     team.files.reckon_losses(&|_, _, _| vec![Content::Text(first_text().into())])?;
     if let Some(loss) = team.files.losses()?.first() {
         let planned = team.files.bring_back(loss.change, Path::new(""))?;
         let whole =
             planned.differences.first().ok_or_else(|| Breach::new(NOTHING_LISTED, format!("{loss:?}")))?;
+        shown.is_told_of_broken_file |= !planned.broken.is_empty();
         team.rewrite(0, Role::Restorer, |_| show(whole.after.text()))?;
         team.story.push(format!("restore --lost {}: {}", loss.change, told(&team.text())));
         return Ok(true);
     }
     let Some(conflict) = team.files.conflicts()?.into_iter().next() else { return Ok(false) };
     let keep = if rng.bool() { InForce::Earlier } else { InForce::Later };
-    let outcome = team.files.resolve(ConflictsOf { change: conflict.change, is_broken: None }, keep)?;
+    let which = ConflictsOf { change: conflict.change, is_broken: None };
+    for rivals in team.files.rivals(which)? {
+        shown.rejected += "\n";
+        shown.rejected += &show(if keep == InForce::Earlier { &rivals.later } else { &rivals.earlier });
+    }
+    let outcome = team.files.resolve(which, keep)?;
     team.story.push(format!("resolve {} for {keep:?}: {}", conflict.change, told(&team.text())));
     outcome.map(|_| true).map_err(|refusal| Breach::new(NOTHING_LISTED, format!("{refusal:?}")))
 }
@@ -165,7 +179,12 @@ fn wanted_units(steps: &[Step]) -> Vec<usize> {
 fn the_offered_commands_leave_nothing_lost_and_nothing_listed() {
     hold(Friction::Wipes, |team, steps, rng| {
         let mut commands = 0;
-        while run_offered_command(team, rng)? {
+        let mut shown = Shown::default();
+        while run_offered_command(team, rng, &mut shown)? {
+            if shown.is_told_of_broken_file {
+                assert!(check_parses(&team.text()).is_err(), "a needless warning");
+                return Ok(());
+            }
             commands += 1;
             if commands > MOST_COMMANDS {
                 return Err(Breach::new(NOTHING_LISTED, "the items do not end"));
@@ -176,7 +195,8 @@ fn the_offered_commands_leave_nothing_lost_and_nothing_listed() {
         if without_set_aside(text.as_bytes()) != text.as_bytes() {
             return Err(Breach::new(NOTHING_LISTED, "a comment is left"));
         }
-        match wanted_units(steps).into_iter().find(|&unit| count(&text, unit) != 1) {
+        let is_given_up = |unit| count(&text, unit) == 0 && count(&shown.rejected, unit) > 0;
+        match wanted_units(steps).into_iter().find(|&unit| count(&text, unit) != 1 && !is_given_up(unit)) {
             Some(unit) => Err(Breach::new(NOTHING_LOST, format!("n{unit}"))),
             None => Ok(()),
         }
