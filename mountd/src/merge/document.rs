@@ -121,7 +121,7 @@ impl Document {
     /// Roughly how many bytes of memory this takes.
     pub fn weight(&self) -> usize {
         const EMPTY: usize = 4096;
-        const PER_ORIGIN: usize = 64;
+        const PER_ORIGIN: usize = 48;
         const PER_YRS_ITEM: usize = 256;
         let head = &self.head.text;
         // An update leaves a deleted item too, and a replica takes about twice its text.

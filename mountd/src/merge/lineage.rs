@@ -44,7 +44,8 @@ impl Lineage {
             let head = heads.last().map_or(0, |&(_, head)| head);
             let key = key_of(head, line, has_body);
             if !has_body && let Some(name) = kinds::key(line) {
-                let name = key_of(head, name, has_body).to_le_bytes();
+                // A passage may lack the lines under which these stand.
+                let name = key_of(head ^ depth as u64, name, has_body).to_le_bytes();
                 settings.entry(name).and_modify(|only| *only = None).or_insert(Some(number));
             }
             keys.resize(number, (!key).to_le_bytes());
@@ -73,7 +74,7 @@ impl Lineage {
 }
 
 /// The lines of a `[section]` are not indented, and yet stand under it.
-fn depth_of(line: &[u8]) -> usize {
+pub fn depth_of(line: &[u8]) -> usize {
     if heading_level(line) == Some(1) { 0 } else { 1 + indent(line) }
 }
 

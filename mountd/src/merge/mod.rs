@@ -25,6 +25,7 @@ mod document;
 mod edit;
 mod epoch;
 mod exchange;
+mod exchanged;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 pub mod grammar;

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use super::collision::MOST_COLLISIONS;
 use super::diff::{Differ, unique_places};
 use super::edit::{Edit, Match, clipped, shifted};
+use super::exchanged::Exchanged;
 use super::lines::{Pieces, has_word, indent};
 use super::outline::tears;
 use super::rewording::{Rewording, drop_new_wordings};
@@ -152,24 +154,31 @@ pub fn keep_earlier_place(differ: &Differ, passages: &mut [Passage]) {
                 continue;
             }
             let (source, bytes) = old.locate(shared.old..shared.old_end());
-            left[source].push((bytes, Text::default()));
+            left[source].push(bytes);
             if is_one_place {
                 continue;
             }
             let (target, bytes) = mine.locate(in_mine);
-            taken_out[target].push((bytes, Text::default()));
+            taken_out[target].push(bytes);
             let (target, bytes) = theirs.locate(in_theirs);
-            staying[target].push(passages[target].theirs.slice(bytes));
+            // More count as one collision anyway.
+            if staying[target].len() <= MOST_COLLISIONS {
+                staying[target].push(passages[target].theirs.slice(bytes));
+            }
         }
     }
-    for (passage, mut left) in passages.iter_mut().zip(left) {
-        left.sort_by_key(|(range, _)| range.start);
-        passage.base = passage.base.spliced(left);
-    }
-    for ((passage, taken_out), staying) in passages.iter_mut().zip(taken_out).zip(staying) {
-        passage.splice(Whose::Mine, taken_out);
-        passage.is_contested |= !staying.is_empty();
+    for (((passage, left), taken_out), staying) in passages.iter_mut().zip(left).zip(taken_out).zip(staying) {
+        passage.is_contested |= !taken_out.is_empty() || !staying.is_empty();
+        remove(&mut passage.base, left);
+        remove(&mut passage.mine, taken_out);
         passage.moved_by_both = staying;
+    }
+}
+
+fn remove(text: &mut Text, mut ranges: Vec<Range<usize>>) {
+    if !ranges.is_empty() {
+        ranges.sort_by_key(|range| range.start);
+        *text = text.spliced(ranges.into_iter().map(|range| (range, Text::default())));
     }
 }
 
@@ -208,7 +217,7 @@ impl<'a> Lines<'a> {
             let found = differ.hunks(&self.items[old.clone()], &other.items[new.clone()]);
             hunks.extend(found.iter().map(|hunk| hunk.shifted(old.start, new.start)));
         }
-        hunks
+        Exchanged::find(&self.items, &other.items, &hunks).map(|units| units.widen(&hunks)).unwrap_or(hunks)
     }
 
     /// The passage in which some lines lie, and their bytes in it.

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::edit::{Edit, Match};
+use super::exchanged::is_head;
 use super::kinds::key;
 use super::lines::{first_word, has_word, words};
 use super::three_way::merge_texts;
@@ -59,7 +60,7 @@ impl<'a> Rewording<'a> {
 
     /// Whether each line of a block has a look-alike in its old place.
     pub fn has_reworded(&self, block: &Match) -> bool {
-        block.len <= MOST_LINES && self.with_words(block).all(|line| self.successor(line).is_some())
+        self.are_loose_lines(block) && self.with_words(block).all(|line| self.successor(line).is_some())
     }
 
     /// Whether those are much like them, and no part of a new order of the lines.
@@ -71,7 +72,12 @@ impl<'a> Rewording<'a> {
             let has_changed_places = self.successor(source) == Some(block.new + line - block.old);
             !has_changed_places && key(self.old[line]).is_some_and(|name| key(self.new[next]) == Some(name))
         };
-        block.len <= MOST_LINES && self.with_words(block).all(is_reworded)
+        self.are_loose_lines(block) && self.with_words(block).all(is_reworded)
+    }
+
+    /// A head that has taken its body along has moved.
+    fn are_loose_lines(&self, block: &Match) -> bool {
+        block.len <= MOST_LINES && !(block.old..block.old_end() - 1).any(|line| is_head(self.old, line))
     }
 
     fn with_words(&self, block: &Match) -> impl Iterator<Item = usize> {

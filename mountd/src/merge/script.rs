@@ -6,6 +6,7 @@
 use super::comment::holds_version;
 use super::diff::Differ;
 use super::edit::{Edit, Match, gaps, trim};
+use super::exchanged::Exchanged;
 use super::layout::{Restyled, restyled_start};
 use super::lineage::{Comparison, heads_what_follows};
 use super::lines::{
@@ -40,8 +41,14 @@ impl Differ {
         let old_lines = Pieces::lines(&old[window.old.clone()]);
         let new_lines = Pieces::lines(&new[window.new.clone()]);
         let mut script = Vec::new();
-        for hunk in self.hunks(&old_lines.items, &new_lines.items) {
+        let hunks = self.hunks(&old_lines.items, &new_lines.items);
+        let exchanged = Exchanged::find(&old_lines.items, &new_lines.items, &hunks);
+        for hunk in exchanged.as_ref().map(|units| units.widen(&hunks)).unwrap_or(hunks) {
             let block = hunk.in_bytes(&old_lines, &new_lines).shifted(window.old.start, window.new.start);
+            if exchanged.as_ref().is_some_and(|units| units.is_in(&hunk)) {
+                script.extend(replace_lines(block));
+                continue;
+            }
             let edits = self.refine(&old[block.old.clone()], &new[block.new.clone()]);
             script.extend(edits.iter().map(|edit| edit.shifted(block.old.start, block.new.start)));
         }

@@ -124,7 +124,8 @@ impl Text {
     }
 
     pub fn slice(&self, range: Range<usize>) -> Text {
-        let mut slice = Text::default();
+        let runs = self.runs(range.clone()).count();
+        let mut slice = Text { bytes: Vec::with_capacity(range.len()), starts: Vec::with_capacity(runs) };
         slice.copy(self, range);
         slice
     }
@@ -134,6 +135,7 @@ impl Text {
         let mut result = Text::default();
         // With room for a usual edit, since growing would double it.
         result.bytes.reserve(self.len() + self.len() / 16);
+        result.starts.reserve(self.starts.len() + self.starts.len() / 16);
         let mut done = 0;
         for (range, replacement) in splices {
             result.copy(self, done..range.start);

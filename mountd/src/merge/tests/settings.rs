@@ -98,3 +98,25 @@ fn each_value_lands_in_its_own_section_or_is_an_overlap() {
     }
     assert!(needless <= seeds(HISTORIES).count() / 500, "{needless} needless overlaps");
 }
+
+#[test]
+fn a_value_stays_with_its_section_when_that_changes_places() {
+    for seed in seeds(HISTORIES) {
+        let rng = &mut Rng::with_seed(seed);
+        let form = FORMS[rng.usize(..FORMS.len())];
+        let base: Values = (0..rng.usize(2..=5)).map(|_| section(rng)).collect();
+        let mut changed = base.clone();
+        changed[rng.usize(..base.len())].as_mut().unwrap()[rng.usize(..KEYS.len())] = VALUES;
+        let mut order = Vec::from_iter(0..base.len());
+        order.swap(rng.usize(..base.len()), rng.usize(..base.len()));
+        let reordered = |values: &Values| {
+            let only = |wanted| Vec::from_iter((0..values.len()).map(|n| values[n].filter(|_| n == wanted)));
+            String::from_iter(order.iter().map(|&number| written(form, &only(number))))
+        };
+        let mut sides = [written(form, &changed), reordered(&base)];
+        rng.shuffle(&mut sides);
+        let saved = merge(written(form, &base).as_bytes(), sides[0].as_bytes(), sides[1].as_bytes());
+        let got = show(saved.after.bytes());
+        assert_eq!(got, reordered(&changed), "seed {seed}: {sides:?}");
+    }
+}
