@@ -92,18 +92,21 @@ fn both_versions_are_put_in_force_so_that_the_file_parses() {
 
 #[test]
 fn a_version_that_was_rejected_in_prose_is_in_nobodys_commit() {
-    for line in ["$", "the line $ of all"] {
-        let text = |word: &str| format!("one\n{}\nthree\n", line.replace('$', word));
-        for (winner, loser, word) in [("alice", "bob", "deux"), ("bob", "alice", "zwei")] {
-            let room = Room::with_git(&[("l.txt", &text("two"))]);
+    for line in ["$", "limit: $", "the line $ of all"] {
+        let text = |word: &str, end: &str| format!("one\n{}\n\nthree\n\nend{end}\n", line.replace('$', word));
+        for (winner, word) in [("alice", "deux"), ("bob", "zwei")] {
+            let room = Room::with_git(&[("l.txt", &text("two", ""))]);
             let [alice, bob] = room.join(["alice", "bob"]);
             bob.look("l.txt");
-            alice.write("l.txt", &text("deux"));
-            bob.write("l.txt", &text("zwei"));
+            alice.write("l.txt", &text("deux", ""));
+            bob.write("l.txt", &text("zwei", " by bob"));
             room.cli(&["resolve", &room.logged("overlap", &["seq"]).concat(), "--keep", winner]);
-            assert_has(&room.refusal(&["commit", "--agent", loser, "-m", "lost"]), "no uncommitted edits");
-            room.cli(&["commit", "--agent", winner, "-m", "won"]);
-            assert_eq!(room.sh("git show HEAD:l.txt"), text(word));
+            let own = |agent| if agent == winner { word } else { "two" };
+            for (agent, end) in [("alice", ""), ("bob", " by bob")] {
+                assert_eq!(room.cli(&["try", "--agent", agent, "--", "cat", "l.txt"]), text(own(agent), end));
+            }
+            room.cli(&["restore", "--undo", "--agent", "alice"]);
+            assert_eq!(room.text("l.txt"), text(own("bob"), " by bob"));
         }
     }
 }

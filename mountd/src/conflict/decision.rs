@@ -132,11 +132,15 @@ impl Dispute {
             let candidate = site.with_later_edits(&site.layout.apply(version));
             if candidate.overrules { None } else { Some(site.filled(&candidate.lines)) }
         };
-        let Versions { base, earlier, later } = &self.versions;
+        let Versions { base, earlier, .. } = &self.versions;
+        let nothing = Text::default();
         let steps = match (self.in_force, keep) {
             (InForce::Earlier, InForce::Later) => vec![(InForce::Earlier, base)],
             (InForce::Both, InForce::Later) => vec![(InForce::Later, earlier), (InForce::Earlier, base)],
-            (InForce::Both, InForce::Earlier) => vec![(InForce::Earlier, later), (InForce::Later, base)],
+            // Both have then removed the base's lines, so the later side has those to put back.
+            (InForce::Both, InForce::Earlier) if !base.is_empty() && base.find_in(earlier).is_empty() => {
+                vec![(InForce::Later, earlier), (InForce::Earlier, &nothing), (InForce::Later, base)]
+            }
             _ => Vec::new(),
         };
         steps.into_iter().map(|(side, version)| Some((side, back_to(version)?))).collect()

@@ -8,12 +8,13 @@ use super::row::Row;
 use super::spacing::Spacing;
 use super::{Mark, MarkId, MarkedText, Piece, Save, Way, push};
 use crate::agent::AgentId;
-use crate::merge::{CharId, Edit, Match, Text, gaps, starts_line};
+use crate::merge::{CharId, Edit, Match, Text, gaps, line_around, starts_line};
 
 impl MarkedText {
     /// Brings the pieces from the current text to `after`.
     pub(super) fn edit_to(&mut self, save: Save, after: &Text) {
-        let found = gaps(&self.current.align(after), self.current.len(), after.len());
+        let mut found = gaps(&self.current.align(after), self.current.len(), after.len());
+        remove_doubles_whole(&mut found, &self.current);
         // What git and `restore` write is no new work: it has to find its old pieces again as they are.
         let is_written = save.way == Way::Written;
         let edits = if is_written { self.with_own_spacing(&found, after.bytes()) } else { found.clone() };
@@ -153,6 +154,32 @@ impl MarkedText {
             self.pieces.append(pieces);
         }
         self.pieces.append(rest);
+    }
+}
+
+/// Two versions of a line have ids in common. Where one of them goes, the ids alone would keep a part of each.
+fn remove_doubles_whole(edits: &mut [Edit], old: &Text) {
+    for index in 0..edits.len() {
+        let Edit { old: Range { start, end }, new } = edits[index].clone();
+        if !new.is_empty() || starts_line(old.bytes(), start) {
+            continue;
+        }
+        let floor = edits[..index].last().map_or(0, |previous| previous.old.end);
+        let ceiling = edits.get(index + 1).map_or(old.len(), |next| next.old.start);
+        let line = line_around(old.bytes(), start);
+        let up = start - line.start;
+        let down = line.end - start;
+        if line.end <= end
+            && end + down <= ceiling
+            && old.slice(start..line.end) == old.slice(end..end + down)
+        {
+            edits[index] = edits[index].shifted(down, down);
+        } else if floor <= line.start
+            && start + up <= end
+            && old.slice(line.start..start) == old.slice(end - up..end)
+        {
+            edits[index] = Edit { old: line.start..end - up, new: new.start - up..new.end - up };
+        }
     }
 }
 

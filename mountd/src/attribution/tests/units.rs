@@ -149,3 +149,18 @@ fn a_unit_has_nothing_of_a_look_alike_that_was_deleted() {
     let bobs = format!("{}{both}", unit("old"));
     assert_eq!([log.share(&base, BOB), Ok(log.without(ALICE))], [Ok(bobs.clone()), Ok(bobs)]);
 }
+
+#[test]
+fn an_undo_puts_two_sections_back_in_their_places_and_an_edit_stays_with_its_own() {
+    let section =
+        |name: &str, replicas: u8| format!("[{name}]\nreplicas = {replicas}\ntimeout = 60\nretries = 3\n");
+    let file =
+        |sections: [(&str, u8); 3]| sections.map(|(name, replicas)| section(name, replicas)).join("\n");
+    let log = Log::new(&file([("web", 2), ("api", 1), ("worker", 1)]))
+        .then(ALICE, &file([("worker", 1), ("api", 1), ("web", 2)]))
+        .saved(BOB, 1, !GIT, &file([("web", 2), ("api", 1), ("worker", 4)]));
+    let undone = log.without(ALICE);
+    for kept in [section("web", 2), section("api", 1), section("worker", 4)] {
+        assert_eq!(undone.matches(&kept).count(), 1, "{undone}");
+    }
+}
