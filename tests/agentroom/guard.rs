@@ -129,6 +129,8 @@ fn work_from_before_the_mount_is_the_users() {
         ("echo five >> a.txt", "true", "git reset --hard"),
         ("printf '\\0' > notes.bin", "true", "git clean -fd"),
         ("echo five >> a.txt", "sed -i s/one/uno/ a.txt", "git checkout a.txt"),
+        ("echo five >> a.txt", "git add -A", "git commit -qm all"),
+        ("echo five >> a.txt; git add -A", "true", "git reset --hard"),
         ("echo idea > notes.txt", "mv notes.txt plan.txt", "git stash -u"),
     ] {
         let room = Room::unmounted(&[("a.txt", "one\ntwo\n")]).over_itself().flags(&["--guard"]).committed();

@@ -2,11 +2,11 @@
 //! written behind it, and what `gc` has made a part of the first version.
 
 use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use mountd::{AgentName, without_set_aside};
 
-use crate::edits::git::status::Status;
 use crate::edits::share::Project;
 use crate::failure::{Failure, Result};
 use crate::protocol::Question;
@@ -14,20 +14,19 @@ use crate::protocol::commits::Past;
 
 /// Each costs a few runs of git.
 const MOST_FILES: usize = 200;
+/// Where HEAD is, and was before a few resets.
+const FORMER_HEADS: [&str; 5] = ["HEAD", "ORIG_HEAD", "HEAD@{1}", "HEAD@{2}", "HEAD@{3}"];
 
 /// The first file with such work by anybody but `me`, and whose that is.
 pub fn first_victim(
     project: &Project,
     me: &AgentName,
-    files: &BTreeMap<PathBuf, Status>,
     pasts: &BTreeMap<PathBuf, Past>,
 ) -> Result<Option<(AgentName, PathBuf)>> {
     let user: AgentName = "user".parse().map_err(Failure::internal)?;
     let is_file =
         |path: &Path| project.repository().on_disk(path).symlink_metadata().is_ok_and(|it| it.is_file());
-    let suspects = pasts
-        .iter()
-        .filter(|(path, past)| files[*path].is_unstaged && !past.provenance.is_plain && is_file(path));
+    let suspects = pasts.iter().filter(|(path, past)| !past.provenance.is_plain && is_file(path));
     for (path, past) in suspects.take(MOST_FILES) {
         let victim = if past.hands().all(AgentName::is_outside) {
             is_only_copy(project, path)?.then(|| user.clone())
@@ -41,11 +40,23 @@ pub fn first_victim(
     Ok(None)
 }
 
-/// After `git reset COMMIT` a file differs from HEAD too, but git has it.
+/// After `git reset COMMIT` a file differs from HEAD too, but a commit has it.
 fn is_only_copy(project: &Project, path: &Path) -> Result<bool> {
     let repository = project.repository();
     let id = repository.word(&[&"hash-object", &"--path", &path, &"--", &repository.on_disk(path)], &[])?;
-    Ok(repository.git().run(&[&"cat-file", &"-e", &id]).is_err())
+    for commit in FORMER_HEADS {
+        if repository
+            .word(&[&"rev-parse", &"--verify", &"-q", &in_commit(commit, path)], &[])
+            .is_ok_and(|it| it == id)
+        {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+fn in_commit(commit: &str, path: &Path) -> OsString {
+    OsString::from_iter([commit.as_ref(), ":".as_ref(), path.as_os_str()])
 }
 
 /// Goes by words, which no formatter changes.
@@ -69,14 +80,12 @@ fn author_of_new_words(
     let repository = project.repository();
     let earlier = past.earlier_names.iter().map(|(name, _)| repository.in_repository(name));
     let names = Vec::from_iter(earlier.chain([path.into()]));
-    for (commit, name) in ["HEAD", "ORIG_HEAD"].iter().flat_map(|it| names.iter().map(move |name| (it, name)))
-    {
+    for (commit, name) in FORMER_HEADS.iter().flat_map(|it| names.iter().map(move |name| (it, name))) {
         lines.retain(|(_, line)| words(line).any(|word| new_words.contains(word)));
         if lines.is_empty() {
             return Ok(None);
         }
-        let mut object = std::ffi::OsString::from(format!("{commit}:"));
-        object.push(name);
+        let object = in_commit(commit, name);
         // That commit may lack the file, or not exist.
         let committed = repository.git().run(&[&"cat-file", &"--filters", &object]).unwrap_or_default();
         for word in words(&committed) {

@@ -39,11 +39,12 @@ pub fn victims(
     files: &BTreeMap<PathBuf, Status>,
     reach: Reach,
 ) -> Result<Victims> {
-    let pasts = project.pasts(&Vec::from_iter(files.keys().map(PathBuf::as_path)))?;
+    let mut pasts = project.pasts(&Vec::from_iter(files.keys().map(PathBuf::as_path)))?;
     let mut victims = recorded_victims(project, me, files, &pasts, reach)?;
+    // The working file tells nothing of what is staged if the two differ.
+    pasts.retain(|path, _| reach != Reach::Staged || !files[path].is_unstaged);
     if victims.agents.is_empty()
-        && reach != Reach::Staged
-        && let Some((agent, path)) = unrecorded::first_victim(project, me, files, &pasts)?
+        && let Some((agent, path)) = unrecorded::first_victim(project, me, &pasts)?
     {
         victims.agents.insert(agent);
         victims.files.insert(path);
