@@ -23,9 +23,10 @@ pub struct Dispute {
 }
 
 impl Dispute {
-    pub fn new(collision: &Collision, saved: &Saved) -> Self {
+    /// Takes the versions out of `collision`, as they may be whole files.
+    pub fn new(collision: &mut Collision, saved: &Saved) -> Self {
         let standing = saved.after.slice(collision.range.clone());
-        let mut versions = collision.versions.clone();
+        let mut versions = std::mem::take(&mut collision.versions);
         if versions == Versions::default() {
             versions.earlier = lines_from(&saved.before, &saved.after, &collision.range);
             versions.later = lines_from(&saved.written, &saved.after, &collision.range);

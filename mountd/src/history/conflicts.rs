@@ -32,8 +32,8 @@ pub fn found_in(base: &Base, saved: &Saved, teammates: &[AgentId]) -> Vec<Found>
         let doubled = |line| Collision::overlap(line, Standing::Both, Versions::default());
         collisions.extend(repeating_lines(&known.text, saved).into_iter().map(doubled));
     }
-    let found = |collision: Collision| {
-        let dispute = Dispute::new(&collision, saved);
+    let found = |mut collision: Collision| {
+        let dispute = Dispute::new(&mut collision, saved);
         let mut earlier = Vec::from_iter(dispute.earlier_authors());
         earlier.retain(|author| author.is_teammate_of(saved.writer));
         // A deletion leaves no character that names its author.
@@ -89,7 +89,7 @@ impl History {
             };
             let subject = Subject::Lines(Box::new(found.dispute));
             self.store
-                .add_conflict(filing, &Conflict { earlier: found.earlier, later: saved.writer, subject })?;
+                .add_conflict(filing, Conflict { earlier: found.earlier, later: saved.writer, subject })?;
         }
         Ok(())
     }
@@ -109,7 +109,7 @@ impl History {
             (None, _) => Subject::Deleted,
         };
         let filing = Filing { moved_file: moved.map(|moved| moved.id), ..filing };
-        self.store.add_conflict(filing, &Conflict { earlier: vec![remover], later, subject })
+        self.store.add_conflict(filing, Conflict { earlier: vec![remover], later, subject })
     }
 
     fn review_conflicts(&self, file: FileId, change: ChangeNumber, save: &Save, saved: &Saved) -> Result<()> {

@@ -94,8 +94,9 @@ impl From<stored::CharId> for CharId {
 
 impl From<&Text> for stored::Text {
     fn from(text: &Text) -> Self {
-        let starts = text.runs(text.whole()).map(|run| (run.range.start, run.id.into()));
-        Self { bytes: text.bytes().to_vec(), starts: starts.collect() }
+        let mut starts = Vec::with_capacity(text.count_runs());
+        starts.extend(text.runs(text.whole()).map(|run| (run.range.start, run.id.into())));
+        Self { bytes: text.bytes().to_vec(), starts }
     }
 }
 

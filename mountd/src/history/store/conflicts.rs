@@ -49,9 +49,12 @@ fn filing(row: &Row) -> Result<Filing> {
 }
 
 impl Store {
-    pub(in crate::history) fn add_conflict(&self, filing: Filing, conflict: &Conflict) -> Result<()> {
+    pub(in crate::history) fn add_conflict(&self, filing: Filing, conflict: Conflict) -> Result<()> {
         let Filing { file, change, is_broken, place, line, moved_file } = filing;
-        let bytes = postcard::to_stdvec(&stored::Conflict::from(conflict))?;
+        let stored = stored::Conflict::from(&conflict);
+        // It may hold the whole file four times.
+        drop(conflict);
+        let bytes = postcard::to_stdvec(&stored)?;
         let row = (file, change, is_broken, place.map(|place| place as u32), line as u32, moved_file, bytes);
         self.run("INSERT INTO conflicts VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL, ?)", row)
     }
