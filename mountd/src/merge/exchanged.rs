@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use foldhash::{HashMap, HashSet};
+
 use super::diff::unique_places;
 use super::edit::{Edit, Match, gaps, untouched};
 use super::kinds::is_closer;
@@ -21,35 +23,33 @@ pub struct Exchanged {
 }
 
 impl Exchanged {
-    /// `None` if `hunks` take every unit that has moved for moved.
+    /// `None` if no unit has taken the place of another.
     pub fn find(old: &[&[u8]], new: &[&[u8]], hunks: &[Edit]) -> Option<Self> {
-        let heads = |lines, ranges: &mut dyn Iterator<Item = Range<usize>>| {
-            unique_places(
-                ranges.flatten().filter(|&line| is_head(lines, line)).map(|line| (lines[line], line)),
-            )
-        };
-        let hunks_with_both = || hunks.iter().filter(|hunk| !hunk.old.is_empty() && !hunk.new.is_empty());
-        hunks_with_both().next()?;
-        let removed = heads(old, &mut hunks.iter().map(|hunk| hunk.old.clone()));
-        let added = heads(new, &mut hunks.iter().map(|hunk| hunk.new.clone()));
-        let mut exchanged: Option<Self> = None;
+        let removed = heads_among(old, hunks.iter().flat_map(|hunk| hunk.old.clone()));
+        let added = heads_among(new, hunks.iter().flat_map(|hunk| hunk.new.clone()));
+        let mut moves = Vec::new();
         for (head, from) in removed {
             let (Some(from), Some(&Some(to))) = (from, added.get(head)) else { continue };
-            let [source, target] = [unit_at(old, from), unit_at(new, to)];
-            let hunk = &hunks[hunks.partition_point(|hunk| hunk.old.end <= from)];
-            let other = &hunks[hunks.partition_point(|hunk| hunk.new.end <= to)];
-            let is_plain_move = hunk.new.is_empty()
-                && other.old.is_empty()
-                && source.end <= hunk.old.end
-                && target.end <= other.new.end;
-            if hunk != other && !is_plain_move && is_much_alike(&old[source.clone()], &new[target.clone()]) {
-                let found = exchanged
-                    .get_or_insert_with(|| Self { old: vec![false; old.len()], new: vec![false; new.len()] });
-                found.old[source].fill(true);
-                found.new[target].fill(true);
+            let unit = Edit { old: unit_at(old, from), new: unit_at(new, to) };
+            let left = hunks.partition_point(|hunk| hunk.old.end <= from);
+            let entered = hunks.partition_point(|hunk| hunk.new.end <= to);
+            if left != entered && is_much_alike(&old[unit.old.clone()], &new[unit.new.clone()]) {
+                moves.push((unit, left, entered));
             }
         }
-        exchanged
+        // A head that was reworded, and typed again in a new unit, has changed places with none.
+        let all_left: HashSet<usize> = moves.iter().map(|&(_, left, _)| left).collect();
+        let all_entered: HashSet<usize> = moves.iter().map(|&(.., entered)| entered).collect();
+        moves.retain(|(_, left, entered)| all_entered.contains(left) || all_left.contains(entered));
+        if moves.is_empty() {
+            return None;
+        }
+        let mut exchanged = Self { old: vec![false; old.len()], new: vec![false; new.len()] };
+        for (unit, ..) in moves {
+            exchanged.old[unit.old].fill(true);
+            exchanged.new[unit.new].fill(true);
+        }
+        Some(exchanged)
     }
 
     /// `hunks`, grown so that they remove and add those units whole.
@@ -66,6 +66,13 @@ impl Exchanged {
     pub fn is_in(&self, hunk: &Edit) -> bool {
         self.old[hunk.old.clone()].contains(&true) || self.new[hunk.new.clone()].contains(&true)
     }
+}
+
+fn heads_among<'a>(
+    lines: &[&'a [u8]],
+    numbers: impl Iterator<Item = usize>,
+) -> HashMap<&'a [u8], Option<usize>> {
+    unique_places(numbers.filter(|&line| is_head(lines, line)).map(|line| (lines[line], line)))
 }
 
 pub fn is_head(lines: &[&[u8]], line: usize) -> bool {

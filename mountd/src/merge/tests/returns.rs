@@ -1,6 +1,7 @@
 //! Text that leaves the file and comes back.
 
 use super::editor::{Editor, seeds};
+use super::examples::check;
 use super::units::settings;
 use super::*;
 use crate::merge::{Match, Standing};
@@ -176,4 +177,14 @@ fn a_value_that_another_line_once_had_is_its_typists() {
     let after = file.save(BOB, settings("45", "30")).after;
     let typed = after.missing_from(&first.text).into_iter().flat_map(|range| after.runs(range));
     assert_eq!(Vec::from_iter(typed.map(|run| run.id.author)), [ALICE, BOB]);
+}
+
+#[test]
+fn a_reworded_condition_keeps_its_body_although_a_new_unit_has_the_old_wording() {
+    let [one, new] = ["one", "new"].map(|name| method(name, '"'));
+    let rest = "\nfn last() {\n    first()\n}\n";
+    let reworded = one.replace("closed", "gone");
+    let edited = |text: &str| text.replace("return 0", "return 1");
+    let sides = [reworded.clone() + rest + &new, edited(&one) + rest];
+    check(&(one + rest), [&sides[0], &sides[1]], &[&(edited(&reworded) + rest + &new)], false);
 }
