@@ -79,7 +79,7 @@ fn neighbours(lines: &[&str], start: usize) -> Option<[Range<usize>; 2]> {
 #[test]
 fn two_units_that_are_put_in_one_place_both_come_back_whole() {
     let room = Room::with(&[]);
-    let [alice, bob] = room.join(["alice", "bob"]);
+    let [alice, bob, carol] = room.join(["alice", "bob", "carol"]);
     let mut rng = Rng::with_seed(13);
     let mut all = files_by_extension();
     let mut faults = Vec::new();
@@ -96,13 +96,15 @@ fn two_units_that_are_put_in_one_place_both_come_back_whole() {
             let with = |middle: &str| lines[..first.start].concat() + middle + &lines[second.end..].concat();
             let [hers, his] = [&first, &second].map(|unit| lines[unit.clone()].concat());
             let name = format!("{tried}.{extension}");
-            std::fs::write(room.mount.join(&name), with("")).unwrap();
+            // Not from this process: another test's child could inherit the open file, and so delay the save.
+            carol.write(&name, &with(""));
             alice.look(&name);
             bob.look(&name);
             alice.write(&name, &with(&hers));
             bob.write(&name, &with(&his));
-            if ![text.clone(), with(&(his + &hers))].contains(&room.text(&name)) {
-                faults.push(format!("{}:{}-{}", path.display(), first.start + 1, second.end));
+            let merged = room.text(&name);
+            if ![text.clone(), with(&(his + &hers))].contains(&merged) {
+                faults.push(format!("{}:{}-{} gave\n{merged}", path.display(), first.start + 1, second.end));
             }
             tried += 1;
             if tried == rounds().unwrap_or(FILES_OF_A_KIND) {
@@ -115,5 +117,5 @@ fn two_units_that_are_put_in_one_place_both_come_back_whole() {
             "no {extension} file has two units"
         );
     }
-    assert!(faults.is_empty(), "{faults:#?}");
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
 }

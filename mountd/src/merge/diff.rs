@@ -8,6 +8,7 @@ use imara_diff::{Algorithm, Diff, InternedInput, Token};
 use super::budget::Budget;
 use super::edit::{Edit, Match, gaps, longest_chain, trim};
 use super::in_step::straightened;
+use super::lines::unique_places;
 use super::myers;
 
 /// About half a second, and enough to compare every line of the largest file that merges.
@@ -149,17 +150,6 @@ fn unique_matches(old: &[&[u8]], new: &[&[u8]]) -> Vec<Match> {
     old.iter()
         .filter_map(|piece| Some(Match { old: in_old[piece]?, new: (*in_new.get(piece)?)?, len: 1 }))
         .collect()
-}
-
-/// The place of each piece, or `None` for one that has several.
-pub fn unique_places<'a>(
-    pieces: impl Iterator<Item = (&'a [u8], usize)>,
-) -> HashMap<&'a [u8], Option<usize>> {
-    let mut places = HashMap::default();
-    for (piece, place) in pieces {
-        places.entry(piece).and_modify(|only| *only = None).or_insert(Some(place));
-    }
-    places
 }
 
 /// How many pieces only one of two texts has.

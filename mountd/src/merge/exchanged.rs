@@ -7,11 +7,10 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
-use super::diff::unique_places;
 use super::edit::{Edit, Match, gaps, untouched};
 use super::kinds::is_closer;
 use super::lineage::depth_of;
-use super::lines::is_blank;
+use super::lines::{is_blank, unique_places};
 
 /// A longer unit has no look-alike. This also keeps the search linear in nested units.
 const MOST_LINES: usize = 200;

@@ -3,9 +3,8 @@
 //! A diff goes for the most equal lines. If a section gets the values that its neighbour had, that takes the
 //! neighbour's lines for its own, and the head between them for moved.
 
-use super::diff::unique_places;
 use super::edit::Edit;
-use super::lines::{first_word, has_word};
+use super::lines::{first_word, has_word, unique_places};
 
 /// Sections are short. This keeps the search linear.
 const MOST_HUNKS: usize = 8;

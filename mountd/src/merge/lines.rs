@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use foldhash::HashMap;
+
 use foldhash::HashSet;
 
 use super::edit::Edit;
@@ -197,4 +199,15 @@ pub fn line_around(bytes: &[u8], at: usize) -> Range<usize> {
 
 pub fn first_word(line: &[u8]) -> Option<&[u8]> {
     words(line).next().map(|(_, word)| word)
+}
+
+/// The place of each piece, or `None` for one that has several.
+pub fn unique_places<'a>(
+    pieces: impl Iterator<Item = (&'a [u8], usize)>,
+) -> HashMap<&'a [u8], Option<usize>> {
+    let mut places = HashMap::default();
+    for (piece, place) in pieces {
+        places.entry(piece).and_modify(|only| *only = None).or_insert(Some(place));
+    }
+    places
 }

@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use foldhash::HashSet;
 
-use super::diff::unique_places;
 use super::kinds::{is_import, is_json_member};
-use super::lines::{Pieces, indent};
+use super::lines::{Pieces, indent, unique_places};
 use super::outline::Edges;
 use super::text::Text;
 

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::collision::MOST_COLLISIONS;
-use super::diff::{Differ, unique_places};
+use super::diff::Differ;
 use super::edit::{Edit, Match, clipped, shifted};
 use super::exchanged::Exchanged;
-use super::lines::{Pieces, has_word, indent};
+use super::lines::{Pieces, has_word, indent, unique_places};
 use super::outline::tears;
 use super::rewording::{Rewording, drop_new_wordings};
 use super::side::Whose;
