@@ -4,7 +4,7 @@
 //!
 //! | Step | Modules |
 //! |---|---|
-//! | Compare the new text with its base | `script`, over `diff`, `in_step`, `lineage`, `slide` and `layout` |
+//! | Compare the new text with its base | `script`, over `diff`, `in_step`, `lineage`, `exchanged`, `slide` and `layout` |
 //! | Give lines that moved or came back their old ids | `rewrite`, over `removed`, `in_place` and `reversal` |
 //! | Bring the writer's replica to the base, and edit it | `writer`, `epoch`, `replica` |
 //! | Exchange: the shared document takes the update | `document`, `exchange` |

@@ -141,6 +141,13 @@ impl Replica {
         self.doc.transact().encode_diff_v1(&StateVector::default())
     }
 
+    /// A second replica like this one, also in the deletions that wait for their text.
+    pub fn copy(&self) -> Result<Self, BadUpdate> {
+        let mut copy = Self::new(self.agent);
+        copy.receive([self.doc.transact().encode_state_as_update_v1(&StateVector::default())])?;
+        Ok(copy)
+    }
+
     /// Takes over all that `other` has and this replica lacks.
     pub fn pull(&mut self, other: &Replica) -> Result<(), BadUpdate> {
         let known = self.doc.transact().state_vector();

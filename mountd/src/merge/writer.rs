@@ -84,8 +84,7 @@ impl Writer {
 
     /// What the replica would hold after the updates that the log has for it.
     pub fn items_after(&self, epoch: &Epoch) -> Result<Text, BadUpdate> {
-        let mut copy = Replica::new(self.agent());
-        copy.receive([self.replica.state()])?;
+        let mut copy = self.replica.copy()?;
         if self.revision < epoch.start() {
             copy.receive([epoch.state()])?;
         }
