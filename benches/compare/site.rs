@@ -30,7 +30,7 @@ impl Site {
         shell(match filesystem {
             Filesystem::Disk => "true",
             Filesystem::Room => r#""$0" mount --detach --state state project mount"#,
-            Filesystem::Bindfs => "bindfs project mount",
+            Filesystem::Bindfs => "bindfs --no-allow-other project mount",
             // With the project in the upper layer nothing has to be copied up.
             Filesystem::Overlay => "fuse-overlayfs -o lowerdir=lower,upperdir=project,workdir=work mount",
         });
