@@ -16,6 +16,8 @@ use crate::numbers::Revision;
 const MEMORY_LIMIT: usize = 48 << 20;
 /// An agent that goes on with a file does so sooner, and a replay costs only the first save.
 const IDLE_LIMIT: Duration = Duration::from_secs(60);
+/// A document that is never idle sheds its older versions and replicas this often.
+const SHEDDING_INTERVAL: Duration = Duration::from_secs(15);
 /// Each step back copies the text.
 const MOST_REWOUND_BYTES: u64 = 64 << 20;
 
@@ -25,11 +27,12 @@ pub struct Documents {
     loaded: HashMap<FileId, (Document, Moment)>,
     /// The versions of documents that another thread is merging into.
     lent: HashMap<FileId, Vec<Version>>,
+    last_shedding: Moment,
 }
 
 impl Documents {
     pub fn new(host: SharedHost) -> Self {
-        Self { host, loaded: HashMap::default(), lent: HashMap::default() }
+        Self { host, loaded: HashMap::default(), lent: HashMap::default(), last_shedding: Moment::BEGINNING }
     }
 
     pub fn get(&mut self, store: &Store, file: &Tracked) -> Result<&mut Document> {
@@ -105,6 +108,10 @@ impl Documents {
 
     /// Unloads what is idle, and what was used longest ago until the rest fits.
     pub fn shrink(&mut self, now: Moment) {
+        if now.since(self.last_shedding) > SHEDDING_INTERVAL {
+            self.last_shedding = now;
+            self.loaded.values_mut().for_each(|(document, _)| document.shed());
+        }
         let mut by_use: Vec<_> =
             self.loaded.iter().map(|(&id, (document, used))| (*used, id, document.weight())).collect();
         by_use.sort_by_key(|&(used, ..)| std::cmp::Reverse(used));

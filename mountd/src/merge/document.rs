@@ -43,6 +43,7 @@ pub struct Document {
     pinned: VecDeque<(ChangeNumber, Version)>,
     /// The most recent writer is last.
     writers: Vec<Writer>,
+    head_at_last_shedding: Revision,
 }
 
 /// The texts after a writer's replica has made a [`Rewrite`] and the shared one has received it.
@@ -63,6 +64,7 @@ impl Document {
             past: VecDeque::new(),
             pinned: VecDeque::new(),
             writers: Vec::new(),
+            head_at_last_shedding: Revision::NONE,
         }
     }
 
@@ -110,6 +112,13 @@ impl Document {
     pub fn unpin(&mut self, change: ChangeNumber) -> Option<Version> {
         let index = self.pinned.iter().position(|(after, _)| *after == change)?;
         self.pinned.remove(index).map(|(_, version)| version)
+    }
+
+    /// Frees the versions and replicas that were behind the head at the last call already. The log can give them again.
+    pub fn shed(&mut self) {
+        let oldest = std::mem::replace(&mut self.head_at_last_shedding, self.head.revision);
+        self.past.retain(|version| version.revision >= oldest);
+        self.writers.retain(|writer| writer.revision().next() >= oldest);
     }
 
     /// One entry that stands for the whole log.

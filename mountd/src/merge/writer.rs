@@ -27,6 +27,10 @@ impl Writer {
         self.replica.agent()
     }
 
+    pub fn revision(&self) -> Revision {
+        self.revision
+    }
+
     pub fn replica(&mut self) -> &mut Replica {
         &mut self.replica
     }

@@ -96,6 +96,23 @@ fn a_replica_goes_back_for_an_older_base_and_reuses_no_clock() {
 }
 
 #[test]
+fn shedding_frees_what_is_old_and_changes_no_merge() {
+    let mut file = File::new(START);
+    let base = file.head();
+    let bobs = as_written(&file.save(BOB, edited(&base, "six", "last")));
+    file.save(ALICE, edited(&file.head(), "one", "first"));
+    file.document.shed();
+    assert!(file.document.cached(base.revision).is_some());
+
+    file.save(ALICE, edited(&file.head(), "two", "second"));
+    file.document.shed();
+    assert_eq!((file.document.versions().count(), file.document.replicas()), (2, 1));
+
+    file.save_from(BOB, &bobs, edited(&bobs, "four", "4"));
+    assert_eq!(file.reloaded().text(), "first\nsecond\nthree\n4\nfive\nlast\n");
+}
+
+#[test]
 fn an_own_edit_inside_a_teammates_text_keeps_the_replica_from_going_back() {
     let mut file = File::new(START);
     let base = file.head();
