@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::merge::{Text, indent, is_blank, line_end, split_lines, without_line_end, words};
+use crate::merge::{Text, first_word, indent, is_blank, line_end, split_lines, without_line_end};
 
 pub struct Layout {
     /// What each margin has become.
@@ -70,6 +70,5 @@ fn margin(line: &[u8]) -> &[u8] {
 
 /// What a formatter leaves of the start of a line: its first word, or else its first mark.
 fn opening(line: &[u8]) -> Option<&[u8]> {
-    let first_word = words(line).next().map(|(_, word)| word);
-    first_word.or_else(|| line.trim_ascii().get(..1))
+    first_word(line).or_else(|| line.trim_ascii().get(..1))
 }

@@ -121,6 +121,27 @@ pub fn untouched(edits: &[Edit], old_len: usize) -> Vec<Match> {
     chain
 }
 
+/// The place of each old item that no edit has, and that of the new item which it is.
+pub fn pairs_outside(edits: &[Edit], old_len: usize) -> impl Iterator<Item = (usize, usize)> + use<> {
+    untouched(edits, old_len).into_iter().flat_map(|kept| (kept.old..kept.old_end()).zip(kept.new..))
+}
+
+/// One edit for each run of the given pairs of places whose items differ.
+pub fn differing<T: PartialEq>(
+    pairs: impl Iterator<Item = (usize, usize)>,
+    old: &[T],
+    new: &[T],
+) -> Vec<Edit> {
+    let mut edits: Vec<Edit> = Vec::new();
+    for (from, to) in pairs.filter(|&(from, to)| old[from] != new[to]) {
+        match edits.last_mut() {
+            Some(last) if last.old.end == from && last.new.end == to => *last = last.widened(0, 1),
+            _ => edits.push(Edit { old: from..from + 1, new: to..to + 1 }),
+        }
+    }
+    edits
+}
+
 /// The parts of a chain that lie within a range of the old sequence.
 pub fn clipped(chain: &[Match], old: Range<usize>) -> impl Iterator<Item = Match> {
     let first = chain.partition_point(|found| found.old_end() <= old.start);

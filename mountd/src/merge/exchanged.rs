@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
-use super::edit::{Edit, Match, gaps, untouched};
+use super::edit::{Edit, Match, gaps, pairs_outside};
 use super::kinds::is_closer;
 use super::lineage::depth_of;
 use super::lines::{is_blank, unique_places};
@@ -53,12 +53,9 @@ impl Exchanged {
 
     /// `hunks`, grown so that they remove and add those units whole.
     pub fn widen(&self, hunks: &[Edit]) -> Vec<Edit> {
-        let mut chain = Vec::new();
-        for kept in untouched(hunks, self.old.len()) {
-            let pairs = (kept.old..kept.old_end()).zip(kept.new..);
-            let staying = pairs.filter(|&(from, to)| !self.old[from] && !self.new[to]);
-            chain.extend(staying.map(|(old, new)| Match { old, new, len: 1 }));
-        }
+        let staying =
+            pairs_outside(hunks, self.old.len()).filter(|&(from, to)| !self.old[from] && !self.new[to]);
+        let chain: Vec<Match> = staying.map(|(old, new)| Match { old, new, len: 1 }).collect();
         gaps(&chain, self.old.len(), self.new.len())
     }
 

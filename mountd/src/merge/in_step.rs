@@ -3,7 +3,7 @@
 //! A diff goes for the most equal lines. If a section gets the values that its neighbour had, that takes the
 //! neighbour's lines for its own, and the head between them for moved.
 
-use super::edit::Edit;
+use super::edit::{Edit, differing};
 use super::lines::{first_word, has_word, unique_places};
 
 /// Sections are short. This keeps the search linear.
@@ -21,7 +21,7 @@ pub fn straightened(hunks: Vec<Edit>, old: &[&[u8]], new: &[&[u8]]) -> Vec<Edit>
             rest.iter().take(MOST_HUNKS).position(|last| is_even(span_to(last))).map_or(1, |last| last + 1);
         let span = span_to(&rest[count - 1]);
         if count > 1 && has_slid(&rest[..count], &span, old, new) {
-            straight.extend(differing(&span, old, new));
+            straight.extend(differing(span.old.zip(span.new), old, new));
             rest = &rest[count..];
         } else {
             straight.push(first.clone());
@@ -41,15 +41,4 @@ fn has_slid(hunks: &[Edit], span: &Edit, old: &[&[u8]], new: &[&[u8]]) -> bool {
     let places = unique_places(span.old.clone().map(|line| (old[line], line)));
     let mut removed = hunks.iter().flat_map(|hunk| hunk.old.clone());
     removed.any(|line| old[line] == counterpart(line) && has_word(old[line]) && places[old[line]].is_some())
-}
-
-fn differing(span: &Edit, old: &[&[u8]], new: &[&[u8]]) -> Vec<Edit> {
-    let mut hunks: Vec<Edit> = Vec::new();
-    for (from, to) in span.old.clone().zip(span.new.clone()).filter(|&(from, to)| old[from] != new[to]) {
-        match hunks.last_mut() {
-            Some(last) if last.old.end == from => *last = last.widened(0, 1),
-            _ => hunks.push(Edit { old: from..from + 1, new: to..to + 1 }),
-        }
-    }
-    hunks
 }

@@ -23,7 +23,7 @@ fn is_among(word: &[u8], list: &str) -> bool {
 }
 
 /// The word with which a line begins, which may be none, and the rest of the line.
-fn first_word(line: &[u8]) -> (&[u8], &[u8]) {
+fn split_off_word(line: &[u8]) -> (&[u8], &[u8]) {
     let line = line.trim_ascii();
     line.split_at(line.iter().take_while(|&&byte| is_word(byte)).count())
 }
@@ -34,7 +34,7 @@ pub fn last_mark(line: &[u8]) -> Option<u8> {
 
 /// Whether it ends or carries on a block that began above it.
 pub fn is_closer(line: &[u8]) -> bool {
-    let (word, rest) = first_word(line);
+    let (word, rest) = split_off_word(line);
     // `done()` and `end = 5` use a name.
     let is_name = rest.starts_with(b"(") || rest.trim_ascii_start().starts_with(b"=");
     starts_with_any(line, &[b")", b"]", b"}", b"</", b"/>"])
@@ -85,19 +85,19 @@ pub fn heading_level(line: &[u8]) -> Option<usize> {
 
 /// The name of the element that it opens and does not close.
 pub fn opening_tag(line: &[u8]) -> Option<&[u8]> {
-    let (name, rest) = first_word(line.trim_ascii().strip_prefix(b"<")?);
+    let (name, rest) = split_off_word(line.trim_ascii().strip_prefix(b"<")?);
     let is_closed = rest.ends_with(b"/>") || memchr::memmem::find(rest, &[b"</", name].concat()).is_some();
     if name.is_empty() || is_closed { None } else { Some(name) }
 }
 
 pub fn closing_tag(line: &[u8]) -> Option<&[u8]> {
-    Some(first_word(line.trim_ascii().strip_prefix(b"</")?).0)
+    Some(split_off_word(line.trim_ascii().strip_prefix(b"</")?).0)
 }
 
 /// What it gives a value to: a variable, a key, or the result of its function.
 pub fn key(line: &[u8]) -> Option<&[u8]> {
     let line = line.trim_ascii();
-    let (word, rest) = first_word(line);
+    let (word, rest) = split_off_word(line);
     if is_among(word, EXITS) {
         return Some(b"return");
     }
@@ -128,7 +128,7 @@ pub fn key(line: &[u8]) -> Option<&[u8]> {
 
 /// Whether it begins a function, a type or the like, and says its name.
 pub fn is_definition(line: &[u8]) -> bool {
-    let (word, _) = first_word(line);
+    let (word, _) = split_off_word(line);
     if word.is_empty() || is_among(word, CONTROL) {
         return false;
     }
@@ -142,7 +142,7 @@ pub fn is_definition(line: &[u8]) -> bool {
 fn is_signature(line: &[u8], name: &[u8]) -> bool {
     let count = |mark| memchr::memchr_iter(mark, line).count();
     let has_parameters = line[name.len()..].starts_with(b"(") && count(b'(') == count(b')');
-    let is_query = is_among(&first_word(name).0.to_ascii_lowercase(), QUERIES);
+    let is_query = is_among(&split_off_word(name).0.to_ascii_lowercase(), QUERIES);
     let is_typed = words(name).count() > 1 && name.iter().any(u8::is_ascii_lowercase) && !is_query;
     has_parameters && !name.contains(&b'.') && (last_mark(line) == Some(b'{') || is_typed)
 }

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
 use super::diff::Differ;
-use super::edit::{Edit, untouched};
+use super::edit::{Edit, differing, pairs_outside};
 use super::kinds::{self, heading_level, is_closer};
 use super::lines::{indent, is_blank};
 
@@ -55,22 +55,6 @@ impl Lineage {
         keys.resize(lines.len(), [0; 8]);
         Self { keys, settings }
     }
-
-    /// A name that both set once under the same lines is one line, whatever its value.
-    fn of_both(old: &[&[u8]], new: &[&[u8]]) -> [Self; 2] {
-        let [mut old, mut new] = [old, new].map(Self::of);
-        for (name, line) in &old.settings {
-            if let (Some(from), Some(Some(to))) = (line, new.settings.get(name)) {
-                old.keys[*from] = *name;
-                new.keys[*to] = *name;
-            }
-        }
-        [old, new]
-    }
-
-    fn keys(&self) -> Vec<&[u8]> {
-        self.keys.iter().map(|key| &key[..]).collect()
-    }
 }
 
 /// The lines of a `[section]` are not indented, and yet stand under it.
@@ -101,31 +85,40 @@ pub struct Comparison<'a> {
     differ: &'a Differ,
     old: &'a [&'a [u8]],
     new: &'a [&'a [u8]],
-    lineages: [Lineage; 2],
+    keys: [Vec<Key>; 2],
+    /// The old and the new line of each name that has got another value.
+    changed_settings: Vec<(usize, usize)>,
 }
 
 impl<'a> Comparison<'a> {
     pub fn new(differ: &'a Differ, old: &'a [&'a [u8]], new: &'a [&'a [u8]]) -> Self {
         differ.budget().spend(STEPS_PER_LINE * (old.len() + new.len()));
-        Self { differ, old, new, lineages: Lineage::of_both(old, new) }
+        let [mut before, mut after] = [old, new].map(Lineage::of);
+        let mut changed_settings = Vec::new();
+        // A name that both set once under the same lines is one line, whatever its value.
+        for (name, line) in before.settings {
+            let (Some(from), Some(&Some(to))) = (line, after.settings.get(&name)) else { continue };
+            before.keys[from] = name;
+            after.keys[to] = name;
+            if old[from] != new[to] {
+                changed_settings.push((from, to));
+            }
+        }
+        Self { differ, old, new, keys: [before.keys, after.keys], changed_settings }
     }
 
     /// Whether these hunks leave a line under other lines than it stood under.
     pub fn is_crossed_by(&self, hunks: &[Edit]) -> bool {
-        let [old, new] = self.lineages.each_ref().map(|lineage| &lineage.keys);
+        let [old, new] = &self.keys;
         let mut pairs = pairs_outside(hunks, self.old.len());
         pairs.any(|(from, to)| old[from] != new[to] && !is_blank(self.old[from]))
     }
 
-    /// The old and the new line of each name that has got another value.
     pub fn changed_settings(&self) -> impl Iterator<Item = (usize, usize)> {
-        let [old, new] = &self.lineages;
-        let pairs =
-            old.settings.iter().filter_map(|(name, &from)| Some((from?, (*new.settings.get(name)?)?)));
-        pairs.filter(|&(from, to)| self.old[from] != self.new[to])
+        self.changed_settings.iter().copied()
     }
 
-    /// Whether a hunk has such a name several times, so that only the lines above tell which one has changed.
+    /// Whether a hunk has the name of a changed setting several times, so that only the lines above tell which one has changed.
     pub fn is_unclear_in(&self, hunks: &[Edit]) -> bool {
         let count = |lines: &[&[u8]], name| lines.iter().filter(|line| kinds::key(line) == name).count();
         self.changed_settings().any(|(from, _)| {
@@ -140,7 +133,7 @@ impl<'a> Comparison<'a> {
 
     /// The hunks between lines of one lineage. Those may differ in layout, or in a value.
     pub fn hunks(&self) -> Vec<Edit> {
-        let [old, new] = self.lineages.each_ref().map(Lineage::keys);
+        let [old, new] = self.keys.each_ref().map(|keys| Vec::from_iter(keys.iter().map(Key::as_slice)));
         self.differ.tokens(&old, &new)
     }
 
@@ -156,26 +149,8 @@ impl<'a> Comparison<'a> {
 
     /// `hunks`, and one for each run of the lines between them that differ all the same.
     pub fn with_restyled(&self, mut hunks: Vec<Edit>) -> Vec<Edit> {
-        let differing =
-            pairs_outside(&hunks, self.old.len()).filter(|&(from, to)| self.old[from] != self.new[to]);
-        let mut restyled: Vec<Edit> = Vec::new();
-        for (from, to) in differing {
-            match restyled.last_mut() {
-                Some(last) if last.old.end == from && last.new.end == to => *last = last.widened(0, 1),
-                _ => restyled.push(Edit { old: one(from), new: one(to) }),
-            }
-        }
-        hunks.extend(restyled);
+        hunks.extend(differing(pairs_outside(&hunks, self.old.len()), self.old, self.new));
         hunks.sort_by_key(|hunk| (hunk.old.start, hunk.new.start));
         hunks
     }
-}
-
-fn one(line: usize) -> Range<usize> {
-    line..line + 1
-}
-
-/// The numbers of each old line that no hunk has, and of the new line that it is.
-fn pairs_outside(hunks: &[Edit], old_len: usize) -> impl Iterator<Item = (usize, usize)> + use<> {
-    untouched(hunks, old_len).into_iter().flat_map(|kept| (kept.old..kept.old_end()).zip(kept.new..))
 }

@@ -2,9 +2,7 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
-
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::edit::Edit;
 

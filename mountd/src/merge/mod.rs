@@ -77,8 +77,8 @@ pub use edit::{Edit, Match, gaps};
 pub use kinds::is_decorator;
 pub use layout::{gist, is_quote, is_same_but_for_layout};
 pub use lines::{
-    Pieces, has_word, indent, is_blank, is_word, line_around, line_end, next_line_start, split_lines,
-    starts_line, tokens, whole_lines, without_line_end, words,
+    Pieces, first_word, has_word, indent, is_blank, is_word, line_around, line_end, next_line_start,
+    split_lines, starts_line, tokens, whole_lines, without_line_end, words,
 };
 pub use log::{Entry, Outcome, Replay};
 pub use origins::Copied;
