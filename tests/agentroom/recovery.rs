@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{Read, Write};
+use std::ops::Range;
 use std::process::Stdio;
 use std::sync::mpsc::{Sender, channel};
 use std::thread::{scope, sleep};
@@ -123,11 +124,20 @@ fn write_until_the_crash(room: &Room, agent: &Agent, n: usize, round: u32, close
 
 #[test]
 fn no_closed_save_is_lost_when_the_daemon_dies_among_writers() {
+    // Each round checks all earlier saves of its room, which takes ever longer.
+    const ROUNDS_IN_A_ROOM: u32 = 100;
+    let (mut rng, last) = (fastrand::Rng::with_seed(7), rounds().unwrap_or(12));
+    for first in (0..last).step_by(ROUNDS_IN_A_ROOM as usize) {
+        kill_among_writers(first..last.min(first + ROUNDS_IN_A_ROOM), &mut rng);
+    }
+}
+
+fn kill_among_writers(rounds: Range<u32>, rng: &mut fastrand::Rng) {
     let start: String = (0..8).map(|n| format!("// {n}\n")).collect();
     let room = Room::with(&[(F, &start)]);
     let agents = room.join(["a0", "a1", "a2", "a3", "a4", "a5", "a6", "a7"]);
-    let (mut rng, mut closed) = (fastrand::Rng::with_seed(7), Vec::new());
-    for round in 0..rounds().unwrap_or(12) {
+    let mut closed = Vec::new();
+    for round in rounds {
         let (sender, lines) = channel();
         scope(|threads| {
             for (n, agent) in agents.iter().enumerate() {
