@@ -14,6 +14,8 @@ use crate::system::progress::while_showing;
 use crate::text::block;
 
 const POLL: Duration = Duration::from_millis(250);
+/// A large team never comes to rest, so a watch waits for at most this many times the quiet that it wants.
+const PATIENCE: u32 = 30;
 
 /// Run a command on everybody's work and, if it fails, find whose edits make it fail
 ///
@@ -71,8 +73,11 @@ impl Check {
     /// Returns once the room has moved on from `checked` and come to rest, or with `None` at an interrupt.
     fn wait_for_quiet(&self, client: &Client, checked: &Position) -> Result<Option<Position>> {
         let mut seen = checked.clone();
-        let mut since = Instant::now();
-        while seen == *checked || since.elapsed() < self.quiet.duration() {
+        let mut last_change = Instant::now();
+        let mut first_change = None;
+        let quiet = self.quiet.duration();
+        let is_overdue = |first: Instant| first.elapsed() > quiet.saturating_mul(PATIENCE);
+        while seen == *checked || (last_change.elapsed() < quiet && !first_change.is_some_and(is_overdue)) {
             std::thread::sleep(POLL);
             if interrupt::has_come() {
                 return Ok(None);
@@ -80,7 +85,8 @@ impl Check {
             let now = position_of(client)?;
             if now != seen {
                 seen = now;
-                since = Instant::now();
+                last_change = Instant::now();
+                first_change.get_or_insert(last_change);
             }
         }
         Ok(Some(seen))

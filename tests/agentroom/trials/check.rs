@@ -80,6 +80,15 @@ fn a_watch_checks_again_after_saves_and_tells_a_culprit_once() {
 }
 
 #[test]
+fn a_watch_checks_in_a_room_that_never_comes_to_rest() {
+    let room = Room::with_git(&FILES);
+    room.sh("agentroom check --watch --quiet=1s -- true > /dev/null & watch=$!
+        until [ $(agentroom log --kind check | wc -l) -ge 2 ]; do date +%N > clock; sleep 0.2; done
+        kill $watch");
+    assert_eq!(room.logged("check", &["passed"])[..2], ["true", "true"]);
+}
+
+#[test]
 fn a_slow_check_shows_progress_on_a_terminal_and_nowhere_else() {
     let room = Room::with_git(&[("a.txt", "a\n")]);
     assert_has(&room.sh("script -qec 'agentroom check -- sleep 2' /dev/null"), "Checking... 1 s");
