@@ -88,6 +88,13 @@ impl Woven {
         Self { text, collisions: Vec::new() }
     }
 
+    /// One after the other, as an overlap.
+    pub fn both_versions(versions: Versions) -> Self {
+        let mut text = versions.earlier.clone();
+        text.append(&versions.later);
+        Self { collisions: vec![Collision::overlap(text.whole(), Standing::Both, versions)], text }
+    }
+
     pub fn append(&mut self, other: Self) {
         let start = self.text.len();
         self.text.append(&other.text);

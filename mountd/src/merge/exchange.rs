@@ -85,6 +85,18 @@ impl Stretch {
         self.they_changed && self.i_changed
     }
 
+    /// With so many of the untouched bytes above it.
+    pub fn widened_up(&self, by: usize) -> Self {
+        let widened = |range: &Range<usize>| range.start - by..range.end;
+        Self {
+            base: widened(&self.base),
+            theirs: widened(&self.theirs),
+            mine: widened(&self.mine),
+            merged: widened(&self.merged),
+            ..*self
+        }
+    }
+
     /// One stretch from the start of this one to the end of `last`.
     pub fn through(&self, last: &Self) -> Self {
         Self {

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::budget::Budget;
-use super::collision::{Collision, Standing, Versions, Woven};
+use super::collision::{Versions, Woven};
 use super::edit::gaps;
 use super::kinds::{heading_level, is_import, is_json_member, is_lead, last_mark};
 use super::lines::{Pieces, has_word, indent, is_blank};
@@ -119,7 +119,11 @@ impl Joiner<'_> {
             Bond::TheirsHoldsMine => their_part.woven,
             Bond::MineHoldsTheirs => my_part.woven,
             Bond::Namesakes => self.fuse(theirs, mine, pair),
-            Bond::Rivals => both_versions(their_part.woven.text, my_part.woven.text),
+            Bond::Rivals => Woven::both_versions(Versions {
+                base: Text::default(),
+                earlier: their_part.woven.text,
+                later: my_part.woven.text,
+            }),
         };
         Part { woven, spacing: their_part.spacing.with(my_part.spacing), is_member: their_part.is_member }
     }
@@ -208,13 +212,6 @@ impl Spacing {
 
 fn longer(theirs: Text, mine: Text) -> Text {
     if mine.len() > theirs.len() { mine } else { theirs }
-}
-
-fn both_versions(earlier: Text, later: Text) -> Woven {
-    let mut text = earlier.clone();
-    text.append(&later);
-    let versions = Versions { base: Text::default(), earlier, later };
-    Woven { collisions: vec![Collision::overlap(text.whole(), Standing::Both, versions)], text }
 }
 
 /// Puts blank lines and commas between the parts.

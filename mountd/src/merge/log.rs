@@ -18,7 +18,7 @@ pub struct Entry {
     pub removed: Vec<Text>,
     /// Formats 1 and 2 have none, nor has an entry that stands for many saves.
     pub reversal: Option<Reversal>,
-    /// The ids of the lines that a stale writer removed after a teammate had. Its update has no
+    /// The ids of what a stale writer removed after a teammate had. Its update has no
     /// effect on them, yet their removal is its work too.
     pub removed_again: Vec<Range<CharId>>,
 }

@@ -1,7 +1,9 @@
 //! Indents the lines that one side added as the other side has indented their neighbours.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
+use super::colon_blocks::ColonBlocks;
 use super::edit::{Edit, clipped, untouched};
 use super::lines::{Pieces, has_word, indent, is_blank, line_start, split_lines};
 use super::script::{adds_lines, removes_lines};
@@ -9,7 +11,7 @@ use super::side::Side;
 use super::text::{Splice, Text};
 
 /// A line at the level of an insertion is looked for among this many.
-const FURTHEST: usize = 1000;
+pub const FURTHEST: usize = 1000;
 
 /// The indentation of a line of the base that a side has kept.
 struct Margin<'a> {
@@ -19,7 +21,7 @@ struct Margin<'a> {
     wrap: Wrap,
 }
 
-/// Whether the side put a block around a line, or took one away.
+/// Whether the side put a line into a block, or took it out of one.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Wrap {
     No,
@@ -45,6 +47,7 @@ impl<'a> Margins<'a> {
         let lines = Pieces::lines(old);
         let mut margins: Vec<Margin> = Vec::new();
         let mut wrapped_level = None;
+        let blocks = LazyCell::new(|| [old, new].map(ColonBlocks::of));
         for (n, text) in lines.items.iter().enumerate().filter(|(_, text)| !is_blank(text)) {
             let line = lines.range(n);
             let first_mark = line.start + indent(text);
@@ -63,10 +66,12 @@ impl<'a> Margins<'a> {
             if !margin.is_changed() || wrapped_level > Some(level) {
                 wrapped_level = None;
             }
-            if margin.is_changed()
-                && header_indent(old, side, margin.line.start)
-                    .is_some_and(|at| at < level.max(margin.new.len()))
-            {
+            let has_new_header = || {
+                header_indent(old, side, margin.line.start).is_some_and(|at| at < level.max(margin.new.len()))
+            };
+            let is_first_to_cross =
+                || wrapped_level.is_none() && blocks[0].has_crossed(margin.line.start, &blocks[1], start);
+            if margin.is_changed() && (has_new_header() || is_first_to_cross()) {
                 wrapped_level = Some(level);
                 margin.wrap = Wrap::FirstLine;
             } else if wrapped_level == Some(level) {

@@ -90,7 +90,7 @@ impl<'a> Rewrite<'a> {
         }))
     }
 
-    /// The ids of the lines that it removes, and of which the head has nothing left in their place.
+    /// The ids of the lines and words that it removes, and of which the head has nothing left in their place.
     ///
     /// If it `collided`, the lines that it edits count too: each then came back as a whole, in the
     /// writer's version, and so replaces the old one.
@@ -110,6 +110,22 @@ impl<'a> Rewrite<'a> {
                 }
             }
         }
+        for cut in self.cuts_made_by_both() {
+            gone.copy(self.base, cut);
+        }
         gone.runs(gone.whole()).map(|run| run.id..run.end_id()).collect()
+    }
+
+    /// The parts of lines that it removes, and that the head lacks too, with nothing in their place.
+    fn cuts_made_by_both(&self) -> impl Iterator<Item = Range<usize>> {
+        let [old, new] = [self.base.bytes(), self.new.bytes()];
+        let is_their_cut = |cut: &Range<usize>| {
+            let next = self.they_kept.partition_point(|kept| kept.old < cut.end);
+            matches!(self.they_kept.get(next.saturating_sub(1)..=next), Some([above, below])
+                if (above.old_end()..below.old) == *cut && above.new_end() == below.new)
+        };
+        let cuts =
+            self.edits.iter().filter(move |edit| edit.new.is_empty() && !removes_lines(edit, old, new));
+        cuts.map(|edit| edit.old.clone()).filter(is_their_cut)
     }
 }

@@ -4,11 +4,12 @@ use super::collision::{Collision, Standing, Versions, Woven};
 use super::diff::Differ;
 use super::join;
 use super::layout::is_same_but_for_layout;
-use super::lines::{BOM, ends_line, line_end, without_line_end};
+use super::lines::{BOM, Pieces, ends_line, line_end, split_lines, without_line_end};
 use super::margins::Margins;
 use super::members::repeated_declarations;
 use super::partners::Place;
 use super::side::{Side, Whose};
+use super::tables::has_lost_cells;
 use super::text::Text;
 use super::weave::{OnCollision, weave};
 
@@ -16,9 +17,33 @@ pub fn weave_texts(differ: &Differ, base: &Text, theirs: &Text, mine: &Text) -> 
     let woven = with_whole_lines([base, theirs, mine], |[base, theirs, mine]| {
         let woven = fit_and_weave(differ, base, theirs, mine);
         let repeats = repeated_declarations(base, theirs, mine, &woven.text);
-        woven.spliced(repeats.into_iter().map(|line| (line, Text::default())).collect())
+        let woven = woven.spliced(repeats.into_iter().map(|line| (line, Text::default())).collect());
+        let sides = [theirs.bytes(), mine.bytes()];
+        if woven.collisions.is_empty() && has_lost_cells(base.bytes(), sides, woven.text.bytes()) {
+            return Woven::both_versions(Versions {
+                base: base.clone(),
+                earlier: theirs.clone(),
+                later: mine.clone(),
+            });
+        }
+        with_new_line_ends(woven, base.bytes(), sides)
     });
     (woven.text, woven.collisions)
+}
+
+/// Where one side has converted all line ends, the other's new lines get them too.
+fn with_new_line_ends(woven: Woven, base: &[u8], sides: [&[u8]; 2]) -> Woven {
+    let Some(old) = sole_line_end(base) else { return woven };
+    let Some(new) = sides.into_iter().filter_map(sole_line_end).find(|&end| end != old) else { return woven };
+    let lines = Pieces::lines(woven.text.bytes());
+    let ends =
+        (0..lines.len()).filter(|&n| line_end(lines.items[n]) == Some(old)).map(|n| lines.range(n).end);
+    let splices = ends.map(|end| (end - old.len()..end, Text::unwritten(new))).collect();
+    woven.spliced(splices)
+}
+
+fn sole_line_end(text: &[u8]) -> Option<&'static [u8]> {
+    line_end(text).filter(|&first| split_lines(text).filter_map(line_end).all(|end| end == first))
 }
 
 /// `base` with the changes of both sides. `None` if they overlap.

@@ -4,6 +4,7 @@ use super::collision::{Standing, Versions, Woven};
 use super::diff::Differ;
 use super::exchange::{Exchange, Mender, Repair, Stretch, stretches};
 use super::lines::{BOM, indent, is_blank, share_a_line, split_lines};
+use super::margins::FURTHEST;
 use super::moves::{self, Passage};
 use super::repeats::cuts_off;
 use super::side::Whose;
@@ -55,7 +56,7 @@ impl Texts<'_> {
 
     /// Each stretch, with its text if that takes both sides.
     fn weave(self, differ: &Differ, stretches: &[Stretch]) -> Vec<(Stretch, Option<Woven>)> {
-        let stretches = self.join_related(stretches);
+        let stretches = self.with_outer_lines(self.join_related(stretches));
         if !stretches.iter().any(Stretch::is_contested) {
             return stretches.into_iter().map(|stretch| (stretch, None)).collect();
         }
@@ -114,6 +115,39 @@ impl Texts<'_> {
             }
         }
         joined
+    }
+
+    /// What a new indentation means shows only beside the line above that is indented no further.
+    fn with_outer_lines(self, stretches: Vec<Stretch>) -> Vec<Stretch> {
+        let mut widened: Vec<Stretch> = Vec::new();
+        for mut stretch in stretches {
+            if stretch.is_contested()
+                && self.is_indented_anew(&stretch)
+                && let Some(start) = self.outer_line_above(&stretch)
+            {
+                while let Some(above) = widened.pop_if(|above| above.base.end > start) {
+                    stretch = above.through(&stretch);
+                }
+                stretch = stretch.widened_up(stretch.base.start.saturating_sub(start));
+            }
+            widened.push(stretch);
+        }
+        widened
+    }
+
+    /// Its start in the base.
+    fn outer_line_above(self, stretch: &Stretch) -> Option<usize> {
+        let sides = [&self.theirs.bytes()[stretch.theirs.clone()], &self.mine.bytes()[stretch.mine.clone()]];
+        let lines = sides.into_iter().flat_map(split_lines);
+        let level = lines.filter(|line| !is_blank(line)).map(indent).min()?;
+        let mut start = stretch.base.start;
+        for line in split_lines(&self.base.bytes()[..start]).rev().take(FURTHEST) {
+            start -= line.len();
+            if !is_blank(line) && indent(line) <= level {
+                return Some(start);
+            }
+        }
+        None
     }
 
     /// Whether they may hold one change, which the two sides placed differently.

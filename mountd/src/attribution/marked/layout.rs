@@ -3,22 +3,34 @@
 //! It holds only where the text that it lays out does, so it keeps none of that from leaving. And an
 //! edit that cannot do without it takes it along, so it keeps none from being committed.
 
+use std::cell::LazyCell;
+
 use memchr::memchr_iter;
 
 use super::row::{Presence, Row};
-use super::{MarkId, MarkedText, Piece, Save};
+use super::{Mark, MarkId, MarkedText, Piece, Save};
 use crate::merge::{
-    Edit, has_word, indent, is_blank, is_quote, is_same_but_for_layout, split_lines, starts_line, whole_lines,
+    ColonBlocks, Edit, has_word, indent, is_blank, is_quote, is_same_but_for_layout, split_lines,
+    starts_line, whole_lines,
 };
 
 /// The ordered edits, each with whether it changes nothing but layout.
 pub fn with_layout(edits: &[Edit], old: &[u8], new: &[u8]) -> Vec<(Edit, bool)> {
     let mut layout = Vec::new();
     let mut edits = edits;
+    let blocks = LazyCell::new(|| [old, new].map(ColonBlocks::of));
+    let crosses_block = |edit: &Edit| {
+        starts_line(old, edit.old.start)
+            && starts_line(new, edit.new.start)
+            && is_blank(&old[edit.old.clone()])
+            && is_blank(&new[edit.new.clone()])
+            && blocks[0].has_crossed(edit.old.start, &blocks[1], edit.new.start)
+    };
     for hunk in whole_lines(edits, old, new) {
         let (within, later) = edits.split_at(edits.partition_point(|edit| edit.old.end <= hunk.old.end));
         edits = later;
-        let says_the_same = is_same_but_for_layout(&old[hunk.old], &new[hunk.new]);
+        let says_the_same =
+            is_same_but_for_layout(&old[hunk.old], &new[hunk.new]) && !within.iter().any(crosses_block);
         for edit in within {
             let removed = &old[edit.old.clone()];
             let added = &new[edit.new.clone()];
@@ -98,6 +110,7 @@ impl MarkedText {
             return;
         }
         let mut adopted = self.margins_around_new_lines(first_new_mark);
+        adopted.extend(self.line_ends_around_new_lines(first_new_mark));
         let pieces = Vec::from_iter(self.pieces());
         for line in self.unwrapped_lines(&pieces) {
             if self.rests_on_layout(line, first_new_mark) {
@@ -145,6 +158,16 @@ impl MarkedText {
         adopted
     }
 
+    /// A file has one kind of line end. So a new line rests on every conversion of one.
+    fn line_ends_around_new_lines(&self, first_new_mark: MarkId) -> Vec<MarkId> {
+        let ends = || self.pieces().filter(|piece| self.bytes_of(piece).contains(&b'\n'));
+        if !ends().any(|piece| piece.mark >= first_new_mark && self.is_present(piece)) {
+            return Vec::new();
+        }
+        let marks = ends().flat_map(|piece| self.chain(piece.mark)).filter(|&mark| mark < first_new_mark);
+        marks.filter(|&mark| self.mark(mark).is_layout && self.mark(mark).converts_line_end).collect()
+    }
+
     /// The pieces of each line, as if no line had been wrapped or joined. One that holds a line's end
     /// and the start of the next is in both.
     fn unwrapped_lines<'a>(&self, pieces: &'a [&'a Piece]) -> Vec<&'a [&'a Piece]> {
@@ -163,8 +186,9 @@ impl MarkedText {
 
     /// Whether it is a line break that layout has put into a line, or taken out.
     fn is_wrapping(&self, piece: &Piece) -> bool {
-        let is_within_line = |mark: MarkId| self.mark(mark).is_layout && self.mark(mark).is_inline;
-        self.bytes_of(piece).contains(&b'\n') && self.chain(piece.mark).any(is_within_line)
+        let is_within_line = |mark: &Mark| mark.is_layout && mark.is_inline && !mark.converts_line_end;
+        self.bytes_of(piece).contains(&b'\n')
+            && self.chain(piece.mark).any(|mark| is_within_line(self.mark(mark)))
     }
 
     /// Whether the new edits in a line remove some of its layout, or were made after it was wrapped anew.

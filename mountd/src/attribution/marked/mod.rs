@@ -2,6 +2,7 @@
 //! inserted and deleted it. Any choice of saves then gives a text.
 
 mod layout;
+mod repeated_words;
 mod replace;
 mod row;
 mod spacing;
@@ -66,6 +67,8 @@ pub struct Mark {
     pub is_inline: bool,
     /// It changed nothing but layout.
     pub is_layout: bool,
+    /// It put one kind of line end in place of the other.
+    converts_line_end: bool,
     /// Of layout: the insertions whose text it lays out. Without those it is void.
     pub hosts: Vec<MarkId>,
     /// The later saves that did the same from a stale base, or that cannot do without this layout.

@@ -8,7 +8,7 @@ use super::row::Row;
 use super::spacing::Spacing;
 use super::{Mark, MarkId, MarkedText, Piece, Save, Way, push};
 use crate::agent::AgentId;
-use crate::merge::{CharId, Edit, Match, Text, gaps, line_around, starts_line};
+use crate::merge::{CharId, Edit, Match, Text, gaps, line_around, line_end, starts_line};
 
 impl MarkedText {
     /// Brings the pieces from the current text to `after`.
@@ -25,12 +25,15 @@ impl MarkedText {
         for &(ref edit, is_layout) in &steps {
             self.keep(edit.old.start - done, &mut rest);
             let is_inline = !are_whole_lines(&self.current, &edit.old) || !are_whole_lines(after, &edit.new);
+            let ends =
+                [&self.current.bytes()[edit.old.clone()], &after.bytes()[edit.new.clone()]].map(line_end);
             let mark = Mark {
                 save,
                 inserts: true,
                 previous: None,
                 is_inline,
                 is_layout: is_layout && is_written,
+                converts_line_end: matches!(ends, [Some(old), Some(new)] if old != new),
                 hosts: Vec::new(),
                 twins: Vec::new(),
                 successor: None,

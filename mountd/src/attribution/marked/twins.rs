@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
+use super::repeated_words::repeated_in_lines;
 use super::row::Presence::{Gone, Present};
-use super::{MarkId, MarkedText, Piece, Save, push};
+use super::{Mark, MarkId, MarkedText, Piece, Save, push};
 use crate::attribution::ids::IdSet;
 use crate::merge::{CharId, Pieces, Text, has_word};
 
@@ -88,19 +89,49 @@ fn nearest(numbers: &[usize], to: usize) -> Option<usize> {
 }
 
 impl MarkedText {
-    /// Finds the lines that a save inserted and the mender removed again, because they were there.
+    /// Finds the lines and words that a save inserted and the mender removed again, because they were there.
     pub(super) fn note_added_again(&mut self, save: Save, unmended: &Text, after: &Text) {
-        let twins = Exchanged::new(&self.current, unmended, after).repeated();
+        let lines = Exchanged::new(&self.current, unmended, after).repeated();
+        self.add_twins(lines, save, |_| true);
+        let words = repeated_in_lines(&self.current, unmended, after);
+        let insertions = self.add_twins(words, save, |mark| mark.is_inline && !mark.is_layout);
+        if insertions.is_empty() {
+            return;
+        }
+        // It has replaced the same words by them.
+        let mut pieces = std::mem::take(&mut self.pieces);
+        for piece in pieces.only_mut(Gone) {
+            if self.mark(piece.mark).successor.is_some_and(|insertion| insertions.contains(&insertion)) {
+                self.add_twin(piece, save);
+            }
+        }
+        self.pieces = pieces;
+    }
+
+    /// Makes `save` a twin of the marks that count in ordered ranges of the current text, and returns those.
+    fn add_twins(
+        &mut self,
+        ranges: Vec<Range<usize>>,
+        save: Save,
+        counts: fn(&Mark) -> bool,
+    ) -> HashSet<MarkId> {
+        let mut marks = HashSet::default();
         let mut rest = std::mem::take(&mut self.pieces);
         let mut done = 0;
-        for line in twins {
-            self.keep(line.start - done, &mut rest);
-            let mut pieces = rest.take(line.len(), &[Present]);
-            pieces.only_mut(Present).for_each(|piece| self.add_twin(piece, save));
+        for range in ranges {
+            self.keep(range.start - done, &mut rest);
+            let mut pieces = rest.take(range.len(), &[Present]);
+            for piece in pieces.only_mut(Present) {
+                if counts(self.mark(piece.mark)) {
+                    marks.insert(piece.mark);
+                    self.add_twin(piece, save);
+                }
+            }
             self.pieces.append(pieces);
-            done = line.end;
+            done = range.end;
         }
         self.pieces.append(rest);
+        marks
     }
 
     /// Finds the deleted pieces that a stale save deleted too.

@@ -74,3 +74,23 @@ fn indentation_under_a_new_line_is_no_layout() {
     let log = Log::new("a\n").then(ALICE, "a\nrun()\n").then(BOB, "a\nif ready:\n    run()\n");
     assert_eq!(log.share("a\n", BOB), Err(vec![ALICE]));
 }
+
+#[test]
+fn indentation_that_changes_a_lines_block_is_no_layout() {
+    let file = |body: &str| format!("def f():\n    for x in xs:\n        work(x)\n{body}    end()\n");
+    let base = file("        a()\n\n        b()\n");
+    let dedented = file("    a()\n\n    b()\n");
+    let longer = |text: &str| format!("{text}    last()\n");
+    let log = Log::new(&base).then(ALICE, &dedented).then(BOB, &longer(&dedented));
+    assert_eq!([log.share(&base, ALICE), log.share(&base, BOB)], [Ok(dedented), Ok(longer(&base))]);
+}
+
+#[test]
+fn only_a_new_line_takes_a_conversion_of_line_ends_along() {
+    let base = "one\r\ntwo\r\nthree\r\n";
+    for [edited, share] in [["one\n2\nthree\n", "one\r\n2\r\nthree\r\n"], ["one\ntwo\nnew\nthree\n"; 2]] {
+        let log =
+            Log::new(base).then(ALICE, &base.replace('\r', "")).then(BOB, &edited.replace('2', "two 2"));
+        assert_eq!(log.share(base, BOB), Ok(share.replace('2', "two 2")));
+    }
+}

@@ -119,6 +119,27 @@ fn independent_edits_come_apart_again() {
 }
 
 #[test]
+fn an_edit_that_both_made_within_a_line_belongs_to_both() {
+    for [old, hers, his] in [
+        ["from os import path", "from os import path, cwd", "from os import path, cwd"],
+        ["from os import path", "from os import path, cwd, sep", "from os import path, cwd"],
+        ["from os import path", "from os import path, cwd", "from os import path, sep, cwd"],
+        ["LIMIT = 1", "LIMIT = 5", "LIMIT = 5"],
+        ["if a < b:", "if a <= b:", "if a <= b:"],
+        ["f(a, old)", "f(a)", "f(a)"],
+    ] {
+        let base = format!("{old}\n\nmain()\n");
+        let alice = format!("{hers}\n\nmain()\nalice()\n");
+        let bob = format!("{his}\n\nbob()\nmain()\n");
+        let log = Log::new(&base).then(ALICE, &alice).saved(BOB, 1, !GIT, &bob);
+        let sorted = |text: &str| text.replace("sep, cwd", "cwd, sep");
+        assert_eq!([log.without(BOB), log.without(ALICE)], [alice.clone(), sorted(&bob)]);
+        assert_eq!([log.share(&base, ALICE), log.share(&base, BOB)], [Ok(alice.clone()), Ok(sorted(&bob))]);
+        assert_eq!(log.share(&alice, BOB), Ok(log.file.text()));
+    }
+}
+
+#[test]
 fn a_line_that_both_added_belongs_to_both() {
     let alice = "import db\n\nmain()\nalice()\n";
     let bob = "import db\n\nbob()\nmain()\n";

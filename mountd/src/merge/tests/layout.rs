@@ -73,3 +73,44 @@ fn a_formatter_keeps_the_ids_of_all_words() {
     let bobs = text.runs(text.whole()).filter(|run| run.id.author == BOB);
     assert!(!bobs.into_iter().any(|run| crate::merge::has_word(&text.bytes()[run.range])));
 }
+
+#[test]
+fn a_line_beside_lines_that_have_left_their_block_is_an_overlap() {
+    let file = |body: &str| format!("def f(xs):\n    for x in xs:\n        work(x)\n{body}    return 1\n");
+    let base = file("        a()\n        b()\n");
+    let dedented = file("    a()\n    b()\n");
+    for (added, wanted, overlaps) in [
+        ("        new()\n        a()\n        b()\n", "        new()\n    a()\n    b()\n", true),
+        ("        a()\n        new()\n        b()\n", "    a()\n    new()\n    b()\n", false),
+        ("        a()\n        b()\n        new()\n", "    a()\n    b()\n        new()\n", true),
+    ] {
+        check(&base, [&dedented, &file(added)], &[&file(wanted)], overlaps);
+    }
+}
+
+#[test]
+fn new_lines_follow_a_formatter_that_mends_indentation() {
+    for [base, formatted, added, wanted] in [
+        [
+            "if (a) {\nb()\n}\n",
+            "if (a) {\n  b()\n}\n",
+            "if (a) {\nb()\nc()\n}\n",
+            "if (a) {\n  b()\n  c()\n}\n",
+        ],
+        ["k:\n- a\nz: 1\n", "k:\n  - a\nz: 1\n", "k:\n- a\n- b\nz: 1\n", "k:\n  - a\n  - b\nz: 1\n"],
+    ] {
+        check(base, [formatted, added], &[wanted], false);
+    }
+}
+
+#[test]
+fn new_lines_get_the_line_ends_that_a_teammate_has_converted_to() {
+    for [old, new] in [["\r\n", "\n"], ["\n", "\r\n"]] {
+        let text = |lines: &str, end: &str| lines.replace(' ', end).into_bytes();
+        let sides = [text("a b ", new), text("a new b ", old)];
+        for [first, second] in [[0, 1], [1, 0]] {
+            let saved = merge(&text("a b ", old), &sides[first], &sides[second]);
+            assert_eq!((saved.after.bytes(), saved.collisions.len()), (&text("a new b ", new)[..], 0));
+        }
+    }
+}

@@ -276,3 +276,20 @@ fn a_disputed_number_that_is_typed_into_another_line_is_no_second_overlap() {
     let saved = merge(shop("3", "2").as_bytes(), shop("4", "2").as_bytes(), shop("5", "3").as_bytes());
     assert_eq!(saved.collisions.len(), 1);
 }
+
+#[test]
+fn two_new_columns_lose_no_cell() {
+    for [base, linux, macos] in [
+        [
+            "| Name |\n|---|\n| a |\n",
+            "| Name | Linux |\n|---|---|\n| a | no |\n",
+            "| Name | Mac |\n|---|---|\n| a | yes |\n",
+        ],
+        ["name\na\nb\n", "name,linux\na,yes\nb,no\n", "name,mac\na,yes\nb,yes\n"],
+    ] {
+        let both = [format!("{linux}{macos}"), format!("{macos}{linux}")];
+        check(base, [linux, macos], &[&both[0], &both[1]], true);
+        check(base, [linux, linux], &[linux], false);
+    }
+    check("n\na\n", ["n,x\na,1\n", "n,y\na,2\n"], &["n,x,y\na,1,2\n", "n,y,x\na,2,1\n"], false);
+}
