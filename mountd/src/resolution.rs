@@ -14,7 +14,7 @@ use crate::filesystem::Filesystem;
 use crate::history::content::Content;
 use crate::history::{ConflictId, ConflictRow, FileId, Tracked};
 use crate::knowledge::View;
-use crate::merge::{Differ, Text, weave_texts};
+use crate::merge::{Differ, Outcome, Replay, Text, weave_texts};
 use crate::numbers::ChangeNumber;
 
 /// Together longer than the steps of a save are waited for.
@@ -93,6 +93,8 @@ struct Current {
     file: Tracked,
     content: Content,
     text: Text,
+    /// What is left of it if the decision goes against it.
+    remainder: Content,
 }
 
 /// The saves that carry a decision out, for each file in turn.
@@ -168,7 +170,11 @@ impl Filesystem {
                     Some(Err(Refusal::Busy)) => return Ok(Err(Refusal::Busy)),
                     other => other.and_then(Result::ok),
                 };
-                plan_for_file(&row.conflict, keep, current, moved, &check)
+                let is_taken_apart =
+                    matches!(row.conflict.subject, Subject::Renamed { .. }) && keep != InForce::Both;
+                let saved =
+                    if is_taken_apart { self.as_saved(current, row.filing.change)? } else { Ok(current) };
+                saved.and_then(|saved| plan_for_file(&row.conflict, keep, saved, moved, &check))
             }
             None => plan_for_lines(&rows, keep, current, &check),
         };
@@ -186,8 +192,27 @@ impl Filesystem {
             let Some(file) = workspace.file_at_rest(&path)? else { return Ok(Err(Refusal::Busy)) };
             let content = workspace.history().content(file.id, file.head)?;
             let text = Text::clone(&workspace.history().resolve(file.id, &View::At(file.head))?.text);
-            Ok(Ok(Current { file, content, text }))
+            Ok(Ok(Current { file, content, text, remainder: Content::Absent }))
         })
+    }
+
+    /// A save under a file's old name may have been joined with a new file there. This parts the two again.
+    fn as_saved(&self, current: Current, change: ChangeNumber) -> Result<Result<Current, Refusal>> {
+        let log = self.with(|workspace| workspace.store().log(current.file.id))?;
+        let (earlier, rest) = log.split_at(log.partition_point(|(version, _)| version.change < change));
+        let mut replay = Replay::new();
+        earlier.iter().try_for_each(|(_, entry)| replay.skip(entry))?;
+        let new_file = replay.text();
+        let entry = match rest {
+            _ if new_file.is_empty() => return Ok(Ok(current)),
+            [(_, entry)] => entry,
+            _ => return Ok(Err(Refusal::Diverged)),
+        };
+        let Outcome { text, unmended } = replay.read(entry)?;
+        let both = unmended.unwrap_or(text);
+        let saved = both.missing_from(&new_file).into_iter().flat_map(|range| &both.bytes()[range]);
+        let content = Content::Text(saved.copied().collect());
+        Ok(Ok(Current { content, remainder: Content::Text(new_file.bytes().into()), ..current }))
     }
 
     fn carry_out(&self, plan: Plan, conflicts: &[ConflictId]) -> Result<Result<Resolution, Refusal>> {
@@ -213,7 +238,7 @@ fn plan_for_lines(
     current: Current,
     check: Check,
 ) -> Result<Plan, Refusal> {
-    let Current { file, content, mut text } = current;
+    let Current { file, content, mut text, .. } = current;
     let mut resolution = Resolution { path: file.path.clone(), ..Resolution::default() };
     let mut versions = Vec::new();
     for ConflictRow { conflict, .. } in rows {
@@ -275,16 +300,18 @@ fn plan_for_file(
             plan.join(earlier, seen, saved, moved, check)?;
         }
         (Subject::Renamed { .. }, None, InForce::Earlier) => return Err(Refusal::NoPlace),
-        (_, _, InForce::Earlier) => plan.delete(conflict.later, saved.file),
+        (_, _, InForce::Earlier) => plan.give_up(conflict.later, saved),
         _ => plan.saves.push((saved.file, vec![(conflict.later, saved.content)])),
     }
     Ok(plan)
 }
 
 impl Plan {
-    fn delete(&mut self, author: AgentId, file: Tracked) {
-        self.resolution.deleted.push(file.path.clone());
-        self.saves.push((file, vec![(author, Content::Absent)]));
+    fn give_up(&mut self, author: AgentId, Current { file, remainder, .. }: Current) {
+        if remainder == Content::Absent {
+            self.resolution.deleted.push(file.path.clone());
+        }
+        self.saves.push((file, vec![(author, remainder)]));
     }
 
     /// Leaves one of a file's two names, with the edits that `author` has made under the other.
@@ -307,7 +334,7 @@ impl Plan {
         } else if other.content != Content::Absent && other.content != kept.content {
             return Err(Refusal::Diverged);
         }
-        self.delete(author, other.file);
+        self.give_up(author, other);
         Ok(())
     }
 }

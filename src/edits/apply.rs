@@ -53,7 +53,7 @@ impl Plan {
             return Err(Failure::new(format!("{} is a folder now", blocked.path), "Move it away first."));
         }
         let is_vacated = |path: &RoomPath| {
-            self.renames.iter().any(|(from, _)| from == path)
+            self.renames.iter().any(|(from, _)| path.as_ref().starts_with(from))
                 || self.differences.iter().any(|it| it.path == *path && it.after == Content::Absent)
         };
         match self.renames.iter().find(|(_, to)| top.join(to).symlink_metadata().is_ok() && !is_vacated(to)) {

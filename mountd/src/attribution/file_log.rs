@@ -63,7 +63,29 @@ impl<'a> FileLog<'a> {
             }
             was_edited = version.agent.is_somebody();
         }
-        Ok(Self { files, file, entries })
+        let mut log = Self { files, file, entries };
+        if let Some(author) = log.author_of_returned_whole()?
+            && let Some((head, _)) = log.entries.last_mut()
+        {
+            head.agent = author;
+        }
+        Ok(log)
+    }
+
+    /// Whose the latest version is, if it is no text and git or `restore` has only put it back. It has no
+    /// characters that could tell.
+    fn author_of_returned_whole(&self) -> Result<Option<AgentId>> {
+        let Some(head) = self.versions().next_back().filter(|head| head.form != Form::Text) else {
+            return Ok(None);
+        };
+        let last_written = self.entries.iter().rposition(|(version, _)| version.command.is_none());
+        let since = self.versions().skip(last_written.unwrap_or(0));
+        let mut alike = since.filter(|version| version.form == head.form && version.agent.is_somebody());
+        let Some(first) = alike.find(|version| version.brought.is_none() && version.revision < head.revision)
+        else {
+            return Ok(None);
+        };
+        Ok((self.content(Some(first))? == self.content(Some(head))?).then_some(first.agent))
     }
 
     /// The same log, in which what `agents` saved after `change` is somebody else's.
@@ -304,12 +326,14 @@ impl<'a> FileLog<'a> {
         let turns = self.creations_and_deletions();
         let Some(last) = turns.last() else { return Work::standing_alone(before.clone(), before) };
         let existed = before != Content::Absent;
-        let exists_if_empty = if agents.contains(&last.agent) { last.form != Form::Absent } else { existed };
+        // git and `restore` create nothing: they only put a file back.
+        let creation = turns.iter().rfind(|turn| turn.form != Form::Absent && turn.command.is_none());
+        let is_new = last.form != Form::Absent && !existed;
+        let author = creation.filter(|turn| is_new && turn.agent.is_somebody()).unwrap_or(last).agent;
+        let exists_if_empty = if agents.contains(&author) { last.form != Form::Absent } else { existed };
         if text.is_empty() && !exists_if_empty {
             return Work { builds_on, ..Work::standing_alone(before, Content::Absent) };
         }
-        // git and `restore` create nothing: they only put a file back.
-        let creation = turns.iter().rfind(|turn| turn.form != Form::Absent && turn.command.is_none());
         if let Some(creation) = creation
             && !existed
             && !agents.contains(&creation.agent)

@@ -91,7 +91,7 @@ impl Filesystem {
         let is_by_teammate = |version: &VersionRow| version.agent.is_somebody() && !is_theirs(version);
         // git may bring back what a teammate once wrote, as by `git stash pop`.
         let may_be_teammates =
-            log.iter().any(|(version, _)| is_by_teammate(version) && version.command.is_none());
+            log.iter().any(|(version, _)| is_by_teammate(version) && version.brought.is_none());
         let is_own_edit = |version: &VersionRow| {
             is_theirs(version)
                 && version.change <= ChangeNumber::new(until)

@@ -7,9 +7,12 @@ use super::difference::Difference;
 use super::file_log::{FileLog, Saves, Work};
 use super::renames::Rename;
 use crate::agent::AgentName;
+use crate::change::{Action, Change};
 use crate::error::Result;
 use crate::filesystem::Filesystem;
+use crate::folder::moved;
 use crate::history::FileId;
+use crate::history::content::Content;
 use crate::numbers::ChangeNumber;
 
 /// What to take back.
@@ -58,10 +61,31 @@ impl Filesystem {
             }
         };
         let files = changes.iter().filter_map(|(_, file)| *file).collect();
-        let differences = self.files_without(files, &saves, scope)?;
+        let mut differences = self.files_without(files, &saves, scope)?;
         let mut moves = self.renames()?.taking_back(is_undone);
         moves.retain(|(from, to)| from.starts_with(scope) || to.starts_with(scope));
+        for (change, file) in changes.iter().filter(|(change, _)| change.action == Action::Delete) {
+            let Some(file) = file.filter(|_| change.path.starts_with(scope)) else { continue };
+            let Some(beside) = self.displaced_without(file, change, &saves)? else { continue };
+            if moves.iter().any(|(from, _)| change.path.starts_with(from)) {
+                let follow =
+                    |name: PathBuf, (from, to): &(PathBuf, PathBuf)| moved(&name, from, to).unwrap_or(name);
+                moves.push((moves.iter().fold(beside.path.clone(), follow), change.path.clone()));
+            }
+            differences.push(beside);
+        }
+        differences.sort_by(|a, b| a.path.cmp(&b.path));
         Ok((differences, moves))
+    }
+
+    /// A deleted file whose path a renamed one has taken. It comes back beside that, until the path is free.
+    fn displaced_without(&self, file: FileId, delete: &Change, saves: &Saves) -> Result<Option<Difference>> {
+        let (None, mode) = self.path_and_mode(file)? else { return Ok(None) };
+        let after = FileLog::read(self, file)?.without(saves, &|| self.grammar(&delete.path))?.after;
+        let path = delete.path.with_added_extension(format!("restored-{}", delete.number));
+        let is_needed = after != self.content(&delete.path)? && self.content(&path)? == Content::Absent;
+        Ok((is_needed && after != Content::Absent)
+            .then(|| Difference::new(path, Content::Absent, after, mode)))
     }
 
     fn files_without(&self, files: BTreeSet<FileId>, saves: &Saves, scope: &Path) -> Result<Vec<Difference>> {
@@ -85,7 +109,6 @@ impl Filesystem {
                 });
             }
         }
-        differences.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(differences)
     }
 }

@@ -21,7 +21,7 @@ use crate::identity::Role;
 use crate::knowledge::{Base, Basis, keeps_removed_words};
 use crate::merge::grammar::Fault;
 use crate::merge::{Differ, Pieces, Run, Saved, Text, has_word, split_lines};
-use crate::numbers::ChangeNumber;
+use crate::numbers::{ChangeNumber, Revision};
 
 // Every finding goes into the log and into some model's context, so each is cut short.
 const MOST_OVERLAPS: usize = 20;
@@ -71,13 +71,11 @@ impl History {
             findings,
             new_path: None,
         };
-        let creates =
-            action == Action::Write && footing.previous.is_none_or(|last| last.form == Form::Absent);
-        if creates
+        if action == Action::Write
             && save.writer.role != Role::Git
             && save.writer.role != Role::Restorer
             && save.resolves.is_none()
-            && let Some(removal) = self.removal_of(&file.path)?
+            && let Some(removal) = self.removal_unknown_to(file, footing, saved)?
             && removal.agent != change.agent
             && Moment::from(removal.time) > self.roster.joined(save.writer.agent)
         {
@@ -161,19 +159,38 @@ impl History {
         Ok(victims)
     }
 
-    /// The delete or rename, perhaps of a folder above it, that left nothing at `path`.
-    fn removal_of(&self, path: &Path) -> Result<Option<Change>> {
-        let mut candidates = Vec::from_iter(self.last_change(path)?);
+    /// What has taken away the file that the writer may have meant. A rename counts even if another file has
+    /// come in its place, unless the writer has seen that one.
+    fn removal_unknown_to(&self, file: &Tracked, footing: &Footing, saved: &Saved) -> Result<Option<Change>> {
+        if footing.previous.is_none_or(|last| last.form == Form::Absent) {
+            return self.removal_of(&file.path, ChangeNumber::LATEST);
+        }
+        if !saved.base.text.is_empty() || saved.before.is_empty() {
+            return Ok(None);
+        }
+        let Some(first) = self.store.version(file.id, Revision::FIRST)? else { return Ok(None) };
+        let removal = self.removal_of(&file.path, first.change.previous())?;
+        Ok(removal.filter(|removal| removal.action == Action::Rename))
+    }
+
+    /// The delete or rename, perhaps of a folder above it, that had left nothing at `path` by the change `then`.
+    fn removal_of(&self, path: &Path, then: ChangeNumber) -> Result<Option<Change>> {
+        let mut candidates = Vec::from_iter(self.last_change(path, then)?);
         for folder in path.ancestors().skip(1) {
-            candidates.extend(self.rename_that_took_along(folder, path)?);
+            candidates.extend(self.rename_that_took_along(folder, path, then)?);
         }
         let latest = candidates.into_iter().max_by_key(|change| change.number);
         Ok(latest.filter(|change| change.action != Action::Write))
     }
 
     /// The last rename of `folder`, if the file at `path` went along. It names where that file went.
-    fn rename_that_took_along(&self, folder: &Path, path: &Path) -> Result<Option<Change>> {
-        let Some(change) = self.last_change(folder)? else { return Ok(None) };
+    fn rename_that_took_along(
+        &self,
+        folder: &Path,
+        path: &Path,
+        then: ChangeNumber,
+    ) -> Result<Option<Change>> {
+        let Some(change) = self.last_change(folder, then)? else { return Ok(None) };
         let Some(new_path) = change.new_path.as_ref().and_then(|to| moved(path, folder, to)) else {
             return Ok(None);
         };
@@ -183,8 +200,8 @@ impl History {
         Ok(Some(Change { new_path: Some(new_path), ..change }))
     }
 
-    fn last_change(&self, path: &Path) -> Result<Option<Change>> {
-        Ok(self.store.last_change(path, ChangeNumber::LATEST)?.map(|(change, _)| change))
+    fn last_change(&self, path: &Path, then: ChangeNumber) -> Result<Option<Change>> {
+        Ok(self.store.last_change(path, then)?.map(|(change, _)| change))
     }
 }
 

@@ -10,6 +10,7 @@ use rustix::io::Errno;
 use super::Workspace;
 use super::draft::{Draft, Plan};
 use super::sequence::Step;
+use crate::agent::AgentId;
 use crate::error::Result;
 use crate::folder::{Folder, if_present, moved};
 use crate::history::content::MERGE_LIMIT;
@@ -177,7 +178,7 @@ impl Workspace {
     ) -> Result<()> {
         let leaving = self.prepare_leaving(from, by)?;
         let into_plain = self.class(to) == Class::Plain;
-        let was_just_removed = self.is_vacated(to, by);
+        let was_just_removed = self.is_vacated(to, by) && !self.takes_over_path(from, to, by)?;
         let saves_target = !into_plain && (replaces || was_just_removed || leaving != Leaving::Tracked);
         let mut old = None;
         if saves_target {
@@ -223,6 +224,17 @@ impl Workspace {
             Step::Moved(backup) => self.class(&backup) == Class::Plain,
             _ => false,
         }
+    }
+
+    /// Whether `by` has deleted `to` for a file that a teammate has edited. That is no temporary one, and as a
+    /// save of `to` it would lose its authors.
+    fn takes_over_path(&self, from: &Path, to: &Path, by: Caller) -> Result<bool> {
+        let is_own_delete =
+            self.taken_by(to, &Step::Removed).is_some_and(|remover| remover.agent == by.agent);
+        let Some(file) = self.store().file_at(from)?.filter(|_| is_own_delete) else { return Ok(false) };
+        let is_temporary = self.step(from) == Some(&Step::Created);
+        let is_teammate = |writer: AgentId| writer.is_teammate_of(by.agent);
+        Ok(!is_temporary && self.store().writers(file.id)?.into_iter().any(is_teammate))
     }
 
     /// After `expect_file`, for a file that arrives on disk before it is merged.

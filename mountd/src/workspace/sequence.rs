@@ -14,7 +14,8 @@
 //! | `Replacing` | A save of the old file | The same | What is on disk is a save |
 //!
 //! A file that is `Created` and then renamed or deleted by its agent was a temporary one, and leaves no
-//! trace. `Created` and `Replacing` last for as long as a draft has its placeholder there.
+//! trace. `Created` and `Replacing` last for as long as a draft has its placeholder there. The other end of `Moved` is
+//! no backup if git or `restore` made it, or if it has the same extension and another process brings the new file.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -27,7 +28,7 @@ use crate::clock::Moment;
 use crate::error::Result;
 use crate::folder::if_present;
 use crate::history::IntentId;
-use crate::identity::Caller;
+use crate::identity::{Caller, Role};
 use crate::knowledge::Basis;
 use crate::rules::Class;
 
@@ -186,6 +187,7 @@ impl Workspace {
             Step::Removed if earlier == writer => self.go_on_to_replace(path),
             Step::Removed if is_own => self.begin(path, writer, Step::REPLACING)?,
             Step::Removed if self.may_be_saving(earlier) => self.begin(path, writer, interrupted)?,
+            Step::Moved(to) if self.is_meant_to_stay(path, &to, earlier, writer) => return Ok(false),
             Step::Moved(backup) if is_own => {
                 if self.taken_by(&backup, &Step::Arrived(path.into())).is_some() {
                     self.begin(&backup, earlier, Step::Created)?;
@@ -202,6 +204,14 @@ impl Workspace {
             Step::Created | Step::Removed | Step::Moved(_) | Step::Arrived(_) => return Ok(false),
         }
         Ok(true)
+    }
+
+    /// Whether `to` is the file's new name, and no backup that `mover` made for `writer`'s save.
+    fn is_meant_to_stay(&mut self, from: &Path, to: &Path, mover: Caller, writer: Caller) -> bool {
+        let keeps_kind = from.extension().is_some() && from.extension() == to.extension();
+        let is_own_command = mover.process != writer.process;
+        self.class(to) != Class::Plain
+            && (matches!(mover.role, Role::Git | Role::Restorer) || (keeps_kind && is_own_command))
     }
 
     /// False if somebody has added to a new file behind the mount, which only a merge can keep.

@@ -120,17 +120,35 @@ impl<'a> Taker<'a> {
             is_renamed_by_them |= self.is_theirs(agent);
             let name = repository.in_repository(name);
             let Some(earlier) = self.base.get(&name) else { continue };
+            let has_held = |entry| self.project.has_held(path, entry);
             let is_origin = match self.base.get(path) {
-                None => is_renamed_by_them || !repository.has_file(&name),
+                None => is_renamed_by_them || !repository.has_file(&name) || has_held(earlier)?,
                 // Either the rename is committed, or it has replaced another file.
-                Some(here) if is_renamed_by_them && name != path => {
-                    added.is_some_and(|added| added.id == earlier.id)
-                        || (self.project.has_held(path, earlier)? && !self.project.has_held(path, here)?)
+                Some(here) if name != path => {
+                    (is_renamed_by_them && added.is_some_and(|added| added.id == earlier.id))
+                        || (has_held(earlier)? && !has_held(here)?)
                 }
                 Some(_) => false,
             };
             return Ok(if is_origin { Some(Origin { path: name, is_renamed_by_them }) } else { None });
         }
-        Ok(None)
+        Ok(self.origin_of_new_file(path, past))
+    }
+
+    /// A new file goes where its neighbours are committed, while a teammate's rename of their folder is not.
+    fn origin_of_new_file(&self, path: &Path, past: &Past) -> Option<Origin> {
+        let by_teammates = past.earlier_names.iter().take_while(|(_, agent)| !self.is_theirs(agent));
+        let mut names = by_teammates.map(|(name, _)| self.project.repository().in_repository(name));
+        let name = names.find(|name| {
+            let mut folders = name.ancestors().zip(path.ancestors());
+            let renamed = folders.find(|(old, new)| old.file_name() != new.file_name());
+            renamed.is_some_and(|(old, new)| self.is_committed(old) && !self.is_committed(new))
+        })?;
+        Some(Origin { path: name, is_renamed_by_them: false })
+    }
+
+    /// Whether the base has anything at or below `path`.
+    fn is_committed(&self, path: &Path) -> bool {
+        self.base.range(path.to_owned()..).next().is_some_and(|(first, _)| first.starts_with(path))
     }
 }

@@ -5,6 +5,7 @@ mod branches;
 mod hooks;
 mod index;
 mod pulls;
+mod renames;
 
 use crate::support::{Room, succeed};
 
