@@ -168,7 +168,7 @@ impl<'a> Planner<'a> {
         }
         if self.repository.has_file(old_path) && !self.is_below_deleted(old_path) {
             arrival.working = old_path.into();
-            if !self.dirty.contains(old_path) {
+            if !self.dirty.contains(old_path) && !self.is_taken_back(&arrival)? {
                 self.update(&arrival);
                 return Ok(());
             }
@@ -195,6 +195,25 @@ impl<'a> Planner<'a> {
         }
         self.update(&arrival);
         Ok(())
+    }
+
+    /// Whether a file is as in HEAD only because the room has taken back the work that now returns from a branch.
+    fn is_taken_back(&mut self, arrival: &Arrival) -> Result<bool> {
+        if !self.returned.is_any_pending() {
+            return Ok(false);
+        }
+        let past = self.past(&arrival.working)?;
+        if past.provenance.writers.is_empty() {
+            return Ok(false);
+        }
+        let working = read(&self.repository.on_disk(&arrival.working))?;
+        let (Content::Text(ours), Content::Text(theirs)) =
+            (working, read(&self.sources.path().join(arrival.path))?)
+        else {
+            return self.returned.is_superseded(arrival.path, &past, arrival.new);
+        };
+        let sides = Sides { base: Some(&ours[..]), ours: Some(&ours), theirs: Some(&theirs) };
+        Ok(self.returned.base(&arrival.working, &past, sides).is_some_and(|base| base != ours))
     }
 
     /// Both upstream and the room have changed the file.

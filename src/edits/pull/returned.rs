@@ -41,6 +41,10 @@ impl<'a> Returned<'a> {
         Ok(Self { project, pending, incoming, branches })
     }
 
+    pub fn is_any_pending(&self) -> bool {
+        !self.pending.is_empty()
+    }
+
     /// The branches of which work was found to have come back.
     pub fn into_branches(self) -> Vec<String> {
         self.branches.into_iter().collect()

@@ -54,6 +54,17 @@ fn a_branch_comes_back_while_all_other_work_stays() {
 }
 
 #[test]
+fn what_an_agent_has_taken_back_stays_out_when_its_branch_returns() {
+    let room = with_upstream("printf '\\0old' > image").mounted();
+    room.by("alice", "echo debug >> a; printf '\\0new' > image; echo kept >> b");
+    room.commit("alice", "--branch hers");
+    room.by("alice", "sed -i /debug/d a; printf '\\0old' > image");
+    room.cli(&["pull", ".", "hers"]);
+    assert_eq!(room.sh("git status --short"), " M a\n M image\n");
+    assert_eq!(room.text("a"), lines(&[]));
+}
+
+#[test]
 fn every_kind_of_change_arrives_as_git_checks_it_out() {
     let room = with_upstream("for name in gone file run; do echo $name > $name; done; mkdir folder; echo in > folder/in; seq 50 > c; ln -s a link").mounted();
     room.by("alice", "sed -i 's/8 old/8 alice/' a; mv c hers; echo more >> run");
