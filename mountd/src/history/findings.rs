@@ -141,6 +141,7 @@ impl History {
         saved: &Saved,
     ) -> Result<Vec<AgentId>> {
         let mut authors: BTreeSet<AgentId> = overwritten(saved).iter().map(|run| run.id.author).collect();
+        authors.extend(saved.seconders.iter().filter(|agent| agent.is_teammate_of(saved.writer)));
         // A file that does not merge is the work of whoever saved it last.
         if let Some(last) = previous
             && save.basis != Basis::Appended

@@ -4,15 +4,23 @@
 
 use super::lines::{indent, is_blank, split_lines, starts_with_any};
 
-/// For each line, where it starts and in how many blocks it stands. Blank lines and comments are left out.
-pub struct ColonBlocks(Vec<(usize, usize)>);
+/// Blank lines and comments are left out.
+pub struct ColonBlocks<'a>(Vec<Line<'a>>);
 
-impl ColonBlocks {
-    pub fn of(text: &[u8]) -> Self {
-        let mut depths = Vec::new();
-        // The indentation of each block that is open.
-        let mut bodies: Vec<usize> = Vec::new();
-        let mut head: Option<usize> = None;
+struct Line<'a> {
+    start: usize,
+    /// In how many blocks it stands.
+    depth: usize,
+    /// The line that opens the innermost of them.
+    head: Option<&'a [u8]>,
+}
+
+impl<'a> ColonBlocks<'a> {
+    pub fn of(text: &'a [u8]) -> Self {
+        let mut lines = Vec::new();
+        // The indentation and the head of each block that is open.
+        let mut bodies: Vec<(usize, &[u8])> = Vec::new();
+        let mut opening: Option<&[u8]> = None;
         let mut end = 0;
         for line in split_lines(text) {
             let start = end;
@@ -22,24 +30,27 @@ impl ColonBlocks {
             }
             // The items of a YAML list may stand right below their key.
             let level = indent(line) + usize::from(starts_with_any(line, &[b"- "]));
-            bodies.truncate(bodies.partition_point(|&body| body <= level));
-            if head.is_some_and(|head| head < level) {
-                bodies.push(level);
+            bodies.truncate(bodies.partition_point(|&(body, _)| body <= level));
+            if let Some(head) = opening.filter(|head| indent(head) < level) {
+                bodies.push((level, head.trim_ascii()));
             }
-            depths.push((start, bodies.len()));
-            head = opens_block(line).then_some(indent(line));
+            lines.push(Line { start, depth: bodies.len(), head: bodies.last().map(|&(_, head)| head) });
+            opening = opens_block(line).then_some(line);
         }
-        Self(depths)
+        Self(lines)
     }
 
-    fn depth(&self, line_start: usize) -> Option<usize> {
-        let index = self.0.binary_search_by_key(&line_start, |&(start, _)| start).ok()?;
-        Some(self.0[index].1)
+    fn line_at(&self, start: usize) -> Option<&Line<'a>> {
+        self.0.binary_search_by_key(&start, |line| line.start).ok().map(|index| &self.0[index])
+    }
+
+    pub fn head_of(&self, start: usize) -> Option<&'a [u8]> {
+        self.line_at(start)?.head
     }
 
     /// Whether the line that starts at `from` here, and at `to` in `new`, has gone into a block or out of one.
     pub fn has_crossed(&self, from: usize, new: &Self, to: usize) -> bool {
-        self.depth(from).zip(new.depth(to)).is_some_and(|(before, after)| before != after)
+        self.line_at(from).zip(new.line_at(to)).is_some_and(|(before, after)| before.depth != after.depth)
     }
 }
 

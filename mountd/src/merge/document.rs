@@ -1,6 +1,6 @@
 //! One file's shared document, and the replicas of the agents who write it.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use super::audit;
@@ -17,6 +17,7 @@ use super::replica::{Applied, BadUpdate, Replica};
 use super::reversal::{Fingerprint, Reversal};
 use super::rewrite::Rewrite;
 use super::saved::{Saved, Version};
+use super::seconded::{seconders, withdrawn};
 use super::text::{Splice, Text};
 use super::writer::Writer;
 use crate::agent::AgentId;
@@ -160,6 +161,7 @@ impl Document {
         let script = Differ::new().script(base.text.bytes(), new);
         let rewrite = Rewrite::new(&base.text, new, &script, &before, &self.removed);
         let Exchanged { written, merged } = self.exchange(agent, &base, &rewrite, &mut entry)?;
+        let is_stale = base.revision < self.head.revision;
         let (after, collisions) = if base.text.bytes() == before.bytes() {
             (merged, Vec::new())
         } else {
@@ -169,6 +171,11 @@ impl Document {
             self.mend(&exchange, mender, &mut entry)
         };
 
+        let seconders = if is_stale {
+            seconders(&withdrawn(agent, &before, &after), base.revision, &self.epoch, &self.origins)?
+        } else {
+            BTreeSet::new()
+        };
         entry.removed_again = rewrite.removed_again(!collisions.is_empty());
         let after = Arc::new(after);
         let kept = before.find_in(&after);
@@ -186,6 +193,7 @@ impl Document {
             after,
             kept,
             collisions,
+            seconders,
         })
     }
 

@@ -2,12 +2,15 @@
 
 use std::ops::Range;
 
+use foldhash::HashMap;
+
 use super::budget::Budget;
 use super::collision::Woven;
 use super::join;
 use super::join_tokens::{Around, within_line};
+use super::kinds::is_import;
 use super::layout::{is_quote, is_same_but_for_layout};
-use super::lines::{Pieces, ends_line, indent, is_blank, is_word, starts_line};
+use super::lines::{Pieces, bracket_step, ends_line, has_word, indent, is_blank, is_word, starts_line};
 use super::partners::Place;
 use super::script::{adds_lines, removes_lines};
 use super::side::{Side, Whose};
@@ -28,6 +31,8 @@ struct Replacement {
     new: Text,
     /// The bytes of the whole lines that it concerns.
     lines: Range<usize>,
+    /// Its side has removed the lines right above it.
+    follows_removal: bool,
 }
 
 /// The replacements that concern the same lines. There is at least one.
@@ -59,8 +64,12 @@ pub fn group(base: &Text, theirs: &Side, mine: &Side) -> Vec<Group> {
 fn replacements(base: &[u8], lines: &Pieces, side: &Side, whose: Whose) -> Vec<Replacement> {
     let mut all = Vec::new();
     for edit in &side.edits {
+        let follows_removal = all.last().is_some_and(|last: &Replacement| {
+            last.kind == Kind::RemovesLine && last.old.end == edit.old.start
+        });
         let mut add = |kind, old, lines| {
-            all.push(Replacement { whose, kind, old, new: side.text.slice(edit.new.clone()), lines });
+            let new = side.text.slice(edit.new.clone());
+            all.push(Replacement { whose, kind, old, new, lines, follows_removal });
         };
         if adds_lines(edit, base, side.text.bytes()) {
             add(Kind::AddsLines, edit.old.clone(), edit.old.clone());
@@ -149,7 +158,7 @@ impl Group {
             return Some(Woven::plain(theirs));
         }
         if self.lines.is_empty() {
-            return Some(join::lines(budget, &theirs, &mine, Place::Gap));
+            return Some(self.join_insertions(budget, &theirs, &mine));
         }
         let old = &base.bytes()[self.lines()];
         let blend = if is_same_but_for_layout(old, mine.bytes()) {
@@ -168,6 +177,39 @@ impl Group {
         if lost_line_end { None } else { Some(Woven::plain(blend)) }
     }
 
+    /// The earlier side's lines come first, unless the later side's stand for lines above them.
+    fn join_insertions(&self, budget: &Budget, theirs: &Text, mine: &Text) -> Woven {
+        let joined = join::lines(budget, theirs, mine, Place::Gap);
+        let replaces_lines = |whose| self.of(whose).any(|one| one.follows_removal);
+        let are_unrelated = joined.collisions.is_empty() && joined.text.len() == theirs.len() + mine.len();
+        if are_unrelated && replaces_lines(Whose::Mine) && !replaces_lines(Whose::Theirs) {
+            return Woven::plain(join::lines(budget, mine, theirs, Place::Gap).text);
+        }
+        joined
+    }
+
+    /// Whether both have added one item to a list, each in another place. In a call, the place matters.
+    fn doubles_an_item(&self, base: &Text) -> bool {
+        let mut places: HashMap<&[u8], &Replacement> = HashMap::default();
+        !is_import(&base.bytes()[self.lines()])
+            && self.replacements.iter().any(|one| {
+                let earlier = one.added_item().and_then(|item| places.insert(item, one));
+                earlier.is_some_and(|earlier| {
+                    let between = &base.bytes()[earlier.old.start..one.old.start];
+                    let is_one_list = between.iter().all(|&byte| bracket_step(byte) == 0);
+                    earlier.whose != one.whose
+                        && !between.is_empty()
+                        && is_one_list
+                        && !self.is_shared(earlier)
+                })
+            })
+    }
+
+    /// Whether the other side has made this very replacement too.
+    fn is_shared(&self, one: &Replacement) -> bool {
+        self.of(one.whose.other()).any(|other| other.old == one.old && other.new.bytes() == one.new.bytes())
+    }
+
     /// The other side's edits, with as much of the `formatter`'s layout as does not get in their way.
     fn over_layout(&self, base: &Text, formatter: Whose) -> Text {
         let joins_lines =
@@ -180,7 +222,7 @@ impl Group {
 
     /// The edits of two sides that both changed words. Padding gives way.
     fn of_words(&self, base: &Text) -> Option<Text> {
-        if self.mixes_quotes(base) {
+        if self.mixes_quotes(base) || self.doubles_an_item(base) {
             return None;
         }
         let without_padding = |whose| self.combine(base, |one| one.whose != whose || !one.is_padding(base));
@@ -253,6 +295,13 @@ impl Group {
 impl Replacement {
     fn removed<'a>(&self, base: &'a Text) -> &'a [u8] {
         &base.bytes()[self.old.clone()]
+    }
+
+    /// The item that it puts into a list, without its comma.
+    fn added_item(&self) -> Option<&[u8]> {
+        let new = self.new.bytes().trim_ascii();
+        let item = new.strip_prefix(b",").or(new.strip_suffix(b","))?.trim_ascii();
+        (self.old.is_empty() && has_word(item)).then_some(item)
     }
 
     fn changes_only_space(&self, base: &Text) -> bool {

@@ -19,6 +19,8 @@ struct Margin<'a> {
     old: &'a [u8],
     new: &'a [u8],
     wrap: Wrap,
+    /// It has gone into one of the [`ColonBlocks`] or out of one, and then stands under this line.
+    crossed_to: Option<&'a [u8]>,
 }
 
 /// Whether the side put a line into a block, or took it out of one.
@@ -61,7 +63,11 @@ impl<'a> Margins<'a> {
                 new: &new[start..found.new],
                 line,
                 wrap: Wrap::No,
+                crossed_to: None,
             };
+            if margin.is_changed() && blocks[0].has_crossed(margin.line.start, &blocks[1], start) {
+                margin.crossed_to = Some(blocks[1].head_of(start).unwrap_or_default());
+            }
             let level = margin.old.len();
             if !margin.is_changed() || wrapped_level > Some(level) {
                 wrapped_level = None;
@@ -69,9 +75,8 @@ impl<'a> Margins<'a> {
             let has_new_header = || {
                 header_indent(old, side, margin.line.start).is_some_and(|at| at < level.max(margin.new.len()))
             };
-            let is_first_to_cross =
-                || wrapped_level.is_none() && blocks[0].has_crossed(margin.line.start, &blocks[1], start);
-            if margin.is_changed() && (has_new_header() || is_first_to_cross()) {
+            let is_first_to_cross = wrapped_level.is_none() && margin.crossed_to.is_some();
+            if margin.is_changed() && (has_new_header() || is_first_to_cross) {
                 wrapped_level = Some(level);
                 margin.wrap = Wrap::FirstLine;
             } else if wrapped_level == Some(level) {
@@ -86,11 +91,25 @@ impl<'a> Margins<'a> {
         self.0.iter().any(Margin::is_changed)
     }
 
+    pub fn cross_blocks(&self) -> bool {
+        self.0.iter().any(|margin| margin.crossed_to.is_some())
+    }
+
     /// Whether both sides indented some line anew, each in its own way.
     pub fn clash_with(&self, other: &Self) -> bool {
-        self.0.iter().filter(|margin| margin.is_changed()).any(|margin| {
-            other.at(&margin.line).is_some_and(|rival| rival.is_changed() && rival.new != margin.new)
+        self.changed_by_both(other).any(|[one, rival]| one.new != rival.new)
+    }
+
+    /// Whether one side's indentation of some line would take it out of the block that the other has chosen.
+    pub fn disagree_on_block(&self, other: &Self) -> bool {
+        self.changed_by_both(other).any(|[one, rival]| {
+            one.crossed_to != rival.crossed_to || (one.crossed_to.is_some() && one.new != rival.new)
         })
+    }
+
+    fn changed_by_both<'b>(&'b self, other: &'b Self) -> impl Iterator<Item = [&'b Margin<'a>; 2]> {
+        let pairs = self.0.iter().filter_map(|margin| Some([margin, other.at(&margin.line)?]));
+        pairs.filter(|pair| pair.iter().all(|margin| margin.is_changed()))
     }
 
     fn at(&self, line: &Range<usize>) -> Option<&Margin<'a>> {

@@ -56,6 +56,7 @@ mod rewording;
 mod rewrite;
 mod saved;
 mod script;
+mod seconded;
 mod side;
 mod slide;
 mod suspects;

@@ -1,5 +1,6 @@
 //! A text from which a save starts, and what the save comes to.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -33,6 +34,8 @@ pub struct Saved {
     pub kept: Vec<Match>,
     /// In `after`, in order.
     pub collisions: Vec<Collision>,
+    /// Those who, unknown to the writer, had also written some of its own text that it has removed.
+    pub seconders: BTreeSet<AgentId>,
 }
 
 impl Saved {

@@ -20,15 +20,15 @@ pub fn weave_texts(differ: &Differ, base: &Text, theirs: &Text, mine: &Text) -> 
         let woven = woven.spliced(repeats.into_iter().map(|line| (line, Text::default())).collect());
         let sides = [theirs.bytes(), mine.bytes()];
         if woven.collisions.is_empty() && has_lost_cells(base.bytes(), sides, woven.text.bytes()) {
-            return Woven::both_versions(Versions {
-                base: base.clone(),
-                earlier: theirs.clone(),
-                later: mine.clone(),
-            });
+            return both_whole(base, theirs, mine);
         }
         with_new_line_ends(woven, base.bytes(), sides)
     });
     (woven.text, woven.collisions)
+}
+
+fn both_whole(base: &Text, theirs: &Text, mine: &Text) -> Woven {
+    Woven::both_versions(Versions { base: base.clone(), earlier: theirs.clone(), later: mine.clone() })
 }
 
 /// Where one side has converted all line ends, the other's new lines get them too.
@@ -92,10 +92,15 @@ fn fit_and_weave(differ: &Differ, base: &Text, theirs: &Text, mine: &Text) -> Wo
     let their_margins = Margins::of(base, &their_side);
     let my_margins = Margins::of(base, &my_side);
     // Indentation is of one piece, so a formatter's cannot give way line by line.
-    if their_margins.clash_with(&my_margins) {
-        match [theirs, mine].map(|side| is_same_but_for_layout(base.bytes(), side.bytes())) {
+    let disagree_on_block = their_margins.disagree_on_block(&my_margins);
+    if disagree_on_block || their_margins.clash_with(&my_margins) {
+        let is_layout = |(side, margins): (&Text, &Margins)| {
+            !margins.cross_blocks() && is_same_but_for_layout(base.bytes(), side.bytes())
+        };
+        match [(theirs, &their_margins), (mine, &my_margins)].map(is_layout) {
             [true, false] => return Woven::plain(mine.clone()),
             [false, true] => return Woven::plain(theirs.clone()),
+            _ if disagree_on_block => return both_whole(base, theirs, mine),
             _ => {}
         }
     }

@@ -96,6 +96,23 @@ fn a_replica_goes_back_for_an_older_base_and_reuses_no_clock() {
 }
 
 #[test]
+fn taking_back_what_a_teammate_wrote_too_names_the_teammate() {
+    for (old, new) in [("one\n", "import öl\none\n"), ("two", "zwei")] {
+        for is_shared in [true, false] {
+            let mut file = File::new(START);
+            let base = file.head();
+            let hers = edited(&base, old, new);
+            file.save(ALICE, &hers);
+            let seen = file.head();
+            let his = if is_shared { hers.replace("six", "last") } else { format!("import öl as x\nzwei mal\n{START}") };
+            file.save_from(BOB, &base, his);
+            let saved = file.reloaded().save_from(ALICE, &seen, START);
+            assert_eq!(saved.seconders.contains(&BOB), is_shared, "{new}");
+        }
+    }
+}
+
+#[test]
 fn shedding_frees_what_is_old_and_changes_no_merge() {
     let mut file = File::new(START);
     let base = file.head();

@@ -114,3 +114,17 @@ fn new_lines_get_the_line_ends_that_a_teammate_has_converted_to() {
         }
     }
 }
+
+#[test]
+fn a_move_between_blocks_does_not_give_way_to_a_wrap() {
+    let base = "def f():\n    for x in xs:\n        if x:\n            a()\n        b()\n";
+    let wrapped = "def f():\n    with lock:\n        for x in xs:\n            if x:\n                a()\n            b()\n";
+    for margin in ["    ", "            "] {
+        let moved = base.replace("        b()", &format!("{margin}b()"));
+        for [first, second] in [[&moved, wrapped], [wrapped, &moved]] {
+            assert_eq!(merge(base.as_bytes(), first.as_bytes(), second.as_bytes()).collisions.len(), 1);
+        }
+        check(base, [&moved, &base.replace("    ", "\t")], &[&moved], false);
+    }
+    check(base, [wrapped, &format!("{wrapped}    c()\n")], &[&format!("{wrapped}    c()\n")], false);
+}

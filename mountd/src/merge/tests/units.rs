@@ -293,3 +293,20 @@ fn two_new_columns_lose_no_cell() {
     }
     check("n\na\n", ["n,x\na,1\n", "n,y\na,2\n"], &["n,x,y\na,1,2\n", "n,y,x\na,2,1\n"], false);
 }
+
+#[test]
+fn a_line_below_replaced_lines_stays_below_what_replaces_them() {
+    check(
+        "top\none(a)\ntwo(b)\nend\n",
+        ["top\nx = 1\nend\n", "top\none(a)\ntwo(b)\nlog\nend\n"],
+        &["top\nx = 1\nlog\nend\n"],
+        false,
+    );
+}
+
+#[test]
+fn one_argument_in_two_places_is_an_overlap() {
+    let [first, last] = ["f(ctx, a, b)\n", "f(a, b, ctx)\n"];
+    check("f(a, b)\n", [first, last], &[&format!("{first}{last}"), &format!("{last}{first}")], true);
+    check("f(a) + g(b)\n", ["f(a, ctx) + g(b)\n", "f(a) + g(b, ctx)\n"], &["f(a, ctx) + g(b, ctx)\n"], false);
+}
