@@ -7,7 +7,7 @@ use super::check::GrammarSource;
 use super::committed::Committed;
 use super::marked::{MarkedText, Save, SetAside, Way};
 use super::numbered::NumberedLine;
-use super::share::Share;
+use super::share::{LATER_SELF, Share};
 use super::undo::Undoing;
 use super::{patch, search};
 use crate::agent::AgentId;
@@ -18,9 +18,6 @@ use crate::history::{FileId, VersionRow};
 use crate::identity::Brought;
 use crate::merge::{Entry, Replay, set_aside_in, split_lines, without_set_aside};
 use crate::numbers::{ChangeNumber, Revision};
-
-/// Stands for an agent after some change. The store never gives this number out.
-const LATER_SELF: AgentId = AgentId(u32::MAX);
 
 pub struct FileLog<'a> {
     files: &'a Filesystem,

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::marked::{MarkedText, Save};
 use super::selection::Selection;
-use super::share::Cutoffs;
+use super::share::{Cutoffs, LATER_SELF};
 use crate::agent::AgentId;
 use crate::merge::{distance, has_word, split_lines, tokens};
 use crate::numbers::Revision;
@@ -103,7 +103,7 @@ impl<'a> Search<'a> {
         let optional = if self.committed.is_empty() { Vec::from_iter(owners) } else { agents.clone() };
         let version = |revision| Cutoffs::new(optional.iter().copied(), revision);
         let revisions = self.revisions(|_| true);
-        let same = self.marked.revisions_with(self.committed).rfind(|revision| revisions.contains(revision));
+        let same = self.same_version(&revisions);
         let nearest = once_with(|| self.best_at(&Vec::from_iter(revisions.iter().rev().copied()), version));
         let (_, best) = self.best_of(same.map(version).into_iter().chain(nearest));
         let last = version(revisions.last().copied().unwrap_or(Revision::NONE));
@@ -111,6 +111,14 @@ impl<'a> Search<'a> {
         let (_, closest) =
             self.best_of([best, last, first].into_iter().map(|start| self.descend(start, &agents)));
         closest
+    }
+
+    /// The last of `revisions` with the committed text. Work that was only taken back later is not committed for that.
+    fn same_version(&self, revisions: &BTreeSet<Revision>) -> Option<Revision> {
+        let later =
+            self.marked.saves().filter(|save| save.owner == LATER_SELF).map(|save| save.revision).min();
+        let same = self.marked.revisions_with(self.committed).filter(|revision| revisions.contains(revision));
+        same.max_by_key(|&revision| (later.is_some_and(|later| revision < later), revision))
     }
 
     /// Moves the cutoffs past the saves that have only laid out uncommitted text. Whoever commits that

@@ -104,7 +104,11 @@ fn taking_back_what_a_teammate_wrote_too_names_the_teammate() {
             let hers = edited(&base, old, new);
             file.save(ALICE, &hers);
             let seen = file.head();
-            let his = if is_shared { hers.replace("six", "last") } else { format!("import öl as x\nzwei mal\n{START}") };
+            let his = if is_shared {
+                hers.replace("six", "last")
+            } else {
+                format!("import öl as x\nzwei mal\n{START}")
+            };
             file.save_from(BOB, &base, his);
             let saved = file.reloaded().save_from(ALICE, &seen, START);
             assert_eq!(saved.seconders.contains(&BOB), is_shared, "{new}");
