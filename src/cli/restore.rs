@@ -58,6 +58,8 @@ struct Report<'a> {
     doubled: &'a [RoomPath],
     /// The files that do not parse with the work that is back.
     broken: &'a [RoomPath],
+    /// The files that stay as they are, since they are ignored by now.
+    ignored: &'a [RoomPath],
     /// The command that takes this restore back.
     undo: Option<String>,
 }
@@ -116,6 +118,7 @@ impl Restore {
                 reach: known.insert(reach),
                 doubled: &plan.doubled,
                 broken: &plan.broken,
+                ignored: &plan.ignored,
                 undo: None,
             };
             if self.dry_run {
@@ -254,6 +257,10 @@ impl Report<'_> {
         if !forgotten.is_empty() {
             lines
                 .push(format!("Earlier edits stay in {}, since gc has dropped them.", listed(forgotten, 20)));
+        }
+        if !self.ignored.is_empty() {
+            let paths = listed(self.ignored, 20);
+            lines.push(format!("Edits stay in {paths}, since an ignored file has no undo."));
         }
         if !self.doubled.is_empty() {
             let paths = listed(self.doubled, 20);

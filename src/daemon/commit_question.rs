@@ -24,6 +24,7 @@ pub fn answer(files: &Filesystem, question: CommitQuestion) -> Result<Vec<u8>> {
         ),
         CommitQuestion::WritersBelow { path, since } => pack(&files.writers_below(path.as_ref(), since)?),
         CommitQuestion::AloneSince { agents, since } => pack(&files.alone_since(&agents, since)?),
+        CommitQuestion::FirstJoined { agents } => pack(&files.first_joined(&agents)?),
         CommitQuestion::Record(taken) => pack(&files.record_commit(&taken)?),
         CommitQuestion::Recorded => pack(&files.recorded_commits()?),
     };

@@ -110,17 +110,26 @@ fn plan_restore(files: &Filesystem, path: RoomPath, after: Content, seq: Seq) ->
             lines: Vec::new(),
         });
     }
-    Ok(Plan { differences, renames: Vec::new(), doubled: Vec::new(), broken: Vec::new(), seq })
+    Ok(Plan {
+        differences,
+        renames: Vec::new(),
+        doubled: Vec::new(),
+        broken: Vec::new(),
+        ignored: Vec::new(),
+        seq,
+    })
 }
 
 fn plan_undo(files: &Filesystem, undo: Undo, since: u64, scope: &RoomPath, seq: Seq) -> Result<Plan> {
     check_known(files, scope)?;
     let (differences, renames) = files.undo_since(undo, since, scope.as_ref())?;
+    let ignored = files.ignored_by_undo(undo, since, scope.as_ref())?;
     Ok(Plan {
         differences: differences.into_iter().map(Into::into).collect(),
         renames: renames.iter().map(|(from, to)| (RoomPath::new(from), RoomPath::new(to))).collect(),
         doubled: Vec::new(),
         broken: Vec::new(),
+        ignored: ignored.iter().map(|path| RoomPath::new(path)).collect(),
         seq,
     })
 }
@@ -137,6 +146,7 @@ fn plan_return(files: &Filesystem, change: u64, scope: &RoomPath, given: Seq, se
         renames: Vec::new(),
         doubled: planned.doubled.iter().map(|path| RoomPath::new(path)).collect(),
         broken: planned.broken.iter().map(|path| RoomPath::new(path)).collect(),
+        ignored: Vec::new(),
         seq,
     })
 }

@@ -38,6 +38,9 @@ pub enum CommitQuestion {
         agents: Vec<AgentName>,
         since: SystemTime,
     },
+    FirstJoined {
+        agents: Vec<AgentName>,
+    },
     Record(Taken),
     Recorded,
 }

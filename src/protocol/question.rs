@@ -88,6 +88,8 @@ pub struct Plan {
     pub doubled: Vec<RoomPath>,
     /// The files that will not parse any more.
     pub broken: Vec<RoomPath>,
+    /// The files that stay as they are, since they are ignored by now.
+    pub ignored: Vec<RoomPath>,
     /// The last event before it was made.
     pub seq: Seq,
 }

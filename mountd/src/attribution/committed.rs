@@ -60,6 +60,13 @@ impl<'a> Committed<'a> {
         Some(Share { text: Share::beyond(self.marked, &self.cutoffs, agents).text, builds_on, lines })
     }
 
+    /// The revisions in which git brought from some commit what this text lacks.
+    pub fn uncommitted_by_git(&self) -> BTreeSet<Revision> {
+        let is_left =
+            |save: &Save| save.owner == AgentId::GIT && !self.cutoffs.admit(save) && !save.is_reversed;
+        self.marked.saves().filter(is_left).map(|save| save.revision).collect()
+    }
+
     /// Adds to a team until its share is sound.
     fn complete(&self, team: &mut Vec<AgentId>) -> Option<()> {
         loop {

@@ -1,6 +1,6 @@
 //! One file's log, taken out of the store so that nobody waits while it is searched.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::blame::blame;
 use super::check::GrammarSource;
@@ -23,6 +23,8 @@ pub struct FileLog<'a> {
     files: &'a Filesystem,
     file: FileId,
     entries: Vec<(VersionRow, Entry)>,
+    /// Who ran the git that brought a version from a commit.
+    bringers: BTreeMap<Revision, AgentId>,
 }
 
 /// What some agents did to a file.
@@ -54,13 +56,17 @@ impl<'a> FileLog<'a> {
         let mut entries = files.with(|workspace| workspace.store().log(file))?;
         // What git brought from a commit is nobody's work, unless it discarded somebody's.
         let mut was_edited = false;
+        let mut bringers = BTreeMap::new();
         for (version, _) in &mut entries {
+            if version.brought.is_some() {
+                bringers.insert(version.revision, version.agent);
+            }
             if version.brought == Some(Brought::Update) || (version.brought.is_some() && !was_edited) {
                 version.agent = AgentId::GIT;
             }
             was_edited = version.agent.is_somebody();
         }
-        let mut log = Self { files, file, entries };
+        let mut log = Self { files, file, entries, bringers };
         if let Some(author) = log.author_of_returned_whole()?
             && let Some((head, _)) = log.entries.last_mut()
         {
@@ -92,6 +98,8 @@ impl<'a> FileLog<'a> {
                 version.agent = LATER_SELF;
             }
         }
+        let last = self.revision_after(change);
+        self.bringers.retain(|&revision, _| revision <= last);
         self
     }
 
@@ -158,9 +166,10 @@ impl<'a> FileLog<'a> {
 
     /// `start`, or the very beginning if a pop follows it. Only the saves before its stash tell whose text that brings back.
     fn start_for_authors(&self, start: Revision) -> Revision {
-        let has_pop =
-            self.versions().any(|version| version.revision > start && save_of(version).is_mechanical());
-        let has_stash = self.versions().any(|version| save_of(version).way == Way::Reset);
+        let mechanical = || self.versions().map(save_of).filter(Save::may_be_mechanical);
+        let has_pop = mechanical().any(|save| save.revision > start);
+        // An autostash looks like any other save of its pull or merge.
+        let has_stash = mechanical().any(|save| save.revision <= start || save.way == Way::Reset);
         if has_pop && has_stash { Revision::NONE } else { start }
     }
 
@@ -279,7 +288,11 @@ impl<'a> FileLog<'a> {
         let marked = self.marked_from(Revision::NONE, SetAside::LeftOut)?;
         let in_force = without_set_aside(committed.text());
         let onto = Committed::new(&marked, &in_force, &self.recorded_cutoffs()?, grammar);
-        let agents = &self.with_first_text(&committed, agents);
+        let mut agents = self.with_first_text(&committed, agents);
+        if self.have_brought_all(&agents, &onto.uncommitted_by_git()) {
+            agents.push(AgentId::GIT);
+        }
+        let agents = &agents;
         let Some(mut share) = onto.with_saves_of(agents) else { return Ok(None) };
         if share.text == in_force {
             share.text = committed.text().into();
@@ -289,6 +302,12 @@ impl<'a> FileLog<'a> {
         let numbers = share.lines.iter().filter_map(|&line| in_force.get(line).or(in_force.last()).copied());
         let lines = NumberedLine::of(working.text(), numbers);
         Ok(Some(Work { lines, ..self.as_file(committed, share, agents) }))
+    }
+
+    /// What git brought from another commit than the one built on is the work of whoever ran it.
+    fn have_brought_all(&self, agents: &[AgentId], revisions: &BTreeSet<Revision>) -> bool {
+        let is_theirs = |revision| self.bringers.get(revision).is_some_and(|agent| agents.contains(agent));
+        !revisions.is_empty() && revisions.iter().all(is_theirs)
     }
 
     /// Whoever commits edits of a file that git has never had commits what it held before them too.
@@ -351,7 +370,7 @@ fn save_of(version: &VersionRow) -> Save {
         (_, Some(_)) => Way::Mechanical,
         (_, None) => Way::Written,
     };
-    Save { revision: version.revision, owner: version.agent, way }
+    Save::new(version.revision, version.agent, way)
 }
 
 /// The numbers of the lines that are in no comment with a version which was set aside.

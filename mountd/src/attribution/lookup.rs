@@ -49,7 +49,7 @@ impl Filesystem {
         self.with(|workspace| {
             let (path, last_mode) = workspace.store().whereabouts(file)?;
             let meta = path.as_ref().and_then(|path| workspace.folder().metadata(path).ok());
-            let mode = meta.map(|meta| meta.mode()).or(last_mode);
+            let mode = meta.filter(|meta| !meta.is_symlink()).map(|meta| meta.mode()).or(last_mode);
             Ok((path, mode.map_or(USUAL_MODE, |mode| mode & 0o777)))
         })
     }

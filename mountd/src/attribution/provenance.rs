@@ -11,7 +11,7 @@ use crate::filesystem::Filesystem;
 use crate::history::content::{Content, Form};
 use crate::history::{FileId, VersionRow};
 use crate::merge::{Entry, Replay, without_set_aside};
-use crate::numbers::ChangeNumber;
+use crate::numbers::{ChangeNumber, Revision};
 use crate::workspace::Class;
 
 /// A commit that plain git made holds one of the last few versions of a file, or else its first.
@@ -25,6 +25,9 @@ pub struct Provenance {
     pub is_plain: bool,
     /// Its latest version is binary, a link or too long to merge.
     pub is_indivisible: bool,
+    /// It was there before its history began.
+    #[serde(default)]
+    pub is_older_than_history: bool,
     /// All who have saved or deleted it, the latest last.
     pub writers: Vec<AgentName>,
     /// The number of its last change by git or `restore`, or 0.
@@ -49,8 +52,11 @@ impl Filesystem {
                 return Ok(Provenance { mode_change, ..Provenance::default() });
             };
             let head = store.version(file.id, file.head)?;
+            let first = store.version(file.id, Revision::FIRST)?;
             Ok(Provenance {
                 is_plain: false,
+                is_older_than_history: first
+                    .is_some_and(|first| first.agent == AgentId::ORIGINAL && first.form != Form::Absent),
                 is_indivisible: head.is_some_and(|head| !matches!(head.form, Form::Text | Form::Absent)),
                 writers: store.writers(file.id)?.into_iter().filter_map(name).collect(),
                 last_mechanical_change: store.last_mechanical_change(file.id)?.get(),
@@ -71,6 +77,12 @@ impl Filesystem {
         if self.agents().iter().any(|it| is_other(&it.name) && (it.is_running || it.last_active >= time)) {
             return Ok(None);
         }
+        self.first_joined(agents)
+    }
+
+    /// When the first of `agents` joined.
+    #[doc(hidden)]
+    pub fn first_joined(&self, agents: &[AgentName]) -> Result<Option<SystemTime>> {
         let agents = self.ids_of(agents)?;
         Ok(self.with(|workspace| agents.iter().map(|&agent| workspace.roster().joined(agent).into()).min()))
     }

@@ -14,6 +14,9 @@ use crate::folder::moved;
 use crate::history::FileId;
 use crate::history::content::Content;
 use crate::numbers::ChangeNumber;
+use crate::workspace::Class;
+
+type Changes = Vec<(Change, Option<FileId>)>;
 
 /// What to take back.
 #[derive(Clone, Copy, Debug)]
@@ -41,19 +44,7 @@ impl Filesystem {
         scope: &Path,
     ) -> Result<(Vec<Difference>, Vec<(PathBuf, PathBuf)>)> {
         let since = ChangeNumber::new(since);
-        let (saves, changes) = match undo {
-            Undo::Change(number) => {
-                let number = ChangeNumber::new(number);
-                let changes = self.with(|workspace| workspace.store().changes_of_command(number))?;
-                let numbers = changes.iter().map(|(change, _)| ChangeNumber::new(change.number));
-                (Saves::Numbered(numbers.collect()), changes)
-            }
-            Undo::Agent(name) => {
-                let agent = self.id_of(name)?;
-                let changes = self.with(|workspace| workspace.store().changed_files(since, Some(agent)))?;
-                (Saves::By { agent, since }, changes)
-            }
-        };
+        let (saves, changes) = self.chosen_by(undo, since)?;
         let is_undone = |rename: &Rename| match &saves {
             Saves::Numbered(numbers) => numbers.contains(&rename.change()),
             Saves::By { .. } => {
@@ -76,6 +67,39 @@ impl Filesystem {
         }
         differences.sort_by(|a, b| a.path.cmp(&b.path));
         Ok((differences, moves))
+    }
+
+    /// The files that an undo would concern, were they not ignored by now. Their history may be out of date.
+    #[doc(hidden)]
+    pub fn ignored_by_undo(&self, undo: Undo, since: u64, scope: &Path) -> Result<BTreeSet<PathBuf>> {
+        let (_, changes) = self.chosen_by(undo, ChangeNumber::new(since))?;
+        let mut paths = BTreeSet::new();
+        for file in changes.iter().filter_map(|(_, file)| *file) {
+            let (Some(path), _) = self.path_and_mode(file)? else { continue };
+            let is_there_and_plain = self.with(|workspace| {
+                workspace.class(&path) == Class::Plain && workspace.folder().metadata(&path).is_ok()
+            });
+            if path.starts_with(scope) && is_there_and_plain {
+                paths.insert(path);
+            }
+        }
+        Ok(paths)
+    }
+
+    fn chosen_by(&self, undo: Undo, since: ChangeNumber) -> Result<(Saves, Changes)> {
+        match undo {
+            Undo::Change(number) => {
+                let number = ChangeNumber::new(number);
+                let changes = self.with(|workspace| workspace.store().changes_of_command(number))?;
+                let numbers = changes.iter().map(|(change, _)| ChangeNumber::new(change.number));
+                Ok((Saves::Numbered(numbers.collect()), changes))
+            }
+            Undo::Agent(name) => {
+                let agent = self.id_of(name)?;
+                let changes = self.with(|workspace| workspace.store().changed_files(since, Some(agent)))?;
+                Ok((Saves::By { agent, since }, changes))
+            }
+        }
     }
 
     /// A deleted file whose path a renamed one has taken. It comes back beside that, until the path is free.

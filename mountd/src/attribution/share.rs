@@ -8,6 +8,7 @@ use super::marked::{MarkId, MarkedText, Save};
 use super::selection::{Footing, Line, Selection, line_numbers, repeats};
 use super::units;
 use crate::agent::AgentId;
+use crate::merge::has_word;
 use crate::numbers::Revision;
 
 /// Stands for an agent after some change. The store never gives this number out.
@@ -46,7 +47,8 @@ pub struct Share {
 impl Share {
     /// The text that `cutoffs` give, with the later saves of `agents`.
     pub fn beyond(marked: &MarkedText, cutoffs: &Cutoffs, agents: &[AgentId]) -> Self {
-        let is_added = |save: &Save| agents.contains(&save.owner) && !cutoffs.admit(save);
+        let is_added =
+            |save: &Save| agents.contains(&save.owner) && !cutoffs.admit(save) && !save.is_reversed;
         let selection = Selection::new(marked, |save| cutoffs.admit(save) || is_added(save));
         let lines = selection.lines();
         let mut missing = Vec::new();
@@ -78,5 +80,28 @@ impl Share {
 fn strays(marked: &MarkedText, lines: &[Line]) -> Vec<(usize, MarkId)> {
     let orphans =
         units::orphans(marked, lines).into_iter().map(|orphans| (orphans.lines.start, orphans.deletion));
-    orphans.chain(repeats(marked, lines)).collect()
+    orphans.chain(repeats(marked, lines)).chain(rivals(marked, lines)).collect()
+}
+
+/// The deleted words that show beside others which have replaced the same text, as after a stash whose pop conflicts.
+fn rivals(marked: &MarkedText, lines: &[Line]) -> Vec<(usize, MarkId)> {
+    // For each insertion of which words show, those that the file has lost.
+    let mut shown: HashMap<MarkId, Vec<(usize, MarkId)>> = HashMap::default();
+    for (place, line) in lines.iter().enumerate() {
+        for part in line.iter().filter(|part| part.shows && has_word(part.bytes)) {
+            let lost = shown.entry(marked.first_of_chain(part.mark)).or_default();
+            if !part.is_present {
+                lost.push((place, part.mark));
+            }
+        }
+    }
+    let mut found = Vec::new();
+    for part in lines.iter().flatten().filter(|part| !part.shows && has_word(part.bytes)) {
+        let successors = marked.chain(part.mark).filter_map(|mark| marked.mark(mark).successor);
+        let versions = Vec::from_iter(successors.filter_map(|successor| shown.get(&successor)));
+        if versions.len() > 1 {
+            found.extend(versions.into_iter().flatten());
+        }
+    }
+    found
 }

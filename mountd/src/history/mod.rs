@@ -26,6 +26,8 @@ mod store;
 mod ties;
 mod versions;
 
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -205,8 +207,9 @@ impl History {
         self.store.put_file(file)
     }
 
-    pub fn note_mode(&self, file: FileId, mode: u32) -> Result<()> {
-        self.store.put_mode(file, mode)
+    /// For an undo that brings the file back. A link's mode lets everybody do everything, so it is none for a file.
+    pub fn note_mode(&self, file: FileId, meta: &Metadata) -> Result<()> {
+        if meta.is_symlink() { Ok(()) } else { self.store.put_mode(file, meta.mode()) }
     }
 
     /// Stores work for the next mount to finish after a crash, in place of the intents `replaced`.

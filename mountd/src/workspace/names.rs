@@ -1,7 +1,6 @@
 //! Making, removing and renaming the names of files.
 
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{AtFlags, RenameFlags};
@@ -134,11 +133,13 @@ impl Workspace {
         }
         self.save_all(|draft| draft.plan() == Plan::InPlace && draft.is_at(path))?;
         self.settle(path)?;
-        let file = self.track(path)?;
-        if let Ok(meta) = self.folder.metadata(path) {
-            self.history.note_mode(file.id, meta.mode())?;
-        }
+        self.keep_mode(path)?;
         Ok(Leaving::Tracked)
+    }
+
+    fn keep_mode(&mut self, path: &Path) -> Result<()> {
+        let file = self.track(path)?;
+        self.folder.metadata(path).map_or(Ok(()), |meta| self.history.note_mode(file.id, &meta))
     }
 
     pub fn rename(&mut self, from: &Path, to: &Path, flags: RenameFlags, by: Caller) -> Result<()> {
@@ -187,6 +188,9 @@ impl Workspace {
                 self.require_space(self.folder.metadata(from)?.len().min(MERGE_LIMIT))?;
             }
             self.expect_file(to, by)?;
+            if replaces && self.step(to).is_none() && self.folder.metadata(from)?.is_symlink() {
+                self.keep_mode(to)?;
+            }
             old = self.hold_published(to)?;
             self.begin_replacing(to, by)?;
         } else if into_plain {

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::file::{TakenFile, Taker};
 use super::unowned::Unowned;
@@ -16,6 +16,7 @@ use crate::edits::share::Project;
 use crate::failure::Result;
 use crate::protocol::commits::{CommitQuestion, Past, Work};
 use crate::system::interrupt;
+use crate::text::listed;
 
 pub struct Selection {
     pub files: Vec<TakenFile>,
@@ -43,7 +44,7 @@ impl Selection {
 
         let index = Index::copy(repository)?;
         let to_add = pasts.iter().filter(|(path, past)| is_theirs(path, past) && statuses[*path].is_unstaged);
-        index.add(&Vec::from_iter(to_add.map(|(path, _)| path.as_path())))?;
+        index.add(repository, &Vec::from_iter(to_add.map(|(path, _)| path.as_path())))?;
         let added = index.entries()?;
 
         let merging =
@@ -51,7 +52,7 @@ impl Selection {
         project.fetch(merging.filter_map(|(path, _)| Some((path.as_path(), base.get(path)?))))?;
         let taker = Taker::new(project, work, base);
         let alone_since = alone_since(project, work, &pasts)?;
-        let mut unowned = Unowned::new(project, &work.agents, base, &added, alone_since);
+        let mut unowned = Unowned::new(project, &work.agents, base, &added, alone_since)?;
         let mut files = Vec::new();
         let mut notes = Vec::new();
         for (path, past) in pasts {
@@ -75,6 +76,7 @@ impl Selection {
 
         let (mut changes, unowned_notes) = unowned.finish();
         notes.extend(unowned_notes);
+        notes.extend(note_on_drafts(project, &files));
         changes.extend(changes_of(project, &files));
         changes.retain(|path, entry| base.get(path) != entry.as_ref());
         Ok(Self { files, changes, differing: statuses.into_keys().collect(), notes })
@@ -105,6 +107,25 @@ fn changes_of(project: &Project, files: &[TakenFile]) -> Changes {
         }
     }
     changes
+}
+
+/// An edit cannot be committed without the file that it was made in.
+fn note_on_drafts(project: &Project, files: &[TakenFile]) -> Option<String> {
+    let repository = project.repository();
+    let is_draft = |file: &&TakenFile| {
+        file.old.is_none()
+            && file.new.is_some()
+            && file.past.provenance.is_older_than_history
+            && repository.last_committed(&file.path) == UNIX_EPOCH
+    };
+    let drafts = Vec::from_iter(files.iter().filter(is_draft).map(|file| repository.shown(&file.path)));
+    if drafts.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "taken whole, with uncommitted text of which no history says who wrote it: {}.",
+        listed(&drafts, 5)
+    ))
 }
 
 /// That is the one reason for which `git add` passes over a file that `git status` lists.

@@ -25,6 +25,8 @@ pub struct Unowned<'a> {
     index: &'a Tree,
     /// When the agents joined, if all that happened since the last commit is known to be theirs.
     alone_since: Option<SystemTime>,
+    /// When the first of them joined.
+    joined: Option<SystemTime>,
     taken: Changes,
     notes: Vec<String>,
     /// The paths that were taken only because the agents were alone.
@@ -41,20 +43,21 @@ impl<'a> Unowned<'a> {
         base: &'a Tree,
         index: &'a Tree,
         alone_since: Option<SystemTime>,
-    ) -> Self {
-        Self {
+    ) -> Result<Self> {
+        Ok(Self {
             project,
             agents,
             base,
             index,
             alone_since,
+            joined: project.ask(CommitQuestion::FirstJoined { agents: agents.into() })?,
             taken: Changes::new(),
             notes: Vec::new(),
             guessed: Vec::new(),
             left_staged: Vec::new(),
             left_plain: Vec::new(),
             left_modes: Vec::new(),
-        }
+        })
     }
 
     /// Considers a file in which nobody is known to have had a hand.
@@ -62,7 +65,10 @@ impl<'a> Unowned<'a> {
         let shown = self.project.repository().shown(path);
         let staged = self.index.get(path);
         if staged == self.base.get(path) {
-            if status.is_unstaged && past.provenance.is_plain {
+            // As one that was made while it was still ignored.
+            let is_new =
+                status.is_untracked && self.joined.is_some_and(|joined| self.is_changed_since(path, joined));
+            if status.is_unstaged && (past.provenance.is_plain || is_new) {
                 self.left_plain.push(shown);
             } else if status.is_unstaged && self.has_other_mode(path) {
                 self.left_modes.push(shown);

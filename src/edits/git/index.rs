@@ -86,7 +86,13 @@ impl Index {
     }
 
     /// Stages working files, by all the rules of `git add -A`.
-    pub fn add(&self, paths: &[&Path]) -> Result<()> {
+    pub fn add(&self, repository: &Repository, paths: &[&Path]) -> Result<()> {
+        // git refuses to be given these by name.
+        let (gone, paths): (Vec<&Path>, Vec<&Path>) =
+            paths.iter().partition(|path| repository.is_beyond_link(path));
+        if !gone.is_empty() {
+            self.change(&gone.into_iter().map(|path| (path.into(), None)).collect())?;
+        }
         if paths.is_empty() {
             return Ok(());
         }

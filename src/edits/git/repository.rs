@@ -110,7 +110,13 @@ impl Repository {
 
     /// Whether there is a working file or link, and not a folder.
     pub fn has_file(&self, path: &Path) -> bool {
-        self.on_disk(path).symlink_metadata().is_ok_and(|meta| !meta.is_dir())
+        self.on_disk(path).symlink_metadata().is_ok_and(|meta| !meta.is_dir()) && !self.is_beyond_link(path)
+    }
+
+    /// Whether a link has taken the place of a folder above `path`. For git, nothing is there then.
+    pub fn is_beyond_link(&self, path: &Path) -> bool {
+        let mut folders = path.ancestors().skip(1).filter(|folder| folder.file_name().is_some());
+        folders.any(|folder| self.on_disk(folder).is_symlink())
     }
 
     /// The command that has stopped half-way, such as `rebase`.

@@ -121,7 +121,7 @@ impl Bench<'_> {
         statuses.retain(|_, status| !status.is_repository);
         let index = Index::copy(self.repository())?;
         let unstaged = statuses.iter().filter(|(_, status)| status.is_unstaged);
-        let added = index.add(&Vec::from_iter(unstaged.map(|(path, _)| path.as_path())));
+        let added = index.add(self.repository(), &Vec::from_iter(unstaged.map(|(path, _)| path.as_path())));
         if self.last_save(&[])? != snapshot.until {
             return Ok(None);
         }

@@ -6,6 +6,8 @@ mod hooks;
 mod index;
 mod pulls;
 mod renames;
+mod stashes;
+mod without_history;
 
 use crate::support::{Room, succeed};
 

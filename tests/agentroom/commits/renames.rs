@@ -90,3 +90,22 @@ fn a_stale_save_over_a_shim_is_an_overlap_that_can_be_settled() {
         assert_eq!(room.sh("cat src/*.py"), wanted);
     }
 }
+
+#[test]
+fn a_folder_may_leave_a_link_behind() {
+    let room = with_code();
+    room.by("alice", "mv src core; ln -s core src");
+    assert_eq!(room.cli(&["try", "--all", "--", "cat", "src/a.py"]), lines(&[]));
+    room.commit("alice", "");
+    assert_eq!(room.sh("git status --porcelain; git ls-files"), "b\ncore/a.py\nlib/a.py\nsrc\n");
+}
+
+#[test]
+fn a_file_that_a_link_replaced_comes_back_with_its_mode() {
+    for replace in ["ln -sf b a", "rm a; ln -s b a; rm a"] {
+        let room = Room::prepared("chmod 600 a").mounted();
+        room.by("alice", replace);
+        room.cli(&["restore", "--undo", "--agent", "alice"]);
+        assert_eq!(room.sh("stat -c %a a"), "600\n", "{replace}");
+    }
+}

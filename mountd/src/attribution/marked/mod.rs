@@ -27,6 +27,8 @@ pub struct Save {
     pub revision: Revision,
     pub owner: AgentId,
     pub way: Way,
+    /// It took back an edit, which git or `restore` has since put back. So it is nobody's work.
+    pub is_reversed: bool,
 }
 
 /// How a save came about.
@@ -40,8 +42,17 @@ pub enum Way {
 }
 
 impl Save {
+    pub fn new(revision: Revision, owner: AgentId, way: Way) -> Self {
+        Self { revision, owner, way, is_reversed: false }
+    }
+
     pub fn is_mechanical(&self) -> bool {
         self.way != Way::Written
+    }
+
+    /// Nobody knows which program has written behind the mount.
+    pub fn may_be_mechanical(&self) -> bool {
+        self.is_mechanical() || self.owner == AgentId::OUTSIDE
     }
 }
 
@@ -140,7 +151,7 @@ impl MarkedText {
         }
         let taken = |text: Text| if set_aside == SetAside::LeftOut { in_force(text) } else { text };
         let mut marked = Self::default();
-        let beginning = Save { revision: Revision::NONE, owner: AgentId::ORIGINAL, way: Way::Mechanical };
+        let beginning = Save::new(Revision::NONE, AgentId::ORIGINAL, Way::Mechanical);
         marked.add(beginning, taken(replay.text()), None);
         for (save, entry) in log {
             let Outcome { text, unmended } = replay.read(entry)?;
@@ -207,8 +218,12 @@ impl MarkedText {
     }
 
     /// The insertion with which a mark's chain begins.
+    pub fn first_of_chain(&self, mark: MarkId) -> MarkId {
+        self.chain(mark).last().unwrap_or(mark)
+    }
+
     pub fn origin(&self, mark: MarkId) -> &Mark {
-        self.mark(self.chain(mark).last().unwrap_or(mark))
+        self.mark(self.first_of_chain(mark))
     }
 
     /// Whether the text of a mark was in the file after `revision`.

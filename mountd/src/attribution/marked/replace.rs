@@ -191,13 +191,18 @@ fn toggle(marks: &mut Vec<Mark>, piece: &mut Piece, mark: &Mark) {
     let mut mark = Mark { previous: Some(piece.mark), ..mark.clone() };
     let last = &marks[piece.mark.0];
     // After `git stash` and `git stash pop`, a change is still its first author's.
-    if mark.save.is_mechanical()
-        && last.save.is_mechanical()
+    if mark.save.may_be_mechanical()
+        && last.save.may_be_mechanical()
         && let Some(earlier) = last.previous
     {
         let earlier = &marks[earlier.0];
         mark.save.owner = earlier.save.owner;
         mark.twins = earlier.twins.iter().map(|twin| Save { owner: twin.owner, ..mark.save }).collect();
+        // A copy, since the other parts of a piece that was split keep the mark as it is.
+        let mut reversed = last.clone();
+        reversed.save.is_reversed = true;
+        reversed.twins.iter_mut().for_each(|twin| twin.is_reversed = true);
+        mark.previous = Some(push(marks, reversed));
     }
     piece.mark = push(marks, mark);
 }

@@ -30,7 +30,7 @@ impl Log {
     fn saves(&self) -> impl Iterator<Item = (Save, &Entry)> {
         self.file.log.iter().map(|&(revision, owner, ref entry)| {
             let way = if self.mechanical.contains(&revision) { Way::Mechanical } else { Way::Written };
-            (Save { revision, owner, way }, entry)
+            (Save::new(revision, owner, way), entry)
         })
     }
 

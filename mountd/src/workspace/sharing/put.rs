@@ -1,7 +1,7 @@
 //! Changes the project folder for another machine. No program makes these changes, so they take no steps.
 
 use std::fs::Permissions;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use rustix::fs::{AtFlags, RenameFlags};
@@ -27,7 +27,7 @@ impl Workspace {
         if *save.content == Content::Absent
             && let Ok(meta) = self.folder.metadata(&file.path)
         {
-            self.history.note_mode(file.id, meta.mode())?;
+            self.history.note_mode(file.id, &meta)?;
         }
         self.history.record(file, Save { on_disk: false, ..save })?;
         self.publish(file, Placing::default(), on_disk)
