@@ -57,14 +57,24 @@ impl<'a> Committed<'a> {
         };
         self.complete(&mut team)?;
         let builds_on = team.into_iter().filter(|member| !agents.contains(member)).collect();
-        Some(Share { text: Share::beyond(self.marked, &self.cutoffs, agents).text, builds_on, lines })
+        Some(Share { text: Share::to_commit(self.marked, &self.cutoffs, agents).text, builds_on, lines })
     }
 
     /// The revisions in which git brought from some commit what this text lacks.
     pub fn uncommitted_by_git(&self) -> BTreeSet<Revision> {
-        let is_left =
-            |save: &Save| save.owner == AgentId::GIT && !self.cutoffs.admit(save) && !save.is_reversed;
-        self.marked.saves().filter(is_left).map(|save| save.revision).collect()
+        let committed = Selection::new(self.marked, |save| self.cutoffs.admit(save));
+        let mut revisions = BTreeSet::new();
+        for piece in self.marked.pieces() {
+            let last = self.marked.mark(piece.mark);
+            if last.save.owner == AgentId::GIT && committed.shows(piece.mark) != last.inserts {
+                // A pop only repeats what came before its stash.
+                let chain = self.marked.chain(piece.mark).map(|mark| self.marked.mark(mark));
+                let alike =
+                    chain.filter(|mark| mark.inserts == last.inserts && mark.save.owner == AgentId::GIT);
+                revisions.extend(alike.last().map(|first| first.save.revision));
+            }
+        }
+        revisions
     }
 
     /// Adds to a team until its share is sound.
@@ -113,7 +123,7 @@ impl<'a> Committed<'a> {
     }
 
     fn attempt(&self, team: &[AgentId]) -> Attempt {
-        let share = Share::beyond(self.marked, &self.cutoffs, team);
+        let share = Share::to_commit(self.marked, &self.cutoffs, team);
         if !share.builds_on.is_empty() {
             return Attempt::Dependent(share);
         }
@@ -151,7 +161,7 @@ impl<'a> Committed<'a> {
     /// Whether the share and the rest give the working file.
     fn adds_up(&self, share: &[u8], team: &[AgentId]) -> bool {
         let others = Vec::from_iter(self.uncommitted(team));
-        let rest = Share::beyond(self.marked, &self.cutoffs, &others);
+        let rest = Share::to_commit(self.marked, &self.cutoffs, &others);
         // A rest that builds on the share, or lays it out, is no text by itself. It can only follow it.
         let follows =
             !rest.builds_on.is_empty() || self.has_void_layout(&others) || self.has_void_layout(team);

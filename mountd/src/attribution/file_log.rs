@@ -189,7 +189,8 @@ impl<'a> FileLog<'a> {
     pub fn shows_in(&self, text: &[u8], agent: AgentId, since: ChangeNumber) -> Result<bool> {
         let start = self.revision_after(since);
         let marked = self.marked_from(Revision::NONE, SetAside::Kept)?;
-        Ok(search::has_any(&marked, text, |save| save.owner == agent && save.revision > start))
+        let is_work = |save: &Save| save.owner == agent && save.revision > start && save.way != Way::Reset;
+        Ok(search::has_any(&marked, text, is_work))
     }
 
     /// The file, and what is left of it without some saves.

@@ -12,6 +12,7 @@ mod check;
 mod commits;
 mod committed;
 mod difference;
+mod discards;
 mod file_log;
 mod forgotten;
 mod hunks;

@@ -102,8 +102,7 @@ impl Filesystem {
         let is_theirs = |version: &VersionRow| agents.contains(&version.agent);
         let is_by_teammate = |version: &VersionRow| version.agent.is_somebody() && !is_theirs(version);
         // git may bring back what a teammate once wrote, as by `git stash pop`.
-        let may_be_teammates =
-            log.iter().any(|(version, _)| is_by_teammate(version) && version.brought.is_none());
+        let may_be_teammates = log.iter().any(|(version, _)| is_by_teammate(version));
         let is_own_edit = |version: &VersionRow| {
             is_theirs(version)
                 && version.change <= ChangeNumber::new(until)

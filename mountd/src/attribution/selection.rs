@@ -72,9 +72,18 @@ pub enum Footing {
 
 impl<'a> Selection<'a> {
     pub fn new(marked: &'a MarkedText, counts: impl Fn(&Save) -> bool) -> Self {
+        Self::with_marks(marked, counts, &HashSet::default())
+    }
+
+    /// `more` are chosen whatever their saves.
+    pub fn with_marks(
+        marked: &'a MarkedText,
+        counts: impl Fn(&Save) -> bool,
+        more: &HashSet<MarkId>,
+    ) -> Self {
         let mut selection = Self { marked, states: Vec::new() };
-        for (_, mark) in marked.marks() {
-            let state = selection.state_after(mark, mark.saves().any(&counts));
+        for (id, mark) in marked.marks() {
+            let state = selection.state_after(mark, mark.saves().any(&counts) || more.contains(&id));
             selection.states.push(state);
         }
         selection
@@ -171,7 +180,8 @@ impl<'a> Selection<'a> {
                 continue;
             }
             if !mark.inserts {
-                missing.extend(mark.previous.filter(|&inserted| !self.shows(inserted)));
+                let is_discard = mark.save.may_be_mechanical();
+                missing.extend(mark.previous.filter(|&inserted| !is_discard && !self.shows(inserted)));
             } else if part.shows {
                 missing.extend(mark.replaced.iter().filter(|&&old| !self.is_whole(old)));
                 missing.extend(self.missing_surroundings(mark).into_iter().flatten());

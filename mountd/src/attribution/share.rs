@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
+use super::discards::discards;
 use super::marked::{MarkId, MarkedText, Save};
 use super::selection::{Footing, Line, Selection, line_numbers, repeats};
 use super::units;
@@ -32,6 +33,11 @@ impl Cutoffs {
     pub fn admit(&self, save: &Save) -> bool {
         self.0.get(&save.owner).is_none_or(|&last| save.revision <= last)
     }
+
+    /// Whether a save is later work of `agents`.
+    fn lack(&self, save: &Save, agents: &[AgentId]) -> bool {
+        agents.contains(&save.owner) && !self.admit(save) && !save.is_reversed
+    }
 }
 
 /// A text with some agents' saves alone.
@@ -47,9 +53,22 @@ pub struct Share {
 impl Share {
     /// The text that `cutoffs` give, with the later saves of `agents`.
     pub fn beyond(marked: &MarkedText, cutoffs: &Cutoffs, agents: &[AgentId]) -> Self {
-        let is_added =
-            |save: &Save| agents.contains(&save.owner) && !cutoffs.admit(save) && !save.is_reversed;
-        let selection = Selection::new(marked, |save| cutoffs.admit(save) || is_added(save));
+        Self::with_marks(marked, cutoffs, agents, &HashSet::default())
+    }
+
+    /// The same, less what git or `restore` has discarded of those.
+    pub fn to_commit(marked: &MarkedText, cutoffs: &Cutoffs, agents: &[AgentId]) -> Self {
+        Self::with_marks(marked, cutoffs, agents, &discards(marked, |save| cutoffs.lack(save, agents)))
+    }
+
+    fn with_marks(
+        marked: &MarkedText,
+        cutoffs: &Cutoffs,
+        agents: &[AgentId],
+        more: &HashSet<MarkId>,
+    ) -> Self {
+        let is_added = |save: &Save| cutoffs.lack(save, agents);
+        let selection = Selection::with_marks(marked, |save| cutoffs.admit(save) || is_added(save), more);
         let lines = selection.lines();
         let mut missing = Vec::new();
         for (place, line) in lines.iter().enumerate() {

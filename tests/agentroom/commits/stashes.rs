@@ -51,6 +51,7 @@ fn a_stash_behind_the_mount_changes_no_author() {
     let room = Room::with_lines();
     room.by("alice", "sed -i 's/2 old/2 alice/' a; echo new > new");
     room.by("bob", "sed -i 's/8 old/8 bob/' a");
+    room.sh("git stash -u; git stash pop");
     room.stop(Signal::TERM);
     succeed(room.command("git").args(["stash", "-u"]).current_dir(&room.project));
     room.start();
@@ -67,9 +68,52 @@ fn what_git_took_from_another_commit_goes_with_whoever_ran_it() {
         let room = beside_a_branch();
         room.by("alice", &format!("git {command}; git reset"));
         room.by("bob", "sed -i 's/8 old/8 bob/' a");
+        room.by("bob", "git stash; git stash pop");
         room.commit("bob", "");
         assert_eq!(room.sh("git show HEAD:a"), lines(&[(8, "bob")]), "{command}");
         room.commit("alice", "");
         assert_eq!(room.sh("git status --porcelain"), "", "{command}");
     }
+}
+
+#[test]
+fn what_was_discarded_is_in_no_commit() {
+    let discards = [
+        "git stash",
+        "git restore a",
+        "git stash; git stash pop; git stash",
+        "agentroom restore --undo $(agentroom log -n 1 --kind write | cut -c -5)",
+    ];
+    for discard in discards {
+        for edit in ["s/4 old/4 dropped/", "4d", "4a dropped"] {
+            let room = Room::with_lines();
+            room.by("alice", "sed -i 's/2 old/2 alice/' a");
+            room.commit("alice", "");
+            room.by("alice", &format!("sed -i '{edit}' a"));
+            room.sh(&format!("{discard}; sed -i 's/6 old/6 mine/' a"));
+            assert_has(&room.failing("agentroom commit --agent alice -m none"), "no uncommitted edits");
+            room.by("alice", "sed -i 's/8 old/8 alice/' a");
+            room.commit("user", "");
+            assert_eq!(room.sh("git show HEAD:a"), lines(&[(2, "alice"), (6, "mine")]), "{edit}; {discard}");
+            room.commit("alice", "");
+            assert_eq!(room.sh("git status --porcelain"), "", "{edit}; {discard}");
+        }
+    }
+}
+
+#[test]
+fn what_a_file_from_another_commit_has_wiped_is_in_no_commit() {
+    let room = beside_a_branch();
+    room.by("bob", "sed -i '8a bob' a");
+    room.sh("git checkout side -- a");
+    assert_has(&room.failing("agentroom commit --agent bob -m none"), "no uncommitted edits");
+}
+
+#[test]
+fn a_stash_is_no_committed_work() {
+    let room = Room::with_lines();
+    room.by("bob", "sed -i '8a bob' a");
+    room.by("alice", "git stash");
+    let report = room.cli(&["restore", "--undo", "--agent", "alice"]);
+    assert!(report.contains("restored a") && !report.contains("committed"), "{report}");
 }

@@ -197,6 +197,9 @@ fn toggle(marks: &mut Vec<Mark>, piece: &mut Piece, mark: &Mark) {
     {
         let earlier = &marks[earlier.0];
         mark.save.owner = earlier.save.owner;
+        if mark.save.way == Way::Written {
+            mark.save.way = Way::Mechanical;
+        }
         mark.twins = earlier.twins.iter().map(|twin| Save { owner: twin.owner, ..mark.save }).collect();
         // A copy, since the other parts of a piece that was split keep the mark as it is.
         let mut reversed = last.clone();
