@@ -24,13 +24,15 @@ impl Plan {
         let mut paths = Vec::new();
         for Difference { path, before, .. } in self.differences.iter().filter(|it| it.before != it.after) {
             let committed = git.run(&[&"cat-file", &"--filters", &in_head(path)]).ok();
+            let has_text = matches!(before, Content::Text(text) if !text.is_empty());
             let is_committed = match (before, committed) {
                 (Content::Unkept, _) => false,
                 // The delete is only committed if git once had the file.
                 (Content::Absent, None) => {
                     !git.run(&[&"rev-list", &"-1", &"HEAD", &"--", &path.as_ref()])?.is_empty()
                 }
-                (_, committed) if committed.as_deref() == before.bytes() => true,
+                // A text may also be as in HEAD because the agent has stashed its teammates' edits.
+                (_, committed) if !has_text && committed.as_deref() == before.bytes() => true,
                 (Content::Text(_) | Content::Absent, Some(bytes)) => match Content::from_bytes(bytes) {
                     Content::Text(committed) => client.ask_history(Question::HasEdits {
                         path: path.clone(),
