@@ -7,6 +7,8 @@ use std::fmt;
 pub struct Revision(u64);
 
 impl Revision {
+    /// Beyond every version that there is.
+    pub const LATEST: Self = Self(u64::MAX);
     /// The nothing before a file's first version.
     pub const NONE: Self = Self(0);
     pub const FIRST: Self = Self(1);

@@ -32,14 +32,15 @@ enum Attempt {
 }
 
 impl<'a> Committed<'a> {
-    /// `recorded` is how far commits by agent have taken whose saves, oldest first.
+    /// `recorded` is how far commits by agent have taken whose saves, oldest first. The work ends at `until`.
     pub fn new(
         marked: &'a MarkedText,
         text: &'a [u8],
         recorded: &[(AgentId, Revision)],
+        until: Revision,
         grammar: GrammarSource<'a>,
     ) -> Self {
-        let search = Search::new(marked, text);
+        let search = Search::new(marked, text, until);
         let cutoffs = search.as_recorded(recorded).unwrap_or_else(|| search.closest());
         let cutoffs = search.past_void_layout(cutoffs);
         Self { marked, text, closest: search.text(&cutoffs), cutoffs, grammar }

@@ -7,7 +7,7 @@ use super::check::GrammarSource;
 use super::committed::Committed;
 use super::marked::{MarkedText, Save, SetAside, Way};
 use super::numbered::NumberedLine;
-use super::share::{LATER_SELF, Share};
+use super::share::Share;
 use super::undo::Undoing;
 use super::{patch, search};
 use crate::agent::AgentId;
@@ -19,12 +19,17 @@ use crate::identity::Brought;
 use crate::merge::{Entry, Replay, set_aside_in, split_lines, without_set_aside};
 use crate::numbers::{ChangeNumber, Revision};
 
+/// Stands for an agent after some change. The store never gives this number out.
+const LATER_SELF: AgentId = AgentId(u32::MAX);
+
 pub struct FileLog<'a> {
     files: &'a Filesystem,
     file: FileId,
     entries: Vec<(VersionRow, Entry)>,
     /// Who ran the git that brought a version from a commit.
     bringers: BTreeMap<Revision, AgentId>,
+    /// The last revision that can be part of the work that is asked for.
+    until: Revision,
 }
 
 /// What some agents did to a file.
@@ -66,7 +71,7 @@ impl<'a> FileLog<'a> {
             }
             was_edited = version.agent.is_somebody();
         }
-        let mut log = Self { files, file, entries, bringers };
+        let mut log = Self { files, file, entries, bringers, until: Revision::LATEST };
         if let Some(author) = log.author_of_returned_whole()?
             && let Some((head, _)) = log.entries.last_mut()
         {
@@ -98,8 +103,8 @@ impl<'a> FileLog<'a> {
                 version.agent = LATER_SELF;
             }
         }
-        let last = self.revision_after(change);
-        self.bringers.retain(|&revision, _| revision <= last);
+        self.until = self.revision_after(change);
+        self.bringers.retain(|&revision, _| revision <= self.until);
         self
     }
 
@@ -288,7 +293,7 @@ impl<'a> FileLog<'a> {
         }
         let marked = self.marked_from(Revision::NONE, SetAside::LeftOut)?;
         let in_force = without_set_aside(committed.text());
-        let onto = Committed::new(&marked, &in_force, &self.recorded_cutoffs()?, grammar);
+        let onto = Committed::new(&marked, &in_force, &self.recorded_cutoffs()?, self.until, grammar);
         let mut agents = self.with_first_text(&committed, agents);
         if self.have_brought_all(&agents, &onto.uncommitted_by_git()) {
             agents.push(AgentId::GIT);

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::filesystem::Filesystem;
 use crate::history::content::{Content, Form};
 use crate::history::{FileId, VersionRow};
-use crate::merge::{Entry, Replay, without_set_aside};
+use crate::merge::{Entry, Replay, Run, without_set_aside};
 use crate::numbers::{ChangeNumber, Revision};
 use crate::workspace::Class;
 
@@ -116,6 +116,7 @@ impl Filesystem {
 
         // They must have started from the committed text, or from no file at all.
         let mut has_started = start.is_none();
+        let mut was_absent = false;
         let mut replay = Replay::new();
         for (index, (version, entry)) in log.iter().enumerate() {
             replay.skip(entry)?;
@@ -124,9 +125,15 @@ impl Filesystem {
                     (Form::Text, Content::Text(text)) => replay.text().bytes() == text,
                     (form, _) => form == Form::Absent,
                 };
+                was_absent = version.form == Form::Absent;
             }
         }
         let text = replay.text();
+        // A file that was moved away and back still has its teammates' lines.
+        let is_teammates = |run: Run| run.id.author.is_somebody() && !agents.contains(&run.id.author);
+        if was_absent && text.runs(text.whole()).any(is_teammates) {
+            return Ok(false);
+        }
         Ok(has_started && without_set_aside(text.bytes()) == text.bytes())
     }
 

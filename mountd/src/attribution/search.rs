@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::marked::{MarkedText, Save};
 use super::selection::Selection;
-use super::share::{Cutoffs, LATER_SELF};
+use super::share::Cutoffs;
 use crate::agent::AgentId;
 use crate::merge::{distance, has_word, split_lines, tokens};
 use crate::numbers::Revision;
@@ -17,7 +17,7 @@ const MOST_TRIED: usize = 256;
 
 /// Whether `committed` would be another text without the chosen saves.
 pub fn has_any(marked: &MarkedText, committed: &[u8], is_chosen: impl Fn(&Save) -> bool) -> bool {
-    let search = Search::new(marked, committed);
+    let search = Search::new(marked, committed, Revision::LATEST);
     let cutoffs = search.closest();
     Selection::new(marked, |save| cutoffs.admit(save) && !is_chosen(save)).text() != search.text(&cutoffs)
 }
@@ -40,6 +40,8 @@ enum Distance {
 pub struct Search<'a> {
     marked: &'a MarkedText,
     committed: &'a [u8],
+    /// The last revision of the work that is asked for.
+    until: Revision,
     in_commit: LineCounts<'a>,
     in_file: LineCounts<'a>,
 }
@@ -66,10 +68,11 @@ impl<'a> LineCounts<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(marked: &'a MarkedText, committed: &'a [u8]) -> Self {
+    pub fn new(marked: &'a MarkedText, committed: &'a [u8], until: Revision) -> Self {
         Self {
             marked,
             committed,
+            until,
             in_commit: LineCounts::of(committed),
             in_file: LineCounts::of(marked.current().bytes()),
         }
@@ -115,10 +118,8 @@ impl<'a> Search<'a> {
 
     /// The last of `revisions` with the committed text. Work that was only taken back later is not committed for that.
     fn same_version(&self, revisions: &BTreeSet<Revision>) -> Option<Revision> {
-        let later =
-            self.marked.saves().filter(|save| save.owner == LATER_SELF).map(|save| save.revision).min();
         let same = self.marked.revisions_with(self.committed).filter(|revision| revisions.contains(revision));
-        same.max_by_key(|&revision| (later.is_some_and(|later| revision < later), revision))
+        same.max_by_key(|&revision| (revision <= self.until, revision))
     }
 
     /// Moves the cutoffs past the saves that have only laid out uncommitted text. Whoever commits that

@@ -91,7 +91,7 @@ impl<'a> Selection<'a> {
 
     fn state_after(&self, mark: &Mark, is_chosen: bool) -> State {
         let acts = is_chosen
-            && mark.previous.is_none_or(|previous| self.is_whole(previous))
+            && (mark.is_rewritten || mark.previous.is_none_or(|previous| self.is_whole(previous)))
             && mark.hosts.iter().all(|&host| self.shows(host));
         if acts {
             return State { acts, is_whole: true, shows: mark.inserts };

@@ -12,9 +12,6 @@ use crate::agent::AgentId;
 use crate::merge::has_word;
 use crate::numbers::Revision;
 
-/// Stands for an agent after some change. The store never gives this number out.
-pub const LATER_SELF: AgentId = AgentId(u32::MAX);
-
 /// For each agent, the last of its revisions that counts. Of an agent without one, all count.
 #[derive(Clone, Default)]
 pub struct Cutoffs(HashMap<AgentId, Revision>);

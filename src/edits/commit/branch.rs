@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use mountd::Taken;
 
+use super::file::TakenFile;
 use crate::edits::git::merge::{Conflict, Sides};
 use crate::edits::git::repository::Repository;
 use crate::edits::git::tree::{Changes, Entry, Tree, records};
@@ -60,7 +61,7 @@ impl Branch {
             && !repository.is_ancestor(&onto, &tip)
         {
             let given = target.onto.as_deref().unwrap_or("HEAD");
-            if recorded.iter().any(|taken| branch.has_had(taken)) && has_come_back(repository, &tip, &onto)? {
+            if recorded.iter().any(|taken| branch.has_had(taken)) && repository.holds_branch(&onto, &tip)? {
                 branch.note =
                     Some(format!("{given} has all of {}, so the branch goes on from there.", branch.name));
                 branch.start = Some(onto);
@@ -93,6 +94,33 @@ impl Branch {
 
     pub fn note(&self) -> Option<String> {
         self.note.clone()
+    }
+
+    /// Says in which of `files` the branch keeps work that git or `restore` has taken out of the room.
+    pub fn note_on_undone(
+        &self,
+        repository: &Repository,
+        files: &[TakenFile],
+        head: &Tree,
+    ) -> Result<Option<String>> {
+        let Some(first) = self.taken.first() else { return Ok(None) };
+        let mut paths = Vec::new();
+        for file in files.iter().filter(|file| file.past.provenance.last_mechanical_change > first.until) {
+            let in_head = head.get(&file.old_path);
+            if file.old.as_ref() != in_head
+                && !repository.holds_change(file.added.as_ref(), in_head, file.new.as_ref())?
+            {
+                paths.push(repository.shown(&file.path));
+            }
+        }
+        if paths.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(format!(
+            "{} keeps work in {} that git or `restore` has taken out of the room. To drop it, add --agent for whoever ran that.",
+            self.name,
+            listed(&paths, 5)
+        )))
     }
 
     /// HEAD's tree with the work that the branch holds.
@@ -213,12 +241,6 @@ fn with_commit(
         return Ok(Some(Entry { mode: ours.mode.with_change(base.mode, theirs.mode), id }));
     }
     Ok(repository.merge_entries(sides)?.unwrap_or_else(|Conflict| sides.ours.cloned()))
-}
-
-/// Whether `commit` has all of the branch that ends at `tip`, merged or squashed.
-fn has_come_back(repository: &Repository, tip: &str, commit: &str) -> Result<bool> {
-    let fork = repository.word(&[&"merge-base", &tip, &commit], &[]).ok();
-    repository.holds_changes(commit, fork.as_deref(), tip)
 }
 
 fn check_usable(repository: &Repository, name: &str) -> Result<()> {

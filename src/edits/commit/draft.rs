@@ -58,6 +58,7 @@ impl Draft {
                 let base = branch.committed(project, &head_tree)?;
                 let mut selection = Selection::of(project, &work, &head_tree, &base)?;
                 selection.notes.extend(branch.note());
+                selection.notes.extend(branch.note_on_undone(repository, &selection.files, &head_tree)?);
                 let changes = branch.carry_over(project, &base, &selection.changes)?;
                 let tree = tree_with(repository, branch.start(), &changes)?;
                 let destination = Destination::Branch(branch);

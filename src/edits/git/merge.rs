@@ -120,6 +120,12 @@ impl Repository {
         Ok(true)
     }
 
+    /// Whether `commit` has all of the branch that ends at `tip`, merged or squashed.
+    pub fn holds_branch(&self, commit: &str, tip: &str) -> Result<bool> {
+        let fork = self.word(&[&"merge-base", &tip, &commit], &[]).ok();
+        self.holds_changes(commit, fork.as_deref(), tip)
+    }
+
     /// `None` for what does not merge.
     fn text(&self, entry: &Entry) -> Result<Option<Vec<u8>>> {
         if !entry.mode.is_file() {

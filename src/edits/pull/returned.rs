@@ -1,7 +1,8 @@
 //! Which of the room's uncommitted work comes back with a pull, by way of a branch.
 //!
 //! That work belongs to the base of a file's merge. Otherwise it would conflict with itself, wherever its author or a
-//! teammate has gone on since. It counts only on proof: upstream descends from its commit, or has all its lines.
+//! teammate has gone on since. It counts only on proof: upstream descends from its commit, or has all its lines, or
+//! all of the branch as a reviewer left it.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
@@ -9,6 +10,7 @@ use std::path::Path;
 use mountd::{AgentName, Content, Taken};
 
 use crate::edits::git::merge::{Sides, holds_change, lies_between};
+use crate::edits::git::repository::Repository;
 use crate::edits::git::tree::Entry;
 use crate::edits::share::{Project, Share};
 use crate::failure::Result;
@@ -21,7 +23,7 @@ pub struct Returned<'a> {
     project: &'a Project<'a>,
     /// The commits on agents' branches that HEAD does not descend from, newest first.
     pending: Vec<Taken>,
-    /// The commits that the pull brings.
+    /// The commits that the pull brings, also those that were squashed with a reviewer's.
     incoming: HashSet<String>,
     branches: BTreeSet<String>,
 }
@@ -35,7 +37,8 @@ impl<'a> Returned<'a> {
             .commits_beyond(&Vec::from_iter(pending.iter().map(|taken| taken.commit.clone())), head)?;
         pending.retain(|taken| beyond_head.contains(&taken.commit));
         pending.reverse();
-        let incoming = repository.commits_beyond(&[next.into()], head)?;
+        let mut incoming = repository.commits_beyond(&[next.into()], head)?;
+        incoming.extend(squashed(repository, &pending, head, next)?);
         let merged = pending.iter().filter(|taken| incoming.contains(&taken.commit));
         let branches = merged.filter_map(|taken| taken.branch.clone()).collect();
         Ok(Self { project, pending, incoming, branches })
@@ -66,12 +69,12 @@ impl<'a> Returned<'a> {
         base
     }
 
-    /// Whether upstream has at `path` just what a branch took from the room, where its author has since replaced
+    /// Whether upstream has at `path` just what a branch took from the room, where somebody has since replaced
     /// or removed it. This is for what does not merge.
     pub fn is_superseded(&mut self, path: &Path, past: &Past, upstream: &Entry) -> Result<bool> {
         let renamer = past.renamed_to.as_ref().map(|(_, agent)| agent);
-        let Some(author) = past.provenance.writers.last().or(renamer) else { return Ok(false) };
-        for taken in self.by_any_of(std::slice::from_ref(author)) {
+        let hands = Vec::from_iter(past.provenance.writers.iter().chain(renamer).cloned());
+        for taken in self.by_any_of(&hands) {
             if past.provenance.last_mechanical_change <= taken.until
                 && self.project.repository().entries_below(&taken.commit, path)?.get(path) == Some(upstream)
             {
@@ -88,7 +91,7 @@ impl<'a> Returned<'a> {
         theirs.take(MOST_TRIED).cloned().collect()
     }
 
-    /// The first of the candidates that has come back, and the base with it.
+    /// The latest of the candidates that has come back, and the base with it.
     fn next_returned(
         &self,
         path: &Path,
@@ -98,7 +101,11 @@ impl<'a> Returned<'a> {
     ) -> Option<(usize, Vec<u8>)> {
         let committed = sides.base.map_or(Content::Absent, |text| Content::Text(text.into()));
         let [base, working, upstream] = [sides.base, sides.ours, sides.theirs].map(Option::unwrap_or_default);
+        let mut found: Option<(usize, Vec<u8>)> = None;
         for (index, taken) in candidates.iter().enumerate() {
+            if found.as_ref().is_some_and(|(later, _)| candidates[*later].agents != taken.agents) {
+                continue;
+            }
             let Ok(Share::Text(text)) = self.project.share_beyond(path, committed.clone(), &taken.into())
             else {
                 continue;
@@ -106,10 +113,46 @@ impl<'a> Returned<'a> {
             // Work that git or `restore` has taken out of the room comes back as upstream's own.
             let is_wiped =
                 past.provenance.last_mechanical_change > taken.until && lies_between(&text, base, working);
-            if !is_wiped && (self.incoming.contains(&taken.commit) || holds_change(upstream, base, &text)) {
-                return Some((index, text));
+            let is_brought = self.incoming.contains(&taken.commit);
+            let is_back = !is_wiped && (is_brought || holds_change(upstream, base, &text));
+            // Upstream has all lines of a later commit that only took some back, even if it lacks that commit.
+            if found.as_ref().is_some_and(|(_, later)| !is_back || holds_change(upstream, &text, later)) {
+                break;
+            }
+            if is_back {
+                found = Some((index, text));
+            }
+            if is_back && is_brought {
+                break;
             }
         }
-        None
+        found
     }
+}
+
+/// Those of the `pending` commits beyond which a branch has gone, and all of that branch is new in `next`.
+fn squashed(
+    repository: &Repository,
+    pending: &[Taken],
+    head: Option<&str>,
+    next: &str,
+) -> Result<HashSet<String>> {
+    let mut commits = HashSet::new();
+    let mut seen = BTreeSet::new();
+    for Taken { commit, branch, .. } in pending.iter().take(MOST_TRIED) {
+        let Some(branch) = branch.as_ref().filter(|&branch| seen.insert(branch)) else { continue };
+        let patterns = [format!("refs/heads/{branch}"), format!("refs/remotes/*/{branch}")];
+        let tips = repository.word(
+            &[&"for-each-ref", &"--format=%(objectname)", &"--contains", commit, &patterns[0], &patterns[1]],
+            &[],
+        );
+        // git fails if it has dropped the commit.
+        for tip in tips.unwrap_or_default().lines().filter(|tip| tip != commit) {
+            let was_there = head.map_or(Ok(false), |head| repository.holds_branch(head, tip))?;
+            if !was_there && repository.holds_branch(next, tip)? {
+                commits.insert(commit.clone());
+            }
+        }
+    }
+    Ok(commits)
 }

@@ -135,3 +135,15 @@ fn a_branch_goes_on_after_a_teammates_rename_has_been_pulled() {
     let on_branch = room.sh("git diff --name-only main...work/bob; git show work/bob:a");
     assert_eq!(on_branch, format!("a\n{}", lines(&[(1, "bob"), (3, "bob")])));
 }
+
+#[test]
+fn a_branch_that_keeps_undone_work_says_how_to_drop_it() {
+    let room = Room::with_lines();
+    room.by("alice", "sed -i '2a kept' a; sed -i '7a rejected' a");
+    room.commit("alice", "--branch hers");
+    room.sh("agentroom restore --undo --agent alice");
+    room.by("alice", "sed -i '2a kept' a");
+    assert_has(&room.failing("agentroom commit --agent alice --branch hers -m m"), "hers keeps work in a ");
+    room.commit("alice", "--agent user --branch hers");
+    assert_eq!(room.sh("git show hers:a"), room.text("a"));
+}

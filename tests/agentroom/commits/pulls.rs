@@ -65,6 +65,48 @@ fn what_an_agent_has_taken_back_stays_out_when_its_branch_returns() {
 }
 
 #[test]
+fn what_a_teammate_has_taken_back_stays_out_when_the_branch_returns() {
+    let room = with_upstream("true").mounted();
+    room.by("alice", "sed -i 's/2 old/2 alice/' a; echo new > new");
+    room.commit("alice", "--branch hers");
+    room.by("bob", "sed -i 's/2 alice/2 old/' a; rm new");
+    room.cli(&["pull", ".", "hers"]);
+    assert_eq!(room.sh("git status --short"), " M a\n D new\n");
+    assert_eq!(room.text("a"), lines(&[]));
+}
+
+#[test]
+fn a_later_round_that_only_takes_back_stays_when_the_first_returns() {
+    for merge in ["--no-ff --no-edit", "--squash"] {
+        let room = with_upstream("true").mounted();
+        room.by("alice", "sed -i 's/2 old/2 alice/; 7a debug' a");
+        room.commit("alice", "--branch hers");
+        room.sh("git push -q origin hers");
+        room.by("alice", "sed -i /debug/d a");
+        room.commit("alice", "--branch hers");
+        upstream(&room, &format!("git merge -q {merge} origin/hers"));
+        pull(&room, "");
+        assert_eq!(room.text("a"), lines(&[(2, "alice")]), "{merge}");
+        room.commit("alice", "");
+        assert_eq!(room.sh("git status --short"), "", "{merge}");
+    }
+}
+
+#[test]
+fn a_squash_brings_what_a_reviewer_moved_or_deleted_on_the_branch() {
+    for review in ["/debug/d", "/debug/d; 4a debug"] {
+        let room = with_upstream("true").mounted();
+        room.by("alice", "sed -i 's/2 old/2 alice/; 7a debug' a");
+        room.commit("alice", "--branch hers");
+        room.sh("git push -q origin hers");
+        upstream(&room, &format!("git switch -q hers; sed -i '{review}' a"));
+        upstream(&room, "git switch -q main; git merge -q --squash hers");
+        assert_has(&pull(&room, ""), "Came back: hers\n");
+        assert_eq!(room.sh("git status --short"), "", "{review}");
+    }
+}
+
+#[test]
 fn every_kind_of_change_arrives_as_git_checks_it_out() {
     let room = with_upstream("for name in gone file run; do echo $name > $name; done; mkdir folder; echo in > folder/in; seq 50 > c; ln -s a link").mounted();
     room.by("alice", "sed -i 's/8 old/8 alice/' a; mv c hers; echo more >> run");

@@ -1,7 +1,7 @@
 //! Edits keep their authors when files are moved about.
 
 use super::*;
-use crate::support::assert_has;
+use crate::support::{assert_has, eventually};
 
 fn with_code() -> Room {
     Room::prepared(&format!("mkdir src lib; mv a src/a.py; sed s/old/other/ b > lib/a.py; {COMMIT_ALL}"))
@@ -108,4 +108,17 @@ fn a_file_that_a_link_replaced_comes_back_with_its_mode() {
         room.cli(&["restore", "--undo", "--agent", "alice"]);
         assert_eq!(room.sh("stat -c %a a"), "600\n", "{replace}");
     }
+}
+
+#[test]
+fn a_file_that_was_away_for_a_while_keeps_its_authors() {
+    let room = Room::with_lines();
+    room.by("alice", "sed -i '2a alice' a");
+    room.by("bob", "mv a ~/away");
+    eventually("the delete is logged", || !room.events("delete").is_empty());
+    room.by("bob", "mv ~/away a; sed -i 's/8 old/8 bob/' a");
+    room.commit("bob", "");
+    assert_eq!(committed(&room, "a"), lines(&[(8, "bob")]));
+    room.commit("alice", "");
+    assert_eq!(room.sh("git status --porcelain"), "");
 }

@@ -78,6 +78,8 @@ pub struct Mark {
     pub is_inline: bool,
     /// It changed nothing but layout.
     pub is_layout: bool,
+    /// It wrote lines again that their author, git or `restore` had taken back, and so needs none of those saves.
+    pub is_rewritten: bool,
     /// It put one kind of line end in place of the other.
     converts_line_end: bool,
     /// Of layout: the insertions whose text it lays out. Without those it is void.
@@ -234,7 +236,7 @@ impl MarkedText {
 
     /// The same for all revisions, as the spans in which it was.
     pub fn lives(&self, mark: MarkId) -> impl Iterator<Item = Range<Revision>> {
-        let mut end = Revision::new(u64::MAX);
+        let mut end = Revision::LATEST;
         self.chain(mark).map(|mark| self.mark(mark)).filter_map(move |mark| {
             let span = mark.save.revision..end;
             end = mark.save.revision;

@@ -33,6 +33,7 @@ impl MarkedText {
                 previous: None,
                 is_inline,
                 is_layout: is_layout && is_written,
+                is_rewritten: false,
                 converts_line_end: matches!(ends, [Some(old), Some(new)] if old != new),
                 hosts: Vec::new(),
                 twins: Vec::new(),
@@ -206,6 +207,10 @@ fn toggle(marks: &mut Vec<Mark>, piece: &mut Piece, mark: &Mark) {
         reversed.save.is_reversed = true;
         reversed.twins.iter_mut().for_each(|twin| twin.is_reversed = true);
         mark.previous = Some(push(marks, reversed));
+    } else if mark.inserts && !mark.is_inline && !mark.is_layout && !mark.save.may_be_mechanical() {
+        let author = piece.id.author;
+        let was_taken_back = last.save.owner == author || last.save.is_mechanical();
+        mark.is_rewritten = was_taken_back && author.is_teammate_of(mark.save.owner);
     }
     piece.mark = push(marks, mark);
 }

@@ -80,7 +80,7 @@ impl Log {
     /// The text to commit, or whom it depends on.
     fn share(&self, committed: &str, agent: AgentId) -> Result<String, Vec<AgentId>> {
         let marked = self.marked(Revision::NONE);
-        let onto = Committed::new(&marked, committed.as_bytes(), &[], &|| None);
+        let onto = Committed::new(&marked, committed.as_bytes(), &[], Revision::LATEST, &|| None);
         let share = onto.with_saves_of(&[agent]).ok_or(Vec::new())?;
         if share.builds_on.is_empty() { Ok(show(&share.text)) } else { Err(Vec::from_iter(share.builds_on)) }
     }
@@ -213,6 +213,18 @@ fn either_side_of_an_overlap_can_be_taken_back() {
         Log::new("a\nport = 1\nz\n").then(ALICE, "a\nport = 2\nz\n").saved(BOB, 1, !GIT, "a\nport = 3\nz\n");
     assert_eq!([log.without(BOB), log.without(ALICE)], ["a\nport = 2\nz\n", "a\nport = 3\nz\n"]);
     assert_eq!(log.share("a\nport = 1\nz\n", BOB), Err(vec![ALICE]));
+}
+
+#[test]
+fn a_line_that_was_taken_back_belongs_to_whoever_writes_it_again() {
+    let base = "one\ntwo\n";
+    let with_line = "one\nthe very same line, word for word\ntwo\n";
+    for (remover, is_mechanical) in [(ALICE, !GIT), (CAROL, GIT)] {
+        let log =
+            Log::new(base).then(ALICE, with_line).saved(remover, 0, is_mechanical, base).then(BOB, with_line);
+        assert_eq!([log.without(ALICE), log.without(BOB)], [with_line, base]);
+        assert_eq!([log.share(base, ALICE), log.share(base, BOB)], [Ok(base.into()), Ok(with_line.into())]);
+    }
 }
 
 #[test]
