@@ -72,7 +72,10 @@ impl Branch {
                 ));
             }
         }
-        branch.taken = branch.held(repository, recorded, head)?;
+        // Once it goes on from HEAD, all that HEAD lacks is new for it, also what its last commit took back.
+        if branch.start.as_deref() != head {
+            branch.taken = branch.held(repository, recorded, head)?;
+        }
         Ok(branch)
     }
 

@@ -87,6 +87,10 @@ fn a_later_round_that_only_takes_back_stays_when_the_first_returns() {
         upstream(&room, &format!("git merge -q {merge} origin/hers"));
         pull(&room, "");
         assert_eq!(room.text("a"), lines(&[(2, "alice")]), "{merge}");
+        room.by("alice", "sed -i 's/2 old/2 alice/' b");
+        room.commit("alice", "--branch hers");
+        let merged = "git merge-tree --write-tree HEAD hers";
+        assert_eq!(room.sh(&format!("git show $({merged}):a")), room.text("a"), "{merge}");
         room.commit("alice", "");
         assert_eq!(room.sh("git status --short"), "", "{merge}");
     }
