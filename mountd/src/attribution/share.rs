@@ -55,7 +55,8 @@ impl Share {
 
     /// The same, less what git or `restore` has discarded of those.
     pub fn to_commit(marked: &MarkedText, cutoffs: &Cutoffs, agents: &[AgentId]) -> Self {
-        Self::with_marks(marked, cutoffs, agents, &discards(marked, |save| cutoffs.lack(save, agents)))
+        let discards = discards(marked, |save| cutoffs.admit(save), |save| cutoffs.lack(save, agents));
+        Self::with_marks(marked, cutoffs, agents, &discards)
     }
 
     fn with_marks(

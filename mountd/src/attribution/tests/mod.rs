@@ -228,6 +228,20 @@ fn a_line_that_was_taken_back_belongs_to_whoever_writes_it_again() {
 }
 
 #[test]
+fn a_patch_that_removes_an_edited_line_leaves_no_share_with_half_of_it() {
+    let base = "one\nlet a = old + 1\nthree\n";
+    let edited = "one\nlet a = new + 1\nthree\n";
+    for patched in ["one\nthree\n", "one\nlet a\nthree\n", "zero\n"] {
+        let log = Log::new(base).then(ALICE, edited).saved(BOB, 0, GIT, patched);
+        assert_eq!(
+            [log.share(base, ALICE), log.share(base, BOB)],
+            [Ok(edited.into()), Err(vec![ALICE])],
+            "{patched}"
+        );
+    }
+}
+
+#[test]
 fn a_stash_changes_no_owner_and_a_reset_discards() {
     let base = "one\ntwo\nthree\n";
     let alice = "one\nthree\nfour\n";
