@@ -104,7 +104,6 @@ impl<'a> FileLog<'a> {
             }
         }
         self.until = self.revision_after(change);
-        self.bringers.retain(|&revision, _| revision <= self.until);
         self
     }
 
@@ -312,7 +311,9 @@ impl<'a> FileLog<'a> {
 
     /// What git brought from another commit than the one built on is the work of whoever ran it.
     fn have_brought_all(&self, agents: &[AgentId], revisions: &BTreeSet<Revision>) -> bool {
-        let is_theirs = |revision| self.bringers.get(revision).is_some_and(|agent| agents.contains(agent));
+        let is_theirs = |revision: &Revision| {
+            *revision <= self.until && self.bringers.get(revision).is_some_and(|agent| agents.contains(agent))
+        };
         !revisions.is_empty() && revisions.iter().all(is_theirs)
     }
 

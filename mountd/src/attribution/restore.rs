@@ -73,13 +73,15 @@ impl Filesystem {
     #[doc(hidden)]
     pub fn ignored_by_undo(&self, undo: Undo, since: u64, scope: &Path) -> Result<BTreeSet<PathBuf>> {
         let (_, changes) = self.chosen_by(undo, ChangeNumber::new(since))?;
+        let is_there_and_plain = |path: &Path| {
+            self.with(|workspace| {
+                workspace.class(path) == Class::Plain && workspace.folder().metadata(path).is_ok()
+            })
+        };
         let mut paths = BTreeSet::new();
         for file in changes.iter().filter_map(|(_, file)| *file) {
             let (Some(path), _) = self.path_and_mode(file)? else { continue };
-            let is_there_and_plain = self.with(|workspace| {
-                workspace.class(&path) == Class::Plain && workspace.folder().metadata(&path).is_ok()
-            });
-            if path.starts_with(scope) && is_there_and_plain {
+            if path.starts_with(scope) && is_there_and_plain(&path) {
                 paths.insert(path);
             }
         }

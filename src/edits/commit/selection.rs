@@ -51,8 +51,8 @@ impl Selection {
             pasts.iter().filter(|(path, past)| is_theirs(path, past) && !past.provenance.is_indivisible);
         project.fetch(merging.filter_map(|(path, _)| Some((path.as_path(), base.get(path)?))))?;
         let taker = Taker::new(project, work, base);
-        let alone_since = alone_since(project, work, &pasts)?;
-        let mut unowned = Unowned::new(project, &work.agents, base, &added, alone_since)?;
+        let are_alone = alone_since(project, work, &pasts)?.is_some();
+        let mut unowned = Unowned::new(project, &work.agents, base, &added, are_alone)?;
         let mut files = Vec::new();
         let mut notes = Vec::new();
         for (path, past) in pasts {

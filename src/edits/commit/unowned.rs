@@ -23,9 +23,9 @@ pub struct Unowned<'a> {
     agents: &'a [AgentName],
     base: &'a Tree,
     index: &'a Tree,
-    /// When the agents joined, if all that happened since the last commit is known to be theirs.
-    alone_since: Option<SystemTime>,
-    /// When the first of them joined.
+    /// All that happened since the last commit is known to be theirs.
+    are_alone: bool,
+    /// When the first of the agents joined.
     joined: Option<SystemTime>,
     taken: Changes,
     notes: Vec<String>,
@@ -42,14 +42,14 @@ impl<'a> Unowned<'a> {
         agents: &'a [AgentName],
         base: &'a Tree,
         index: &'a Tree,
-        alone_since: Option<SystemTime>,
+        are_alone: bool,
     ) -> Result<Self> {
         Ok(Self {
             project,
             agents,
             base,
             index,
-            alone_since,
+            are_alone,
             joined: project.ask(CommitQuestion::FirstJoined { agents: agents.into() })?,
             taken: Changes::new(),
             notes: Vec::new(),
@@ -66,8 +66,7 @@ impl<'a> Unowned<'a> {
         let staged = self.index.get(path);
         if staged == self.base.get(path) {
             // As one that was made while it was still ignored.
-            let is_new =
-                status.is_untracked && self.joined.is_some_and(|joined| self.is_changed_since(path, joined));
+            let is_new = status.is_untracked && self.is_changed_since_joining(path);
             if status.is_unstaged && (past.provenance.is_plain || is_new) {
                 self.left_plain.push(shown);
             } else if status.is_unstaged && self.has_other_mode(path) {
@@ -79,12 +78,12 @@ impl<'a> Unowned<'a> {
             (Some(old), Some(new)) => old.id == new.id,
             (Some(_), None) => self.project.repository().has_file(path),
             // As by `git add -f`. One that is older was staged before they came.
-            (None, _) => self.alone_since.is_none_or(|joined| self.is_changed_since(path, joined)),
+            (None, _) => !self.are_alone || self.is_changed_since_joining(path),
         };
         if !status.is_staged || !is_in_index_only {
             return;
         }
-        if self.alone_since.is_some() && !status.is_unstaged {
+        if self.are_alone && !status.is_unstaged {
             self.taken.insert(path.into(), staged.cloned());
             self.guessed.push(shown);
         } else {
@@ -121,7 +120,7 @@ impl<'a> Unowned<'a> {
             ));
         } else if !theirs.is_empty() {
             self.taken.insert(path.into(), now);
-        } else if self.alone_since.is_some() && status.is_staged {
+        } else if self.are_alone && status.is_staged {
             self.taken.insert(path.into(), now);
             self.guessed.push(shown);
         } else {
@@ -179,11 +178,11 @@ impl<'a> Unowned<'a> {
             && repository.setting("core.fileMode").is_none_or(|value| value != "false")
     }
 
-    fn is_changed_since(&self, path: &Path, time: SystemTime) -> bool {
+    fn is_changed_since_joining(&self, path: &Path) -> bool {
         let Ok(meta) = self.project.repository().on_disk(path).symlink_metadata() else { return false };
         // Unlike the time of modification, this is not kept by `cp -p` or `tar`.
         let changed =
             Duration::new(meta.ctime().try_into().unwrap_or(0), meta.ctime_nsec().try_into().unwrap_or(0));
-        UNIX_EPOCH + changed + TICK >= time
+        self.joined.is_some_and(|joined| UNIX_EPOCH + changed + TICK >= joined)
     }
 }

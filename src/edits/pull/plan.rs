@@ -166,7 +166,7 @@ impl<'a> Planner<'a> {
             self.report.obstacles.push(self.repository.shown(path));
             return Ok(());
         }
-        if self.repository.has_file(old_path) && !self.is_below_deleted(old_path) {
+        if self.repository.has_file(old_path) {
             arrival.working = old_path.into();
             if !self.dirty.contains(old_path) && !self.is_taken_back(&arrival)? {
                 self.update(&arrival);

@@ -147,7 +147,9 @@ fn squashed(
             &[],
         );
         // git fails if it has dropped the commit.
-        for tip in tips.unwrap_or_default().lines().filter(|tip| tip != commit) {
+        let tips = tips.unwrap_or_default();
+        // The branch and its remote ones mostly have one tip.
+        for tip in BTreeSet::from_iter(tips.lines().filter(|tip| tip != commit)) {
             let was_there = head.map_or(Ok(false), |head| repository.holds_branch(head, tip))?;
             if !was_there && repository.holds_branch(next, tip)? {
                 commits.insert(commit.clone());
